@@ -1,0 +1,81 @@
+/* Counts failures, wrong answers and evaluations. Every float64 answer is checked from first
+ * principles, and every float32 answer against the float64 one for the same pose. */
+#include <string.h>
+
+#include "bench.h"
+
+#define CHUNK 32000 /* whole warps, for 16 or 25 pairs of shapes */
+#define WARP 32
+#define DRAWN_SHAPES 198
+
+typedef struct {
+    int64_t pairs, failed, wrong, flagged, evaluations, warp_evaluations, most;
+    double worst;
+} tally;
+
+static void count_batch(tally *t, const batch *b, const batch *expected, strictness how, bool verbose) {
+    int64_t warp_most = 0;
+    for (int64_t pair = 0; pair < b->count; pair++) {
+        int64_t evaluations = (int64_t)*row(b, ITERATIONS, pair);
+        bool ok = *row(b, OK, pair) != 0;
+        finding f = {0, OK, pair};
+        if (ok && (!expected || *row(expected, OK, pair) != 0)) {
+            f = expected ? compare_pair(b, expected, pair, ABUT_FLOAT32, how) : certify_pair(b, pair);
+        }
+        if (verbose && (!ok || f.error > 1)) {
+            printf("%s pair %lld, shapes %g and %g, %lld evaluations: %s %g\n", expected ? "float32" : "float64", (long long)pair,
+                   *row(b, INDEX_A, pair), *row(b, INDEX_B, pair), (long long)evaluations, field_name(f.field), f.error);
+        }
+        t->pairs++, t->failed += !ok, t->wrong += f.error > 1, t->flagged += ok && *row(b, STATUS, pair) != 0;
+        t->worst = worse(t->worst, f.error);
+        t->evaluations += evaluations;
+        t->most = evaluations > t->most ? evaluations : t->most;
+        warp_most = evaluations > warp_most ? evaluations : warp_most;
+        if (pair % WARP == WARP - 1 || pair == b->count - 1) {
+            t->warp_evaluations += warp_most * (pair % WARP + 1), warp_most = 0;
+        }
+    }
+}
+
+static bool run_set(abut_context *context, const char *name, pose_kind kind, const bench_options *options) {
+    int64_t count = options->count ? options->count : 1000000;
+    bool drawn = strcmp(name, "drawn") == 0, paper = strcmp(name, "paper") == 0;
+    uint64_t outputs = VALUES | (paper ? JACOBIANS | BIT(DD_ALPHA) : 0);
+    tally tallies[2] = {{0}, {0}};
+    for (int64_t done = 0; done < count; done += CHUNK) {
+        uint64_t seed = (uint64_t)done + kind;
+        shape_set set = drawn ? random_set(seed, DRAWN_SHAPES) : named_set(name);
+        batch exact = random_batch(&set, kind, count - done < CHUNK ? count - done : CHUNK, seed);
+        round_poses(&exact);
+        batch single = select_pairs(&exact, NULL, exact.count);
+        solve(&exact, (run){.context = context, .precision = ABUT_FLOAT64, .outputs = outputs});
+        solve(&single, (run){.context = context, .precision = ABUT_FLOAT32, .outputs = outputs});
+        count_batch(&tallies[ABUT_FLOAT64], &exact, NULL, ALPHA_ONLY, options->verbose);
+        count_batch(&tallies[ABUT_FLOAT32], &single, &exact, paper ? EVERY_FIELD : ALPHA_ONLY, options->verbose);
+        free_batch(&exact), free_batch(&single), free_set(&set);
+    }
+    for (abut_precision precision = ABUT_FLOAT64; precision <= ABUT_FLOAT32; precision++) {
+        const tally *t = &tallies[precision];
+        double pairs = (double)t->pairs;
+        printf("| %s | %s | %s | %lld | %lld | %.2f | %.1f%% | %.1f | %.1f | %lld |\n", name, kind == RANDOM_POSES ? "random" : "aligned",
+               precision_name(precision), (long long)t->failed, (long long)t->wrong, t->worst, 100 * (double)t->flagged / pairs,
+               (double)t->evaluations / pairs, (double)t->warp_evaluations / pairs, (long long)t->most);
+    }
+    (void)fflush(stdout);
+    return tallies[0].failed + tallies[0].wrong + tallies[1].failed + tallies[1].wrong == 0;
+}
+
+bool bench_convergence(const bench_options *options) {
+    static const char *const names[] = {"paper", "sharp", "thin", "ratio", "drawn"};
+    abut_context *context = open_backend(options->backend, 0);
+    require(context, "this machine lacks that back end");
+    printf("Back end %s.\n\n| Set | Poses | Precision | Failed | Wrong | Worst error / tolerance | Flat | Mean evaluations "
+           "| Slowest of 32 | Most |\n|---|---|---|---|---|---|---|---|---|---|\n", abut_backend_name(abut_context_backend(context)));
+    bool right = true;
+    for (int k = 0; k < COUNT(names); k++) {
+        right &= run_set(context, names[k], RANDOM_POSES, options);
+        right &= run_set(context, names[k], ALIGNED_POSES, options);
+    }
+    abut_context_destroy(context);
+    return right;
+}

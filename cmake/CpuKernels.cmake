@@ -1,0 +1,30 @@
+# Compiles kernels/cpu.c once for each back end and precision, into abut_cpu_kernels.
+
+set(abut_cpu_kernels "")
+function(abut_add_cpu_kernels backend)
+  foreach(bits 32 64)
+    set(target abut_${backend}_${bits})
+    add_library(${target} OBJECT kernels/cpu.c)
+    target_compile_definitions(${target} PRIVATE
+      ABUT_BITS=${bits} ABUT_KERNEL=abut_contact_${backend}_${bits})
+    if(NOT backend STREQUAL scalar)
+      target_compile_definitions(${target} PRIVATE ABUT_LANES_HEADER="lanes/${backend}.h")
+    endif()
+    # Always optimised, and never with a parent project's -ffast-math, which would lose NaN.
+    target_compile_options(${target} PRIVATE ${ARGN} $<IF:$<BOOL:${ABUT_SANITIZE}>,-O1,-O2>
+      -fno-fast-math -ffp-contract=fast -fno-math-errno -Wdouble-promotion -Wshadow)
+    list(APPEND abut_cpu_kernels $<TARGET_OBJECTS:${target}>)
+  endforeach()
+  set(abut_cpu_kernels ${abut_cpu_kernels} PARENT_SCOPE)
+endfunction()
+
+include(CheckSymbolExists)
+check_symbol_exists(__x86_64__ "" ABUT_X86_64)
+check_symbol_exists(__aarch64__ "" ABUT_AARCH64)
+abut_add_cpu_kernels(scalar)
+if(ABUT_X86_64)
+  abut_add_cpu_kernels(avx2 -mavx2 -mfma)
+  abut_add_cpu_kernels(avx512 -mavx512f -mavx512dq -mfma)
+elseif(ABUT_AARCH64)
+  abut_add_cpu_kernels(neon)
+endif()

@@ -1,0 +1,53 @@
+# Compiles kernels/cuda.cu to one fat binary for each precision, embedded in abut_cuda_kernels.
+# Nothing links to the toolkit. abut_cuda_major is its major version, or 0 without it.
+
+set(abut_cuda_kernels "")
+set(abut_cuda_major 0)
+if(NOT ABUT_CUDA)
+  return()
+endif()
+find_program(ABUT_NVCC nvcc HINTS ENV CUDA_HOME ENV CUDA_PATH PATHS /usr/local/cuda PATH_SUFFIXES bin)
+if(ABUT_NVCC)
+  execute_process(COMMAND ${ABUT_NVCC} --version OUTPUT_VARIABLE nvcc_version)
+  if(nvcc_version MATCHES "release (1[2-9]|[2-9][0-9])\\.")
+    set(abut_cuda_major ${CMAKE_MATCH_1})
+  endif()
+endif()
+if(abut_cuda_major EQUAL 0)
+  if(NOT ABUT_CUDA STREQUAL AUTO)
+    message(FATAL_ERROR "ABUT_CUDA is on, but nvcc 12 or newer was not found")
+  endif()
+  message(STATUS "abut: building without CUDA, as nvcc 12 or newer was not found")
+  return()
+endif()
+
+set(architectures ${ABUT_CUDA_ARCHITECTURES})
+if(NOT architectures)
+  execute_process(COMMAND ${ABUT_NVCC} --list-gpu-code OUTPUT_VARIABLE known)
+  foreach(architecture 75 80 90 100 120)
+    if(known MATCHES "sm_${architecture}\n")
+      list(APPEND architectures ${architecture})
+    endif()
+  endforeach()
+endif()
+message(STATUS "abut: CUDA ${abut_cuda_major}, for ${architectures}")
+list(TRANSFORM architectures PREPEND sm_)
+list(JOIN architectures "," codes)
+
+# Every chip's code comes from one PTX, which is embedded uncompressed so that tests can run it.
+set(abut_nvcc_flags -ftz=true -arch=compute_75 $<$<BOOL:${ABUT_WERROR}>:-Werror=all-warnings>)
+set(images "")
+foreach(bits 32 64)
+  set(image ${PROJECT_BINARY_DIR}/cuda_${bits}.fatbin)
+  add_custom_command(OUTPUT ${image}
+    COMMAND ${ABUT_NVCC} ${abut_nvcc_flags} -code=compute_75,${codes} -fatbin -no-compress
+            -DABUT_BITS=${bits} -MD -MF ${image}.d ${PROJECT_SOURCE_DIR}/kernels/cuda.cu -o ${image}
+    DEPENDS kernels/cuda.cu DEPFILE ${image}.d COMMAND_EXPAND_LISTS VERBATIM
+    COMMENT "Compiling the float${bits} CUDA kernels")
+  list(APPEND images ${image})
+endforeach()
+add_library(abut_cuda_images OBJECT src/cuda_images.c ${images})
+set_source_files_properties(src/cuda_images.c PROPERTIES OBJECT_DEPENDS "${images}")
+target_compile_definitions(abut_cuda_images PRIVATE ABUT_IMAGE_FOLDER="${PROJECT_BINARY_DIR}")
+target_compile_options(abut_cuda_images PRIVATE -fno-lto)
+set(abut_cuda_kernels $<TARGET_OBJECTS:abut_cuda_images>)

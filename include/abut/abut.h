@@ -1,0 +1,10 @@
+/* abut: batched, differentiable contact kinematics for convex bodies. */
+#ifndef ABUT_ABUT_H
+#define ABUT_ABUT_H
+
+#include "abut/contact.h"
+#include "abut/context.h"
+#include "abut/core.h"
+#include "abut/shapes.h"
+
+#endif

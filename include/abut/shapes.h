@@ -1,0 +1,56 @@
+/* Shapes. Those of revolution lie along local z. With LSE(f) = log(Σ exp(β fᵢ))/β and ρ² = x² + y²,
+ * each body is the set φ <= 0. */
+#ifndef ABUT_SHAPES_H
+#define ABUT_SHAPES_H
+
+#include "abut/core.h"
+
+#define ABUT_MAX_FACES 4096
+#define ABUT_MAX_EXPONENT 64
+
+/* A constant table of one or more shapes, which any number of threads and contexts may share. Each
+ * constructor checks its arguments and returns a table of one, or NULL with `error` set. The
+ * parameters marked "sizes" can be replaced per pair, in the order given. */
+typedef struct abut_shapes abut_shapes;
+
+/* φ = |y|/radius - 1. Sizes: radius. */
+ABUT_API abut_shapes *abut_sphere(double radius, abut_error *error);
+
+/* φ = |y/semi_axes| - 1. Sizes: semi_axes. */
+ABUT_API abut_shapes *abut_ellipsoid(const double semi_axes[3], abut_error *error);
+
+/* φ = (Σ ((yᵢ/aᵢ)² + ε)ⁿ)^(1/2n) - 1, with ε = 0.002 min(1, (n - 1)/7)². Sizes: semi_axes. */
+ABUT_API abut_shapes *abut_superellipsoid(const double semi_axes[3], int n, abut_error *error);
+
+/* The same over two terms, (ρ/radius)² and (z/half_length)². Sizes: radius, half_length. */
+ABUT_API abut_shapes *abut_supercylinder(double radius, double half_length, int n,
+                                         abut_error *error);
+
+/* φ = LSE(±yᵢ/hᵢ - 1). Sizes: half_extents. */
+ABUT_API abut_shapes *abut_smooth_box(const double half_extents[3], double beta, abut_error *error);
+
+/* φ = LSE(ρ²/Q(z)² - 1, -z/below - 1, z/above - 1), with Q linear from radius_bottom at -below to
+ * radius_top at +above. Sizes: radius_bottom, radius_top, below, above. */
+ABUT_API abut_shapes *abut_smooth_cone(double radius_bottom, double radius_top, double below,
+                                       double above, double beta, abut_error *error);
+
+/* The smoothed set A y <= b, where A holds three numbers for each face. With unit rows, and dᵢ the
+ * distance of face i from the centre, φ = LSE((aᵢ·y - bᵢ)/L), where L is the greatest dᵢ, or each
+ * face's own if `relative` is not 0. The body grows about `center`; NULL is the origin. Sizes: a
+ * uniform scale about the origin, 1 by default. */
+ABUT_API abut_shapes *abut_smooth_polytope(const double *A, const double *b, int n_faces,
+                                           double beta, int relative, const double *center,
+                                           abut_error *error);
+
+/* A new table with the shapes of all the given tables, in order. */
+ABUT_API abut_shapes *abut_shapes_join(abut_shapes *const *tables, int n_tables, abut_error *error);
+
+ABUT_API int abut_shapes_count(const abut_shapes *shapes);
+
+/* The most size parameters that any of the shapes has. */
+ABUT_API int abut_shapes_size_count(const abut_shapes *shapes);
+
+/* Accepts NULL. Work that uses the table on a GPU must have finished. */
+ABUT_API void abut_shapes_destroy(abut_shapes *shapes);
+
+#endif

@@ -1,0 +1,96 @@
+/* Moving lanes to and from the caller's strided arrays. */
+#ifndef ABUT_FIELDS_H
+#define ABUT_FIELDS_H
+
+#include "algebra.h"
+#include "job.h"
+
+/* Which pair each lane holds. Spare lanes repeat another's pair, and so store the same bits. */
+typedef struct {
+    long long inner[LANES], outer[LANES];
+    bool consecutive; /* along the inner axis */
+} slots;
+
+INLINE long long offset_of(const field *f, const slots *pairs, int lane) {
+    return pairs->inner[lane] * f->inner_stride + pairs->outer[lane] * f->outer_stride;
+}
+
+INLINE bool contiguous(const field *f, const slots *pairs) {
+    return LANES == 1 || (pairs->consecutive && f->inner_stride == 1);
+}
+
+/* Reads the first `count` components. */
+STAGE void read_reals(const field *f, const slots *pairs, int count, real *result) {
+    const scalar *data = (const scalar *)f->data;
+    if (contiguous(f, pairs)) {
+        data += offset_of(f, pairs, 0);
+        for (int k = 0; k < count; k++) {
+            result[k] = load_lanes(data + k * f->component_stride);
+        }
+        return;
+    }
+    const scalar *from[LANES];
+    UNROLLED for (int lane = 0; lane < LANES; lane++) { from[lane] = data + offset_of(f, pairs, lane); }
+    for (int k = 0; k < count; k++) {
+        real value = REAL(0);
+        UNROLLED for (int lane = 0; lane < LANES; lane++) { LANE(value, lane) = from[lane][k * f->component_stride]; }
+        result[k] = value;
+    }
+}
+
+/* Writes components first, first + step, and so on. Lanes that are not `ok` get `otherwise`. */
+STAGE void write_reals(const field *f, const slots *pairs, int first, int step, int count,
+                       const real *values, mask ok, real otherwise) {
+    scalar *data = (scalar *)f->data + first * f->component_stride;
+    long long stride = step * f->component_stride;
+    if (contiguous(f, pairs)) {
+        data += offset_of(f, pairs, 0);
+        for (int k = 0; k < count; k++) {
+            store_lanes(data + k * stride, choose(ok, values[k], otherwise));
+        }
+        return;
+    }
+    scalar *to[LANES];
+    UNROLLED for (int lane = 0; lane < LANES; lane++) { to[lane] = data + offset_of(f, pairs, lane); }
+    for (int k = 0; k < count; k++) {
+        real value = choose(ok, values[k], otherwise);
+        UNROLLED for (int lane = 0; lane < LANES; lane++) { to[lane][k * stride] = LANE(value, lane); }
+    }
+}
+
+/* An absent field reads as zero. */
+INLINE vector read_vector(const field *f, const slots *pairs) {
+    if (!f->data) {
+        return zero_vector();
+    }
+    real parts[3];
+    read_reals(f, pairs, 3, parts);
+    return make_vector(parts[0], parts[1], parts[2]);
+}
+
+/* A failed pair's derivatives are zero. */
+INLINE void write_derivatives(const field *f, const slots *pairs, int first, int step, int count,
+                              const real *values, mask ok) {
+    if (f->data) {
+        write_reals(f, pairs, first, step, count, values, ok, REAL(0));
+    }
+}
+
+INLINE void write_integers(const field *f, const slots *pairs, real values) {
+    if (f->data) {
+        UNROLLED for (int lane = 0; lane < LANES; lane++) {
+            ((int *)f->data)[offset_of(f, pairs, lane)] = (int)LANE(values, lane);
+        }
+    }
+}
+
+INLINE void write_truths(const field *f, const slots *pairs, mask truths) {
+    if (f->data) {
+        real values = where(truths, REAL(1));
+        UNROLLED for (int lane = 0; lane < LANES; lane++) {
+            ((unsigned char *)f->data)[offset_of(f, pairs, lane)] = LANE(values, lane) != 0;
+        }
+    }
+}
+
+#endif

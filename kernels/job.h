@@ -1,0 +1,118 @@
+/* All that the host hands a kernel. It has no system headers, so that NVRTC can read it. */
+#ifndef ABUT_JOB_H
+#define ABUT_JOB_H
+
+/* X(NAME, name, count of size parameters). shapes/ holds name_prepare, name_evaluate and
+ * name_size_gradient for each. */
+#define FAMILIES(X) \
+    X(SPHERE, sphere, 1) \
+    X(ELLIPSOID, ellipsoid, 3) \
+    X(SUPERELLIPSOID, superellipsoid, 3) \
+    X(SUPERCYLINDER, supercylinder, 2) \
+    X(SMOOTH_BOX, smooth_box, 3) \
+    X(SMOOTH_CONE, smooth_cone, 4) \
+    X(SMOOTH_POLYTOPE, smooth_polytope, 1)
+
+#define FAMILY_ENUMERATOR(NAME, name, sizes) FAMILY_##NAME,
+enum { FAMILIES(FAMILY_ENUMERATOR) FAMILY_COUNT };
+
+#define MOST_SIZES 4
+#define LEAST_LENGTH 1e-12
+#define GREATEST_LENGTH 1e12
+
+/* A cone is convex if beta (lesser radius) height >= this * (origin to narrow end) |taper|. */
+#define CONE_CONVEXITY 0.307
+
+/* The whole numbers of a shape. Lanes of one vector share `group`, and so the family and n. */
+typedef struct {
+    int family;
+    int order; /* a superquadric's n, or a polytope's count of faces */
+    int first_face;
+    int group;
+} shape_header;
+
+/* The real numbers of a shape. Those after β are a polytope's: its stand-in ellipsoid has semi-axes
+ * VALUE_AXES along the rows of VALUE_BASIS. */
+enum {
+    VALUE_SIZE = 0,
+    VALUE_BETA = 4, /* for a superquadric, its ε */
+    VALUE_SHARPNESS = 5,
+    VALUE_CENTER = 6,
+    VALUE_AXES = 9,
+    VALUE_BASIS = 12,
+    SHAPE_VALUES = 21
+};
+
+/* A face is (c, B), in the unit frame; its term in the log-sum-exp is 2^(B (c·y - 1)). Face 0 of a
+ * table has no weight anywhere, and pads the shorter polytopes of a vector. */
+#define FACE_VALUES 4
+
+typedef struct {
+    const shape_header *headers;
+    const void *values, *faces; /* in the job's precision */
+    int count;
+    int size_count; /* the most size parameters of any shape */
+} shape_table;
+
+/* Component k of pair (inner, outer) is data[inner * inner_stride + outer * outer_stride + k *
+ * component_stride]. The host makes the inner axis the one that is closer in memory. */
+typedef struct {
+    void *data;
+    long long inner_stride, outer_stride, component_stride;
+} field;
+
+/* X(NAME, name, components): the outputs that have derivatives. */
+#define QUANTITIES(X) \
+    X(ALPHA, alpha, 1) \
+    X(POINT, point, 3) \
+    X(NORMAL, normal, 3) \
+    X(WITNESS_A, witness_a, 3) \
+    X(WITNESS_B, witness_b, 3) \
+    X(GAP, gap, 1) \
+    X(SEPARATION, separation, 1) \
+    X(MULTIPLIERS, multipliers, 2)
+
+#define QUANTITY_ENUMERATOR(NAME, name, components) QUANTITY_##NAME,
+enum { QUANTITIES(QUANTITY_ENUMERATOR) QUANTITY_COUNT };
+
+enum { SIDE_A, SIDE_B };
+enum { ROTATION_WXYZ, ROTATION_XYZW, ROTATION_MATRIX };
+
+enum {
+    STATUS_BAD_POSE = 1 << 0,
+    STATUS_BAD_SHAPE = 1 << 1,
+    STATUS_NOT_CONVERGED = 1 << 2,
+    STATUS_COINCIDENT = 1 << 8,
+    STATUS_WITNESS_JACOBIAN_INVALID = 1 << 9,
+    STATUS_NORMAL_JACOBIAN_INVALID = 1 << 10
+};
+
+#define WARM_VALUES 8
+
+typedef struct {
+    shape_table shapes;
+    field index, position, rotation, size;        /* read */
+    field jacobians[QUANTITY_COUNT];              /* written, for this body's twist */
+    field hessian, size_gradient, twist_gradient; /* written */
+} job_side;
+
+/* Which stages the requested outputs need. */
+enum {
+    WANT_ALPHA_GRADIENT = 1 << 0,
+    WANT_JACOBIANS_A = 1 << 1,
+    WANT_JACOBIANS_B = 1 << 2,
+    WANT_PULL_BACK = 1 << 3
+};
+
+typedef struct {
+    long long inner_count, outer_count;
+    int rotation_format;
+    int wanted;
+    job_side sides[2];
+    field warm_in, cotangents[QUANTITY_COUNT];
+    field values[QUANTITY_COUNT], iterations, status, ok, warm_out, mixed_hessian;
+} contact_job;
+
+#define CUDA_BLOCK_SIZE 128
+
+#endif

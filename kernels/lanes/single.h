@@ -1,0 +1,19 @@
+/* What the one-lane targets share. */
+#ifndef ABUT_LANES_SINGLE_H
+#define ABUT_LANES_SINGLE_H
+
+#define LANES 1
+#define LANE(x, lane) (x)
+
+typedef scalar real;
+typedef bool mask;
+
+INLINE real splat(scalar x) { return x; }
+INLINE mask less(real a, real b) { return a < b; }
+INLINE mask negate(mask m) { return !m; }
+INLINE bool any_lane(mask m) { return m; }
+INLINE real choose(mask m, real a, real b) { return m ? a : b; }
+INLINE real load_lanes(const scalar *from) { return *from; }
+INLINE void store_lanes(scalar *to, real x) { *to = x; }
+
+#endif

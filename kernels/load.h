@@ -1,0 +1,167 @@
+/* From the caller's shapes and poses to each body's frames. */
+#ifndef ABUT_LOAD_H
+#define ABUT_LOAD_H
+
+#include "fields.h"
+#include "gauge.h"
+
+typedef struct {
+    vector origin;
+    matrix rotation; /* body to world */
+    vector offset;   /* from the origin to the centre, in world axes */
+    matrix frame;    /* the unit frame's axes to world: `rotation`, but for a polytope */
+    real size[MOST_SIZES];
+    mask good_pose, good_shape;
+} placement;
+
+INLINE int size_count(int family) {
+    switch (family) {
+    default:
+#define SIZE_COUNT(NAME, name, sizes) \
+    case FAMILY_##NAME: \
+        return sizes;
+        FAMILIES(SIZE_COUNT)
+#undef SIZE_COUNT
+    }
+}
+
+INLINE mask prepare_shape(body *shape, const real *size, real beta) {
+    switch (shape->family) {
+    default:
+#define PREPARE(NAME, name, sizes) \
+    case FAMILY_##NAME: \
+        return name##_prepare(shape, size, beta);
+        FAMILIES(PREPARE)
+#undef PREPARE
+    }
+}
+
+/* The pair's shape, or -1 if its index is outside the table. */
+INLINE int shape_index(const job_side *side, long long inner, long long outer) {
+    const field *f = &side->index;
+    int index = f->data ? ((const int *)f->data)[inner * f->inner_stride + outer * f->outer_stride] : 0;
+    return index >= 0 && index < side->shapes.count ? index : -1;
+}
+
+INLINE real shape_value(const shape_table *table, const int *rows, bool shared, int which) {
+    const scalar *values = (const scalar *)table->values + which;
+    real value = splat(values[(long long)rows[0] * SHAPE_VALUES]);
+    if (!shared) {
+        for (int lane = 1; lane < LANES; lane++) {
+            LANE(value, lane) = values[(long long)rows[lane] * SHAPE_VALUES];
+        }
+    }
+    return value;
+}
+
+INLINE vector shape_vector(const shape_table *table, const int *rows, bool shared, int which) {
+    return make_vector(shape_value(table, rows, shared, which), shape_value(table, rows, shared, which + 1),
+                       shape_value(table, rows, shared, which + 2));
+}
+
+/* Dividing by the sum of the magnitudes first keeps the squares from overflow and underflow. */
+INLINE matrix quaternion_rotation(real w, vector v, mask *good) {
+    real sum = absolute(w) + absolute(v.x) + absolute(v.y) + absolute(v.z);
+    *good = greater(sum, REAL(TINY)) & less(sum, REAL(1 / TINY));
+    real shrink = reciprocal(sum);
+    w *= shrink, v = scale(shrink, v);
+    vector twice = scale(REAL(2) * reciprocal(w * w + length_squared(v)), v);
+    vector squares = times(twice, v), spin = scale(w, twice);
+    real xy = twice.x * v.y, xz = twice.x * v.z, yz = twice.y * v.z;
+    return make_matrix(make_vector(REAL(1) - squares.y - squares.z, xy - spin.z, xz + spin.y),
+                       make_vector(xy + spin.z, REAL(1) - squares.x - squares.z, yz - spin.x),
+                       make_vector(xz - spin.y, yz + spin.x, REAL(1) - squares.x - squares.y));
+}
+
+/* Each round of R ← R (3I - RᵀR)/2 squares the distance from the nearest rotation. */
+INLINE matrix nearest_rotation(matrix m, mask *good) {
+    symmetric g = add_diagonal(gram(&m), REAL(-1));
+    real error = square(g.xx) + square(g.yy) + square(g.zz) + square(g.xy) + square(g.xz) + square(g.yz);
+    *good = less(error, REAL(1e-6)) & greater(dot(m.x, cross(m.y, m.z)), REAL(0));
+    UNROLLED for (int round = 0; round < BY_PRECISION(1, 2); round++) {
+        g = add_diagonal(scale_symmetric(REAL(-0.5), gram(&m)), REAL(1.5));
+        m = make_matrix(apply_symmetric(&g, m.x), apply_symmetric(&g, m.y), apply_symmetric(&g, m.z));
+    }
+    return m;
+}
+
+INLINE matrix load_rotation(const field *f, int format, const slots *pairs, mask *good) {
+    real r[9];
+    if (!f->data) {
+        *good = negate(no_lanes());
+        return identity();
+    }
+    if (format == ROTATION_MATRIX) {
+        read_reals(f, pairs, 9, r);
+        return nearest_rotation(make_matrix(make_vector(r[0], r[1], r[2]), make_vector(r[3], r[4], r[5]),
+                                            make_vector(r[6], r[7], r[8])), good);
+    }
+    read_reals(f, pairs, 4, r);
+    bool first = format == ROTATION_WXYZ;
+    return quaternion_rotation(first ? r[0] : r[3],
+                               first ? make_vector(r[1], r[2], r[3]) : make_vector(r[0], r[1], r[2]), good);
+}
+
+/* Replaces the table's sizes with the pair's own. */
+INLINE mask load_sizes(const field *f, const slots *pairs, int count, real *size) {
+    mask good = negate(no_lanes());
+    UNROLLED for (int k = 0; k < MOST_SIZES; k++) {
+        if (k < count) {
+            field component = *f;
+            component.data = (scalar *)f->data + k * f->component_stride;
+            read_reals(&component, pairs, 1, &size[k]);
+            good &= greater(size[k], REAL(0.99 * LEAST_LENGTH)) & less(size[k], REAL(1.01 * GREATEST_LENGTH));
+        }
+    }
+    return good;
+}
+
+/* The lanes share a family. One with a bad index takes shape 0, and the host groups it so. */
+STAGE void load_body(const contact_job *job, int which, const slots *pairs, body *shape, placement *place) {
+    const job_side *side = &job->sides[which];
+    const shape_table *table = &side->shapes;
+    int rows[LANES];
+    real known = REAL(1);
+    bool shared = true;
+    shape->order = 0;
+    UNROLLED for (int lane = 0; lane < LANES; lane++) {
+        rows[lane] = shape_index(side, pairs->inner[lane], pairs->outer[lane]);
+        if (rows[lane] < 0) {
+            rows[lane] = 0, LANE(known, lane) = 0;
+        }
+        const shape_header *header = &table->headers[rows[lane]];
+        shared &= rows[lane] == rows[0];
+        shape->first_face[lane] = header->first_face;
+        shape->face_count[lane] = header->order;
+        shape->order = header->order > shape->order ? header->order : shape->order;
+    }
+    shape->family = table->headers[rows[0]].family;
+    shape->shared = shared;
+    shape->faces = (const scalar *)table->faces;
+
+    place->good_shape = greater(known, REAL(0));
+    UNROLLED for (int k = 0; k < MOST_SIZES; k++) {
+        place->size[k] = shape_value(table, rows, shared, VALUE_SIZE + k);
+        shape->parameters[k] = REAL(0);
+    }
+    if (side->size.data) {
+        place->good_shape &= load_sizes(&side->size, pairs, size_count(shape->family), place->size);
+    }
+
+    place->origin = read_vector(&side->position, pairs);
+    place->rotation = load_rotation(&side->rotation, job->rotation_format, pairs, &place->good_pose);
+    place->frame = place->rotation;
+    place->offset = zero_vector();
+    if (shape->family == FAMILY_SMOOTH_POLYTOPE) {
+        matrix basis = make_matrix(shape_vector(table, rows, shared, VALUE_BASIS), shape_vector(table, rows, shared, VALUE_BASIS + 3),
+                                   shape_vector(table, rows, shared, VALUE_BASIS + 6));
+        vector center = scale(place->size[0], shape_vector(table, rows, shared, VALUE_CENTER));
+        place->frame = product_transposed(&place->rotation, &basis);
+        place->offset = apply(&place->rotation, center);
+        shape->axes = shape_vector(table, rows, shared, VALUE_AXES);
+        shape->sharpness = shape_value(table, rows, shared, VALUE_SHARPNESS);
+    }
+    place->good_shape &= prepare_shape(shape, place->size, shape_value(table, rows, shared, VALUE_BETA));
+}
+
+#endif

@@ -1,0 +1,144 @@
+/* From the last Newton evaluation to the contact, in world axes. */
+#ifndef ABUT_SOLUTION_H
+#define ABUT_SOLUTION_H
+
+#include "load.h"
+#include "newton.h"
+
+/* The line from a's centre to b's. */
+typedef struct {
+    vector direction; /* unit, in world axes */
+    real distance;    /* |r| */
+    vector unit;      /* the direction as a unit vector of a's unit frame */
+    real unit_length; /* of that vector, in the world */
+    mask coincident, finite;
+} centers;
+
+/* What both the values and the derivatives are made from. */
+typedef struct {
+    surface_point surface[2]; /* each in its own unit frame; the gradients are left for the caller */
+    real weight[2];
+    vector arm[2]; /* P and Q: from each centre to its witness */
+    vector normal;
+    vector force; /* N = n/h = wa ∇γa = -wb ∇γb, which is also ∂α/∂r */
+    real support; /* h = n·(P - Q) */
+    real reach;   /* |P - Q| = |r|/α: how far apart the centres would be at touching */
+    real alpha, gauge;
+    mask flat;
+} solution;
+
+/* The positions are subtracted first, so that nothing more is lost far from the origin. */
+INLINE centers join_centers(const placement *a, const placement *b, vector axes_a, vector axes_b) {
+    centers line;
+    vector r = add(subtract(b->origin, a->origin), subtract(b->offset, a->offset));
+    vector parts = magnitudes(r);
+    real sum = parts.x + parts.y + parts.z;
+    line.finite = less(sum, REAL(LARGEST / 8));
+    line.coincident = less(sum, REAL(BY_PRECISION(1e-18, 1e-100)) * (axes_a.x + axes_b.x));
+    vector up = make_vector(a->rotation.x.z, a->rotation.y.z, a->rotation.z.z);
+    r = choose_vector(line.coincident, up, scale(reciprocal(sum), r));
+    real length = square_root(length_squared(r));
+    line.direction = scale(reciprocal(length), r);
+    line.distance = where(negate(line.coincident), sum * length);
+    vector unit = times(reciprocals(axes_a), apply_transposed(&a->frame, line.direction));
+    line.unit_length = reciprocal_root(length_squared(unit));
+    line.unit = scale(line.unit_length, unit);
+    return line;
+}
+
+/* Whether K - c G fails to be positive on the plane normal to n, for the limiting curvature c. */
+INLINE mask is_flat(const symmetric *curvature, const symmetric *metric, vector n) {
+    n = scale(reciprocal_root(length_squared(n)), n);
+    /* An orthonormal basis without a branch (Duff et al., 2017). */
+    real sign = choose(less(n.z, REAL(0)), REAL(-1), REAL(1));
+    real a = -reciprocal(sign + n.z), b = n.x * n.y * a;
+    vector first = make_vector(REAL(1) + sign * n.x * n.x * a, sign * b, -sign * n.x);
+    vector second = make_vector(b, sign + n.y * n.y * a, -n.y);
+    symmetric excess = add_symmetric(*curvature, REAL(-FLAT_CURVATURE), *metric);
+    vector along_first = apply_symmetric(&excess, first);
+    real xx = dot(first, along_first), xy = dot(second, along_first);
+    real yy = dot(second, apply_symmetric(&excess, second));
+    return negate(greater(xx, REAL(0)) & greater(xx * yy, xy * xy));
+}
+
+INLINE surface_point finish_point(const gauge *g, vector point, vector move, real rise) {
+    surface_point at;
+    at.y = scale(reciprocal(g->value + rise), add(point, move));
+    at.gradient = zero_vector();
+    vector shift = add_scaled(at.y, -reciprocal(g->scale), point);
+    at.slope = g->slope * (REAL(1) + dot(g->slope_gradient, shift));
+    return at;
+}
+
+/* Takes the last step without evaluating it, where it is short enough for the quadratic model.
+ * Returns the normal in a's unit frame. */
+INLINE vector finish_step(const problem *pair, const outcome *last, solution *s) {
+    const gauge *a = &last->both.a, *b = &last->both.b;
+    real taken = where(last->result.quadratic, REAL(1));
+    vector move = scale(taken, last->step.move_a);
+    vector bend_a = apply_symmetric(&a->hessian, move), bend_b = apply_symmetric(&b->hessian, move);
+    real rise_a = dot(add_scaled(a->gradient, REAL(0.5), bend_a), move);
+    real rise_b = dot(add_scaled(b->gradient, REAL(0.5), bend_b), move);
+    real wa = last->at.weight_a + taken * last->step.weight;
+    real wb = last->at.weight_b - taken * last->step.weight;
+    s->gauge = (wa * (a->value + rise_a) + wb * (b->value + rise_b)) * reciprocal(wa + wb);
+    s->surface[SIDE_A] = finish_point(a, last->at.p, move, rise_a);
+    s->surface[SIDE_B] = finish_point(b, last->at.q, scale(taken, last->step.move_b), rise_b);
+
+    /* Both bodies give the normal. The one that bends less has less rounding error in it. */
+    real sharp_a = wa * absolute(a->hessian.xx + a->hessian.yy + a->hessian.zz) + REAL(1e-3) * wa;
+    real sharp_b = wb * absolute(b->hessian.xx + b->hessian.yy + b->hessian.zz) + REAL(1e-3) * wa;
+    real trust = sharp_b * reciprocal(sharp_a + sharp_b);
+    vector normal = mix(trust * wa, add(a->gradient, bend_a), (trust - REAL(1)) * wb, add(b->gradient, bend_b));
+
+    symmetric curvature = scale_symmetric(s->gauge, pair_curvature(&last->both, &last->at));
+    symmetric metric = stand_in_curvature(pair, &last->at);
+    s->flat = is_flat(&curvature, &metric, normal);
+    return normal;
+}
+
+INLINE void place_solution(const problem *pair, const placement *place, const centers *line,
+                           real reach, vector unit_normal, solution *s) {
+    const placement *a = &place[SIDE_A], *b = &place[SIDE_B];
+    vector normal = apply(&a->frame, times(reciprocals(pair->a.axes), scale(pair->a.axes.x, unit_normal)));
+    s->normal = scale(reciprocal_root(length_squared(normal)), normal);
+    s->arm[SIDE_A] = apply(&a->frame, times(pair->a.axes, s->surface[SIDE_A].y));
+    s->arm[SIDE_B] = apply(&b->frame, times(pair->b.axes, s->surface[SIDE_B].y));
+    real support_a = dot(s->normal, s->arm[SIDE_A]), support_b = -dot(s->normal, s->arm[SIDE_B]);
+    s->support = support_a + support_b;
+    real inverse_support = reciprocal(s->support);
+    s->force = scale(inverse_support, s->normal);
+    s->weight[SIDE_A] = support_a * inverse_support;
+    s->weight[SIDE_B] = support_b * inverse_support;
+    s->reach = reach * line->unit_length * reciprocal(s->gauge);
+    s->alpha = line->distance * reciprocal(s->reach);
+}
+
+/* The paper's λ = w α/(∇φ·y). */
+INLINE real multiplier(const solution *s, int side) {
+    return s->weight[side] * s->alpha * reciprocal(s->surface[side].slope);
+}
+
+/* Every output that has a derivative: its values, or its rates of change. */
+typedef struct {
+    real of[QUANTITY_COUNT][3];
+} quantities;
+
+INLINE void set_vector(real *to, vector v) { to[0] = v.x, to[1] = v.y, to[2] = v.z; }
+
+INLINE quantities contact_values(const solution *s, const placement *place, const centers *line) {
+    const placement *a = &place[SIDE_A], *b = &place[SIDE_B];
+    quantities q;
+    q.of[QUANTITY_ALPHA][0] = s->alpha;
+    set_vector(q.of[QUANTITY_POINT], add(a->origin, add_scaled(a->offset, s->alpha, s->arm[SIDE_A])));
+    set_vector(q.of[QUANTITY_NORMAL], s->normal);
+    set_vector(q.of[QUANTITY_WITNESS_A], add(a->origin, add(a->offset, s->arm[SIDE_A])));
+    set_vector(q.of[QUANTITY_WITNESS_B], add(b->origin, add(b->offset, s->arm[SIDE_B])));
+    q.of[QUANTITY_GAP][0] = line->distance - s->reach;
+    q.of[QUANTITY_SEPARATION][0] = (line->distance - s->reach) * dot(line->direction, s->normal);
+    q.of[QUANTITY_MULTIPLIERS][0] = multiplier(s, SIDE_A);
+    q.of[QUANTITY_MULTIPLIERS][1] = multiplier(s, SIDE_B);
+    return q;
+}
+
+#endif

@@ -1,0 +1,128 @@
+/* The 6×6 Newton-KKT step. The paper's six equations in z = (x, α, λa, λb) are
+ *
+ *   φa(x/α) = 0      φb(Rᵀ(x - r)/α) = 0
+ *   λa ∇ₓφa + λb ∇ₓφb = 0      1 + λa ∂φa/∂α + λb ∂φb/∂α = 0.
+ *
+ * With φ = γ - 1, the multipliers become weights and the last equation says wa + wb = 1. That and
+ * the elimination of α leave γa = γb and e = wa ∇γa + wb ∇γb = 0, whose Newton step (d, dw) solves
+ *
+ *   K d + Δ dw = -e      Δ·d = γb - γa,      with K = wa ∇²γa + wb ∇²γb and Δ = ∇γa - ∇γb:
+ *
+ * one 3×3 factorisation and a scalar. K is singular along the ray, so it gets a term κ ΔΔᵀ that
+ * leaves d as it is, and is damped by μ G, where G is the curvature of the stand-in ellipsoids. */
+#ifndef ABUT_STEP_H
+#define ABUT_STEP_H
+
+#include "start.h"
+
+typedef struct {
+    vector move_a, move_b; /* d, in each unit frame */
+    real weight;           /* the change in wa */
+    real greatest_weight, least_weight; /* of the estimates of that change */
+    real slope_a, slope_b; /* ∇γ·d */
+    real residual;         /* √(eᵀG⁻¹e) */
+    real damping;          /* μ */
+    real curvature;        /* dᵀK d, without the added terms */
+    real inverse_gauge;
+} newton_step;
+
+/* Both gauges, with b's derivatives brought into a's unit frame. */
+typedef struct {
+    gauge a, b;
+} gauges;
+
+INLINE gauges evaluate_both(const problem *pair, const iterate *at, real guess_a, real guess_b) {
+    gauges both;
+    both.b = evaluate_gauge(&pair->b, at->q, guess_b);
+    both.b.gradient = apply_transposed(&pair->to_b, both.b.gradient);
+    both.b.hessian = congruence(&both.b.hessian, &pair->to_b);
+    both.a = evaluate_gauge(&pair->a, at->p, guess_a);
+    return both;
+}
+
+/* G */
+INLINE symmetric stand_in_curvature(const problem *pair, const iterate *at) {
+    return add_diagonal(scale_symmetric(at->weight_b, gram(&pair->to_b)), at->weight_a);
+}
+
+/* K */
+INLINE symmetric pair_curvature(const gauges *both, const iterate *at) {
+    return add_symmetric(scale_symmetric(at->weight_a, both->a.hessian), at->weight_b,
+                         both->b.hessian);
+}
+
+INLINE newton_step take_step(const problem *pair, const iterate *at, const gauges *both,
+                             real damping_rate) {
+    newton_step step;
+    real wa = at->weight_a, wb = at->weight_b, product = wa * wb;
+    real excess = both->a.value - both->b.value;
+    vector error = mix(wa, both->a.gradient, wb, both->b.gradient);
+    vector difference = subtract(both->a.gradient, both->b.gradient);
+    symmetric metric = stand_in_curvature(pair, at), curvature = pair_curvature(both, at);
+    factors metric_factors = factor(metric);
+
+    step.inverse_gauge = reciprocal(wa * both->a.value + wb * both->b.value);
+    step.residual = square_root(inverse_form(&metric_factors, error));
+    real distance = step.residual * (REAL(1 - EXPERIMENT_A) + REAL(EXPERIMENT_A) * reciprocal_root(REAL(4) * product)) +
+                    REAL(DAMPING_FROM_GAUGES) * product * absolute(excess) * step.inverse_gauge;
+    step.damping = (damping_rate * minimum(distance, REAL(RESIDUAL_MOST)) + REAL(DAMPING_FLOOR)) *
+                   step.inverse_gauge;
+    real penalty = REAL(PENALTY) * product * step.inverse_gauge;
+    factors f =
+        factor(add_symmetric(add_outer(curvature, penalty, difference), step.damping, metric));
+
+    vector lower_error = solve_lower(&f, error), lower_difference = solve_lower(&f, difference);
+    vector scaled = times(f.inverse_pivots, lower_difference);
+    real weight = (excess - dot(scaled, lower_error)) * reciprocal(dot(scaled, lower_difference));
+    weight = clamp(weight, -wa, wb);
+    step.move_a = opposite(
+        solve_upper(&f, add_scaled(times(f.inverse_pivots, lower_error), weight, scaled)));
+    step.move_b = apply(&pair->to_b, step.move_a);
+    step.slope_a = dot(both->a.gradient, step.move_a);
+    step.slope_b = dot(both->b.gradient, step.move_a);
+    step.weight = weight + penalty * (step.slope_a - step.slope_b);
+    step.greatest_weight = maximum(weight, step.weight);
+    step.least_weight = minimum(weight, step.weight);
+    step.curvature = absolute(dot(step.move_a, apply_symmetric(&curvature, step.move_a)));
+    return step;
+}
+
+typedef struct {
+    mask converged;
+    mask quadratic; /* the step is short enough to be taken without another evaluation */
+} verdict;
+
+/* The sums let a NaN anywhere fail every test. */
+INLINE verdict judge_step(const problem *pair, const iterate *at, const gauges *both,
+                          const newton_step *step, bool patient) {
+    real wa = at->weight_a, wb = at->weight_b, unit = square(step->inverse_gauge);
+    real length_a = length_squared(step->move_a), length_b = length_squared(step->move_b);
+    real miss_a = both->a.value - both->a.scale, miss_b = both->b.value - both->b.scale;
+    real excess = both->a.value - both->b.value;
+    real span = unit * (square(both->a.sharpness) * (length_a + square(miss_a)) +
+                        square(both->b.sharpness) * (length_b + square(miss_b)) + square(excess));
+    mask weights_settled = less(absolute(step->weight), REAL(0.05) * wa * wb);
+    verdict v;
+    v.quadratic = less(span, REAL(0.01)) & weights_settled;
+    v.converged = less(span, REAL(STEP_TOLERANCE * STEP_TOLERANCE)) & weights_settled;
+
+    /* On a flat the step stays long, and only the residual can tell. What rounding leaves in it
+     * across a sharp edge is discounted: a step would cut that part to sharpness·dᵀK d. */
+    real length = wa * length_a + wb * length_b;
+    real sharpness = maximum(both->a.sharpness, both->b.sharpness);
+    real after = step->damping * square_root(length) + sharpness * step->curvature * step->inverse_gauge;
+    real mismatch = (wa * absolute(miss_a) + wb * absolute(miss_b) +
+                     REAL(2) * wa * wb * absolute(excess)) * step->inverse_gauge;
+    real remainder = minimum(after, step->residual) + mismatch;
+    mask flat = less(step->curvature, REAL(FLAT_CURVATURE) * step->inverse_gauge * length);
+    mask bounded = less(step->residual + absolute(excess) * step->inverse_gauge, REAL(BY_PRECISION(2e-2, 1e-7)));
+    if (patient) {
+        real floor = REAL(RESIDUAL_TOLERANCE) + REAL(16 * ROUNDING) * (pair->aspect - REAL(1));
+        v.converged |= less(remainder, floor) & bounded;
+    } else {
+        v.converged |= less(remainder, REAL(RESIDUAL_TOLERANCE)) & flat & bounded;
+    }
+    return v;
+}
+
+#endif

@@ -1,0 +1,42 @@
+/* Checks a call's fields, and hands them to a job. */
+#ifndef ABUT_SOURCE_BINDING_H
+#define ABUT_SOURCE_BINDING_H
+
+#include <stdbool.h>
+
+#include "abut/contact.h"
+#include "job.h"
+
+#define MOST_FIELDS 64
+
+typedef enum { READ, WRITTEN } field_access;
+enum { REAL_ITEM = 0 }; /* as an item's size: that of the batch's precision */
+
+typedef struct {
+    const char *name;
+    const abut_field *from;
+    field *to;
+    int components, item_bytes;
+    field_access access;
+} bound_field;
+
+/* The fields that are present. */
+typedef struct {
+    bound_field fields[MOST_FIELDS];
+    int count;
+} binding;
+
+static inline void bind_field(binding *all, bound_field f) {
+    if (f.from->data) {
+        all->fields[all->count++] = f;
+    }
+}
+
+/* Fills in the job's fields and its two counts. */
+abut_result abut_apply_binding(const binding *all, const abut_pairs_state *pairs, contact_job *job,
+                               abut_error *error);
+
+/* The GPU that holds every field, or -1 for the host. */
+abut_result abut_locate_binding(const binding *all, int *device, abut_error *error);
+
+#endif

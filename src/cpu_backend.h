@@ -1,0 +1,16 @@
+/* Choosing and running a CPU kernel. */
+#ifndef ABUT_SOURCE_CPU_BACKEND_H
+#define ABUT_SOURCE_CPU_BACKEND_H
+
+#include <stdbool.h>
+
+#include "abut/contact.h"
+#include "job.h"
+#include "threads.h"
+
+bool abut_cpu_supports(abut_backend backend);
+abut_backend abut_cpu_fastest(void);
+void abut_cpu_solve(abut_backend backend, abut_precision precision, const contact_job *job,
+                    thread_pool *pool, long long threads);
+
+#endif

@@ -1,0 +1,233 @@
+#include "cuda_backend.h"
+
+#include <pthread.h>
+#include <stdbool.h>
+#include <stdlib.h>
+
+#include "cuda_driver.h"
+#include "error.h"
+
+#define CHECK(call, doing) abut_driver_check(abut_driver()->call, doing, error)
+
+/* By abut_precision. The build embeds one fat binary for each. */
+#if ABUT_CUDA_MAJOR
+extern const unsigned long long abut_cuda_image_64[], abut_cuda_image_32[];
+static const void *const images[2] = {abut_cuda_image_64, abut_cuda_image_32};
+#else
+static const void *const images[2] = {NULL, NULL};
+#endif
+
+typedef struct {
+    atomic_bool loaded;
+    CUcontext context;
+    CUmodule modules[2];
+    CUfunction contact[2];
+} device_modules;
+
+struct cuda_modules {
+    pthread_mutex_t loading;
+    device_modules devices[MOST_DEVICES];
+};
+
+/* A spell of set-up on a device. It is not part of any graph that the thread is capturing. */
+typedef struct {
+    CUdevice device;
+    CUcontext context;
+    CUstreamCaptureMode capture_mode;
+} visit;
+
+static abut_result enter(int ordinal, visit *v, abut_error *error) {
+    TRY(CHECK(device(&v->device, ordinal), "find the device"));
+    TRY(CHECK(retain(&v->context, v->device), "open the device"));
+    abut_result result = CHECK(push(v->context), "open the device");
+    if (result != ABUT_OK) {
+        (void)abut_driver()->release(v->device);
+        return result;
+    }
+    v->capture_mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+    (void)abut_driver()->exchange_capture_mode(&v->capture_mode);
+    return ABUT_OK;
+}
+
+/* Whatever outlives a visit keeps its reference to the primary context, and a later visit that
+ * frees it gives up two. */
+static void leave(visit *v, int references) {
+    CUcontext popped = NULL;
+    (void)abut_driver()->exchange_capture_mode(&v->capture_mode);
+    (void)abut_driver()->pop(&popped);
+    for (int k = 0; k < references; k++) {
+        (void)abut_driver()->release(v->device);
+    }
+}
+
+static void unload_modules(device_modules *on) {
+    for (int precision = 0; precision < 2; precision++) {
+        if (on->modules[precision]) {
+            (void)abut_driver()->unload_module(on->modules[precision]);
+            on->modules[precision] = NULL;
+        }
+    }
+}
+
+static abut_result load_module(device_modules *on, int precision, abut_error *error) {
+    CUmodule module = NULL;
+    TRY(CHECK(load_module(&module, images[precision]), "load the kernels"));
+    on->modules[precision] = module;
+    return CHECK(find_function(&on->contact[precision], module, "abut_contact"), "load the kernels");
+}
+
+static abut_result load_modules(device_modules *on, int device, abut_error *error) {
+    visit v;
+    TRY(enter(device, &v, error));
+    abut_result result = load_module(on, ABUT_FLOAT64, error);
+    result = result == ABUT_OK ? load_module(on, ABUT_FLOAT32, error) : result;
+    if (result != ABUT_OK) {
+        unload_modules(on);
+    }
+    on->context = v.context;
+    leave(&v, result != ABUT_OK);
+    atomic_store(&on->loaded, result == ABUT_OK);
+    return result;
+}
+
+static abut_result ensure_loaded(cuda_modules *modules, int device, abut_error *error) {
+    device_modules *on = &modules->devices[device];
+    abut_result result = ABUT_OK;
+    if (!atomic_load(&on->loaded)) {
+        pthread_mutex_lock(&modules->loading);
+        result = atomic_load(&on->loaded) ? ABUT_OK : load_modules(on, device, error);
+        pthread_mutex_unlock(&modules->loading);
+    }
+    return result;
+}
+
+abut_result abut_cuda_create(int device, cuda_modules **modules, abut_error *error) {
+    TRY(abut_driver_start(error));
+    cuda_modules *made = calloc(1, sizeof *made);
+    if (!made) {
+        return FAIL(error, ABUT_ERROR_MEMORY, "no memory for a context");
+    }
+    pthread_mutex_init(&made->loading, NULL);
+    abut_result result = ensure_loaded(made, device, error);
+    if (result != ABUT_OK) {
+        abut_cuda_destroy(made);
+        made = NULL;
+    }
+    *modules = made;
+    return result;
+}
+
+void abut_cuda_destroy(cuda_modules *modules) {
+    if (!modules) {
+        return;
+    }
+    for (int device = 0; device < MOST_DEVICES; device++) {
+        visit v;
+        if (atomic_load(&modules->devices[device].loaded) && enter(device, &v, NULL) == ABUT_OK) {
+            unload_modules(&modules->devices[device]);
+            leave(&v, 2);
+        }
+    }
+    pthread_mutex_destroy(&modules->loading);
+    free(modules);
+}
+
+/* Memory from pools and virtual mappings has no context, so this goes by the device's ordinal. */
+abut_result abut_cuda_locate(const void *memory, int *device, abut_error *error) {
+    CUpointer_attribute asked[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
+    unsigned type = 0;
+    int ordinal = -1;
+    void *answers[] = {&type, &ordinal};
+    CUresult result = abut_driver()->pointer_attributes(2, asked, answers, (uintptr_t)memory);
+    if (result != CUDA_ERROR_NOT_INITIALIZED) { /* a forked child has only host memory */
+        TRY(abut_driver_check(result, "tell where an array is", error));
+    }
+    *device = type == CU_MEMORYTYPE_DEVICE ? ordinal : -1;
+    return *device < MOST_DEVICES ? ABUT_OK : REFUSE(error, "an array is on GPU %d; the limit is %d", *device, MOST_DEVICES - 1);
+}
+
+/* Fills new memory from the host, or with zeros. A private stream keeps this clear of the caller's
+ * work, and waiting for it makes the contents visible to every other stream. */
+static abut_result initialise(CUdeviceptr memory, const void *contents, size_t bytes, abut_error *error) {
+    CUstream stream = NULL;
+    TRY(CHECK(create_stream(&stream, CU_STREAM_NON_BLOCKING), "create a stream"));
+    abut_result result = contents ? CHECK(copy(memory, (uintptr_t)contents, bytes, stream), "copy a shape table")
+                                  : CHECK(fill(memory, 0, bytes, stream), "clear memory");
+    result = result == ABUT_OK ? CHECK(synchronize(stream), "fill memory") : result;
+    (void)abut_driver()->destroy_stream(stream);
+    return result;
+}
+
+static abut_result allocate(int device, const void *contents, size_t bytes, void **memory, abut_error *error) {
+    visit v;
+    TRY(enter(device, &v, error));
+    CUdeviceptr address = 0;
+    abut_result result = CHECK(allocate(&address, bytes), "allocate memory");
+    if (result == ABUT_OK) {
+        result = initialise(address, contents, bytes, error);
+        if (result != ABUT_OK) {
+            (void)abut_driver()->free(address);
+        }
+    }
+    leave(&v, result != ABUT_OK);
+    *memory = result == ABUT_OK ? (void *)(uintptr_t)address : NULL; /* NOLINT(performance-no-int-to-ptr) */
+    return result;
+}
+
+abut_result abut_cuda_allocate(int device, size_t bytes, void **memory, abut_error *error) {
+    return allocate(device, NULL, bytes, memory, error);
+}
+
+void abut_cuda_free(int device, void *memory) {
+    visit v;
+    if (enter(device, &v, NULL) == ABUT_OK) {
+        leave(&v, abut_driver()->free((uintptr_t)memory) == CUDA_SUCCESS ? 2 : 1);
+    }
+}
+
+abut_result abut_cuda_copy(int device, void *to, const void *from, size_t bytes, void *stream, abut_error *error) {
+    visit v;
+    TRY(enter(device, &v, error));
+    abut_result result = CHECK(copy((uintptr_t)to, (uintptr_t)from, bytes, stream), "copy memory");
+    result = result == ABUT_OK ? CHECK(synchronize(stream), "finish the stream's work") : result;
+    leave(&v, 1);
+    return result;
+}
+
+abut_result abut_cuda_prepare(int device, const abut_shapes *shapes, abut_error *error) {
+    if (!atomic_load(&shapes->device_copies[device])) {
+        void *copy = NULL, *none = NULL;
+        TRY(allocate(device, shapes->block, shapes->bytes, &copy, error));
+        if (!atomic_compare_exchange_strong(&shapes->device_copies[device], &none, copy)) {
+            abut_cuda_free(device, copy); /* another thread was first */
+        }
+    }
+    return ABUT_OK;
+}
+
+void abut_cuda_drop_table(const abut_shapes *shapes) {
+    for (int device = 0; device < MOST_DEVICES; device++) {
+        void *copy = atomic_load(&shapes->device_copies[device]);
+        if (copy) {
+            abut_cuda_free(device, copy);
+        }
+    }
+}
+
+abut_result abut_cuda_solve(cuda_modules *modules, int device, const abut_pairs_state *pairs,
+                            contact_job *job, void *stream, abut_error *error) {
+    TRY(ensure_loaded(modules, device, error));
+    for (int side = SIDE_A; side <= SIDE_B; side++) {
+        const abut_shapes *shapes = side == SIDE_A ? pairs->shapes_a : pairs->shapes_b;
+        TRY(abut_cuda_prepare(device, shapes, error));
+        job->sides[side].shapes = abut_table_view(shapes, atomic_load(&shapes->device_copies[device]), pairs->precision);
+    }
+    const device_modules *on = &modules->devices[device];
+    unsigned blocks = (unsigned)((job->inner_count * job->outer_count + CUDA_BLOCK_SIZE - 1) / CUDA_BLOCK_SIZE);
+    void *arguments[] = {job};
+    CUcontext popped = NULL;
+    TRY(CHECK(push(on->context), "open the device"));
+    abut_result result = CHECK(launch(on->contact[pairs->precision], blocks, 1, 1, CUDA_BLOCK_SIZE, 1, 1, 0, stream, arguments, NULL), "launch the kernel");
+    (void)abut_driver()->pop(&popped);
+    return result;
+}

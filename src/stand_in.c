@@ -1,0 +1,72 @@
+#include "stand_in.h"
+
+#include <math.h>
+
+#define DIRECTIONS 160
+#define MOST_ROUNDS 24
+#define GOLDEN_ANGLE 2.399963229728653
+#define MEAN_SQUARE_RADIUS 1.4 /* a little less than a unit cube's, as for the other families */
+
+/* Replaces rows i and j by their rotation through the angle with this cosine and sine. */
+static void rotate_rows(double m[3][3], int i, int j, double cosine, double sine) {
+    for (int k = 0; k < 3; k++) {
+        double first = m[i][k], second = m[j][k];
+        m[i][k] = cosine * first - sine * second;
+        m[j][k] = sine * first + cosine * second;
+    }
+}
+
+/* Jacobi's method: turns `basis` until the moments, which are given in it, are diagonal. */
+static void diagonalise(double moments[3][3], double basis[3][3]) {
+    for (int step = 0; step < 24; step++) {
+        int i = step % 3, j = (step + 1) % 3, k = (step + 2) % 3;
+        double difference = moments[j][j] - moments[i][i];
+        if (fabs(moments[i][j]) <= 1e-3 * sqrt(moments[i][i] * moments[j][j])) {
+            continue;
+        }
+        double angle = 0.5 * atan2(2 * moments[i][j], difference), c = cos(angle), s = sin(angle);
+        rotate_rows(basis, i, j, c, s);
+        rotate_rows(moments, i, j, c, s);
+        moments[i][i] = c * moments[i][i] - s * moments[i][j];
+        moments[j][j] = s * moments[j][i] + c * moments[j][j];
+        moments[i][j] = moments[j][i] = 0;
+        moments[k][i] = moments[i][k], moments[k][j] = moments[j][k];
+    }
+}
+
+/* The second moments, in the fit's basis, of surface points spread evenly over its unit frame. */
+static void sample_moments(surface_reach *reach, const void *body, const stand_in *fit,
+                           double moments[3][3]) {
+    for (int sample = 0; sample < DIRECTIONS; sample++) {
+        double z = 1 - (2 * sample + 1.0) / DIRECTIONS, ring = sqrt(1 - z * z);
+        double local[3] = {fit->axes[0] * ring * cos(GOLDEN_ANGLE * sample),
+                           fit->axes[1] * ring * sin(GOLDEN_ANGLE * sample), fit->axes[2] * z};
+        double direction[3];
+        for (int k = 0; k < 3; k++) {
+            direction[k] = local[0] * fit->basis[0][k] + local[1] * fit->basis[1][k] + local[2] * fit->basis[2][k];
+        }
+        double multiple = reach(body, direction);
+        for (int k = 0; k < 9; k++) {
+            moments[k / 3][k % 3] += multiple * multiple * local[k / 3] * local[k % 3] / DIRECTIONS;
+        }
+    }
+}
+
+stand_in abut_fit_stand_in(surface_reach *reach, const void *body) {
+    stand_in fit = {{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}, {1, 1, 1}};
+    for (int round = 0; round < MOST_ROUNDS; round++) {
+        double moments[3][3] = {{0}}, before = fit.axes[0] * fit.axes[1] * fit.axes[2];
+        double longest = fmax(fmax(fit.axes[0], fit.axes[1]), fit.axes[2]);
+        sample_moments(reach, body, &fit, moments);
+        diagonalise(moments, fit.basis);
+        for (int k = 0; k < 3; k++) {
+            fit.axes[k] = sqrt(3 * moments[k][k] / MEAN_SQUARE_RADIUS);
+        }
+        double grown = fmax(fmax(fit.axes[0], fit.axes[1]), fit.axes[2]) / longest;
+        double swollen = fit.axes[0] * fit.axes[1] * fit.axes[2] / before;
+        if (round > 0 && fabs(grown - 1) < 0.03 && fabs(swollen - 1) < 0.05) {
+            break;
+        }
+    }
+    return fit;
+}

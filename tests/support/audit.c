@@ -1,0 +1,146 @@
+#include "audit.h"
+
+#include <string.h>
+
+static const double no_turn[4] = {1, 0, 0, 0}, no_shift[3] = {0, 0, 0};
+
+static void center_of(const batch *b, int side, int64_t pair, double *center) {
+    rotate(b->fields[ROT_A + side] ? row(b, ROT_A + side, pair) : no_turn, 1, shape_of(b, side, pair)->center, center);
+    combine(1, center, 1, b->fields[POS_A + side] ? row(b, POS_A + side, pair) : no_shift, center);
+}
+
+oracle_pair oracle_pair_of(const batch *b, int64_t pair) {
+    oracle_pair p;
+    double centers[2][3];
+    for (int side = 0; side < 2; side++) {
+        p.shape[side] = shape_of(b, side, pair);
+        p.rotation[side] = b->fields[ROT_A + side] ? row(b, ROT_A + side, pair) : no_turn;
+        center_of(b, side, pair, centers[side]);
+    }
+    combine(-1, centers[0], 1, centers[1], p.r);
+    return p;
+}
+
+/* L: the larger of |r| and the sum of the outer radii. */
+static double pair_length(const oracle_pair *p) { return fmax(norm(p->r), p->shape[0]->outer + p->shape[1]->outer); }
+
+static double largest_entry(const double *values, int count) {
+    double largest = 0;
+    for (int k = 0; k < count; k++) {
+        largest = worse(largest, fabs(values[k]));
+    }
+    return largest;
+}
+
+/* What an error in this field may be, or infinity if nothing is promised. */
+static double tolerance(const batch *expected, int field, int64_t pair, const oracle_pair *p, bool single, strictness how) {
+    double length = pair_length(p), alpha = *row(expected, ALPHA, pair);
+    double aspect = fmax(p->shape[0]->aspect, p->shape[1]->aspect);
+    double relative = single ? 1e-5 * (how == EVERY_FIELD && aspect < 4 ? 1 : aspect) : 1e-9;
+    double largest = largest_entry(row(expected, field, pair), field_width(expected, field));
+    if (field == ALPHA || field == GAP) {
+        return relative * (field == ALPHA ? alpha : length);
+    }
+    if (field == SEPARATION) {
+        return length * (!single ? 1e-8 : how == EVERY_FIELD && aspect < 4 ? 3e-5 : 1e-3);
+    }
+    if (how == ALPHA_ONLY || field == ITERATIONS || field == STATUS || field == OK || field == WARM_OUT) {
+        return INFINITY;
+    }
+    if (field <= MULTIPLIERS) {
+        double scale = field == NORMAL ? 1 : field == MULTIPLIERS ? largest : length * (field == POINT ? fmax(1, alpha) : 1);
+        return (single ? 1e-3 : 1e-7) * scale;
+    }
+    /* The natural scale of a derivative by a turn: 1 for α and the normal, and otherwise L. */
+    int value = field < DD_ALPHA ? ALPHA + (field - D_ALPHA) % 8 : ALPHA;
+    double natural = value == NORMAL ? 1 : value == ALPHA || value == MULTIPLIERS ? alpha : length;
+    return (single ? 1e-2 : 1e-6) * fmax(largest, natural);
+}
+
+static bool is_flagged(const batch *b, int64_t pair) { return b->fields[STATUS] && *row(b, STATUS, pair) != 0; }
+
+static void note(finding *worst, double error, int field, int64_t pair) {
+    if (worse(error, 0) > worst->error) {
+        *worst = (finding){worse(error, 0), field, pair};
+    }
+}
+
+static bool same_row(const batch *got, const batch *expected, int field, int64_t pair) {
+    for (int k = 0; k < field_width(got, field); k++) {
+        double first = row(got, field, pair)[k], second = row(expected, field, pair)[k];
+        if (first != second && !(isnan(first) && isnan(second))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+finding compare_pair(const batch *got, const batch *expected, int64_t pair, abut_precision precision, strictness how) {
+    finding worst = {0, ALPHA, pair};
+    bool failed = expected->fields[OK] && *row(expected, OK, pair) == 0;
+    oracle_pair p = oracle_pair_of(expected, failed ? 0 : pair);
+    how = is_flagged(got, pair) || is_flagged(expected, pair) ? ALPHA_ONLY : how;
+    for (int field = ALPHA; field < FIELD_COUNT; field++) {
+        if (!got->fields[field] || !expected->fields[field]) {
+            continue;
+        }
+        if (failed || field == OK) {
+            note(&worst, same_row(got, expected, field, pair) ? 0 : INFINITY, field, pair);
+            continue;
+        }
+        double allowed = tolerance(expected, field, pair, &p, precision == ABUT_FLOAT32, how);
+        for (int k = 0; k < field_width(got, field); k++) {
+            double difference = fabs(row(got, field, pair)[k] - row(expected, field, pair)[k]);
+            note(&worst, difference == 0 ? 0 : difference / allowed, field, pair);
+        }
+    }
+    return worst;
+}
+
+finding compare_batches(const batch *got, const batch *expected, abut_precision precision, strictness how) {
+    finding worst = {0, ALPHA, 0};
+    for (int64_t pair = 0; pair < got->count; pair++) {
+        finding next = compare_pair(got, expected, pair, precision, how);
+        note(&worst, next.error, next.field, pair);
+    }
+    return worst;
+}
+
+finding compare_bits(const batch *got, const batch *expected) {
+    require(got->fields[ALPHA] || got->fields[TWIST_B], "there is nothing to compare");
+    for (int field = ALPHA; field < FIELD_COUNT; field++) {
+        for (int64_t pair = 0; got->fields[field] && expected->fields[field] && pair < got->count; pair++) {
+            if (memcmp(row(got, field, pair), row(expected, field, pair), sizeof(double) * (size_t)field_width(got, field)) != 0) {
+                return (finding){INFINITY, field, pair};
+            }
+        }
+    }
+    return (finding){0, ALPHA, 0};
+}
+
+finding certify_pair(const batch *b, int64_t pair) {
+    finding worst = {0, ALPHA, pair};
+    oracle_pair p = oracle_pair_of(b, pair);
+    double alpha = *row(b, ALPHA, pair), length = pair_length(&p), arms[2][3], tilt = INFINITY;
+    const double *normal = row(b, NORMAL, pair);
+    if (!(alpha > 0)) {
+        return (finding){INFINITY, ALPHA, pair};
+    }
+    for (int side = 0; side < 2; side++) {
+        double local[3], gradient[3];
+        center_of(b, side, pair, arms[side]);
+        combine(-1, arms[side], 1, row(b, WITNESS_A + side, pair), arms[side]);
+        rotate(p.rotation[side], -1, arms[side], local);
+        double off_surface = fabs(shape_gauge(p.shape[side], local, gradient) - 1) / norm(gradient);
+        note(&worst, off_surface / (1e-7 * length), WITNESS_A + side, pair);
+        rotate(p.rotation[side], 1, gradient, gradient);
+        combine((side ? -1 : 1) / norm(gradient), gradient, -1, normal, gradient);
+        tilt = fmin(tilt, norm(gradient));
+    }
+    double shrink = 1 - 1 / alpha;
+    note(&worst, tilt / 1e-7, NORMAL, pair);
+    note(&worst, alpha_error(&p, alpha, (const double(*)[3])arms, 1e-9) / 1e-9, ALPHA, pair);
+    note(&worst, fabs(*row(b, GAP, pair) - shrink * norm(p.r)) / (1e-9 * length), GAP, pair);
+    note(&worst, fabs(*row(b, SEPARATION, pair) - shrink * dot(p.r, normal)) / (1e-8 * length), SEPARATION, pair);
+    return worst;
+}

@@ -1,0 +1,94 @@
+/* Seeded random numbers, and plain vector algebra that shares nothing with the kernels'. */
+#ifndef NUMBERS_H
+#define NUMBERS_H
+
+#include <math.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define COUNT(array) ((int)(sizeof(array) / sizeof *(array)))
+
+/* For what must go right before anything can be checked. */
+static inline void require(bool condition, const char *message) {
+    if (!condition) {
+        (void)fprintf(stderr, "error: %s\n", message);
+        exit(1);
+    }
+}
+
+static inline void *zeroed(int64_t count, size_t bytes) {
+    void *memory = calloc((size_t)count + 1, bytes);
+    require(memory, "out of memory");
+    return memory;
+}
+
+/* The larger, with NaN counting as infinite so that it fails every tolerance. */
+static inline double worse(double a, double b) { return isnan(a) || isnan(b) ? INFINITY : fmax(a, b); }
+
+/* SplitMix64, on [0, 1). */
+static inline double uniform(uint64_t *seed) {
+    uint64_t z = *seed += 0x9e3779b97f4a7c15ULL;
+    z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9ULL;
+    z = (z ^ z >> 27) * 0x94d049bb133111ebULL;
+    return (double)((z ^ z >> 31) >> 11) * 0x1p-53;
+}
+static inline int pick(uint64_t *seed, int count) { return (int)(uniform(seed) * count); }
+static inline double log_uniform(uint64_t *seed, double low, double high) {
+    return low * pow(high / low, uniform(seed));
+}
+static inline double gaussian(uint64_t *seed) {
+    double radius = sqrt(-2 * log(1 - uniform(seed)));
+    return radius * cos(2 * M_PI * uniform(seed));
+}
+
+static inline double dot(const double *a, const double *b) { return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]; }
+static inline double norm(const double *a) { return sqrt(dot(a, a)); }
+static inline void cross(const double *a, const double *b, double *result) {
+    for (int k = 0; k < 3; k++) {
+        result[k] = a[(k + 1) % 3] * b[(k + 2) % 3] - a[(k + 2) % 3] * b[(k + 1) % 3];
+    }
+}
+/* s a + t b */
+static inline void combine(double s, const double *a, double t, const double *b, double *result) {
+    for (int k = 0; k < 3; k++) {
+        result[k] = s * a[k] + t * b[k];
+    }
+}
+
+static inline void normalise(double *v, int count) {
+    double sum = 0;
+    for (int k = 0; k < count; k++) {
+        sum += v[k] * v[k];
+    }
+    for (int k = 0; k < count; k++) {
+        v[k] /= sqrt(sum);
+    }
+}
+static inline void random_unit(uint64_t *seed, double *v, int count) {
+    for (int k = 0; k < count; k++) {
+        v[k] = gaussian(seed);
+    }
+    normalise(v, count);
+}
+
+/* Turns v by the wxyz quaternion q, which need not be unit, or back if `way` is -1. */
+static inline void rotate(const double *q, double way, const double *v, double *result) {
+    double once[3], twice[3], scale = 2 / (q[0] * q[0] + dot(q + 1, q + 1));
+    cross(q + 1, v, once);
+    cross(q + 1, once, twice);
+    for (int k = 0; k < 3; k++) {
+        result[k] = v[k] + scale * (way * q[0] * once[k] + twice[k]);
+    }
+}
+static inline void compose(const double *a, const double *b, double *result) {
+    double w = a[0] * b[0] - dot(a + 1, b + 1), turn[3];
+    cross(a + 1, b + 1, turn);
+    for (int k = 1; k < 4; k++) {
+        result[k] = a[0] * b[k] + b[0] * a[k] + turn[k - 1];
+    }
+    result[0] = w;
+}
+
+#endif
