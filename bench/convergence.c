@@ -23,7 +23,7 @@ static void count_batch(tally *t, const batch *b, const batch *expected, strictn
             f = expected ? compare_pair(b, expected, pair, ABUT_FLOAT32, how) : certify_pair(b, pair);
         }
         if (verbose && (!ok || f.error > 1)) {
-            printf("%s pair %lld, shapes %g and %g, %lld evaluations: %s %g\n", expected ? "float32" : "float64", (long long)pair,
+            printf("%s pair %lld, shapes %g and %g, %lld evaluations: %s %g\n", expected ? "float32" : "float64", (long long)(t->pairs),
                    *row(b, INDEX_A, pair), *row(b, INDEX_B, pair), (long long)evaluations, field_name(f.field), f.error);
         }
         t->pairs++, t->failed += !ok, t->wrong += f.error > 1, t->flagged += ok && *row(b, STATUS, pair) != 0;

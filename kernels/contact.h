@@ -4,15 +4,12 @@
 
 #include "derivatives.h"
 
-INLINE real aspect_ratio(vector axes) { return largest(axes) * largest(reciprocals(axes)); }
-
 /* Loads both bodies, and returns the map from b's unit frame to a's. */
 INLINE matrix load_pair(const contact_job *job, solved *s) {
     load_body(job, SIDE_A, &s->pairs, &s->pair.a, &s->place[SIDE_A]);
     load_body(job, SIDE_B, &s->pairs, &s->pair.b, &s->place[SIDE_B]);
     vector axes_a = s->pair.a.axes, axes_b = s->pair.b.axes;
     s->line = join_centers(&s->place[SIDE_A], &s->place[SIDE_B], axes_a, axes_b);
-    s->pair.aspect = maximum(aspect_ratio(axes_a), aspect_ratio(axes_b));
 
     matrix a = transpose(&s->place[SIDE_A].frame), b = transpose(&s->place[SIDE_B].frame);
     matrix b_to_a = product_transposed(&a, &b), a_to_b = transpose(&b_to_a);
@@ -79,14 +76,14 @@ STAGE void write_values(const contact_job *job, solved *s, real evaluations) {
     write_truths(&job->ok, &s->pairs, s->ok);
 
     real warm[WARM_VALUES];
-    set_vector(warm, contact->surface[SIDE_A].y);
-    set_vector(warm + 3, contact->surface[SIDE_B].y);
+    set_vector(warm, contact->point[SIDE_A]);
+    set_vector(warm + 3, contact->point[SIDE_B]);
     warm[6] = contact->weight[SIDE_A], warm[7] = contact->weight[SIDE_B];
     write_derivatives(&job->warm_out, &s->pairs, 0, 1, WARM_VALUES, warm, s->ok);
 }
 
 INLINE void solve_contact(const contact_job *job, solved *s) {
-    mask warm = job->warm_in.data ? negate(no_lanes()) : no_lanes();
+    mask warm = job->warm_in.data ? all_lanes() : no_lanes();
     real wasted = REAL(0), reach;
     /* A warm start that does not converge is tried again cold. Other lanes repeat their bits. */
     ROLLED for (;;) {
@@ -103,13 +100,20 @@ INLINE void solve_contact(const contact_job *job, solved *s) {
         warm &= negate(stale);
     }
     vector normal = finish_step(&s->pair, &s->last, &s->contact);
+    if (SHORT_OF_REGISTERS) {
+        forget(&s->pairs);
+        load_pair(job, s);
+    }
     place_solution(&s->pair, s->place, &s->line, reach, normal, &s->contact);
     write_values(job, s, s->last.evaluations + wasted);
     if (job->wanted & WANT_ALPHA_GRADIENT) {
         write_alpha_gradients(job, s);
     }
-    if (job->wanted & ~WANT_ALPHA_GRADIENT) {
+    if (job->wanted & (WANT_JACOBIANS_A | WANT_JACOBIANS_B | WANT_PULL_BACK)) {
         write_sensitivities(job, s);
+    }
+    if (job->wanted & WANT_SIZE_GRADIENT) {
+        write_size_gradients(job, s);
     }
 }
 

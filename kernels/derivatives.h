@@ -46,38 +46,44 @@ INLINE void family_size_gradient(const body *shape, const surface_point *at, rea
 }
 
 /* ∂α/∂θ = α w ∂γ/∂θ. A polytope's scale also moves its centre away from its origin. */
-INLINE void write_size_gradient(const job_side *to, const solved *s, int side) {
-    const body *shape = side == SIDE_A ? &s->pair.a : &s->pair.b;
-    const placement *place = &s->place[side];
+INLINE void write_size_gradient(const contact_job *job, solved *s, int side) {
+    const job_side *to = &job->sides[side];
+    body shape;
+    placement place;
+    forget(&s->pairs);
+    load_body(job, side, &s->pairs, &shape, &place);
     vector force = scale(side_sign(side), s->contact.force);
     real weight = s->contact.weight[side], rates[MOST_SIZES] = {REAL(0), REAL(0), REAL(0), REAL(0)};
-    surface_point at = s->contact.surface[side];
-    at.gradient = scale(-reciprocal(weight), times(shape->axes, apply_transposed(&place->frame, force)));
-    family_size_gradient(shape, &at, rates);
+    surface_point at = {
+        times(reciprocals(shape.axes), apply_transposed(&place.frame, s->contact.arm[side])),
+        scale(-reciprocal(weight), times(shape.axes, apply_transposed(&place.frame, force))), s->contact.slope[side]};
+    family_size_gradient(&shape, &at, rates);
     UNROLLED for (int k = 0; k < MOST_SIZES; k++) {
         real rate = s->contact.alpha * weight * rates[k];
-        rate = (k == 0 ? rate + dot(force, place->offset) : rate) * reciprocal(place->size[k]);
+        rate = (k == 0 ? rate + dot(force, place.offset) : rate) * reciprocal(place.size[k]);
         if (k < to->shapes.size_count) {
             write_derivatives(&to->size_gradient, &s->pairs, k, 1, 1, &rate, s->ok);
         }
     }
 }
 
-INLINE void write_side_gradients(const contact_job *job, const solved *s, int side) {
-    const job_side *to = &job->sides[side];
-    if (to->jacobians[QUANTITY_ALPHA].data) {
-        real row[6];
-        to_body_axes(&s->place[side], alpha_gradient(s, side), row);
-        write_derivatives(&to->jacobians[QUANTITY_ALPHA], &s->pairs, 0, 1, 6, row, s->ok);
-    }
-    if (to->size_gradient.data) {
-        write_size_gradient(to, s, side);
+STAGE void write_alpha_gradients(const contact_job *job, const solved *s) {
+    UNROLLED for (int side = 0; side < 2; side++) {
+        const field *to = &job->sides[side].jacobians[QUANTITY_ALPHA];
+        if (to->data) {
+            real row[6];
+            to_body_axes(&s->place[side], alpha_gradient(s, side), row);
+            write_derivatives(to, &s->pairs, 0, 1, 6, row, s->ok);
+        }
     }
 }
 
-STAGE void write_alpha_gradients(const contact_job *job, const solved *s) {
-    write_side_gradients(job, s, SIDE_A);
-    write_side_gradients(job, s, SIDE_B);
+STAGE void write_size_gradients(const contact_job *job, solved *s) {
+    UNROLLED for (int side = 0; side < 2; side++) {
+        if (job->sides[side].size_gradient.data) {
+            write_size_gradient(job, s, side);
+        }
+    }
 }
 
 /* How α's gradient for one body changes in world axes, as that body's origin moves at `velocity`. */
@@ -112,10 +118,11 @@ INLINE void write_hessian_column(const field *to, const solved *s, int side, int
 #endif
 }
 
-INLINE void write_columns(const contact_job *job, const solved *s, const sensitivity *d, int side) {
+INLINE void write_columns(const contact_job *job, solved *s, const sensitivity *d, int side) {
     const job_side *to = &job->sides[side];
     const placement *place = &s->place[side];
     ROLLED for (int column = 0; column < 6; column++) {
+        forget(&s->pairs);
         twist motion = {apply(&place->rotation, coordinate_axis(column)),
                         apply(&place->rotation, coordinate_axis(column - 3))};
         vector velocity = add(motion.linear, cross(motion.angular, place->offset));
@@ -157,8 +164,8 @@ INLINE void write_twist_gradients(const contact_job *job, const solved *s, const
     }
 }
 
-STAGE void write_sensitivities(const contact_job *job, const solved *s) {
-    sensitivity d = linearise(&s->pair, &s->last, s->place, &s->line, &s->contact);
+STAGE void write_sensitivities(const contact_job *job, solved *s) {
+    sensitivity d = linearise(&s->pair, s->place, &s->line, &s->contact);
     if (job->wanted & WANT_PULL_BACK) {
         write_twist_gradients(job, s, &d);
     }

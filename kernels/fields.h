@@ -15,6 +15,8 @@ INLINE long long offset_of(const field *f, const slots *pairs, int lane) {
     return pairs->inner[lane] * f->inner_stride + pairs->outer[lane] * f->outer_stride;
 }
 
+INLINE void forget(slots *pairs) { pairs->inner[0] = opaque_index(pairs->inner[0]); }
+
 INLINE bool contiguous(const field *f, const slots *pairs) {
     return LANES == 1 || (pairs->consecutive && f->inner_stride == 1);
 }

@@ -37,7 +37,7 @@ INLINE sample evaluate_shape(const body *shape, vector p, real guess) {
 INLINE gauge evaluate_gauge(const body *shape, vector p, real guess) {
     sample at = evaluate_shape(shape, p, guess);
     real slope = maximum(dot(at.gradient, at.y), REAL(1e-10)), inverse_slope = reciprocal(slope);
-    real inverse_depth = reciprocal(maximum(slope - at.value, REAL(0.05) * slope));
+    real inverse_depth = reciprocal(maximum(slope - at.value, REAL(0.3) * slope));
     vector normal = scale(inverse_slope, at.gradient);
     vector radial = apply_symmetric(&at.hessian, at.y);
     real radial_bend = dot(radial, at.y);

@@ -101,7 +101,8 @@ enum {
     WANT_ALPHA_GRADIENT = 1 << 0,
     WANT_JACOBIANS_A = 1 << 1,
     WANT_JACOBIANS_B = 1 << 2,
-    WANT_PULL_BACK = 1 << 3
+    WANT_PULL_BACK = 1 << 3,
+    WANT_SIZE_GRADIENT = 1 << 4
 };
 
 typedef struct {

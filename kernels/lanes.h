@@ -7,6 +7,8 @@
  *   minimum, maximum       either operand may come back if one is NaN
  *   absolute, square_root, reciprocal, reciprocal_root
  *   exp_base2, log_base2   for x <= 64, and for normal x > 0
+ *   opaque, opaque_index   the same value; but on a GPU whatever follows from it is worked out
+ *                          again, which is cheaper than the registers that it would hold
  *
  * The build defines ABUT_BITS (32 or 64) and, for a vector unit, ABUT_LANES_HEADER. */
 #ifndef ABUT_LANES_H
@@ -43,6 +45,9 @@ typedef double scalar;
 #else
 #include "lanes/portable.h"
 #endif
+#define SHORT_OF_REGISTERS false
+INLINE real opaque(real x) { return x; }
+INLINE long long opaque_index(long long x) { return x; }
 #endif
 
 #define REAL(constant) splat((scalar)(constant))
@@ -51,6 +56,7 @@ INLINE real square(real x) { return x * x; }
 INLINE mask greater(real a, real b) { return less(b, a); }
 INLINE mask is_finite(real x) { return less(absolute(x), REAL(LARGEST)); }
 INLINE mask no_lanes(void) { return less(REAL(1), REAL(0)); }
+INLINE mask all_lanes(void) { return negate(no_lanes()); }
 INLINE real clamp(real x, real low, real high) { return minimum(maximum(x, low), high); }
 INLINE real where(mask keep, real x) { return choose(keep, x, REAL(0)); }
 

@@ -88,7 +88,7 @@ INLINE matrix nearest_rotation(matrix m, mask *good) {
 INLINE matrix load_rotation(const field *f, int format, const slots *pairs, mask *good) {
     real r[9];
     if (!f->data) {
-        *good = negate(no_lanes());
+        *good = all_lanes();
         return identity();
     }
     if (format == ROTATION_MATRIX) {
@@ -104,7 +104,7 @@ INLINE matrix load_rotation(const field *f, int format, const slots *pairs, mask
 
 /* Replaces the table's sizes with the pair's own. */
 INLINE mask load_sizes(const field *f, const slots *pairs, int count, real *size) {
-    mask good = negate(no_lanes());
+    mask good = all_lanes();
     UNROLLED for (int k = 0; k < MOST_SIZES; k++) {
         if (k < count) {
             field component = *f;

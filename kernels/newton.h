@@ -7,7 +7,7 @@
 
 /* The last step, from its base to the trial point at `length` along it. */
 typedef struct {
-    vector move_a, move_b;
+    vector move;
     real weight_change, length;
     real gauge_a, gauge_b, slope_a, slope_b; /* at the base */
     real cost_a, cost_b;                     /* the merit's price for either gauge being larger */
@@ -22,28 +22,52 @@ typedef struct {
     real evaluations;
 } outcome;
 
-/* An exact penalty for min max(γa, γb), provided that each cost exceeds that body's weight. */
-INLINE real merit_weight(const search *line, real gauge_a, real gauge_b) {
-    return choose(greater(gauge_a, gauge_b), line->cost_a, REAL(1) - line->cost_b);
+/* A length of zero marks the first trip, whose point is always accepted. */
+INLINE search begin_search(mask warm) {
+    real zero = REAL(0), rate = choose(warm, REAL(DAMPING_WARM), REAL(DAMPING_COLD));
+    search line = {zero_vector(), zero, zero, zero, zero, zero, zero, zero, zero, rate};
+    return line;
 }
-INLINE real merit(const search *line, real gauge_a, real gauge_b) {
-    return gauge_b + merit_weight(line, gauge_a, gauge_b) * (gauge_a - gauge_b);
+
+/* The merit is the smaller gauge plus a cost for the other's excess over it. It is an exact penalty
+ * for min max(γa, γb) while each cost exceeds that body's weight. This is its change for given
+ * changes in the gauges, kept apart so that a small body's share is not lost to rounding. */
+INLINE real merit_change(const search *line, real change_a, real change_b, real *weight_a, real *weight_b) {
+    real before = line->gauge_a - line->gauge_b, after = before + (change_a - change_b);
+    mask a_larger = greater(after, REAL(0));
+    *weight_a = choose(a_larger, line->cost_a, REAL(1) - line->cost_b);
+    *weight_b = choose(a_larger, REAL(1) - line->cost_a, line->cost_b);
+    real crossed = maximum(choose(a_larger, -before, before), REAL(0));
+    return *weight_a * change_a + *weight_b * change_b - (line->cost_a + line->cost_b - REAL(1)) * crossed;
+}
+
+/* A gauge's change lies between its two slopes times the length. Where they are closer than its
+ * rounding error, their mean is the better measure. */
+INLINE real gauge_change(real base, real value, real first_slope, real last_slope, real length) {
+    mask straight = less((last_slope - first_slope) * length, REAL(GAUGE_NOISE * ROUNDING) * base);
+    return choose(straight, REAL(0.5) * (first_slope + last_slope) * length, value - base);
 }
 
 /* Whether the trial point lowered the merit. If not, `retreat` is where its two tangents meet. */
-INLINE mask accept_trial(const problem *pair, const search *line, const gauges *both, real *retreat) {
-    real base = merit(line, line->gauge_a, line->gauge_b);
-    real slope = merit(line, line->gauge_a + line->slope_a, line->gauge_b + line->slope_b) - base;
-    real rise = merit(line, both->a.value, both->b.value) - base;
-    real weight = merit_weight(line, both->a.value, both->b.value);
-    real last_slope = dot(mix(weight, both->a.gradient, REAL(1) - weight, both->b.gradient),
-                          line->move_a);
-    real meeting = (last_slope * line->length - rise) *
-                   reciprocal(maximum(last_slope - slope, REAL(TINY)));
-    *retreat = clamp(meeting, REAL(RETREAT_LEAST) * line->length, REAL(RETREAT_MOST) * line->length);
-    (void)pair;
-    real allowed = REAL(SUFFICIENT_DECREASE) * slope * line->length + REAL(4 * ROUNDING) * base;
-    return less(rise, allowed) | less(line->length, REAL(1e-3));
+INLINE mask accept_trial(const search *line, const gauges *both, int trip, real *retreat) {
+    real length = line->length, wa, wb;
+    real slope_a = dot(both->a.gradient, line->move), slope_b = dot(both->b.gradient, line->move);
+    real slope = merit_change(line, line->slope_a, line->slope_b, &wa, &wb);
+    real rise = merit_change(line, gauge_change(line->gauge_a, both->a.value, line->slope_a, slope_a, length),
+                             gauge_change(line->gauge_b, both->b.value, line->slope_b, slope_b, length), &wa, &wb);
+    real last_slope = wa * slope_a + wb * slope_b;
+    real meeting = (last_slope * length - rise) * reciprocal(maximum(last_slope - slope, REAL(TINY)));
+    *retreat = clamp(meeting, TUNED(RETREAT_LEAST, trip) * length, TUNED(RETREAT_MOST, trip) * length);
+    real slack = REAL(MERIT_SLACK * ROUNDING) * minimum(line->cost_a, line->cost_b) * line->gauge_a;
+    return less(rise, TUNED(SUFFICIENT_DECREASE, trip) * slope * length + slack) | less(length, REAL(LENGTH_LEAST));
+}
+
+/* Damping falls after a full step, and rises after a shortened one. */
+INLINE real next_damping_rate(const search *line, int trip) {
+    real raised = REAL(DAMPING_RISE) * line->damping_rate * reciprocal(line->length);
+    real rate = choose(less(line->length, REAL(1)), minimum(raised, TUNED(DAMPING_MOST, trip)),
+                       TUNED(DAMPING_FALL, trip) * line->damping_rate);
+    return choose(greater(line->length, REAL(0)), rate, line->damping_rate);
 }
 
 INLINE real next_cost(real cost, real weight, scalar fall) {
@@ -56,13 +80,12 @@ INLINE void adopt_step(search *line, mask advance, const outcome *now, real damp
     const newton_step *step = &now->step;
     real wa = now->at.weight_a, wb = now->at.weight_b;
     /* Costs that keep falling can cycle, and costs that never fall can stall. */
-    scalar fall = trip < PATIENCE ? (scalar)MERIT_FALL : (scalar)(trip % PATIENCE == 0);
+    scalar fall = trip < PATIENCE ? (scalar)MERIT_FALL : (scalar)(trip % 16 == 0);
     real longest = maximum(length_squared(step->move_a), length_squared(step->move_b));
-    real room = REAL(STEP_MOST) * reciprocal_root(longest * square(step->inverse_gauge) + REAL(TINY));
+    real room = TUNED(STEP_MOST, trip) * reciprocal_root(longest * square(step->inverse_gauge) + REAL(TINY));
     real change = clamp(step->weight, REAL(WEIGHT_KEPT - 1) * wa, REAL(1 - WEIGHT_KEPT) * wb);
 #define ADOPT(member, value) line->member = choose(advance, value, line->member)
-    line->move_a = choose_vector(advance, step->move_a, line->move_a);
-    line->move_b = choose_vector(advance, step->move_b, line->move_b);
+    line->move = choose_vector(advance, step->move_a, line->move);
     ADOPT(weight_change, change);
     ADOPT(length, minimum(room, REAL(1)));
     ADOPT(gauge_a, now->both.a.value);
@@ -75,9 +98,10 @@ INLINE void adopt_step(search *line, mask advance, const outcome *now, real damp
 #undef ADOPT
 }
 
-INLINE void move_along(iterate *at, const search *line, real length) {
-    at->p = add_scaled(at->p, length, line->move_a);
-    at->q = add_scaled(at->q, length, line->move_b);
+INLINE void move_along(const problem *pair, iterate *at, const search *line, real length) {
+    vector move = scale(length, line->move);
+    at->p = add(at->p, move);
+    at->q = add(at->q, apply(&pair->to_b, move));
     at->weight_a += length * line->weight_change;
     at->weight_b -= length * line->weight_change;
 }
@@ -88,16 +112,24 @@ INLINE real predict_gauge(real base, real slope, real length) {
 }
 
 INLINE mask poor_guess(const gauge *g, int trip) {
-    scalar allowed = (scalar)(trip < PATIENCE ? GUESS_ERROR_EARLY : GUESS_ERROR_LATE);
-    return greater(absolute(g->value - g->scale), splat(allowed) * g->scale);
+    if (trip == 0) {
+        return no_lanes();
+    }
+    real miss = absolute(g->value - g->scale);
+    return trip < PATIENCE ? greater(miss, REAL(GUESS_ERROR) * g->scale)
+                           : greater(miss * g->sharpness, REAL(GUESS_ERROR_TIMES_SHARPNESS) * g->scale);
+}
+
+/* Far out, a cone's φ is not convex along the ray, and full corrections could swing for ever. */
+INLINE real better_guess(const gauge *g) {
+    real miss = g->value - g->scale;
+    return g->scale + maximum(miss, REAL(-0.15) * g->scale);
 }
 
 /* A finished lane's state is left as it is, so every later trip computes the same bits for it, and
  * the last trip holds every lane's answer. */
 STAGE void newton_solve(const problem *pair, iterate first, mask warm, mask skipped, outcome *result) {
-    search line = {zero_vector(), zero_vector(), REAL(0), REAL(0), REAL(1), REAL(1), REAL(0), REAL(0), REAL(0), REAL(0), REAL(0)};
-    real first_rate = choose(warm, REAL(DAMPING_WARM), REAL(DAMPING_COLD));
-    line.damping_rate = first_rate;
+    search line = begin_search(warm);
     real guess_a = where(warm, REAL(1)), guess_b = guess_a;
     mask finished = skipped, converged = no_lanes();
     outcome now;
@@ -105,35 +137,34 @@ STAGE void newton_solve(const problem *pair, iterate first, mask warm, mask skip
     now.evaluations = REAL(0);
 
     ROLLED for (int trip = 0;; trip++) {
-        now.evaluations += where(negate(finished), REAL(1));
+        now.evaluations = choose(finished, now.evaluations, splat((scalar)(trip + 1)));
+        finished |= trip + 1 == MOST_TRIPS ? all_lanes() : trip + 1 == MOST_WARM_TRIPS ? warm : no_lanes();
         now.both = evaluate_both(pair, &now.at, guess_a, guess_b);
+
         real retreat;
-        mask accepted = accept_trial(pair, &line, &now.both, &retreat);
-        real rate = choose(less(line.length, REAL(1)),
-                           minimum(REAL(DAMPING_RISE) * line.damping_rate * reciprocal(line.length + REAL(TINY)), REAL(DAMPING_MOST)),
-                           REAL(DAMPING_FALL) * line.damping_rate);
-        rate = choose(greater(line.length, REAL(0)), rate, line.damping_rate);
-        now.step = take_step(pair, &now.at, &now.both, rate);
-        now.result = judge_step(pair, &now.at, &now.both, &now.step, trip >= PATIENCE);
-
-        converged |= now.result.converged & negate(finished);
-        finished |= trip + 1 == MOST_WARM_TRIPS ? converged | warm : converged;
-        if (!any_lane(negate(finished)) || trip + 1 == MOST_TRIPS) {
-            break;
-        }
-
+        mask accepted = accept_trial(&line, &now.both, trip, &retreat) | finished;
         /* A point that seems good on a poor guess at its gauges is evaluated again. */
-        mask again = no_lanes();
-        if (trip > 0) {
-            again = accepted & (poor_guess(&now.both.a, trip) | poor_guess(&now.both.b, trip));
+        mask again = accepted & negate(finished) & (poor_guess(&now.both.a, trip) | poor_guess(&now.both.b, trip));
+        mask stepping = accepted & negate(again);
+        real travel = where(negate(accepted), retreat - line.length);
+        line.length = choose(accepted, line.length, retreat);
+
+        if (any_lane(stepping)) {
+            real damping_rate = next_damping_rate(&line, trip);
+            now.step = take_step(pair, &now.at, &now.both, damping_rate);
+            now.result = judge_step(&now.at, &now.both, &now.step, trip);
+            converged |= now.result.converged & stepping & negate(finished);
+            finished |= converged;
+            if (!any_lane(negate(finished))) {
+                break;
+            }
+            stepping &= negate(finished);
+            adopt_step(&line, stepping, &now, damping_rate, trip);
+            travel = choose(stepping, line.length, travel);
         }
-        mask moving = negate(finished | again), advance = moving & accepted;
-        real travelled = where(negate(accepted), line.length);
-        line.length = choose(moving, retreat, line.length);
-        adopt_step(&line, advance, &now, rate, trip);
-        move_along(&now.at, &line, where(moving, line.length - travelled));
-        guess_a = choose(finished, guess_a, choose(again, now.both.a.value, predict_gauge(line.gauge_a, line.slope_a, line.length)));
-        guess_b = choose(finished, guess_b, choose(again, now.both.b.value, predict_gauge(line.gauge_b, line.slope_b, line.length)));
+        move_along(pair, &now.at, &line, travel);
+        guess_a = choose(finished, guess_a, choose(again, better_guess(&now.both.a), predict_gauge(line.gauge_a, line.slope_a, line.length)));
+        guess_b = choose(finished, guess_b, choose(again, better_guess(&now.both.b), predict_gauge(line.gauge_b, line.slope_b, line.length)));
     }
     now.result.converged = converged;
     *result = now;

@@ -30,17 +30,12 @@ typedef struct {
     vector force, point; /* of N, and of x */
 } response;
 
-INLINE sensitivity linearise(const problem *pair, const outcome *last, const placement *place,
-                             const centers *line, const solution *s) {
+INLINE sensitivity linearise(const problem *pair, const placement *place, const centers *line, const solution *s) {
     matrix to_world = scale_columns(&place[SIDE_A].frame, pair->a.axes);
     matrix from_world = transpose(&place[SIDE_A].frame), back = transpose(&to_world);
     from_world = scale_rows(reciprocals(pair->a.axes), &from_world);
     real wa = s->weight[SIDE_A], wb = s->weight[SIDE_B];
-
-    /* Each body bears its share of the least damping, which keeps a flat's derivatives finite. */
-    symmetric ka = add_diagonal(scale_symmetric(wa * s->gauge, last->both.a.hessian), wa * REAL(DAMPING_FLOOR));
-    symmetric kb = add_symmetric(scale_symmetric(wb * s->gauge, last->both.b.hessian),
-                                 wb * REAL(DAMPING_FLOOR), gram(&pair->to_b));
+    symmetric ka = s->curvature[SIDE_A], kb = s->curvature[SIDE_B];
     vector force = apply(&back, s->force);
     factors f = factor(add_outer(add_symmetric(ka, REAL(1), kb), reciprocal(wa * wb), force));
     vector yield = solve(&f, force);
@@ -57,8 +52,8 @@ INLINE sensitivity linearise(const problem *pair, const outcome *last, const pla
     d.yield = scale(wa * share, apply(&to_world, yield));
     d.curvature[SIDE_A] = congruence(&ka, &from_world);
     d.curvature[SIDE_B] = congruence(&kb, &from_world);
-    d.slope_gradient[SIDE_A] = apply_transposed(&from_world, last->both.a.slope_gradient);
-    d.slope_gradient[SIDE_B] = apply(&place[SIDE_B].frame, times(reciprocals(pair->b.axes), last->both.b.slope_gradient));
+    d.slope_gradient[SIDE_A] = apply_transposed(&from_world, s->slope_gradient[SIDE_A]);
+    d.slope_gradient[SIDE_B] = apply(&place[SIDE_B].frame, times(reciprocals(pair->b.axes), s->slope_gradient[SIDE_B]));
     d.inverse_alpha = where(negate(line->coincident), reciprocal(s->alpha));
     d.inverse_weight[SIDE_A] = reciprocal(wa), d.inverse_weight[SIDE_B] = reciprocal(wb);
     d.inverse_support = reciprocal(s->support);
@@ -109,10 +104,10 @@ INLINE response push_forward(const solution *s, const sensitivity *d, const cent
     r.rates.of[QUANTITY_SEPARATION][0] = gap * dot(line->direction, normal) + s->support * (along + turning);
     real common = rise_a + rise_b;
     r.rates.of[QUANTITY_MULTIPLIERS][0] =
-        s->weight[SIDE_A] * reciprocal(s->surface[SIDE_A].slope) *
+        s->weight[SIDE_A] * reciprocal(s->slope[SIDE_A]) *
         (alpha + s->alpha * (rise_a * d->inverse_weight[SIDE_A] - common - dot(d->slope_gradient[SIDE_A], slide_a)));
     r.rates.of[QUANTITY_MULTIPLIERS][1] =
-        s->weight[SIDE_B] * reciprocal(s->surface[SIDE_B].slope) *
+        s->weight[SIDE_B] * reciprocal(s->slope[SIDE_B]) *
         (alpha + s->alpha * (rise_b * d->inverse_weight[SIDE_B] - common - dot(d->slope_gradient[SIDE_B], slide_b)));
     return r;
 }
@@ -127,8 +122,8 @@ INLINE void pull_back(const solution *s, const sensitivity *d, const centers *li
     vector point = COTANGENT_VECTOR(POINT), witness_a = COTANGENT_VECTOR(WITNESS_A);
     vector witness_b = COTANGENT_VECTOR(WITNESS_B), normal = COTANGENT_VECTOR(NORMAL);
     real gap = COTANGENT(GAP)[0], separation = COTANGENT(SEPARATION)[0];
-    real lambda_a = COTANGENT(MULTIPLIERS)[0] * s->weight[SIDE_A] * reciprocal(s->surface[SIDE_A].slope);
-    real lambda_b = COTANGENT(MULTIPLIERS)[1] * s->weight[SIDE_B] * reciprocal(s->surface[SIDE_B].slope);
+    real lambda_a = COTANGENT(MULTIPLIERS)[0] * s->weight[SIDE_A] * reciprocal(s->slope[SIDE_A]);
+    real lambda_b = COTANGENT(MULTIPLIERS)[1] * s->weight[SIDE_B] * reciprocal(s->slope[SIDE_B]);
     real alpha = COTANGENT(ALPHA)[0] + lambda_a + lambda_b + dot(point, p);
 #undef COTANGENT
 #undef COTANGENT_VECTOR

@@ -16,7 +16,9 @@ typedef struct {
 
 /* What both the values and the derivatives are made from. */
 typedef struct {
-    surface_point surface[2]; /* each in its own unit frame; the gradients are left for the caller */
+    vector point[2], slope_gradient[2]; /* on each surface, in its own unit frame */
+    real slope[2];
+    symmetric curvature[2]; /* Kᵢ = wᵢ ∇²γᵢ, in a's unit frame */
     real weight[2];
     vector arm[2]; /* P and Q: from each centre to its witness */
     vector normal;
@@ -46,54 +48,55 @@ INLINE centers join_centers(const placement *a, const placement *b, vector axes_
     return line;
 }
 
-/* Whether K - c G fails to be positive on the plane normal to n, for the limiting curvature c. */
-INLINE mask is_flat(const symmetric *curvature, const symmetric *metric, vector n) {
+/* Whether S is positive definite on the plane normal to n. */
+INLINE mask is_positive_across(const symmetric *s, vector n) {
     n = scale(reciprocal_root(length_squared(n)), n);
     /* An orthonormal basis without a branch (Duff et al., 2017). */
     real sign = choose(less(n.z, REAL(0)), REAL(-1), REAL(1));
     real a = -reciprocal(sign + n.z), b = n.x * n.y * a;
     vector first = make_vector(REAL(1) + sign * n.x * n.x * a, sign * b, -sign * n.x);
     vector second = make_vector(b, sign + n.y * n.y * a, -n.y);
-    symmetric excess = add_symmetric(*curvature, REAL(-FLAT_CURVATURE), *metric);
-    vector along_first = apply_symmetric(&excess, first);
+    vector along_first = apply_symmetric(s, first);
     real xx = dot(first, along_first), xy = dot(second, along_first);
-    real yy = dot(second, apply_symmetric(&excess, second));
-    return negate(greater(xx, REAL(0)) & greater(xx * yy, xy * xy));
+    real yy = dot(second, apply_symmetric(s, second));
+    return greater(xx, REAL(0)) & greater(xx * yy, xy * xy);
 }
 
-INLINE surface_point finish_point(const gauge *g, vector point, vector move, real rise) {
-    surface_point at;
-    at.y = scale(reciprocal(g->value + rise), add(point, move));
-    at.gradient = zero_vector();
-    vector shift = add_scaled(at.y, -reciprocal(g->scale), point);
-    at.slope = g->slope * (REAL(1) + dot(g->slope_gradient, shift));
-    return at;
+INLINE void finish_point(solution *s, int side, const gauge *g, vector point, vector move, real rise) {
+    s->point[side] = scale(reciprocal(g->value + rise), add(point, move));
+    vector shift = add_scaled(s->point[side], -reciprocal(g->scale), point);
+    s->slope[side] = g->slope * (REAL(1) + dot(g->slope_gradient, shift));
+    s->slope_gradient[side] = g->slope_gradient;
 }
 
-/* Takes the last step without evaluating it, where it is short enough for the quadratic model.
+/* Takes the last step without evaluating it. A long one, on a flat, corrects only the normal.
  * Returns the normal in a's unit frame. */
 INLINE vector finish_step(const problem *pair, const outcome *last, solution *s) {
     const gauge *a = &last->both.a, *b = &last->both.b;
     real taken = where(last->result.quadratic, REAL(1));
-    vector move = scale(taken, last->step.move_a);
+    vector move = last->step.move_a;
     vector bend_a = apply_symmetric(&a->hessian, move), bend_b = apply_symmetric(&b->hessian, move);
-    real rise_a = dot(add_scaled(a->gradient, REAL(0.5), bend_a), move);
-    real rise_b = dot(add_scaled(b->gradient, REAL(0.5), bend_b), move);
-    real wa = last->at.weight_a + taken * last->step.weight;
-    real wb = last->at.weight_b - taken * last->step.weight;
+    real rise_a = taken * dot(add_scaled(a->gradient, REAL(0.5), bend_a), move);
+    real rise_b = taken * dot(add_scaled(b->gradient, REAL(0.5), bend_b), move);
+    real wa = last->at.weight_a + last->step.weight, wb = last->at.weight_b - last->step.weight;
     s->gauge = (wa * (a->value + rise_a) + wb * (b->value + rise_b)) * reciprocal(wa + wb);
-    s->surface[SIDE_A] = finish_point(a, last->at.p, move, rise_a);
-    s->surface[SIDE_B] = finish_point(b, last->at.q, scale(taken, last->step.move_b), rise_b);
+    finish_point(s, SIDE_A, a, last->at.p, scale(taken, move), rise_a);
+    finish_point(s, SIDE_B, b, last->at.q, scale(taken, last->step.move_b), rise_b);
+
+    /* Each body bears its share of the least damping, which keeps a flat's derivatives finite. */
+    symmetric metric_b = gram(&pair->to_b);
+    symmetric ka = add_diagonal(scale_symmetric(wa * s->gauge, a->hessian), wa * REAL(DAMPING_FLOOR));
+    symmetric kb = add_symmetric(scale_symmetric(wb * s->gauge, b->hessian), wb * REAL(DAMPING_FLOOR), metric_b);
+    s->curvature[SIDE_A] = ka, s->curvature[SIDE_B] = kb;
 
     /* Both bodies give the normal. The one that bends less has less rounding error in it. */
-    real sharp_a = wa * absolute(a->hessian.xx + a->hessian.yy + a->hessian.zz) + REAL(1e-3) * wa;
-    real sharp_b = wb * absolute(b->hessian.xx + b->hessian.yy + b->hessian.zz) + REAL(1e-3) * wa;
+    real sharp_a = absolute(ka.xx + ka.yy + ka.zz), sharp_b = absolute(kb.xx + kb.yy + kb.zz);
     real trust = sharp_b * reciprocal(sharp_a + sharp_b);
     vector normal = mix(trust * wa, add(a->gradient, bend_a), (trust - REAL(1)) * wb, add(b->gradient, bend_b));
 
-    symmetric curvature = scale_symmetric(s->gauge, pair_curvature(&last->both, &last->at));
-    symmetric metric = stand_in_curvature(pair, &last->at);
-    s->flat = is_flat(&curvature, &metric, normal);
+    symmetric excess = add_symmetric(add_symmetric(ka, REAL(1), kb), wb * REAL(-FLAT_CURVATURE), metric_b);
+    excess = add_diagonal(excess, wa * REAL(-FLAT_CURVATURE));
+    s->flat = negate(is_positive_across(&excess, normal));
     return normal;
 }
 
@@ -102,8 +105,8 @@ INLINE void place_solution(const problem *pair, const placement *place, const ce
     const placement *a = &place[SIDE_A], *b = &place[SIDE_B];
     vector normal = apply(&a->frame, times(reciprocals(pair->a.axes), scale(pair->a.axes.x, unit_normal)));
     s->normal = scale(reciprocal_root(length_squared(normal)), normal);
-    s->arm[SIDE_A] = apply(&a->frame, times(pair->a.axes, s->surface[SIDE_A].y));
-    s->arm[SIDE_B] = apply(&b->frame, times(pair->b.axes, s->surface[SIDE_B].y));
+    s->arm[SIDE_A] = apply(&a->frame, times(pair->a.axes, s->point[SIDE_A]));
+    s->arm[SIDE_B] = apply(&b->frame, times(pair->b.axes, s->point[SIDE_B]));
     real support_a = dot(s->normal, s->arm[SIDE_A]), support_b = -dot(s->normal, s->arm[SIDE_B]);
     s->support = support_a + support_b;
     real inverse_support = reciprocal(s->support);
@@ -116,7 +119,7 @@ INLINE void place_solution(const problem *pair, const placement *place, const ce
 
 /* The paper's λ = w α/(∇φ·y). */
 INLINE real multiplier(const solution *s, int side) {
-    return s->weight[side] * s->alpha * reciprocal(s->surface[side].slope);
+    return s->weight[side] * s->alpha * reciprocal(s->slope[side]);
 }
 
 /* Every output that has a derivative: its values, or its rates of change. */

@@ -11,7 +11,6 @@
 typedef struct {
     body a, b;
     matrix to_b; /* takes a's unit frame to b's */
-    real aspect; /* the larger aspect ratio, by which rounding errors grow */
 } problem;
 
 /* One point, held twice so that a small body beside a large one keeps its digits: p in a's unit

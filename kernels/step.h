@@ -63,7 +63,7 @@ INLINE newton_step take_step(const problem *pair, const iterate *at, const gauge
 
     step.inverse_gauge = reciprocal(wa * both->a.value + wb * both->b.value);
     step.residual = square_root(inverse_form(&metric_factors, error));
-    real distance = step.residual * (REAL(1 - EXPERIMENT_A) + REAL(EXPERIMENT_A) * reciprocal_root(REAL(4) * product)) +
+    real distance = step.residual +
                     REAL(DAMPING_FROM_GAUGES) * product * absolute(excess) * step.inverse_gauge;
     step.damping = (damping_rate * minimum(distance, REAL(RESIDUAL_MOST)) + REAL(DAMPING_FLOOR)) *
                    step.inverse_gauge;
@@ -93,8 +93,7 @@ typedef struct {
 } verdict;
 
 /* The sums let a NaN anywhere fail every test. */
-INLINE verdict judge_step(const problem *pair, const iterate *at, const gauges *both,
-                          const newton_step *step, bool patient) {
+INLINE verdict judge_step(const iterate *at, const gauges *both, const newton_step *step, int trip) {
     real wa = at->weight_a, wb = at->weight_b, unit = square(step->inverse_gauge);
     real length_a = length_squared(step->move_a), length_b = length_squared(step->move_b);
     real miss_a = both->a.value - both->a.scale, miss_b = both->b.value - both->b.scale;
@@ -103,25 +102,21 @@ INLINE verdict judge_step(const problem *pair, const iterate *at, const gauges *
                         square(both->b.sharpness) * (length_b + square(miss_b)) + square(excess));
     mask weights_settled = less(absolute(step->weight), REAL(0.05) * wa * wb);
     verdict v;
-    v.quadratic = less(span, REAL(0.01)) & weights_settled;
+    v.quadratic = less(span, REAL(1)) & weights_settled;
     v.converged = less(span, REAL(STEP_TOLERANCE * STEP_TOLERANCE)) & weights_settled;
 
     /* On a flat the step stays long, and only the residual can tell. What rounding leaves in it
      * across a sharp edge is discounted: a step would cut that part to sharpness·dᵀK d. */
     real length = wa * length_a + wb * length_b;
     real sharpness = maximum(both->a.sharpness, both->b.sharpness);
-    real after = step->damping * square_root(length) + sharpness * step->curvature * step->inverse_gauge;
+    real after = step->damping * square_root(length) + sharpness * step->curvature * step->inverse_gauge * reciprocal_root(REAL(4) * wa * wb);
     real mismatch = (wa * absolute(miss_a) + wb * absolute(miss_b) +
                      REAL(2) * wa * wb * absolute(excess)) * step->inverse_gauge;
-    real remainder = minimum(after, step->residual) + mismatch;
-    mask flat = less(step->curvature, REAL(FLAT_CURVATURE) * step->inverse_gauge * length);
-    mask bounded = less(step->residual + absolute(excess) * step->inverse_gauge, REAL(BY_PRECISION(2e-2, 1e-7)));
-    if (patient) {
-        real floor = REAL(RESIDUAL_TOLERANCE) + REAL(16 * ROUNDING) * (pair->aspect - REAL(1));
-        v.converged |= less(remainder, floor) & bounded;
-    } else {
-        v.converged |= less(remainder, REAL(RESIDUAL_TOLERANCE)) & flat & bounded;
-    }
+    real remainder = minimum(after, step->residual) + mismatch + REAL(1e-3) * step->residual;
+    mask flat = less(step->curvature, REAL(0.7 * FLAT_CURVATURE) * step->inverse_gauge * length);
+    /* The rounding floor of a stubborn pair may lie a little above the tolerance. */
+    scalar tolerance = (scalar)RESIDUAL_TOLERANCE * (scalar)(trip < PATIENCE ? 1 : trip < 3 * PATIENCE ? 2 : 4);
+    v.converged |= less(remainder, splat(tolerance)) & (trip < PATIENCE ? flat : all_lanes());
     return v;
 }
 

@@ -85,7 +85,8 @@ static int wanted_stages(const contact_job *job) {
             columns |= side->jacobians[quantity].data != NULL;
         }
         wanted |= columns ? WANT_JACOBIANS_A << which : 0;
-        wanted |= side->jacobians[QUANTITY_ALPHA].data || side->size_gradient.data ? WANT_ALPHA_GRADIENT : 0;
+        wanted |= side->jacobians[QUANTITY_ALPHA].data ? WANT_ALPHA_GRADIENT : 0;
+        wanted |= side->size_gradient.data ? WANT_SIZE_GRADIENT : 0;
         wanted |= side->twist_gradient.data ? WANT_PULL_BACK : 0;
     }
     return wanted;

@@ -26,6 +26,16 @@ INLINE real log_base2(real x) { return log2(x); }
 INLINE real not_a_number(void) { return __longlong_as_double(0x7ff8000000000000LL); }
 #endif
 
+#define SHORT_OF_REGISTERS true
+INLINE real opaque(real x) {
+    asm volatile("" : BY_PRECISION("+f", "+d")(x));
+    return x;
+}
+INLINE long long opaque_index(long long x) {
+    asm volatile("" : "+l"(x));
+    return x;
+}
+
 INLINE real minimum(real a, real b) { return BY_PRECISION(fminf, fmin)(a, b); }
 INLINE real maximum(real a, real b) { return BY_PRECISION(fmaxf, fmax)(a, b); }
 INLINE real absolute(real x) { return BY_PRECISION(fabsf, fabs)(x); }

@@ -8,7 +8,7 @@ INLINE mask ellipsoid_prepare(body *shape, const real *size, real beta) {
     (void)beta;
     shape->axes = make_vector(size[0], size[1], size[2]);
     shape->sharpness = REAL(4);
-    return negate(no_lanes());
+    return all_lanes();
 }
 
 /* The gauge is known, so the guess is not needed. */

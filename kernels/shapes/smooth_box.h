@@ -7,7 +7,7 @@
 INLINE mask smooth_box_prepare(body *shape, const real *size, real beta) {
     shape->axes = make_vector(size[0], size[1], size[2]);
     shape->sharpness = beta;
-    return negate(no_lanes());
+    return all_lanes();
 }
 
 /* 2^(rate (y - 1)), for each axis. */
@@ -18,7 +18,7 @@ INLINE vector smooth_box_terms(real rate, vector y) {
 
 INLINE sample smooth_box_evaluate(const body *shape, vector p, real guess) {
     sample at = place_sample(shape, p, guess, largest(magnitudes(p)));
-    real beta = shape->sharpness, rate = beta * REAL(LOG2_E);
+    real beta = opaque(shape->sharpness), rate = beta * REAL(LOG2_E);
     vector plus = smooth_box_terms(rate, at.y), minus = smooth_box_terms(rate, opposite(at.y));
     vector both = add(plus, minus);
     real sum = both.x + both.y + both.z + REAL(TINY), share = reciprocal(sum);

@@ -15,7 +15,7 @@ typedef struct {
 INLINE mask smooth_polytope_prepare(body *shape, const real *size, real beta) {
     shape->axes = scale(size[0], shape->axes);
     shape->parameters[POLYTOPE_INVERSE_RATE] = reciprocal(beta * REAL(LOG2_E));
-    return negate(no_lanes());
+    return all_lanes();
 }
 
 INLINE face load_face(const body *shape, int index) {

@@ -14,7 +14,7 @@ INLINE mask superellipsoid_prepare(body *shape, const real *size, real epsilon) 
     shape->parameters[SUPERQUADRIC_EPSILON] = epsilon;
     shape->parameters[SUPERQUADRIC_ROOT] = reciprocal(twice_n);
     shape->parameters[SUPERQUADRIC_BEND] = twice_n - REAL(2);
-    return negate(no_lanes());
+    return all_lanes();
 }
 
 INLINE mask supercylinder_prepare(body *shape, const real *size, real epsilon) {
