@@ -7,6 +7,9 @@ static const struct {
     bool (*run)(const bench_options *);
 } modes[] = {
     {"convergence", "failures, wrong answers and evaluations on every set", bench_convergence},
+    {"speed", "time per pair on the CPU, against the scalar reference", bench_speed},
+    {"scaling", "time per pair and allocations, from 1e4 to 1e7 pairs", bench_scaling},
+    {"cuda", "pairs per second on the GPU, beside their floor", bench_cuda},
 };
 
 static int usage(void) {

@@ -61,6 +61,7 @@ INLINE void write_size_gradient(const contact_job *job, solved *s, int side) {
     UNROLLED for (int k = 0; k < MOST_SIZES; k++) {
         real rate = s->contact.alpha * weight * rates[k];
         rate = (k == 0 ? rate + dot(force, place.offset) : rate) * reciprocal(place.size[k]);
+        rate = k < size_count(shape.family) ? rate : REAL(0);
         if (k < to->shapes.size_count) {
             write_derivatives(&to->size_gradient, &s->pairs, k, 1, 1, &rate, s->ok);
         }

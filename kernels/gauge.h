@@ -15,7 +15,7 @@ typedef struct {
     real scale;     /* the guess at γ that φ was evaluated with */
     real sharpness; /* as in shape.h, near this point */
     real slope;     /* ∇φ·y, which relates the weights to the paper's multipliers */
-    vector slope_gradient; /* of log(slope), along the surface */
+    vector slope_gradient; /* of log(slope) */
 } gauge;
 
 INLINE sample evaluate_shape(const body *shape, vector p, real guess) {
@@ -54,7 +54,7 @@ INLINE gauge evaluate_gauge(const body *shape, vector p, real guess) {
     g.scale = at.scale;
     g.sharpness = at.sharpness;
     g.slope = slope;
-    g.slope_gradient = scale(inverse_slope, turn);
+    g.slope_gradient = mix(inverse_slope, radial, REAL(1) - at.excess * slope, normal);
     return g;
 }
 

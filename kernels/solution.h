@@ -69,16 +69,17 @@ INLINE void finish_point(solution *s, int side, const gauge *g, vector point, ve
     s->slope_gradient[side] = g->slope_gradient;
 }
 
-/* Takes the last step without evaluating it. A long one, on a flat, corrects only the normal.
+/* Takes the last step without evaluating it. A long one, on a flat, corrects at most the normal.
  * Returns the normal in a's unit frame. */
 INLINE vector finish_step(const problem *pair, const outcome *last, solution *s) {
     const gauge *a = &last->both.a, *b = &last->both.b;
     real taken = where(last->result.quadratic, REAL(1));
-    vector move = last->step.move_a;
+    real followed = where(last->result.improving, REAL(1)), change = followed * last->step.weight;
+    vector move = scale(followed, last->step.move_a);
     vector bend_a = apply_symmetric(&a->hessian, move), bend_b = apply_symmetric(&b->hessian, move);
     real rise_a = taken * dot(add_scaled(a->gradient, REAL(0.5), bend_a), move);
     real rise_b = taken * dot(add_scaled(b->gradient, REAL(0.5), bend_b), move);
-    real wa = last->at.weight_a + last->step.weight, wb = last->at.weight_b - last->step.weight;
+    real wa = last->at.weight_a + change, wb = last->at.weight_b - change;
     s->gauge = (wa * (a->value + rise_a) + wb * (b->value + rise_b)) * reciprocal(wa + wb);
     finish_point(s, SIDE_A, a, last->at.p, scale(taken, move), rise_a);
     finish_point(s, SIDE_B, b, last->at.q, scale(taken, last->step.move_b), rise_b);

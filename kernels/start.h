@@ -73,7 +73,9 @@ INLINE mask within(real x, scalar low, scalar high) {
 INLINE start warm_start(iterate last, const matrix *to_a, const matrix *to_b, vector u,
                         mask *usable) {
     start from;
+    real share = reciprocal(last.weight_a + last.weight_b);
     from.at = last;
+    from.at.weight_a *= share, from.at.weight_b *= share;
     from.reach = dot(subtract(last.p, apply(to_a, last.q)), u);
     real moved = close_mismatch(&from, to_a, to_b, u);
     *usable = less(moved, REAL(WARM_MISMATCH_MOST * WARM_MISMATCH_MOST)) &

@@ -90,6 +90,7 @@ INLINE newton_step take_step(const problem *pair, const iterate *at, const gauge
 typedef struct {
     mask converged;
     mask quadratic; /* the step is short enough to be taken without another evaluation */
+    mask improving; /* a longer one would still improve the normal */
 } verdict;
 
 /* The sums let a NaN anywhere fail every test. */
@@ -113,6 +114,7 @@ INLINE verdict judge_step(const iterate *at, const gauges *both, const newton_st
     real mismatch = (wa * absolute(miss_a) + wb * absolute(miss_b) +
                      REAL(2) * wa * wb * absolute(excess)) * step->inverse_gauge;
     real remainder = minimum(after, step->residual) + mismatch + REAL(1e-3) * step->residual;
+    v.improving = v.quadratic | less(after, step->residual);
     mask flat = less(step->curvature, REAL(0.7 * FLAT_CURVATURE) * step->inverse_gauge * length);
     /* The rounding floor of a stubborn pair may lie a little above the tolerance. */
     scalar tolerance = (scalar)RESIDUAL_TOLERANCE * (scalar)(trip < PATIENCE ? 1 : trip < 3 * PATIENCE ? 2 : 4);

@@ -18,6 +18,7 @@ INLINE sample ellipsoid_evaluate(const body *shape, vector p, real guess) {
     sample at = place_sample(shape, p, length, length);
     at.value = REAL(0);
     at.gradient = at.y;
+    at.excess = REAL(1);
     at.hessian = diagonal(all_three(REAL(1)));
     return at;
 }

@@ -27,7 +27,8 @@ typedef struct {
     vector y;   /* p/s */
     real value;
     vector gradient;
-    symmetric hessian; /* up to a multiple of ∇φ ∇φᵀ, which no curvature depends on */
+    symmetric hessian; /* ∇²φ + excess ∇φ ∇φᵀ, since no curvature depends on the second term */
+    real excess;
     real sharpness;
 } sample;
 

@@ -23,6 +23,7 @@ INLINE sample smooth_box_evaluate(const body *shape, vector p, real guess) {
     vector both = add(plus, minus);
     real sum = both.x + both.y + both.z + REAL(TINY), share = reciprocal(sum);
     at.value = log_base2(sum) * reciprocal(rate);
+    at.excess = beta;
     at.gradient = scale(share, subtract(plus, minus));
     at.hessian = diagonal(scale(beta * share, both));
     return at;

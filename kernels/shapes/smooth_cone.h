@@ -48,6 +48,7 @@ INLINE sample smooth_cone_evaluate(const body *shape, vector p, real guess) {
     at.gradient.z += pull_up - pull_down;
     at.hessian = add_outer(bend, REAL(2) * beta * second, v);
     at.hessian.zz += beta * (pull_up * up + pull_down * down);
+    at.excess = beta;
     at.sharpness = beta * maximum(REAL(2) * inverse, maximum(up, down));
     return at;
 }

@@ -55,6 +55,7 @@ INLINE sample smooth_polytope_evaluate(const body *shape, vector p, real guess) 
     real inverse_rate = shape->parameters[POLYTOPE_INVERSE_RATE];
     real share = inverse_rate * reciprocal(sum);
     at.value = log_base2(sum) * inverse_rate;
+    at.excess = REAL(LN_2) * reciprocal(inverse_rate);
     at.gradient = scale(share, first);
     at.hessian = scale_symmetric(REAL(LN_2) * share, second);
     return at;

@@ -39,6 +39,7 @@ INLINE void superquadric_powers(int n, vector u, vector *lower, vector *upper) {
 INLINE real superquadric_root(const body *shape, real sum, sample *at) {
     real root = exp_base2(log_base2(sum) * shape->parameters[SUPERQUADRIC_ROOT]);
     at->value = root - REAL(1);
+    at->excess = shape->parameters[SUPERQUADRIC_BEND] + REAL(1); /* at the surface */
     return root * reciprocal(sum);
 }
 

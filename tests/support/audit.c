@@ -4,8 +4,14 @@
 
 static const double no_turn[4] = {1, 0, 0, 0}, no_shift[3] = {0, 0, 0};
 
+/* Batches in other formats are only ever compared, and their shapes have no `center`. */
+static const double *turn_of(const batch *b, int side, int64_t pair) {
+    bool given = b->fields[ROT_A + side] && b->rotation_format == ABUT_ROTATION_WXYZ;
+    return given ? row(b, ROT_A + side, pair) : no_turn;
+}
+
 static void center_of(const batch *b, int side, int64_t pair, double *center) {
-    rotate(b->fields[ROT_A + side] ? row(b, ROT_A + side, pair) : no_turn, 1, shape_of(b, side, pair)->center, center);
+    rotate(turn_of(b, side, pair), 1, shape_of(b, side, pair)->center, center);
     combine(1, center, 1, b->fields[POS_A + side] ? row(b, POS_A + side, pair) : no_shift, center);
 }
 
@@ -14,7 +20,7 @@ oracle_pair oracle_pair_of(const batch *b, int64_t pair) {
     double centers[2][3];
     for (int side = 0; side < 2; side++) {
         p.shape[side] = shape_of(b, side, pair);
-        p.rotation[side] = b->fields[ROT_A + side] ? row(b, ROT_A + side, pair) : no_turn;
+        p.rotation[side] = turn_of(b, side, pair);
         center_of(b, side, pair, centers[side]);
     }
     combine(-1, centers[0], 1, centers[1], p.r);
@@ -78,7 +84,7 @@ static bool same_row(const batch *got, const batch *expected, int field, int64_t
 finding compare_pair(const batch *got, const batch *expected, int64_t pair, abut_precision precision, strictness how) {
     finding worst = {0, ALPHA, pair};
     bool failed = expected->fields[OK] && *row(expected, OK, pair) == 0;
-    oracle_pair p = oracle_pair_of(expected, failed ? 0 : pair);
+    oracle_pair p = failed ? (oracle_pair){0} : oracle_pair_of(expected, pair);
     how = is_flagged(got, pair) || is_flagged(expected, pair) ? ALPHA_ONLY : how;
     for (int field = ALPHA; field < FIELD_COUNT; field++) {
         if (!got->fields[field] || !expected->fields[field]) {

@@ -29,7 +29,7 @@ static abut_field *field_of(staged *s, int field) {
 
 static bool is_integer(int field) { return field <= INDEX_B || field == ITERATIONS || field == STATUS; }
 
-static int64_t item_bytes(const staged *s, int field) {
+int64_t item_bytes(const staged *s, int field) {
     return field == OK ? 1 : is_integer(field) || s->how.precision == ABUT_FLOAT32 ? 4 : 8;
 }
 

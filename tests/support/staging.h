@@ -41,8 +41,9 @@ abut_result try_staged(const staged *s, abut_error *error);
 void solve_staged(const staged *s);
 void fetch_staged(staged *s, batch *b);
 void free_staged(staged *s);
+int64_t item_bytes(const staged *s, int field);
 
-/* All four in turn. */
+/* Stages, solves, fetches and frees. */
 void solve(batch *b, run how);
 
 #endif

@@ -1,0 +1,11 @@
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(CRITERION IMPORTED_TARGET criterion)
+if(NOT CRITERION_FOUND)
+  message(FATAL_ERROR "The tests need Criterion (libcriterion-dev), which was not found")
+endif()
+
+foreach(name answers batches derivatives equations errors properties)
+  add_executable(test_${name} test_${name}.c)
+  target_link_libraries(test_${name} PRIVATE abut_support PkgConfig::CRITERION Threads::Threads)
+  add_test(NAME ${name} COMMAND test_${name} --jobs 1)
+endforeach()

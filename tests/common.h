@@ -1,0 +1,42 @@
+/* What the Criterion tests share. */
+#ifndef COMMON_H
+#define COMMON_H
+
+#include <criterion/criterion.h>
+#include <string.h>
+
+#include "audit.h"
+
+/* Runs the body for each CPU back end that this machine has, in each precision. */
+#define FOR_EACH_BACKEND(how) for (run how = {.outputs = EVERY_OUTPUT}; next_backend(&(how));)
+
+static inline bool next_backend(run *how) {
+    if (how->context && how->precision == ABUT_FLOAT64) {
+        how->precision = ABUT_FLOAT32;
+        return true;
+    }
+    abut_backend backend = how->context ? abut_context_backend(how->context) : ABUT_BACKEND_CPU;
+    abut_context_destroy(how->context);
+    how->context = NULL, how->precision = ABUT_FLOAT64;
+    while (!how->context && ++backend < ABUT_BACKEND_CUDA) {
+        how->context = open_backend(backend, 1);
+    }
+    return how->context;
+}
+
+#define EXPECT_RIGHT(found, how) \
+    do { \
+        finding f = (found); \
+        cr_expect(f.error <= 1, "%s, float%d: %s of pair %lld is out by %g tolerances", \
+                  abut_backend_name(abut_context_backend((how).context)), (how).precision == ABUT_FLOAT32 ? 32 : 64, \
+                  field_name(f.field), (long long)f.pair, f.error); \
+    } while (0)
+
+#define ASSERT_NEAR(got, expected, tolerance) \
+    cr_assert(fabs((got) - (expected)) <= (tolerance), #got " is %.12g, not %.12g", (double)(got), (double)(expected))
+
+#define ASSERT_SAYS(error, words) cr_assert(strstr((error).message, words), "\"%s\" lacks \"%s\"", (error).message, words)
+
+static inline batch copy_of(const batch *b) { return select_pairs(b, NULL, b->count); }
+
+#endif
