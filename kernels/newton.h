@@ -59,7 +59,7 @@ INLINE mask accept_trial(const search *line, const gauges *both, int trip, real 
     real meeting = (last_slope * length - rise) * reciprocal(maximum(last_slope - slope, REAL(TINY)));
     *retreat = clamp(meeting, TUNED(RETREAT_LEAST, trip) * length, TUNED(RETREAT_MOST, trip) * length);
     real slack = REAL(MERIT_SLACK * ROUNDING) * minimum(line->cost_a, line->cost_b) * line->gauge_a;
-    return less(rise, TUNED(SUFFICIENT_DECREASE, trip) * slope * length + slack) | less(length, REAL(LENGTH_LEAST));
+    return less(rise, TUNED(SUFFICIENT_DECREASE, trip) * slope * length + slack) | less(length, TUNED(LENGTH_LEAST, trip));
 }
 
 /* Damping falls after a full step, and rises after a shortened one. */

@@ -104,12 +104,14 @@ INLINE verdict judge_step(const iterate *at, const gauges *both, const newton_st
     mask weights_settled = less(absolute(step->weight), REAL(0.05) * wa * wb);
     verdict v;
     v.quadratic = less(span, REAL(1)) & weights_settled;
-    v.converged = less(span, REAL(STEP_TOLERANCE * STEP_TOLERANCE)) & weights_settled;
+    /* At the tip of a pointed cone, one rounding of the position is already a long step. */
+    real sharpness = maximum(both->a.sharpness, both->b.sharpness);
+    real allowed = REAL(STEP_TOLERANCE) + splat(trip < PATIENCE ? 0 : (scalar)(4 * ROUNDING)) * sharpness;
+    v.converged = less(span, square(allowed)) & v.quadratic;
 
     /* On a flat the step stays long, and only the residual can tell. What rounding leaves in it
      * across a sharp edge is discounted: a step would cut that part to sharpness·dᵀK d. */
     real length = wa * length_a + wb * length_b;
-    real sharpness = maximum(both->a.sharpness, both->b.sharpness);
     real after = step->damping * square_root(length) + sharpness * step->curvature * step->inverse_gauge * reciprocal_root(REAL(4) * wa * wb);
     real mismatch = (wa * absolute(miss_a) + wb * absolute(miss_b) +
                      REAL(2) * wa * wb * absolute(excess)) * step->inverse_gauge;

@@ -14,7 +14,6 @@
 #define GAUGE_KEPT 0.2
 #define MERIT_MARGIN 1.64
 #define MERIT_FALL 0.64
-#define LENGTH_LEAST 5e-5
 #define GAUGE_NOISE 64
 #define MERIT_SLACK 4
 #define GUESS_ERROR 0.2
@@ -33,6 +32,8 @@
 #define RETREAT_LEAST_LATE 0.007
 #define RETREAT_MOST 0.54
 #define RETREAT_MOST_LATE 0.98
+#define LENGTH_LEAST 5e-5
+#define LENGTH_LEAST_LATE 1e-8
 #define TUNED(name, trip) splat((trip) < PATIENCE ? (scalar)(name) : (scalar)(name##_LATE))
 
 /* From this trip on a pair is stubborn. */
