@@ -35,7 +35,11 @@ list(TRANSFORM architectures PREPEND sm_)
 list(JOIN architectures "," codes)
 
 # Every chip's code comes from one PTX, which is embedded uncompressed so that tests can run it.
-set(abut_nvcc_flags -ftz=true -arch=compute_75 $<$<BOOL:${ABUT_WERROR}>:-Werror=all-warnings>)
+# The register level stops ptxas from trading registers for scheduling until it spills.
+set(abut_nvcc_flags -ftz=true -arch=compute_75 -Xptxas=--register-usage-level=2)
+if(ABUT_WERROR)
+  list(APPEND abut_nvcc_flags -Werror=all-warnings)
+endif()
 set(images "")
 foreach(bits 32 64)
   set(image ${PROJECT_BINARY_DIR}/cuda_${bits}.fatbin)

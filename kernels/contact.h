@@ -100,6 +100,10 @@ INLINE void solve_contact(const contact_job *job, solved *s) {
         warm &= negate(stale);
     }
     vector normal = finish_step(&s->pair, &s->last, &s->contact);
+    bool linearised = job->wanted & (WANT_JACOBIANS_A | WANT_JACOBIANS_B | WANT_PULL_BACK);
+    if (linearised) {
+        PARK(PARKED_BENDING, s->contact.bends);
+    }
     if (SHORT_OF_REGISTERS) {
         forget(&s->pairs);
         load_pair(job, s);
@@ -109,7 +113,7 @@ INLINE void solve_contact(const contact_job *job, solved *s) {
     if (job->wanted & WANT_ALPHA_GRADIENT) {
         write_alpha_gradients(job, s);
     }
-    if (job->wanted & (WANT_JACOBIANS_A | WANT_JACOBIANS_B | WANT_PULL_BACK)) {
+    if (linearised) {
         write_sensitivities(job, s);
     }
     if (job->wanted & WANT_SIZE_GRADIENT) {

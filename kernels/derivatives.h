@@ -2,6 +2,7 @@
 #ifndef ABUT_DERIVATIVES_H
 #define ABUT_DERIVATIVES_H
 
+#include "parking.h"
 #include "sensitivity.h"
 
 /* A solved vector of pairs. */
@@ -14,6 +15,16 @@ typedef struct {
     solution contact;
     mask ok;
 } solved;
+
+INLINE void park_motion_frame(placement *place, int side) {
+    PARK(PARKED_MOTION_FRAME + side * MOTION_FRAME_SLOTS, place->offset);
+    PARK(PARKED_MOTION_FRAME + side * MOTION_FRAME_SLOTS + 3, place->rotation);
+}
+
+INLINE void unpark_motion_frame(placement *place, int side) {
+    UNPARK(PARKED_MOTION_FRAME + side * MOTION_FRAME_SLOTS, place->offset);
+    UNPARK(PARKED_MOTION_FRAME + side * MOTION_FRAME_SLOTS + 3, place->rotation);
+}
 
 INLINE void to_body_axes(const placement *place, twist t, real result[6]) {
     set_vector(result, apply_transposed(&place->rotation, t.angular));
@@ -124,6 +135,7 @@ INLINE void write_columns(const contact_job *job, solved *s, const sensitivity *
     const placement *place = &s->place[side];
     ROLLED for (int column = 0; column < 6; column++) {
         forget(&s->pairs);
+        unpark_motion_frame(&s->place[side], side);
         twist motion = {apply(&place->rotation, coordinate_axis(column)),
                         apply(&place->rotation, coordinate_axis(column - 3))};
         vector velocity = add(motion.linear, cross(motion.angular, place->offset));
@@ -140,13 +152,14 @@ INLINE void write_columns(const contact_job *job, solved *s, const sensitivity *
         }
         if (side == SIDE_B && job->mixed_hessian.data) {
             real entries[6];
+            unpark_motion_frame(&s->place[SIDE_A], SIDE_A);
             to_body_axes(&s->place[SIDE_A], gradient_rate(s, SIDE_A, &r, zero_vector()), entries);
             write_derivatives(&job->mixed_hessian, &s->pairs, column, 6, 6, entries, s->ok);
         }
     }
 }
 
-INLINE void write_twist_gradients(const contact_job *job, const solved *s, const sensitivity *d) {
+INLINE void write_twist_gradients(const contact_job *job, solved *s, const sensitivity *d) {
     quantities cotangents;
 #define READ_COTANGENT(NAME, name, components) \
     set_vector(cotangents.of[QUANTITY_##NAME], zero_vector()); \
@@ -159,6 +172,7 @@ INLINE void write_twist_gradients(const contact_job *job, const solved *s, const
     pull_back(&s->contact, d, &s->line, &cotangents, gradient);
     UNROLLED for (int side = 0; side < 2; side++) {
         real row[6];
+        unpark_motion_frame(&s->place[side], side);
         gradient[side].angular = add(gradient[side].angular, cross(s->place[side].offset, gradient[side].linear));
         to_body_axes(&s->place[side], gradient[side], row);
         write_derivatives(&job->sides[side].twist_gradient, &s->pairs, 0, 1, 6, row, s->ok);
@@ -166,6 +180,9 @@ INLINE void write_twist_gradients(const contact_job *job, const solved *s, const
 }
 
 STAGE void write_sensitivities(const contact_job *job, solved *s) {
+    park_motion_frame(&s->place[SIDE_A], SIDE_A);
+    park_motion_frame(&s->place[SIDE_B], SIDE_B);
+    UNPARK(PARKED_BENDING, s->contact.bends);
     sensitivity d = linearise(&s->pair, s->place, &s->line, &s->contact);
     if (job->wanted & WANT_PULL_BACK) {
         write_twist_gradients(job, s, &d);

@@ -35,7 +35,7 @@ INLINE sensitivity linearise(const problem *pair, const placement *place, const 
     matrix from_world = transpose(&place[SIDE_A].frame), back = transpose(&to_world);
     from_world = scale_rows(reciprocals(pair->a.axes), &from_world);
     real wa = s->weight[SIDE_A], wb = s->weight[SIDE_B];
-    symmetric ka = s->curvature[SIDE_A], kb = s->curvature[SIDE_B];
+    symmetric ka = s->bends.curvature[SIDE_A], kb = s->bends.curvature[SIDE_B];
     vector force = apply(&back, s->force);
     factors f = factor(add_outer(add_symmetric(ka, REAL(1), kb), reciprocal(wa * wb), force));
     vector yield = solve(&f, force);
@@ -52,8 +52,8 @@ INLINE sensitivity linearise(const problem *pair, const placement *place, const 
     d.yield = scale(wa * share, apply(&to_world, yield));
     d.curvature[SIDE_A] = congruence(&ka, &from_world);
     d.curvature[SIDE_B] = congruence(&kb, &from_world);
-    d.slope_gradient[SIDE_A] = apply_transposed(&from_world, s->slope_gradient[SIDE_A]);
-    d.slope_gradient[SIDE_B] = apply(&place[SIDE_B].frame, times(reciprocals(pair->b.axes), s->slope_gradient[SIDE_B]));
+    d.slope_gradient[SIDE_A] = apply_transposed(&from_world, s->bends.slope_gradient[SIDE_A]);
+    d.slope_gradient[SIDE_B] = apply(&place[SIDE_B].frame, times(reciprocals(pair->b.axes), s->bends.slope_gradient[SIDE_B]));
     d.inverse_alpha = where(negate(line->coincident), reciprocal(s->alpha));
     d.inverse_weight[SIDE_A] = reciprocal(wa), d.inverse_weight[SIDE_B] = reciprocal(wb);
     d.inverse_support = reciprocal(s->support);

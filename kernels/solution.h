@@ -14,11 +14,17 @@ typedef struct {
     mask coincident, finite;
 } centers;
 
+/* What only the linear solve for the derivatives needs. */
+typedef struct {
+    symmetric curvature[2];   /* Kᵢ = wᵢ ∇²γᵢ, in a's unit frame */
+    vector slope_gradient[2]; /* each in its own unit frame */
+} bending;
+
 /* What both the values and the derivatives are made from. */
 typedef struct {
-    vector point[2], slope_gradient[2]; /* on each surface, in its own unit frame */
+    vector point[2]; /* on each surface, in its own unit frame */
     real slope[2];
-    symmetric curvature[2]; /* Kᵢ = wᵢ ∇²γᵢ, in a's unit frame */
+    bending bends;
     real weight[2];
     vector arm[2]; /* P and Q: from each centre to its witness */
     vector normal;
@@ -66,7 +72,7 @@ INLINE void finish_point(solution *s, int side, const gauge *g, vector point, ve
     s->point[side] = scale(reciprocal(g->value + rise), add(point, move));
     vector shift = add_scaled(s->point[side], -reciprocal(g->scale), point);
     s->slope[side] = g->slope * (REAL(1) + dot(g->slope_gradient, shift));
-    s->slope_gradient[side] = g->slope_gradient;
+    s->bends.slope_gradient[side] = g->slope_gradient;
 }
 
 /* Takes the last step without evaluating it. A long one, on a flat, corrects at most the normal.
@@ -88,7 +94,7 @@ INLINE vector finish_step(const problem *pair, const outcome *last, solution *s)
     symmetric metric_b = gram(&pair->to_b);
     symmetric ka = add_diagonal(scale_symmetric(wa * s->gauge, a->hessian), wa * REAL(DAMPING_FLOOR));
     symmetric kb = add_symmetric(scale_symmetric(wb * s->gauge, b->hessian), wb * REAL(DAMPING_FLOOR), metric_b);
-    s->curvature[SIDE_A] = ka, s->curvature[SIDE_B] = kb;
+    s->bends.curvature[SIDE_A] = ka, s->bends.curvature[SIDE_B] = kb;
 
     /* Both bodies give the normal. The one that bends less has less rounding error in it. */
     real sharp_a = absolute(ka.xx + ka.yy + ka.zz), sharp_b = absolute(kb.xx + kb.yy + kb.zz);

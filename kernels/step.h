@@ -42,7 +42,9 @@ INLINE gauges evaluate_both(const problem *pair, const iterate *at, real guess_a
 
 /* G */
 INLINE symmetric stand_in_curvature(const problem *pair, const iterate *at) {
-    return add_diagonal(scale_symmetric(at->weight_b, gram(&pair->to_b)), at->weight_a);
+    matrix to_b = pair->to_b;
+    to_b.x = make_vector(opaque(to_b.x.x), opaque(to_b.x.y), opaque(to_b.x.z));
+    return add_diagonal(scale_symmetric(at->weight_b, gram(&to_b)), at->weight_a);
 }
 
 /* K */

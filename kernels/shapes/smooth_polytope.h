@@ -36,7 +36,7 @@ INLINE face load_face(const body *shape, int index) {
 
 INLINE sample smooth_polytope_evaluate(const body *shape, vector p, real guess) {
     real bound = REAL(0);
-    for (int index = 0; index < shape->order; index++) {
+    ROLLED for (int index = 0; index < shape->order; index++) {
         bound = maximum(bound, dot(load_face(shape, index).normal, p));
     }
     sample at = place_sample(shape, p, guess, bound);
@@ -44,7 +44,7 @@ INLINE sample smooth_polytope_evaluate(const body *shape, vector p, real guess) 
     real sum = REAL(TINY);
     vector first = zero_vector();
     symmetric second = diagonal(zero_vector());
-    for (int index = 0; index < shape->order; index++) {
+    ROLLED for (int index = 0; index < shape->order; index++) {
         face f = load_face(shape, index);
         real term = exp_base2(f.rate * (dot(f.normal, at.y) - REAL(1)));
         vector slope = scale(f.rate, f.normal), weighted = scale(term, slope);

@@ -1,0 +1,30 @@
+# ./run gpu: everything that only a GPU can show. It installs nothing.
+
+if ! nvidia-smi --query-gpu=name,driver_version --format=csv,noheader; then
+    echo "There is no GPU here. ./run test runs the CUDA kernels on a stand-in driver instead." >&2
+    exit 1
+fi
+incomplete=()
+
+if has_criterion; then
+    build build-gpu all -DABUT_CUDA=ON -DABUT_TESTS=ON
+    ctest --test-dir build-gpu -R 'cuda_gpu|cuda_resources' --output-on-failure --no-tests=error -j 4
+else
+    incomplete+=("Criterion is missing, so the tests of driver use did not run; the comparison did.")
+    build build-gpu all -DABUT_CUDA=ON -DABUT_TESTS=OFF
+    build-gpu/abut_check_backend cuda 200
+fi
+
+if command -v compute-sanitizer >/dev/null; then
+    for tool in "memcheck --leak-check full" initcheck racecheck; do
+        echo "compute-sanitizer --tool $tool"
+        compute-sanitizer --error-exitcode 1 --tool $tool build-gpu/abut_check_backend cuda 3
+    done
+else
+    incomplete+=("compute-sanitizer is missing, so it did not run.")
+fi
+
+build-gpu/abut_bench cuda "$@"
+for message in "${incomplete[@]}"; do
+    echo "NOTE: $message" >&2
+done

@@ -1,0 +1,333 @@
+/* The driver's entry points. They are defined against cuda.h, which checks their types and gives them
+ * their versioned names. */
+#pragma GCC visibility push(default)
+#include <cuda.h>
+
+#include "stand_in.h"
+stand_in stand_in_state = {.version = CUDA_VERSION, .devices = STAND_IN_DEVICES};
+#pragma GCC visibility pop
+
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "cuda_driver.h"
+#include "ptx.h"
+
+/* The library's own declarations are cuda.h's. */
+#define SAME_TYPE(member, name, suffix, parameters) \
+    _Static_assert(__builtin_types_compatible_p(__typeof__(&(name)), __typeof__(((cuda_driver *)0)->member)), #name);
+DRIVER_CALLS(SAME_TYPE)
+
+#define FATBIN_MAGIC 0xba55ed50
+#define STACK_DEPTH 16
+
+struct CUctx_st {
+    int device, references;
+    struct CUstream_st {
+        CUcontext context;
+    } default_stream;
+};
+struct CUmod_st {
+    struct CUfunc_st {
+        CUcontext context;
+        kernel *code;
+    } function;
+};
+
+/* Its address is reserved but unreadable, so that the host faults if it touches device memory. */
+typedef struct allocation {
+    struct allocation *next;
+    CUdeviceptr address;
+    size_t bytes;
+    unsigned char *contents;
+    CUcontext context;
+    CUstream written_on; /* until that stream is waited for */
+} allocation;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static bool initialised;
+static struct CUctx_st contexts[STAND_IN_DEVICES];
+static allocation *allocations;
+static CUstream running; /* the stream of the operation under way */
+static _Thread_local CUcontext stack[STACK_DEPTH];
+static _Thread_local int depth;
+static _Thread_local CUstreamCaptureMode capture_mode;
+
+void stand_in_fail(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    (void)fputs("stand-in driver: ", stderr), (void)vfprintf(stderr, format, arguments), (void)fputs("\n", stderr);
+    va_end(arguments);
+    abort();
+}
+
+#define REQUIRE(condition) ((condition) ? (void)0 : stand_in_fail("%s needs %s", __func__, #condition))
+
+static void unlock(const int *held) { (void)held, pthread_mutex_unlock(&lock); }
+#define LOCK() __attribute__((cleanup(unlock))) const int held = pthread_mutex_lock(&lock)
+
+/* Begins a call that a test can make fail. Calls that only undo others are not among them. */
+#define FALLIBLE() \
+    LOCK(); \
+    if (--stand_in_state.fail_after == 0 || (stand_in_state.fail_call && strstr(__func__, stand_in_state.fail_call))) { \
+        return (CUresult)stand_in_state.failure; \
+    }
+
+static CUcontext current(void) {
+    if (depth == 0 || stack[depth - 1]->references == 0) {
+        stand_in_fail("there is no current context");
+    }
+    return stack[depth - 1];
+}
+
+static CUstream resolve(CUstream stream) { return stream ? stream : &current()->default_stream; }
+
+static void blocks(void) {
+    REQUIRE(!stand_in_state.capturing || capture_mode == CU_STREAM_CAPTURE_MODE_RELAXED);
+    stand_in_state.calls_that_block++;
+}
+
+static allocation **find(CUdeviceptr address) {
+    allocation **link = &allocations;
+    while (*link && address - (*link)->address >= (*link)->bytes) {
+        link = &(*link)->next;
+    }
+    return link;
+}
+
+void *device_bytes(uint64_t address, size_t bytes, bool writing) {
+    allocation *a = *find(address);
+    if (!a || bytes > a->address + a->bytes - address || a->context != current() || (a->written_on && a->written_on != running)) {
+        return NULL;
+    }
+    a->written_on = writing ? running : a->written_on;
+    return a->contents + (address - a->address);
+}
+
+CUresult cuInit(unsigned flags) {
+    FALLIBLE();
+    REQUIRE(flags == 0);
+    initialised = stand_in_state.devices > 0;
+    return initialised ? CUDA_SUCCESS : CUDA_ERROR_NO_DEVICE;
+}
+
+CUresult cuDriverGetVersion(int *version) {
+    *version = stand_in_state.version;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGetErrorString(CUresult error, const char **text) {
+    *text = error == CUDA_ERROR_LAUNCH_FAILED ? "unspecified launch failure" : NULL;
+    return *text ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult cuDeviceGet(CUdevice *device, int ordinal) {
+    FALLIBLE();
+    REQUIRE(initialised);
+    *device = ordinal;
+    return ordinal >= 0 && ordinal < stand_in_state.devices ? CUDA_SUCCESS : CUDA_ERROR_INVALID_DEVICE;
+}
+
+CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) {
+    FALLIBLE();
+    REQUIRE(initialised && device >= 0 && device < stand_in_state.devices);
+    *context = &contexts[device];
+    (*context)->device = device, (*context)->default_stream.context = *context;
+    (*context)->references++, stand_in_state.references++;
+    return CUDA_SUCCESS;
+}
+
+/* The last release would destroy the context's memory. */
+CUresult cuDevicePrimaryCtxRelease(CUdevice device) {
+    LOCK();
+    REQUIRE(contexts[device].references > 0);
+    contexts[device].references--, stand_in_state.references--;
+    for (const allocation *a = allocations; a; a = a->next) {
+        REQUIRE(a->context->references > 0);
+    }
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxPushCurrent(CUcontext context) {
+    FALLIBLE();
+    REQUIRE(context && context->references > 0 && depth < STACK_DEPTH);
+    stack[depth++] = context;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxPopCurrent(CUcontext *context) {
+    REQUIRE(depth > 0);
+    *context = stack[--depth];
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxGetCurrent(CUcontext *context) {
+    *context = depth > 0 ? stack[depth - 1] : NULL;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode) {
+    CUstreamCaptureMode before = capture_mode;
+    capture_mode = *mode, *mode = before;
+    return CUDA_SUCCESS;
+}
+
+/* A fat binary is a 16-byte header and a run of entries; kind 1 is PTX. */
+static const char *find_ptx(const void *image) {
+    struct header {
+        uint32_t magic_or_kind, header_bytes;
+        uint64_t bytes;
+    };
+    const struct header *whole = image;
+    if (whole->magic_or_kind != FATBIN_MAGIC) {
+        return image;
+    }
+    for (const char *at = (const char *)(whole + 1); at < (const char *)(whole + 1) + whole->bytes;) {
+        const struct header *entry = (const void *)at;
+        if ((entry->magic_or_kind & 0xffff) == 1) {
+            return at + entry->header_bytes;
+        }
+        at += entry->header_bytes + entry->bytes;
+    }
+    stand_in_fail("the fat binary holds no PTX");
+}
+
+/* STAND_IN_FLOAT32_PTX names a file that replaces the float32 module, for planting errors. */
+static kernel *decode_image(const void *image) {
+    const char *text = find_ptx(image), *path = getenv("STAND_IN_FLOAT32_PTX");
+    if (!path || strstr(text, ".f64")) {
+        return decode_ptx(text);
+    }
+    char *planted = NULL;
+    size_t bytes = 0;
+    FILE *file = fopen(path, "r");
+    REQUIRE(file && getdelim(&planted, &bytes, 0, file) > 0 && fclose(file) == 0);
+    kernel *code = decode_ptx(planted);
+    free(planted);
+    return code;
+}
+
+CUresult cuModuleLoadData(CUmodule *module, const void *image) {
+    FALLIBLE();
+    blocks();
+    *module = malloc(sizeof **module);
+    (*module)->function = (struct CUfunc_st){current(), decode_image(image)};
+    stand_in_state.modules++;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuModuleUnload(CUmodule module) {
+    LOCK();
+    REQUIRE(module->function.context == current());
+    free_kernel(module->function.code), free(module);
+    stand_in_state.modules--;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *name) {
+    FALLIBLE();
+    REQUIRE(module->function.context == current());
+    *function = &module->function;
+    return strcmp(name, module->function.code->name) == 0 ? CUDA_SUCCESS : CUDA_ERROR_NOT_FOUND;
+}
+
+CUresult cuMemAlloc(CUdeviceptr *address, size_t bytes) {
+    FALLIBLE();
+    blocks();
+    REQUIRE(bytes > 0);
+    if (bytes > (size_t)1 << 32) {
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    }
+    void *reserved = mmap(NULL, bytes + 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    allocation *a = malloc(sizeof *a);
+    *a = (allocation){allocations, (uintptr_t)reserved, bytes, malloc(bytes), current(), NULL};
+    REQUIRE(reserved != MAP_FAILED && a->contents);
+    memset(a->contents, 0xff, bytes);
+    allocations = a, *address = a->address, stand_in_state.allocations++;
+    return CUDA_SUCCESS;
+}
+
+static void *as_pointer(CUdeviceptr address) { return (void *)(uintptr_t)address; /* NOLINT(performance-no-int-to-ptr) */ }
+
+CUresult cuMemFree(CUdeviceptr address) {
+    LOCK();
+    blocks();
+    allocation **link = find(address), *a = *link;
+    REQUIRE(a && a->address == address && a->context == current());
+    *link = a->next, stand_in_state.allocations--;
+    munmap(as_pointer(address), a->bytes + 1), free(a->contents), free(a);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream) {
+    FALLIBLE();
+    running = resolve(stream);
+    const void *source = *find(from) ? device_bytes(from, bytes, false) : as_pointer(from);
+    void *target = *find(to) ? device_bytes(to, bytes, true) : as_pointer(to);
+    REQUIRE(source && target && running->context == current());
+    memcpy(target, source, bytes);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char value, size_t bytes, CUstream stream) {
+    FALLIBLE();
+    running = resolve(stream);
+    void *target = device_bytes(to, bytes, true);
+    REQUIRE(target && running->context == current());
+    memset(target, value, bytes);
+    return CUDA_SUCCESS;
+}
+
+/* NOLINTNEXTLINE(readability-non-const-parameter): the type is cuda.h's */
+CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *attributes, void **data, CUdeviceptr address) {
+    FALLIBLE();
+    const allocation *a = *find(address);
+    for (unsigned k = 0; k < count; k++) {
+        bool type = attributes[k] == CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
+        REQUIRE(initialised && (type || attributes[k] == CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL));
+        *(int *)data[k] = type ? (a ? CU_MEMORYTYPE_DEVICE : 0) : a ? a->context->device : CU_DEVICE_INVALID;
+    }
+    return CUDA_SUCCESS;
+}
+
+CUresult cuStreamCreate(CUstream *stream, unsigned flags) {
+    FALLIBLE();
+    REQUIRE(flags == CU_STREAM_NON_BLOCKING);
+    *stream = malloc(sizeof **stream);
+    (*stream)->context = current(), stand_in_state.streams++;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuStreamDestroy(CUstream stream) {
+    LOCK();
+    free(stream), stand_in_state.streams--;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuStreamSynchronize(CUstream stream) {
+    FALLIBLE();
+    blocks();
+    for (allocation *a = allocations; a; a = a->next) {
+        a->written_on = a->written_on == resolve(stream) ? NULL : a->written_on;
+    }
+    return CUDA_SUCCESS;
+}
+
+CUresult cuLaunchKernel(CUfunction f, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x, unsigned block_y,
+                        unsigned block_z, unsigned shared_bytes, CUstream stream, void **parameters, void **extra) {
+    FALLIBLE();
+    REQUIRE(f->context == current() && parameters && !extra && shared_bytes == 0);
+    REQUIRE(grid_x >= 1 && grid_x <= INT32_MAX && grid_y == 1 && grid_z == 1);
+    REQUIRE(block_x >= 1 && block_x <= (unsigned)f->code->most_threads && block_y == 1 && block_z == 1);
+    running = resolve(stream);
+    if (running->context != current()) {
+        return CUDA_ERROR_INVALID_HANDLE;
+    }
+    stand_in_state.launches++, stand_in_state.last_device = current()->device;
+    run_kernel(f->code, grid_x, block_x, parameters[0], &stand_in_state);
+    return CUDA_SUCCESS;
+}

@@ -1,0 +1,58 @@
+/* Decoded PTX, and its interpreter. Registers, constants, labels and symbols are all slots. */
+#ifndef PTX_H
+#define PTX_H
+
+#include <stddef.h>
+
+#include "stand_in.h"
+
+#define OPCODES(X) \
+    X(abs) X(add) X(and) X(bra) X(cvt) X(cvta) X(div) X(ex2) X(fma) X(ld) X(lg2) X(mad) X(max) X(min) X(mov) X(mul) X(neg) \
+    X(not) X(or) X(rcp) X(rem) X(ret) X(rsqrt) X(selp) X(setp) X(shl) X(shr) X(sqrt) X(st) X(sub) X(xor)
+#define MODIFIERS(X) \
+    X(eq) X(ne) X(lt) X(le) X(gt) X(ge) X(equ) X(neu) X(ltu) X(leu) X(gtu) X(geu) X(approx) X(ftz) X(rn) X(rzi) X(lo) X(wide) \
+    X(uni) X(to) X(global) X(param) X(shared) X(volatile) X(nc) X(v2) X(v4)
+#define OPCODE_ENUMERATOR(name) OP_##name,
+#define MODIFIER_ENUMERATOR(name) MODIFIER_##name,
+enum { OPCODES(OPCODE_ENUMERATOR) OPCODE_COUNT };
+enum { MODIFIERS(MODIFIER_ENUMERATOR) MODIFIER_COUNT };
+#define HAS(instruction, name) ((instruction)->modifiers >> MODIFIER_##name & 1)
+
+typedef struct {
+    char kind; /* 'b', 'u', 's', 'f', or 'p' for a predicate */
+    int bits;
+} value_type;
+
+typedef struct {
+    int opcode;
+    uint32_t modifiers;
+    value_type type, source; /* they differ only in a conversion */
+    int guard;               /* a slot, or -1 */
+    bool guard_negated;
+    int operands[6], count, braces; /* `braces` is the first operand inside any, or -1 */
+    int64_t offset;                 /* of the address operand */
+    const char *text;
+} instruction;
+
+enum { SLOT_THREAD, SLOT_BLOCK, SLOT_BLOCK_SIZE, FIRST_FREE_SLOT };
+
+typedef struct {
+    char *source, name[64];
+    instruction *code;
+    uint64_t *slots; /* as a thread starts: constants, and poison in the registers */
+    int length, slot_count, most_threads;
+    size_t parameter_bytes, shared_bytes;
+} kernel;
+
+_Noreturn void stand_in_fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* The module must hold one kernel, with one parameter. */
+kernel *decode_ptx(const char *text);
+void free_kernel(kernel *k);
+
+/* Where device memory lies on the host, or NULL if the running kernel may not touch it. */
+void *device_bytes(uint64_t address, size_t bytes, bool writing);
+
+void run_kernel(const kernel *k, unsigned blocks, unsigned threads, const void *parameter, stand_in *counts);
+
+#endif

@@ -1,0 +1,17 @@
+# A user's project, which gets abut from an installed package or, given ABUT_GIT, by FetchContent.
+cmake_minimum_required(VERSION 3.21)
+project(user C CXX)
+if(ABUT_GIT)
+  include(FetchContent)
+  FetchContent_Declare(abut GIT_REPOSITORY ${ABUT_GIT} GIT_TAG main)
+  FetchContent_MakeAvailable(abut)
+else()
+  find_package(abut 0.1 REQUIRED)
+endif()
+
+configure_file(${PROGRAM} program.cpp COPYONLY)
+add_compile_options(-Wall -Wextra -Wpedantic -Wcast-qual -Werror)
+add_executable(shared_c ${PROGRAM})
+add_executable(static_cpp ${CMAKE_CURRENT_BINARY_DIR}/program.cpp)
+target_link_libraries(shared_c PRIVATE abut::abut)
+target_link_libraries(static_cpp PRIVATE abut::abut_static)
