@@ -14,10 +14,22 @@ void *__libc_memalign(size_t, size_t);
 static atomic_llong calls;
 
 #pragma GCC visibility push(default)
-void *malloc(size_t bytes) { calls++; return __libc_malloc(bytes); }
-void *calloc(size_t count, size_t bytes) { calls++; return __libc_calloc(count, bytes); }
-void *realloc(void *memory, size_t bytes) { calls++; return __libc_realloc(memory, bytes); }
-void *aligned_alloc(size_t alignment, size_t bytes) { calls++; return __libc_memalign(alignment, bytes); }
+void *malloc(size_t bytes) {
+    calls++;
+    return __libc_malloc(bytes);
+}
+void *calloc(size_t count, size_t bytes) {
+    calls++;
+    return __libc_calloc(count, bytes);
+}
+void *realloc(void *memory, size_t bytes) {
+    calls++;
+    return __libc_realloc(memory, bytes);
+}
+void *aligned_alloc(size_t alignment, size_t bytes) {
+    calls++;
+    return __libc_memalign(alignment, bytes);
+}
 int posix_memalign(void **memory, size_t alignment, size_t bytes) {
     *memory = aligned_alloc(alignment, bytes);
     return *memory ? 0 : ENOMEM;

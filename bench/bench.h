@@ -1,4 +1,5 @@
-/* The benchmark's modes. Each prints a Markdown table, and returns false if it saw a wrong result. */
+/* The benchmark's modes. Each prints a Markdown table, and returns false if it saw a wrong result.
+ */
 #ifndef BENCH_H
 #define BENCH_H
 
@@ -26,7 +27,8 @@ typedef struct {
     const char *set; /* NULL is "paper" */
 } workload;
 
-/* A workload, staged and solved once. Cold poses are random; warm ones are a step along the sweep. */
+/* A workload, staged and solved once. Cold poses are random; warm ones are a step along the sweep.
+ */
 typedef struct {
     shape_set set;
     staged staged;
@@ -35,7 +37,8 @@ typedef struct {
     double bytes;       /* read and written, per pair */
 } trial;
 
-void open_trial(trial *t, const workload *work, abut_context *context, abut_precision precision, int64_t count);
+void open_trial(trial *t, const workload *work, abut_context *context, abut_precision precision,
+                int64_t count);
 void close_trial(trial *t);
 
 static inline const char *precision_name(abut_precision precision) {

@@ -13,20 +13,24 @@ typedef struct {
     double worst;
 } tally;
 
-static void count_batch(tally *t, const batch *b, const batch *expected, strictness how, bool verbose) {
+static void count_batch(tally *t, const batch *b, const batch *expected, strictness how,
+                        bool verbose) {
     int64_t warp_most = 0;
     for (int64_t pair = 0; pair < b->count; pair++) {
         int64_t evaluations = (int64_t)*row(b, ITERATIONS, pair);
         bool ok = *row(b, OK, pair) != 0;
         finding f = {0, OK, pair};
         if (ok && (!expected || *row(expected, OK, pair) != 0)) {
-            f = expected ? compare_pair(b, expected, pair, ABUT_FLOAT32, how) : certify_pair(b, pair);
+            f = expected ? compare_pair(b, expected, pair, ABUT_FLOAT32, how)
+                         : certify_pair(b, pair);
         }
         if (verbose && (!ok || f.error > 1)) {
-            printf("%s pair %lld, shapes %g and %g, %lld evaluations: %s %g\n", expected ? "float32" : "float64", (long long)(t->pairs),
-                   *row(b, INDEX_A, pair), *row(b, INDEX_B, pair), (long long)evaluations, field_name(f.field), f.error);
+            printf("%s pair %lld, shapes %g and %g, %lld evaluations: %s %g\n",
+                   expected ? "float32" : "float64", (long long)(t->pairs), *row(b, INDEX_A, pair),
+                   *row(b, INDEX_B, pair), (long long)evaluations, field_name(f.field), f.error);
         }
-        t->pairs++, t->failed += !ok, t->wrong += f.error > 1, t->flagged += ok && *row(b, STATUS, pair) != 0;
+        t->pairs++, t->failed += !ok, t->wrong += f.error > 1,
+            t->flagged += ok && *row(b, STATUS, pair) != 0;
         t->worst = worse(t->worst, f.error);
         t->evaluations += evaluations;
         t->most = evaluations > t->most ? evaluations : t->most;
@@ -37,7 +41,8 @@ static void count_batch(tally *t, const batch *b, const batch *expected, strictn
     }
 }
 
-static bool run_set(abut_context *context, const char *name, pose_kind kind, const bench_options *options) {
+static bool run_set(abut_context *context, const char *name, pose_kind kind,
+                    const bench_options *options) {
     int64_t count = options->count ? options->count : 1000000;
     bool drawn = strcmp(name, "drawn") == 0, paper = strcmp(name, "paper") == 0;
     uint64_t outputs = VALUES | (paper ? JACOBIANS | BIT(DD_ALPHA) : 0);
@@ -51,15 +56,18 @@ static bool run_set(abut_context *context, const char *name, pose_kind kind, con
         solve(&exact, (run){.context = context, .precision = ABUT_FLOAT64, .outputs = outputs});
         solve(&single, (run){.context = context, .precision = ABUT_FLOAT32, .outputs = outputs});
         count_batch(&tallies[ABUT_FLOAT64], &exact, NULL, ALPHA_ONLY, options->verbose);
-        count_batch(&tallies[ABUT_FLOAT32], &single, &exact, paper ? EVERY_FIELD : ALPHA_ONLY, options->verbose);
+        count_batch(&tallies[ABUT_FLOAT32], &single, &exact, paper ? EVERY_FIELD : ALPHA_ONLY,
+                    options->verbose);
         free_batch(&exact), free_batch(&single), free_set(&set);
     }
     for (abut_precision precision = ABUT_FLOAT64; precision <= ABUT_FLOAT32; precision++) {
         const tally *t = &tallies[precision];
         double pairs = (double)t->pairs;
-        printf("| %s | %s | %s | %lld | %lld | %.2f | %.1f%% | %.1f | %.1f | %lld |\n", name, kind == RANDOM_POSES ? "random" : "aligned",
-               precision_name(precision), (long long)t->failed, (long long)t->wrong, t->worst, 100 * (double)t->flagged / pairs,
-               (double)t->evaluations / pairs, (double)t->warp_evaluations / pairs, (long long)t->most);
+        printf("| %s | %s | %s | %lld | %lld | %.2f | %.1f%% | %.1f | %.1f | %lld |\n", name,
+               kind == RANDOM_POSES ? "random" : "aligned", precision_name(precision),
+               (long long)t->failed, (long long)t->wrong, t->worst,
+               100 * (double)t->flagged / pairs, (double)t->evaluations / pairs,
+               (double)t->warp_evaluations / pairs, (long long)t->most);
     }
     (void)fflush(stdout);
     return tallies[0].failed + tallies[0].wrong + tallies[1].failed + tallies[1].wrong == 0;
@@ -69,8 +77,10 @@ bool bench_convergence(const bench_options *options) {
     static const char *const names[] = {"paper", "sharp", "thin", "ratio", "drawn"};
     abut_context *context = open_backend(options->backend, 0);
     require(context, "this machine lacks that back end");
-    printf("Back end %s.\n\n| Set | Poses | Precision | Failed | Wrong | Worst error / tolerance | Flat | Mean evaluations "
-           "| Slowest of 32 | Most |\n|---|---|---|---|---|---|---|---|---|---|\n", abut_backend_name(abut_context_backend(context)));
+    printf("Back end %s.\n\n| Set | Poses | Precision | Failed | Wrong | Worst error / tolerance | "
+           "Flat | Mean evaluations "
+           "| Slowest of 32 | Most |\n|---|---|---|---|---|---|---|---|---|---|\n",
+           abut_backend_name(abut_context_backend(context)));
     bool right = true;
     for (int k = 0; k < COUNT(names); k++) {
         right &= run_set(context, names[k], RANDOM_POSES, options);

@@ -24,7 +24,8 @@ static int by_value(const void *a, const void *b) {
 }
 
 /* The median seconds for one call, after a round of warming up. */
-static double time_calls(const gpu *g, void (*call)(const void *), const void *argument, int repeats) {
+static double time_calls(const gpu *g, void (*call)(const void *), const void *argument,
+                         int repeats) {
     float milliseconds[ROUNDS + 1];
     for (int round = 0; round <= ROUNDS; round++) {
         DRIVER(cuEventRecord, (void *, void *), g->start, NULL);
@@ -33,14 +34,16 @@ static double time_calls(const gpu *g, void (*call)(const void *), const void *a
         }
         DRIVER(cuEventRecord, (void *, void *), g->end, NULL);
         DRIVER(cuEventSynchronize, (void *), g->end);
-        DRIVER(cuEventElapsedTime, (float *, void *, void *), &milliseconds[round], g->start, g->end);
+        DRIVER(cuEventElapsedTime, (float *, void *, void *), &milliseconds[round], g->start,
+               g->end);
     }
     qsort(milliseconds + 1, ROUNDS, sizeof *milliseconds, by_value);
     return 1e-3 * milliseconds[1 + ROUNDS / 2] / repeats;
 }
 
 static void copy_half(const void *memory) {
-    DRIVER(cuMemcpyAsync, (const void *, const void *, size_t, void *), (const char *)memory + COPY_BYTES / 2, memory, COPY_BYTES / 2, NULL);
+    DRIVER(cuMemcpyAsync, (const void *, const void *, size_t, void *),
+           (const char *)memory + COPY_BYTES / 2, memory, COPY_BYTES / 2, NULL);
 }
 
 static void solve_trial(const void *t) { solve_staged(&((const trial *)t)->staged); }
@@ -60,8 +63,8 @@ static gpu open_gpu(abut_context *context) {
     abut_free(context, memory);
     int lanes = 10 * attribute(MAJOR) + attribute(MINOR) <= 80 ? 64 : 128;
     g.operations_per_second = 1e3 * attribute(KILOHERTZ) * attribute(MULTIPROCESSORS) * lanes;
-    printf("%s: %.2f TB/s in a copy; %.1f trillion float32 instructions a second by its clock.\n\n", name,
-           g.bytes_per_second * 1e-12, g.operations_per_second * 1e-12);
+    printf("%s: %.2f TB/s in a copy; %.1f trillion float32 instructions a second by its clock.\n\n",
+           name, g.bytes_per_second * 1e-12, g.operations_per_second * 1e-12);
     return g;
 }
 
@@ -87,19 +90,24 @@ bool bench_cuda(const bench_options *options) {
     require(context, error.message);
     require(!driver_function("stand_in_state"), "the stand-in driver cannot be timed");
     gpu g = open_gpu(context);
-    printf("| Work | Pairs | µs a call | Billion pairs/s | Limit by bytes | Limit by operations |\n|---|---|---|---|---|---|\n");
-    int64_t most = options->count ? options->count : 10000000, usual = most < 1000000 ? most : 1000000;
+    printf("| Work | Pairs | µs a call | Billion pairs/s | Limit by bytes | Limit by operations "
+           "|\n|---|---|---|---|---|---|\n");
+    int64_t most = options->count ? options->count : 10000000,
+            usual = most < 1000000 ? most : 1000000;
     bool right = true;
     for (int k = 0; k < COUNT(rows); k++) {
         const workload *work = &rows[k].work;
-        for (int64_t count = rows[k].every_size ? 1000 : usual; count <= (rows[k].every_size ? most : usual); count *= 10) {
+        for (int64_t count = rows[k].every_size ? 1000 : usual;
+             count <= (rows[k].every_size ? most : usual); count *= 10) {
             trial t;
             open_trial(&t, work, context, rows[k].precision, count);
             double seconds = time_calls(&g, solve_trial, &t, count < 1000000 ? 50 : 5);
-            double operations = (work->warm ? OPERATIONS_WARM_PAIR : OPERATIONS_COLD_PAIR) + OPERATIONS_PER_EVALUATION * t.evaluations;
-            bool counted = rows[k].precision == ABUT_FLOAT32 && !work->set && !(work->outputs & BIT(D_POINT));
-            printf("| %s | %.0e | %.1f | %.2f | %.1f | ", work->name, (double)count, 1e6 * seconds, 1e-9 * (double)count / seconds,
-                   1e-9 * g.bytes_per_second / t.bytes);
+            double operations = (work->warm ? OPERATIONS_WARM_PAIR : OPERATIONS_COLD_PAIR) +
+                                OPERATIONS_PER_EVALUATION * t.evaluations;
+            bool counted =
+                rows[k].precision == ABUT_FLOAT32 && !work->set && !(work->outputs & BIT(D_POINT));
+            printf("| %s | %.0e | %.1f | %.2f | %.1f | ", work->name, (double)count, 1e6 * seconds,
+                   1e-9 * (double)count / seconds, 1e-9 * g.bytes_per_second / t.bytes);
             printf(counted ? "%.1f |\n" : "|\n", 1e-9 * g.operations_per_second / operations);
             right &= t.failed == 0;
             close_trial(&t);

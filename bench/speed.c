@@ -12,7 +12,8 @@ static double nanoseconds_per_pair(const trial *t, int64_t repeats) {
         solve_staged(&t->staged);
     }
     clock_gettime(CLOCK_MONOTONIC, &end);
-    double elapsed = 1e9 * (double)(end.tv_sec - start.tv_sec) + (double)(end.tv_nsec - start.tv_nsec);
+    double elapsed =
+        1e9 * (double)(end.tv_sec - start.tv_sec) + (double)(end.tv_nsec - start.tv_nsec);
     return elapsed / (double)(t->count * repeats);
 }
 
@@ -21,7 +22,8 @@ static bool race(trial *trials, int count, int rounds, int64_t pairs, double *be
     bool right = true;
     for (int round = 0; round < rounds; round++) {
         for (int k = 0; k < count; k++) {
-            double time = nanoseconds_per_pair(&trials[k], (pairs + trials[k].count - 1) / trials[k].count);
+            double time =
+                nanoseconds_per_pair(&trials[k], (pairs + trials[k].count - 1) / trials[k].count);
             best[k] = round == 0 ? time : fmin(best[k], time);
             right &= trials[k].failed == 0;
         }
@@ -40,12 +42,14 @@ static const workload workloads[] = {
 };
 
 bool bench_speed(const bench_options *options) {
-    abut_context *scalar = open_backend(ABUT_BACKEND_SCALAR, 1), *vector = open_backend(options->backend, 1);
+    abut_context *scalar = open_backend(ABUT_BACKEND_SCALAR, 1),
+                 *vector = open_backend(options->backend, 1);
     abut_context *threaded = open_backend(options->backend, 0);
     require(vector, "this machine lacks that back end");
     int64_t count = options->count ? options->count : 65536;
     const char *name = abut_backend_name(abut_context_backend(vector));
-    printf("Nanoseconds per pair on `paper`, %lld pairs, one thread unless stated.\n\n| Work | scalar float64 | %s float64 "
+    printf("Nanoseconds per pair on `paper`, %lld pairs, one thread unless stated.\n\n| Work | "
+           "scalar float64 | %s float64 "
            "| %s float32 | The same on %d threads | Evaluations |\n|---|---|---|---|---|---|\n",
            (long long)count, name, name, abut_context_threads(threaded));
     enum { COLUMNS = 4, TRIALS = COLUMNS * COUNT(workloads) };
@@ -53,13 +57,15 @@ bool bench_speed(const bench_options *options) {
     trial *trials = zeroed(TRIALS, sizeof *trials);
     double times[TRIALS];
     for (int k = 0; k < TRIALS; k++) {
-        open_trial(&trials[k], &workloads[k / COLUMNS], contexts[k % COLUMNS], k % COLUMNS < 2 ? ABUT_FLOAT64 : ABUT_FLOAT32, count);
+        open_trial(&trials[k], &workloads[k / COLUMNS], contexts[k % COLUMNS],
+                   k % COLUMNS < 2 ? ABUT_FLOAT64 : ABUT_FLOAT32, count);
     }
     bool right = race(trials, TRIALS, ROUNDS, 16384, times);
     for (int k = 0; k < TRIALS; k += COLUMNS) {
         const double *t = times + k;
-        printf("| %s | %.0f | %.0f (%.1f×) | %.0f (%.1f×) | %.0f | %.1f, %.1f |\n", workloads[k / COLUMNS].name, t[0], t[1], t[0] / t[1],
-               t[2], t[0] / t[2], t[3], trials[k + 1].evaluations, trials[k + 2].evaluations);
+        printf("| %s | %.0f | %.0f (%.1f×) | %.0f (%.1f×) | %.0f | %.1f, %.1f |\n",
+               workloads[k / COLUMNS].name, t[0], t[1], t[0] / t[1], t[2], t[0] / t[2], t[3],
+               trials[k + 1].evaluations, trials[k + 2].evaluations);
     }
     for (int k = 0; k < TRIALS; k++) {
         close_trial(&trials[k]);
@@ -85,10 +91,13 @@ bool bench_scaling(const bench_options *options) {
     }
     right &= race(trials, COUNT(counts), 3, counts[COUNT(counts) - 1], alone);
     int64_t made = allocations() - before;
-    printf("Nanoseconds per pair on `paper`, cold, values, %s float32.\n\n| Pairs | 1 thread | Against the smallest | %d threads |\n"
-           "|---|---|---|---|\n", abut_backend_name(abut_context_backend(context)), abut_context_threads(context));
+    printf("Nanoseconds per pair on `paper`, cold, values, %s float32.\n\n| Pairs | 1 thread | "
+           "Against the smallest | %d threads |\n"
+           "|---|---|---|---|\n",
+           abut_backend_name(abut_context_backend(context)), abut_context_threads(context));
     for (int k = 0; k < COUNT(counts); k++) {
-        printf("| %.0e | %.0f | %.2f | %.0f |\n", (double)counts[k], alone[k], alone[k] / alone[0], together[k]);
+        printf("| %.0e | %.0f | %.2f | %.0f |\n", (double)counts[k], alone[k], alone[k] / alone[0],
+               together[k]);
         close_trial(&trials[k]);
     }
     if (before > 0) {

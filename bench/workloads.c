@@ -2,10 +2,15 @@
 
 #define SWEEP_STEP 1e-4
 
-void open_trial(trial *t, const workload *work, abut_context *context, abut_precision precision, int64_t count) {
+void open_trial(trial *t, const workload *work, abut_context *context, abut_precision precision,
+                int64_t count) {
     *t = (trial){.set = named_set(work->set ? work->set : "paper"), .count = count};
-    run how = {.context = context, .precision = precision, .outputs = BIT(WARM_OUT), .layout = work->layout};
-    batch b = work->warm ? sweep_batch(&t->set, count, SWEEP_STEP) : random_batch(&t->set, RANDOM_POSES, count, 1);
+    run how = {.context = context,
+               .precision = precision,
+               .outputs = BIT(WARM_OUT),
+               .layout = work->layout};
+    batch b = work->warm ? sweep_batch(&t->set, count, SWEEP_STEP)
+                         : random_batch(&t->set, RANDOM_POSES, count, 1);
     if (work->warm) {
         batch before = sweep_batch(&t->set, count, 0);
         solve(&before, how);
@@ -26,7 +31,9 @@ void open_trial(trial *t, const workload *work, abut_context *context, abut_prec
     how.outputs = work->outputs | (work->warm ? BIT(WARM_OUT) : 0);
     stage(&t->staged, &b, how);
     for (int field = 0; field < FIELD_COUNT; field++) {
-        t->bytes += t->staged.memory[field] ? (double)(field_width(&b, field) * item_bytes(&t->staged, field)) : 0;
+        t->bytes += t->staged.memory[field]
+                        ? (double)(field_width(&b, field) * item_bytes(&t->staged, field))
+                        : 0;
     }
     solve_staged(&t->staged);
     free_batch(&b);

@@ -1,6 +1,11 @@
 # Compiles kernels/cpu.c once for each back end and precision, into abut_cpu_kernels.
 
 set(abut_cpu_kernels "")
+set(kernel_optimisation -O2)
+if(ABUT_SANITIZE)
+  set(kernel_optimisation -O1)
+endif()
+
 function(abut_add_cpu_kernels backend)
   foreach(bits 32 64)
     set(target abut_${backend}_${bits})
@@ -11,7 +16,7 @@ function(abut_add_cpu_kernels backend)
       target_compile_definitions(${target} PRIVATE ABUT_LANES_HEADER="lanes/${backend}.h")
     endif()
     # Always optimised, and never with a parent project's -ffast-math, which would lose NaN.
-    target_compile_options(${target} PRIVATE ${ARGN} $<IF:$<BOOL:${ABUT_SANITIZE}>,-O1,-O2>
+    target_compile_options(${target} PRIVATE ${ARGN} ${kernel_optimisation}
       -fno-fast-math -ffp-contract=fast -fno-math-errno -Wdouble-promotion -Wshadow)
     list(APPEND abut_cpu_kernels $<TARGET_OBJECTS:${target}>)
   endforeach()

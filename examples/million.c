@@ -1,5 +1,5 @@
-/* Solves a million pairs of mixed shapes at random poses, with all their derivatives, on the fastest
- * back end that this machine has. */
+/* Solves a million pairs of mixed shapes at random poses, with all their derivatives, on the
+ * fastest back end that this machine has. */
 #include <abut/abut.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -21,17 +21,20 @@ static void check(int succeeded) {
     }
 }
 
-/* An array of 4-byte items for every pair, in the back end's memory. A GPU is fastest with planes. A
- * CPU that writes hundreds of components is better off with rows. */
+/* An array of 4-byte items for every pair, in the back end's memory. A GPU is fastest with planes.
+ * A CPU that writes hundreds of components is better off with rows. */
 static abut_field array(int components) {
-    void *memory = arrays[array_count++] = abut_allocate(context, (size_t)4 * COUNT * components, &error);
+    void *memory = arrays[array_count++] =
+        abut_allocate(context, (size_t)4 * COUNT * components, &error);
     check(memory != NULL);
-    return abut_context_backend(context) == ABUT_BACKEND_CUDA ? abut_planes(memory, COUNT) : abut_rows(memory, components);
+    return abut_context_backend(context) == ABUT_BACKEND_CUDA ? abut_planes(memory, COUNT)
+                                                              : abut_rows(memory, components);
 }
 
 static abut_field upload(const void *values, int components) {
     abut_field field = array(components);
-    check(abut_copy(context, field.data, values, (size_t)4 * COUNT * components, NULL, &error) == ABUT_OK);
+    check(abut_copy(context, field.data, values, (size_t)4 * COUNT * components, NULL, &error) ==
+          ABUT_OK);
     return field;
 }
 
@@ -56,10 +59,14 @@ static abut_field shape_indices(int run) {
 }
 
 static abut_shapes *make_shapes(void) {
-    const double A[] = {1, 1, 1, 1, -1, -1, -1, 1, -1, -1, -1, 1, -1, -1, -1, -1, 1, 1, 1, -1, 1, 1, 1, -1};
-    const double b[] = {1, 1, 1, 1, 5.0 / 3, 5.0 / 3, 5.0 / 3, 5.0 / 3}, semi_axes[] = {0.5, 1, 1.5};
-    abut_shapes *each[SHAPES] = {abut_smooth_polytope(A, b, 8, 20, 0, NULL, &error), abut_smooth_cone(1, 1.5, 1.5, 1.5, 20, &error),
-                                 abut_superellipsoid(semi_axes, 8, &error), abut_supercylinder(1, 2, 8, &error)};
+    const double A[] = {1,  1,  1,  1,  -1, -1, -1, 1,  -1, -1, -1, 1,
+                        -1, -1, -1, -1, 1,  1,  1,  -1, 1,  1,  1,  -1};
+    const double b[] = {1, 1, 1, 1, 5.0 / 3, 5.0 / 3, 5.0 / 3, 5.0 / 3},
+                 semi_axes[] = {0.5, 1, 1.5};
+    abut_shapes *each[SHAPES] = {abut_smooth_polytope(A, b, 8, 20, 0, NULL, &error),
+                                 abut_smooth_cone(1, 1.5, 1.5, 1.5, 20, &error),
+                                 abut_superellipsoid(semi_axes, 8, &error),
+                                 abut_supercylinder(1, 2, 8, &error)};
     abut_shapes *table = abut_shapes_join(each, SHAPES, &error);
     check(table != NULL);
     for (int k = 0; k < SHAPES; k++) {
@@ -70,10 +77,13 @@ static abut_shapes *make_shapes(void) {
 
 static abut_contacts_state make_contacts(void) {
     abut_contacts_state c = abut_default_contacts();
-    abut_field *scalars[][3] = {{&c.alpha, &c.d_alpha, &c.d_alpha_a}, {&c.gap, &c.d_gap, &c.d_gap_a},
+    abut_field *scalars[][3] = {{&c.alpha, &c.d_alpha, &c.d_alpha_a},
+                                {&c.gap, &c.d_gap, &c.d_gap_a},
                                 {&c.separation, &c.d_separation, &c.d_separation_a}};
-    abut_field *vectors[][3] = {{&c.point, &c.d_point, &c.d_point_a}, {&c.normal, &c.d_normal, &c.d_normal_a},
-                                {&c.witness_a, &c.d_witness_a, &c.d_witness_a_a}, {&c.witness_b, &c.d_witness_b, &c.d_witness_b_a}};
+    abut_field *vectors[][3] = {{&c.point, &c.d_point, &c.d_point_a},
+                                {&c.normal, &c.d_normal, &c.d_normal_a},
+                                {&c.witness_a, &c.d_witness_a, &c.d_witness_a_a},
+                                {&c.witness_b, &c.d_witness_b, &c.d_witness_b_a}};
     for (size_t k = 0; k < LENGTH(scalars); k++) {
         *scalars[k][0] = array(1), *scalars[k][1] = array(6), *scalars[k][2] = array(6);
     }
@@ -99,7 +109,8 @@ int main(void) {
     pairs.n_pairs = COUNT;
     pairs.precision = ABUT_FLOAT32;
     pairs.shapes_a = pairs.shapes_b = shapes;
-    pairs.index_a = shape_indices(COUNT / SHAPES), pairs.index_b = shape_indices(COUNT / SHAPES / SHAPES);
+    pairs.index_a = shape_indices(COUNT / SHAPES),
+    pairs.index_b = shape_indices(COUNT / SHAPES / SHAPES);
     pairs.pos_a = random_array(3, 2), pairs.pos_b = random_array(3, 2);
     pairs.rot_a = random_array(4, 1), pairs.rot_b = random_array(4, 1);
     abut_contacts_state contacts = make_contacts();
@@ -110,7 +121,8 @@ int main(void) {
     for (int round = 0; round < 2; round++) {
         double start = seconds();
         check(abut_contact(context, &pairs, &contacts, NULL, &error) == ABUT_OK);
-        check(abut_copy(context, status, contacts.status.data, sizeof *status, NULL, &error) == ABUT_OK);
+        check(abut_copy(context, status, contacts.status.data, sizeof *status, NULL, &error) ==
+              ABUT_OK);
         elapsed = seconds() - start;
     }
     check(abut_copy(context, status, contacts.status.data, sizeof status, NULL, &error) == ABUT_OK);
@@ -122,7 +134,8 @@ int main(void) {
     abut_backend backend = abut_context_backend(context);
     printf("back end:   %s, float32", abut_backend_name(backend));
     printf(backend == ABUT_BACKEND_CUDA ? "\n" : ", %d threads\n", abut_context_threads(context));
-    printf("speed:      %.0f pairs per second, cold, with both bodies' Jacobians and the Hessian\n", COUNT / elapsed);
+    printf("speed:      %.0f pairs per second, cold, with both bodies' Jacobians and the Hessian\n",
+           COUNT / elapsed);
     printf("converged:  %d of %d\n", converged, COUNT);
     while (array_count > 0) {
         abut_free(context, arrays[--array_count]);

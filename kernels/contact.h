@@ -25,8 +25,10 @@ INLINE mask good_shapes(const solved *s) {
     return s->place[SIDE_A].good_shape & s->place[SIDE_B].good_shape;
 }
 
-/* Starts warm in the lanes where `warm` allows it and the state is usable, and narrows it to them. */
-STAGE start choose_start(const contact_job *job, const solved *s, const matrix *to_a, mask skipped, mask *warm) {
+/* Starts warm in the lanes where `warm` allows it and the state is usable, and narrows it to them.
+ */
+STAGE start choose_start(const contact_job *job, const solved *s, const matrix *to_a, mask skipped,
+                         mask *warm) {
     start from = {{zero_vector(), zero_vector(), REAL(0), REAL(0)}, REAL(0)};
     if (any_lane(*warm)) {
         real w[WARM_VALUES];
@@ -54,20 +56,24 @@ STAGE void write_values(const contact_job *job, solved *s, real evaluations) {
     const solution *contact = &s->contact;
     quantities values = contact_values(contact, s->place, &s->line);
     real checked = values.of[QUANTITY_SEPARATION][0];
-    UNROLLED for (int k = 0; k < 3; k++) { checked += values.of[QUANTITY_POINT][k] + values.of[QUANTITY_WITNESS_B][k]; }
-    mask poses = good_poses(s) & (s->line.finite | negate(good_shapes(s))), inputs = poses & good_shapes(s);
+    UNROLLED for (int k = 0; k < 3; k++) {
+        checked += values.of[QUANTITY_POINT][k] + values.of[QUANTITY_WITNESS_B][k];
+    }
+    mask poses = good_poses(s) & (s->line.finite | negate(good_shapes(s))),
+         inputs = poses & good_shapes(s);
     s->ok = inputs & s->last.result.converged & is_finite(checked) &
             greater(contact->weight[SIDE_A] * contact->weight[SIDE_B], REAL(0));
-#define WRITE_VALUE(NAME, name, components) \
-    if (job->values[QUANTITY_##NAME].data) { \
+#define WRITE_VALUE(NAME, name, components)                                     \
+    if (job->values[QUANTITY_##NAME].data) {                                    \
         write_reals(&job->values[QUANTITY_##NAME], &s->pairs, 0, 1, components, \
-                    values.of[QUANTITY_##NAME], s->ok, not_a_number()); \
+                    values.of[QUANTITY_##NAME], s->ok, not_a_number());         \
     }
     QUANTITIES(WRITE_VALUE)
 #undef WRITE_VALUE
 
     mask coincident = s->line.coincident;
-    real status = flag(negate(poses), STATUS_BAD_POSE) + flag(negate(good_shapes(s)), STATUS_BAD_SHAPE) +
+    real status = flag(negate(poses), STATUS_BAD_POSE) +
+                  flag(negate(good_shapes(s)), STATUS_BAD_SHAPE) +
                   flag(inputs & negate(s->ok), STATUS_NOT_CONVERGED) +
                   flag(s->ok & coincident, STATUS_COINCIDENT | STATUS_NORMAL_JACOBIAN_INVALID) +
                   flag(s->ok & (coincident | contact->flat), STATUS_WITNESS_JACOBIAN_INVALID);

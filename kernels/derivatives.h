@@ -47,8 +47,8 @@ INLINE twist alpha_gradient(const solved *s, int side) {
 INLINE void family_size_gradient(const body *shape, const surface_point *at, real *result) {
     switch (shape->family) {
     default:
-#define SIZE_GRADIENT(NAME, name, sizes) \
-    case FAMILY_##NAME: \
+#define SIZE_GRADIENT(NAME, name, sizes)         \
+    case FAMILY_##NAME:                          \
         name##_size_gradient(shape, at, result); \
         break;
         FAMILIES(SIZE_GRADIENT)
@@ -67,7 +67,8 @@ INLINE void write_size_gradient(const contact_job *job, solved *s, int side) {
     real weight = s->contact.weight[side], rates[MOST_SIZES] = {REAL(0), REAL(0), REAL(0), REAL(0)};
     surface_point at = {
         times(reciprocals(shape.axes), apply_transposed(&place.frame, s->contact.arm[side])),
-        scale(-reciprocal(weight), times(shape.axes, apply_transposed(&place.frame, force))), s->contact.slope[side]};
+        scale(-reciprocal(weight), times(shape.axes, apply_transposed(&place.frame, force))),
+        s->contact.slope[side]};
     family_size_gradient(&shape, &at, rates);
     UNROLLED for (int k = 0; k < MOST_SIZES; k++) {
         real rate = s->contact.alpha * weight * rates[k];
@@ -98,7 +99,8 @@ STAGE void write_size_gradients(const contact_job *job, solved *s) {
     }
 }
 
-/* How α's gradient for one body changes in world axes, as that body's origin moves at `velocity`. */
+/* How α's gradient for one body changes in world axes, as that body's origin moves at `velocity`.
+ */
 INLINE twist gradient_rate(const solved *s, int side, const response *r, vector velocity) {
     twist t;
     t.linear = scale(side_sign(side), r->force);
@@ -112,7 +114,8 @@ INLINE twist gradient_rate(const solved *s, int side, const response *r, vector 
 INLINE void write_hessian_column(const field *to, const solved *s, int side, int column,
                                  const response *r, twist motion) {
     twist gradient = alpha_gradient(s, side), rate = gradient_rate(s, side, r, motion.linear);
-    vector bracket = subtract(cross(gradient.angular, motion.angular), cross(gradient.linear, motion.linear));
+    vector bracket =
+        subtract(cross(gradient.angular, motion.angular), cross(gradient.linear, motion.linear));
     rate.angular = add_scaled(rate.angular, REAL(0.5), bracket);
     rate.linear = add_scaled(rate.linear, REAL(0.5), cross(gradient.linear, motion.angular));
     real entries[6];
@@ -140,10 +143,10 @@ INLINE void write_columns(const contact_job *job, solved *s, const sensitivity *
                         apply(&place->rotation, coordinate_axis(column - 3))};
         vector velocity = add(motion.linear, cross(motion.angular, place->offset));
         response r = push_forward(&s->contact, d, &s->line, side, motion.angular, velocity);
-#define WRITE_COLUMN(NAME, name, components) \
-    if (QUANTITY_##NAME != QUANTITY_ALPHA) { \
+#define WRITE_COLUMN(NAME, name, components)                                                 \
+    if (QUANTITY_##NAME != QUANTITY_ALPHA) {                                                 \
         write_derivatives(&to->jacobians[QUANTITY_##NAME], &s->pairs, column, 6, components, \
-                          r.rates.of[QUANTITY_##NAME], s->ok); \
+                          r.rates.of[QUANTITY_##NAME], s->ok);                               \
     }
         QUANTITIES(WRITE_COLUMN)
 #undef WRITE_COLUMN
@@ -159,12 +162,37 @@ INLINE void write_columns(const contact_job *job, solved *s, const sensitivity *
     }
 }
 
-INLINE void write_twist_gradients(const contact_job *job, solved *s, const sensitivity *d) {
+/* From a torque τ in world axes: [τ]× R/2 for a matrix, and 2 (0, τ) q/|q|² for a quaternion. */
+INLINE void write_rotation_gradient(const contact_job *job, const solved *s, int side,
+                                    vector torque) {
+    const job_side *to = &job->sides[side];
+    if (job->rotation_format == ROTATION_MATRIX) {
+        matrix columns = transpose(&s->place[side].rotation);
+        UNROLLED for (int k = 0; k < 3; k++) {
+            real column[3];
+            set_vector(column, cross(scale(REAL(0.5), torque), k == 0   ? columns.x
+                                                               : k == 1 ? columns.y
+                                                                        : columns.z));
+            write_derivatives(&to->rotation_gradient, &s->pairs, k, 3, 3, column, s->ok);
+        }
+        return;
+    }
+    quaternion q = read_quaternion(&to->rotation, job->rotation_format, &s->pairs);
+    torque = scale(REAL(2) * reciprocal(q.magnitude * (square(q.w) + length_squared(q.v))), torque);
+    real w = -dot(torque, q.v), v[3];
+    bool first = job->rotation_format == ROTATION_WXYZ;
+    set_vector(v, add_scaled(cross(torque, q.v), q.w, torque));
+    write_derivatives(&to->rotation_gradient, &s->pairs, first ? 0 : 3, 1, 1, &w, s->ok);
+    write_derivatives(&to->rotation_gradient, &s->pairs, first ? 1 : 0, 1, 3, v, s->ok);
+}
+
+INLINE void write_pose_gradients(const contact_job *job, solved *s, const sensitivity *d) {
     quantities cotangents;
-#define READ_COTANGENT(NAME, name, components) \
-    set_vector(cotangents.of[QUANTITY_##NAME], zero_vector()); \
-    if (job->cotangents[QUANTITY_##NAME].data) { \
-        read_reals(&job->cotangents[QUANTITY_##NAME], &s->pairs, components, cotangents.of[QUANTITY_##NAME]); \
+#define READ_COTANGENT(NAME, name, components)                               \
+    set_vector(cotangents.of[QUANTITY_##NAME], zero_vector());               \
+    if (job->cotangents[QUANTITY_##NAME].data) {                             \
+        read_reals(&job->cotangents[QUANTITY_##NAME], &s->pairs, components, \
+                   cotangents.of[QUANTITY_##NAME]);                          \
     }
     QUANTITIES(READ_COTANGENT)
 #undef READ_COTANGENT
@@ -173,9 +201,15 @@ INLINE void write_twist_gradients(const contact_job *job, solved *s, const sensi
     UNROLLED for (int side = 0; side < 2; side++) {
         real row[6];
         unpark_motion_frame(&s->place[side], side);
-        gradient[side].angular = add(gradient[side].angular, cross(s->place[side].offset, gradient[side].linear));
+        gradient[side].angular =
+            add(gradient[side].angular, cross(s->place[side].offset, gradient[side].linear));
         to_body_axes(&s->place[side], gradient[side], row);
         write_derivatives(&job->sides[side].twist_gradient, &s->pairs, 0, 1, 6, row, s->ok);
+        set_vector(row, gradient[side].linear);
+        write_derivatives(&job->sides[side].position_gradient, &s->pairs, 0, 1, 3, row, s->ok);
+        if (job->sides[side].rotation_gradient.data) {
+            write_rotation_gradient(job, s, side, gradient[side].angular);
+        }
     }
 }
 
@@ -185,7 +219,7 @@ STAGE void write_sensitivities(const contact_job *job, solved *s) {
     UNPARK(PARKED_BENDING, s->contact.bends);
     sensitivity d = linearise(&s->pair, s->place, &s->line, &s->contact);
     if (job->wanted & WANT_PULL_BACK) {
-        write_twist_gradients(job, s, &d);
+        write_pose_gradients(job, s, &d);
     }
     if (job->wanted & WANT_JACOBIANS_A) {
         write_columns(job, s, &d, SIDE_A);

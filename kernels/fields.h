@@ -32,10 +32,14 @@ STAGE void read_reals(const field *f, const slots *pairs, int count, real *resul
         return;
     }
     const scalar *from[LANES];
-    UNROLLED for (int lane = 0; lane < LANES; lane++) { from[lane] = data + offset_of(f, pairs, lane); }
+    UNROLLED for (int lane = 0; lane < LANES; lane++) {
+        from[lane] = data + offset_of(f, pairs, lane);
+    }
     for (int k = 0; k < count; k++) {
         real value = REAL(0);
-        UNROLLED for (int lane = 0; lane < LANES; lane++) { LANE(value, lane) = from[lane][k * f->component_stride]; }
+        UNROLLED for (int lane = 0; lane < LANES; lane++) {
+            LANE(value, lane) = from[lane][k * f->component_stride];
+        }
         result[k] = value;
     }
 }
@@ -53,10 +57,14 @@ STAGE void write_reals(const field *f, const slots *pairs, int first, int step, 
         return;
     }
     scalar *to[LANES];
-    UNROLLED for (int lane = 0; lane < LANES; lane++) { to[lane] = data + offset_of(f, pairs, lane); }
+    UNROLLED for (int lane = 0; lane < LANES; lane++) {
+        to[lane] = data + offset_of(f, pairs, lane);
+    }
     for (int k = 0; k < count; k++) {
         real value = choose(ok, values[k], otherwise);
-        UNROLLED for (int lane = 0; lane < LANES; lane++) { to[lane][k * stride] = LANE(value, lane); }
+        UNROLLED for (int lane = 0; lane < LANES; lane++) {
+            to[lane][k * stride] = LANE(value, lane);
+        }
     }
 }
 

@@ -12,9 +12,9 @@ typedef struct {
     real value;
     vector gradient;
     symmetric hessian;
-    real scale;     /* the guess at γ that φ was evaluated with */
-    real sharpness; /* as in shape.h, near this point */
-    real slope;     /* ∇φ·y, which relates the weights to the paper's multipliers */
+    real scale;            /* the guess at γ that φ was evaluated with */
+    real sharpness;        /* as in shape.h, near this point */
+    real slope;            /* ∇φ·y, which relates the weights to the paper's multipliers */
     vector slope_gradient; /* of log(slope) */
 } gauge;
 
@@ -22,7 +22,7 @@ INLINE sample evaluate_shape(const body *shape, vector p, real guess) {
     switch (shape->family) {
     default:
 #define EVALUATE(NAME, name, sizes) \
-    case FAMILY_##NAME: \
+    case FAMILY_##NAME:             \
         return name##_evaluate(shape, p, guess);
         FAMILIES(EVALUATE)
 #undef EVALUATE

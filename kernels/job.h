@@ -4,13 +4,13 @@
 
 /* X(NAME, name, count of size parameters). shapes/ holds name_prepare, name_evaluate and
  * name_size_gradient for each. */
-#define FAMILIES(X) \
-    X(SPHERE, sphere, 1) \
-    X(ELLIPSOID, ellipsoid, 3) \
+#define FAMILIES(X)                      \
+    X(SPHERE, sphere, 1)                 \
+    X(ELLIPSOID, ellipsoid, 3)           \
     X(SUPERELLIPSOID, superellipsoid, 3) \
-    X(SUPERCYLINDER, supercylinder, 2) \
-    X(SMOOTH_BOX, smooth_box, 3) \
-    X(SMOOTH_CONE, smooth_cone, 4) \
+    X(SUPERCYLINDER, supercylinder, 2)   \
+    X(SMOOTH_BOX, smooth_box, 3)         \
+    X(SMOOTH_CONE, smooth_cone, 4)       \
     X(SMOOTH_POLYTOPE, smooth_polytope, 1)
 
 #define FAMILY_ENUMERATOR(NAME, name, sizes) FAMILY_##NAME,
@@ -62,13 +62,13 @@ typedef struct {
 } field;
 
 /* X(NAME, name, components): the outputs that have derivatives. */
-#define QUANTITIES(X) \
-    X(ALPHA, alpha, 1) \
-    X(POINT, point, 3) \
-    X(NORMAL, normal, 3) \
-    X(WITNESS_A, witness_a, 3) \
-    X(WITNESS_B, witness_b, 3) \
-    X(GAP, gap, 1) \
+#define QUANTITIES(X)            \
+    X(ALPHA, alpha, 1)           \
+    X(POINT, point, 3)           \
+    X(NORMAL, normal, 3)         \
+    X(WITNESS_A, witness_a, 3)   \
+    X(WITNESS_B, witness_b, 3)   \
+    X(GAP, gap, 1)               \
     X(SEPARATION, separation, 1) \
     X(MULTIPLIERS, multipliers, 2)
 
@@ -91,9 +91,10 @@ enum {
 
 typedef struct {
     shape_table shapes;
-    field index, position, rotation, size;        /* read */
-    field jacobians[QUANTITY_COUNT];              /* written, for this body's twist */
-    field hessian, size_gradient, twist_gradient; /* written */
+    field index, position, rotation, size;                      /* read */
+    field jacobians[QUANTITY_COUNT];                            /* written, for this body's twist */
+    field hessian, size_gradient;                               /* written */
+    field twist_gradient, position_gradient, rotation_gradient; /* written */
 } job_side;
 
 /* Which stages the requested outputs need. */

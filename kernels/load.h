@@ -14,22 +14,17 @@ typedef struct {
     mask good_pose, good_shape;
 } placement;
 
+/* Three bits for each family. */
+#define PACKED_SIZE_COUNT(NAME, name, sizes) | (unsigned long long)(sizes) << 3 * FAMILY_##NAME
 INLINE int size_count(int family) {
-    switch (family) {
-    default:
-#define SIZE_COUNT(NAME, name, sizes) \
-    case FAMILY_##NAME: \
-        return sizes;
-        FAMILIES(SIZE_COUNT)
-#undef SIZE_COUNT
-    }
+    return (int)((0 FAMILIES(PACKED_SIZE_COUNT)) >> 3 * family & 7);
 }
 
 INLINE mask prepare_shape(body *shape, const real *size, real beta) {
     switch (shape->family) {
     default:
 #define PREPARE(NAME, name, sizes) \
-    case FAMILY_##NAME: \
+    case FAMILY_##NAME:            \
         return name##_prepare(shape, size, beta);
         FAMILIES(PREPARE)
 #undef PREPARE
@@ -39,7 +34,8 @@ INLINE mask prepare_shape(body *shape, const real *size, real beta) {
 /* The pair's shape, or -1 if its index is outside the table. */
 INLINE int shape_index(const job_side *side, long long inner, long long outer) {
     const field *f = &side->index;
-    int index = f->data ? ((const int *)f->data)[inner * f->inner_stride + outer * f->outer_stride] : 0;
+    int index =
+        f->data ? ((const int *)f->data)[inner * f->inner_stride + outer * f->outer_stride] : 0;
     return index >= 0 && index < side->shapes.count ? index : -1;
 }
 
@@ -55,16 +51,37 @@ INLINE real shape_value(const shape_table *table, const int *rows, bool shared, 
 }
 
 INLINE vector shape_vector(const shape_table *table, const int *rows, bool shared, int which) {
-    return make_vector(shape_value(table, rows, shared, which), shape_value(table, rows, shared, which + 1),
+    return make_vector(shape_value(table, rows, shared, which),
+                       shape_value(table, rows, shared, which + 1),
                        shape_value(table, rows, shared, which + 2));
 }
 
-/* Dividing by the sum of the magnitudes first keeps the squares from overflow and underflow. */
-INLINE matrix quaternion_rotation(real w, vector v, mask *good) {
-    real sum = absolute(w) + absolute(v.x) + absolute(v.y) + absolute(v.z);
-    *good = greater(sum, REAL(TINY)) & less(sum, REAL(1 / TINY));
-    real shrink = reciprocal(sum);
-    w *= shrink, v = scale(shrink, v);
+/* (w, v) times the sum of its magnitudes. Taking that out keeps the squares within range. */
+typedef struct {
+    real w;
+    vector v;
+    real magnitude;
+} quaternion;
+
+INLINE quaternion read_quaternion(const field *f, int format, const slots *pairs) {
+    quaternion q = {REAL(1), zero_vector(), REAL(1)};
+    if (f->data) {
+        real r[4];
+        read_reals(f, pairs, 4, r);
+        bool first = format == ROTATION_WXYZ;
+        q.w = first ? r[0] : r[3];
+        q.v = first ? make_vector(r[1], r[2], r[3]) : make_vector(r[0], r[1], r[2]);
+        q.magnitude = absolute(q.w) + absolute(q.v.x) + absolute(q.v.y) + absolute(q.v.z);
+        real shrink = reciprocal(q.magnitude);
+        q.w *= shrink, q.v = scale(shrink, q.v);
+    }
+    return q;
+}
+
+INLINE matrix quaternion_rotation(quaternion q, mask *good) {
+    *good = greater(q.magnitude, REAL(TINY)) & less(q.magnitude, REAL(1 / TINY));
+    real w = q.w;
+    vector v = q.v;
     vector twice = scale(REAL(2) * reciprocal(w * w + length_squared(v)), v);
     vector squares = times(twice, v), spin = scale(w, twice);
     real xy = twice.x * v.y, xz = twice.x * v.z, yz = twice.y * v.z;
@@ -76,30 +93,31 @@ INLINE matrix quaternion_rotation(real w, vector v, mask *good) {
 /* Each round of R ← R (3I - RᵀR)/2 squares the distance from the nearest rotation. */
 INLINE matrix nearest_rotation(matrix m, mask *good) {
     symmetric g = add_diagonal(gram(&m), REAL(-1));
-    real error = square(g.xx) + square(g.yy) + square(g.zz) + square(g.xy) + square(g.xz) + square(g.yz);
+    real error =
+        square(g.xx) + square(g.yy) + square(g.zz) + square(g.xy) + square(g.xz) + square(g.yz);
     *good = less(error, REAL(1e-6)) & greater(dot(m.x, cross(m.y, m.z)), REAL(0));
     UNROLLED for (int round = 0; round < BY_PRECISION(1, 2); round++) {
         g = add_diagonal(scale_symmetric(REAL(-0.5), gram(&m)), REAL(1.5));
-        m = make_matrix(apply_symmetric(&g, m.x), apply_symmetric(&g, m.y), apply_symmetric(&g, m.z));
+        m = make_matrix(apply_symmetric(&g, m.x), apply_symmetric(&g, m.y),
+                        apply_symmetric(&g, m.z));
     }
     return m;
 }
 
 INLINE matrix load_rotation(const field *f, int format, const slots *pairs, mask *good) {
-    real r[9];
     if (!f->data) {
         *good = all_lanes();
         return identity();
     }
     if (format == ROTATION_MATRIX) {
+        real r[9];
         read_reals(f, pairs, 9, r);
-        return nearest_rotation(make_matrix(make_vector(r[0], r[1], r[2]), make_vector(r[3], r[4], r[5]),
-                                            make_vector(r[6], r[7], r[8])), good);
+        return nearest_rotation(make_matrix(make_vector(r[0], r[1], r[2]),
+                                            make_vector(r[3], r[4], r[5]),
+                                            make_vector(r[6], r[7], r[8])),
+                                good);
     }
-    read_reals(f, pairs, 4, r);
-    bool first = format == ROTATION_WXYZ;
-    return quaternion_rotation(first ? r[0] : r[3],
-                               first ? make_vector(r[1], r[2], r[3]) : make_vector(r[0], r[1], r[2]), good);
+    return quaternion_rotation(read_quaternion(f, format, pairs), good);
 }
 
 /* Replaces the table's sizes with the pair's own. */
@@ -110,14 +128,16 @@ INLINE mask load_sizes(const field *f, const slots *pairs, int count, real *size
             field component = *f;
             component.data = (scalar *)f->data + k * f->component_stride;
             read_reals(&component, pairs, 1, &size[k]);
-            good &= greater(size[k], REAL(0.99 * LEAST_LENGTH)) & less(size[k], REAL(1.01 * GREATEST_LENGTH));
+            good &= greater(size[k], REAL(0.99 * LEAST_LENGTH)) &
+                    less(size[k], REAL(1.01 * GREATEST_LENGTH));
         }
     }
     return good;
 }
 
 /* The lanes share a family. One with a bad index takes shape 0, and the host groups it so. */
-STAGE void load_body(const contact_job *job, int which, const slots *pairs, body *shape, placement *place) {
+STAGE void load_body(const contact_job *job, int which, const slots *pairs, body *shape,
+                     placement *place) {
     const job_side *side = &job->sides[which];
     const shape_table *table = &side->shapes;
     int rows[LANES];
@@ -149,11 +169,14 @@ STAGE void load_body(const contact_job *job, int which, const slots *pairs, body
     }
 
     place->origin = read_vector(&side->position, pairs);
-    place->rotation = load_rotation(&side->rotation, job->rotation_format, pairs, &place->good_pose);
+    place->rotation =
+        load_rotation(&side->rotation, job->rotation_format, pairs, &place->good_pose);
     place->frame = place->rotation;
-    place->offset = zero_vector();
+    place->offset = shape->axes = zero_vector();
+    shape->sharpness = REAL(0);
     if (shape->family == FAMILY_SMOOTH_POLYTOPE) {
-        matrix basis = make_matrix(shape_vector(table, rows, shared, VALUE_BASIS), shape_vector(table, rows, shared, VALUE_BASIS + 3),
+        matrix basis = make_matrix(shape_vector(table, rows, shared, VALUE_BASIS),
+                                   shape_vector(table, rows, shared, VALUE_BASIS + 3),
                                    shape_vector(table, rows, shared, VALUE_BASIS + 6));
         vector center = scale(place->size[0], shape_vector(table, rows, shared, VALUE_CENTER));
         place->frame = product_transposed(&place->rotation, &basis);
@@ -161,7 +184,8 @@ STAGE void load_body(const contact_job *job, int which, const slots *pairs, body
         shape->axes = shape_vector(table, rows, shared, VALUE_AXES);
         shape->sharpness = shape_value(table, rows, shared, VALUE_SHARPNESS);
     }
-    place->good_shape &= prepare_shape(shape, place->size, shape_value(table, rows, shared, VALUE_BETA));
+    place->good_shape &=
+        prepare_shape(shape, place->size, shape_value(table, rows, shared, VALUE_BETA));
 }
 
 #endif

@@ -32,13 +32,15 @@ INLINE search begin_search(mask warm) {
 /* The merit is the smaller gauge plus a cost for the other's excess over it. It is an exact penalty
  * for min max(γa, γb) while each cost exceeds that body's weight. This is its change for given
  * changes in the gauges, kept apart so that a small body's share is not lost to rounding. */
-INLINE real merit_change(const search *line, real change_a, real change_b, real *weight_a, real *weight_b) {
+INLINE real merit_change(const search *line, real change_a, real change_b, real *weight_a,
+                         real *weight_b) {
     real before = line->gauge_a - line->gauge_b, after = before + (change_a - change_b);
     mask a_larger = greater(after, REAL(0));
     *weight_a = choose(a_larger, line->cost_a, REAL(1) - line->cost_b);
     *weight_b = choose(a_larger, REAL(1) - line->cost_a, line->cost_b);
     real crossed = maximum(choose(a_larger, -before, before), REAL(0));
-    return *weight_a * change_a + *weight_b * change_b - (line->cost_a + line->cost_b - REAL(1)) * crossed;
+    return *weight_a * change_a + *weight_b * change_b -
+           (line->cost_a + line->cost_b - REAL(1)) * crossed;
 }
 
 /* A gauge's change lies between its two slopes times the length. Where they are closer than its
@@ -53,13 +55,17 @@ INLINE mask accept_trial(const search *line, const gauges *both, int trip, real 
     real length = line->length, wa, wb;
     real slope_a = dot(both->a.gradient, line->move), slope_b = dot(both->b.gradient, line->move);
     real slope = merit_change(line, line->slope_a, line->slope_b, &wa, &wb);
-    real rise = merit_change(line, gauge_change(line->gauge_a, both->a.value, line->slope_a, slope_a, length),
-                             gauge_change(line->gauge_b, both->b.value, line->slope_b, slope_b, length), &wa, &wb);
+    real rise = merit_change(
+        line, gauge_change(line->gauge_a, both->a.value, line->slope_a, slope_a, length),
+        gauge_change(line->gauge_b, both->b.value, line->slope_b, slope_b, length), &wa, &wb);
     real last_slope = wa * slope_a + wb * slope_b;
-    real meeting = (last_slope * length - rise) * reciprocal(maximum(last_slope - slope, REAL(TINY)));
-    *retreat = clamp(meeting, TUNED(RETREAT_LEAST, trip) * length, TUNED(RETREAT_MOST, trip) * length);
+    real meeting =
+        (last_slope * length - rise) * reciprocal(maximum(last_slope - slope, REAL(TINY)));
+    *retreat =
+        clamp(meeting, TUNED(RETREAT_LEAST, trip) * length, TUNED(RETREAT_MOST, trip) * length);
     real slack = REAL(MERIT_SLACK * ROUNDING) * minimum(line->cost_a, line->cost_b) * line->gauge_a;
-    return less(rise, TUNED(SUFFICIENT_DECREASE, trip) * slope * length + slack) | less(length, TUNED(LENGTH_LEAST, trip));
+    return less(rise, TUNED(SUFFICIENT_DECREASE, trip) * slope * length + slack) |
+           less(length, TUNED(LENGTH_LEAST, trip));
 }
 
 /* Damping falls after a full step, and rises after a shortened one. */
@@ -76,13 +82,15 @@ INLINE real next_cost(real cost, real weight, scalar fall) {
 }
 
 /* Makes the step the search's own, in the lanes that `advance`. */
-INLINE void adopt_step(search *line, mask advance, const outcome *now, real damping_rate, int trip) {
+INLINE void adopt_step(search *line, mask advance, const outcome *now, real damping_rate,
+                       int trip) {
     const newton_step *step = &now->step;
     real wa = now->at.weight_a, wb = now->at.weight_b;
     /* Costs that keep falling can cycle, and costs that never fall can stall. */
     scalar fall = trip < PATIENCE ? (scalar)MERIT_FALL : (scalar)(trip % 16 == 0);
     real longest = maximum(length_squared(step->move_a), length_squared(step->move_b));
-    real room = TUNED(STEP_MOST, trip) * reciprocal_root(longest * square(step->inverse_gauge) + REAL(TINY));
+    real room = TUNED(STEP_MOST, trip) *
+                reciprocal_root(longest * square(step->inverse_gauge) + REAL(TINY));
     real change = clamp(step->weight, REAL(WEIGHT_KEPT - 1) * wa, REAL(1 - WEIGHT_KEPT) * wb);
 #define ADOPT(member, value) line->member = choose(advance, value, line->member)
     line->move = choose_vector(advance, step->move_a, line->move);
@@ -116,8 +124,9 @@ INLINE mask poor_guess(const gauge *g, int trip) {
         return no_lanes();
     }
     real miss = absolute(g->value - g->scale);
-    return trip < PATIENCE ? greater(miss, REAL(GUESS_ERROR) * g->scale)
-                           : greater(miss * g->sharpness, REAL(GUESS_ERROR_TIMES_SHARPNESS) * g->scale);
+    return trip < PATIENCE
+               ? greater(miss, REAL(GUESS_ERROR) * g->scale)
+               : greater(miss * g->sharpness, REAL(GUESS_ERROR_TIMES_SHARPNESS) * g->scale);
 }
 
 /* Far out, a cone's φ is not convex along the ray, and full corrections could swing for ever. */
@@ -128,7 +137,8 @@ INLINE real better_guess(const gauge *g) {
 
 /* A finished lane's state is left as it is, so every later trip computes the same bits for it, and
  * the last trip holds every lane's answer. */
-STAGE void newton_solve(const problem *pair, iterate first, mask warm, mask skipped, outcome *result) {
+STAGE void newton_solve(const problem *pair, iterate first, mask warm, mask skipped,
+                        outcome *result) {
     search line = begin_search(warm);
     real guess_a = where(warm, REAL(1)), guess_b = guess_a;
     mask finished = skipped, converged = no_lanes();
@@ -138,13 +148,16 @@ STAGE void newton_solve(const problem *pair, iterate first, mask warm, mask skip
 
     ROLLED for (int trip = 0;; trip++) {
         now.evaluations = choose(finished, now.evaluations, splat((scalar)(trip + 1)));
-        finished |= trip + 1 == MOST_TRIPS ? all_lanes() : trip + 1 == MOST_WARM_TRIPS ? warm : no_lanes();
+        finished |= trip + 1 == MOST_TRIPS        ? all_lanes()
+                    : trip + 1 == MOST_WARM_TRIPS ? warm
+                                                  : no_lanes();
         now.both = evaluate_both(pair, &now.at, guess_a, guess_b);
 
         real retreat;
         mask accepted = accept_trial(&line, &now.both, trip, &retreat) | finished;
         /* A point that seems good on a poor guess at its gauges is evaluated again. */
-        mask again = accepted & negate(finished) & (poor_guess(&now.both.a, trip) | poor_guess(&now.both.b, trip));
+        mask again = accepted & negate(finished) &
+                     (poor_guess(&now.both.a, trip) | poor_guess(&now.both.b, trip));
         mask stepping = accepted & negate(again);
         real travel = where(negate(accepted), retreat - line.length);
         line.length = choose(accepted, line.length, retreat);
@@ -163,8 +176,12 @@ STAGE void newton_solve(const problem *pair, iterate first, mask warm, mask skip
             travel = choose(stepping, line.length, travel);
         }
         move_along(pair, &now.at, &line, travel);
-        guess_a = choose(finished, guess_a, choose(again, better_guess(&now.both.a), predict_gauge(line.gauge_a, line.slope_a, line.length)));
-        guess_b = choose(finished, guess_b, choose(again, better_guess(&now.both.b), predict_gauge(line.gauge_b, line.slope_b, line.length)));
+        guess_a = choose(finished, guess_a,
+                         choose(again, better_guess(&now.both.a),
+                                predict_gauge(line.gauge_a, line.slope_a, line.length)));
+        guess_b = choose(finished, guess_b,
+                         choose(again, better_guess(&now.both.b),
+                                predict_gauge(line.gauge_b, line.slope_b, line.length)));
     }
     now.result.converged = converged;
     *result = now;

@@ -6,7 +6,8 @@
  *
  *   δα = α N·c      δp = T (Kb c + Ω × N) + z N·c      δN ∥ Ka δp,
  *
- * where T is K⁻¹ on the tangent plane and z is along K⁻¹N. One factorisation serves every column. */
+ * where T is K⁻¹ on the tangent plane and z is along K⁻¹N. One factorisation serves every column.
+ */
 #ifndef ABUT_SENSITIVITY_H
 #define ABUT_SENSITIVITY_H
 
@@ -20,7 +21,7 @@ typedef struct {
     symmetric curvature[2], compliance; /* Ka, Kb and T */
     vector yield;                       /* z */
     vector slope_gradient[2];
-    real inverse_alpha;      /* 0 at coincident centres, where the direction is held still */
+    real inverse_alpha; /* 0 at coincident centres, where the direction is held still */
     real inverse_weight[2], inverse_support;
 } sensitivity;
 
@@ -30,7 +31,8 @@ typedef struct {
     vector force, point; /* of N, and of x */
 } response;
 
-INLINE sensitivity linearise(const problem *pair, const placement *place, const centers *line, const solution *s) {
+INLINE sensitivity linearise(const problem *pair, const placement *place, const centers *line,
+                             const solution *s) {
     matrix to_world = scale_columns(&place[SIDE_A].frame, pair->a.axes);
     matrix from_world = transpose(&place[SIDE_A].frame), back = transpose(&to_world);
     from_world = scale_rows(reciprocals(pair->a.axes), &from_world);
@@ -45,7 +47,8 @@ INLINE sensitivity linearise(const problem *pair, const placement *place, const 
     symmetric compliance = add_outer(diagonal(zero_vector()), -share, apply(&to_world, yield));
     compliance = add_outer(compliance, f.inverse_pivots.x, back.x);
     compliance = add_outer(compliance, f.inverse_pivots.y, add_scaled(back.y, -f.yx, back.x));
-    compliance = add_outer(compliance, f.inverse_pivots.z, apply(&to_world, solve_upper(&f, coordinate_axis(2))));
+    compliance = add_outer(compliance, f.inverse_pivots.z,
+                           apply(&to_world, solve_upper(&f, coordinate_axis(2))));
 
     sensitivity d;
     d.compliance = compliance;
@@ -53,7 +56,8 @@ INLINE sensitivity linearise(const problem *pair, const placement *place, const 
     d.curvature[SIDE_A] = congruence(&ka, &from_world);
     d.curvature[SIDE_B] = congruence(&kb, &from_world);
     d.slope_gradient[SIDE_A] = apply_transposed(&from_world, s->bends.slope_gradient[SIDE_A]);
-    d.slope_gradient[SIDE_B] = apply(&place[SIDE_B].frame, times(reciprocals(pair->b.axes), s->bends.slope_gradient[SIDE_B]));
+    d.slope_gradient[SIDE_B] = apply(
+        &place[SIDE_B].frame, times(reciprocals(pair->b.axes), s->bends.slope_gradient[SIDE_B]));
     d.inverse_alpha = where(negate(line->coincident), reciprocal(s->alpha));
     d.inverse_weight[SIDE_A] = reciprocal(wa), d.inverse_weight[SIDE_B] = reciprocal(wb);
     d.inverse_support = reciprocal(s->support);
@@ -82,7 +86,8 @@ INLINE response push_forward(const solution *s, const sensitivity *d, const cent
     vector bend = scale(s->support, apply_symmetric(&d->curvature[SIDE_A], slide));
     vector normal_a = add_scaled(bend, -dot(bend, n), n);
     vector normal_b = add_scaled(normal_a, -s->support, torque);
-    real rise_a = dot(normal_a, p) * d->inverse_support, rise_b = -dot(normal_b, q) * d->inverse_support;
+    real rise_a = dot(normal_a, p) * d->inverse_support,
+         rise_b = -dot(normal_b, q) * d->inverse_support;
 
     vector normal = side == SIDE_A ? add(normal_a, cross(turn, n)) : normal_a;
     vector arm_a = side == SIDE_A ? add(slide_a, carried) : slide_a;
@@ -99,16 +104,20 @@ INLINE response push_forward(const solution *s, const sensitivity *d, const cent
     set_vector(r.rates.of[QUANTITY_POINT], r.point);
     set_vector(r.rates.of[QUANTITY_NORMAL], normal);
     set_vector(r.rates.of[QUANTITY_WITNESS_A], side == SIDE_A ? add(arm_a, velocity) : arm_a);
-    set_vector(r.rates.of[QUANTITY_WITNESS_B], side == SIDE_B ? add(slide_b, add(carried, velocity)) : slide_b);
+    set_vector(r.rates.of[QUANTITY_WITNESS_B],
+               side == SIDE_B ? add(slide_b, add(carried, velocity)) : slide_b);
     r.rates.of[QUANTITY_GAP][0] = stretch * (REAL(1) - d->inverse_alpha) + s->reach * growth;
-    r.rates.of[QUANTITY_SEPARATION][0] = gap * dot(line->direction, normal) + s->support * (along + turning);
+    r.rates.of[QUANTITY_SEPARATION][0] =
+        gap * dot(line->direction, normal) + s->support * (along + turning);
     real common = rise_a + rise_b;
     r.rates.of[QUANTITY_MULTIPLIERS][0] =
         s->weight[SIDE_A] * reciprocal(s->slope[SIDE_A]) *
-        (alpha + s->alpha * (rise_a * d->inverse_weight[SIDE_A] - common - dot(d->slope_gradient[SIDE_A], slide_a)));
+        (alpha + s->alpha * (rise_a * d->inverse_weight[SIDE_A] - common -
+                             dot(d->slope_gradient[SIDE_A], slide_a)));
     r.rates.of[QUANTITY_MULTIPLIERS][1] =
         s->weight[SIDE_B] * reciprocal(s->slope[SIDE_B]) *
-        (alpha + s->alpha * (rise_b * d->inverse_weight[SIDE_B] - common - dot(d->slope_gradient[SIDE_B], slide_b)));
+        (alpha + s->alpha * (rise_b * d->inverse_weight[SIDE_B] - common -
+                             dot(d->slope_gradient[SIDE_B], slide_b)));
     return r;
 }
 
@@ -117,7 +126,8 @@ INLINE response push_forward(const solution *s, const sensitivity *d, const cent
 INLINE void pull_back(const solution *s, const sensitivity *d, const centers *line,
                       const quantities *cotangents, twist gradient[2]) {
 #define COTANGENT(NAME) cotangents->of[QUANTITY_##NAME]
-#define COTANGENT_VECTOR(NAME) make_vector(COTANGENT(NAME)[0], COTANGENT(NAME)[1], COTANGENT(NAME)[2])
+#define COTANGENT_VECTOR(NAME) \
+    make_vector(COTANGENT(NAME)[0], COTANGENT(NAME)[1], COTANGENT(NAME)[2])
     const vector n = s->normal, p = s->arm[SIDE_A], q = s->arm[SIDE_B];
     vector point = COTANGENT_VECTOR(POINT), witness_a = COTANGENT_VECTOR(WITNESS_A);
     vector witness_b = COTANGENT_VECTOR(WITNESS_B), normal = COTANGENT_VECTOR(NORMAL);
@@ -130,7 +140,8 @@ INLINE void pull_back(const solution *s, const sensitivity *d, const centers *li
     lambda_a *= s->alpha, lambda_b *= s->alpha;
     normal = add_scaled(normal, separation * (line->distance - s->reach), line->direction);
     vector arm_a = add_scaled(witness_a, s->alpha, point);
-    real along = alpha + s->support * separation, turning = s->alpha * alpha + s->support * separation;
+    real along = alpha + s->support * separation,
+         turning = s->alpha * alpha + s->support * separation;
 
     real rise_a = (lambda_a * d->inverse_weight[SIDE_A] - lambda_a - lambda_b) * d->inverse_support;
     real rise_b = (lambda_b * d->inverse_weight[SIDE_B] - lambda_a - lambda_b) * d->inverse_support;
@@ -142,14 +153,16 @@ INLINE void pull_back(const solution *s, const sensitivity *d, const centers *li
 
     vector load = apply_symmetric(&d->compliance, slide);
     real growth = s->reach * gap - dot(slide_a, p) - dot(slide_b, q) + dot(slide, d->yield);
-    vector c = add_scaled(subtract(apply_symmetric(&d->curvature[SIDE_B], load), slide_b), growth, s->force);
+    vector c = add_scaled(subtract(apply_symmetric(&d->curvature[SIDE_B], load), slide_b), growth,
+                          s->force);
     vector relative_turn = cross(s->force, add_scaled(load, -s->support, normal_b));
     vector drift = add_scaled(mix(d->inverse_alpha, c, along, s->force),
                               gap * (REAL(1) - d->inverse_alpha), line->direction);
     vector carried = add_scaled(c, turning, s->force);
 
     gradient[SIDE_A].linear = subtract(add(point, witness_a), drift);
-    gradient[SIDE_A].angular = add(cross(p, subtract(arm_a, carried)), subtract(cross(n, normal), relative_turn));
+    gradient[SIDE_A].angular =
+        add(cross(p, subtract(arm_a, carried)), subtract(cross(n, normal), relative_turn));
     gradient[SIDE_B].linear = add(witness_b, drift);
     gradient[SIDE_B].angular = add(cross(q, add(witness_b, carried)), relative_turn);
 }

@@ -68,7 +68,8 @@ INLINE mask is_positive_across(const symmetric *s, vector n) {
     return greater(xx, REAL(0)) & greater(xx * yy, xy * xy);
 }
 
-INLINE void finish_point(solution *s, int side, const gauge *g, vector point, vector move, real rise) {
+INLINE void finish_point(solution *s, int side, const gauge *g, vector point, vector move,
+                         real rise) {
     s->point[side] = scale(reciprocal(g->value + rise), add(point, move));
     vector shift = add_scaled(s->point[side], -reciprocal(g->scale), point);
     s->slope[side] = g->slope * (REAL(1) + dot(g->slope_gradient, shift));
@@ -92,16 +93,20 @@ INLINE vector finish_step(const problem *pair, const outcome *last, solution *s)
 
     /* Each body bears its share of the least damping, which keeps a flat's derivatives finite. */
     symmetric metric_b = gram(&pair->to_b);
-    symmetric ka = add_diagonal(scale_symmetric(wa * s->gauge, a->hessian), wa * REAL(DAMPING_FLOOR));
-    symmetric kb = add_symmetric(scale_symmetric(wb * s->gauge, b->hessian), wb * REAL(DAMPING_FLOOR), metric_b);
+    symmetric ka =
+        add_diagonal(scale_symmetric(wa * s->gauge, a->hessian), wa * REAL(DAMPING_FLOOR));
+    symmetric kb = add_symmetric(scale_symmetric(wb * s->gauge, b->hessian),
+                                 wb * REAL(DAMPING_FLOOR), metric_b);
     s->bends.curvature[SIDE_A] = ka, s->bends.curvature[SIDE_B] = kb;
 
     /* Both bodies give the normal. The one that bends less has less rounding error in it. */
     real sharp_a = absolute(ka.xx + ka.yy + ka.zz), sharp_b = absolute(kb.xx + kb.yy + kb.zz);
     real trust = sharp_b * reciprocal(sharp_a + sharp_b);
-    vector normal = mix(trust * wa, add(a->gradient, bend_a), (trust - REAL(1)) * wb, add(b->gradient, bend_b));
+    vector normal =
+        mix(trust * wa, add(a->gradient, bend_a), (trust - REAL(1)) * wb, add(b->gradient, bend_b));
 
-    symmetric excess = add_symmetric(add_symmetric(ka, REAL(1), kb), wb * REAL(-FLAT_CURVATURE), metric_b);
+    symmetric excess =
+        add_symmetric(add_symmetric(ka, REAL(1), kb), wb * REAL(-FLAT_CURVATURE), metric_b);
     excess = add_diagonal(excess, wa * REAL(-FLAT_CURVATURE));
     s->flat = negate(is_positive_across(&excess, normal));
     return normal;
@@ -110,7 +115,8 @@ INLINE vector finish_step(const problem *pair, const outcome *last, solution *s)
 INLINE void place_solution(const problem *pair, const placement *place, const centers *line,
                            real reach, vector unit_normal, solution *s) {
     const placement *a = &place[SIDE_A], *b = &place[SIDE_B];
-    vector normal = apply(&a->frame, times(reciprocals(pair->a.axes), scale(pair->a.axes.x, unit_normal)));
+    vector normal =
+        apply(&a->frame, times(reciprocals(pair->a.axes), scale(pair->a.axes.x, unit_normal)));
     s->normal = scale(reciprocal_root(length_squared(normal)), normal);
     s->arm[SIDE_A] = apply(&a->frame, times(pair->a.axes, s->point[SIDE_A]));
     s->arm[SIDE_B] = apply(&b->frame, times(pair->b.axes, s->point[SIDE_B]));
@@ -140,7 +146,8 @@ INLINE quantities contact_values(const solution *s, const placement *place, cons
     const placement *a = &place[SIDE_A], *b = &place[SIDE_B];
     quantities q;
     q.of[QUANTITY_ALPHA][0] = s->alpha;
-    set_vector(q.of[QUANTITY_POINT], add(a->origin, add_scaled(a->offset, s->alpha, s->arm[SIDE_A])));
+    set_vector(q.of[QUANTITY_POINT],
+               add(a->origin, add_scaled(a->offset, s->alpha, s->arm[SIDE_A])));
     set_vector(q.of[QUANTITY_NORMAL], s->normal);
     set_vector(q.of[QUANTITY_WITNESS_A], add(a->origin, add(a->offset, s->arm[SIDE_A])));
     set_vector(q.of[QUANTITY_WITNESS_B], add(b->origin, add(b->offset, s->arm[SIDE_B])));

@@ -16,13 +16,13 @@
 #include "start.h"
 
 typedef struct {
-    vector move_a, move_b; /* d, in each unit frame */
-    real weight;           /* the change in wa */
+    vector move_a, move_b;              /* d, in each unit frame */
+    real weight;                        /* the change in wa */
     real greatest_weight, least_weight; /* of the estimates of that change */
-    real slope_a, slope_b; /* ∇γ·d */
-    real residual;         /* √(eᵀG⁻¹e) */
-    real damping;          /* μ */
-    real curvature;        /* dᵀK d, without the added terms */
+    real slope_a, slope_b;              /* ∇γ·d */
+    real residual;                      /* √(eᵀG⁻¹e) */
+    real damping;                       /* μ */
+    real curvature;                     /* dᵀK d, without the added terms */
     real inverse_gauge;
 } newton_step;
 
@@ -65,8 +65,8 @@ INLINE newton_step take_step(const problem *pair, const iterate *at, const gauge
 
     step.inverse_gauge = reciprocal(wa * both->a.value + wb * both->b.value);
     step.residual = square_root(inverse_form(&metric_factors, error));
-    real distance = step.residual +
-                    REAL(DAMPING_FROM_GAUGES) * product * absolute(excess) * step.inverse_gauge;
+    real distance =
+        step.residual + REAL(DAMPING_FROM_GAUGES) * product * absolute(excess) * step.inverse_gauge;
     step.damping = (damping_rate * minimum(distance, REAL(RESIDUAL_MOST)) + REAL(DAMPING_FLOOR)) *
                    step.inverse_gauge;
     real penalty = REAL(PENALTY) * product * step.inverse_gauge;
@@ -77,8 +77,8 @@ INLINE newton_step take_step(const problem *pair, const iterate *at, const gauge
     vector scaled = times(f.inverse_pivots, lower_difference);
     real weight = (excess - dot(scaled, lower_error)) * reciprocal(dot(scaled, lower_difference));
     weight = clamp(weight, -wa, wb);
-    step.move_a = opposite(
-        solve_upper(&f, add_scaled(times(f.inverse_pivots, lower_error), weight, scaled)));
+    step.move_a =
+        opposite(solve_upper(&f, add_scaled(times(f.inverse_pivots, lower_error), weight, scaled)));
     step.move_b = apply(&pair->to_b, step.move_a);
     step.slope_a = dot(both->a.gradient, step.move_a);
     step.slope_b = dot(both->b.gradient, step.move_a);
@@ -96,7 +96,8 @@ typedef struct {
 } verdict;
 
 /* The sums let a NaN anywhere fail every test. */
-INLINE verdict judge_step(const iterate *at, const gauges *both, const newton_step *step, int trip) {
+INLINE verdict judge_step(const iterate *at, const gauges *both, const newton_step *step,
+                          int trip) {
     real wa = at->weight_a, wb = at->weight_b, unit = square(step->inverse_gauge);
     real length_a = length_squared(step->move_a), length_b = length_squared(step->move_b);
     real miss_a = both->a.value - both->a.scale, miss_b = both->b.value - both->b.scale;
@@ -108,20 +109,26 @@ INLINE verdict judge_step(const iterate *at, const gauges *both, const newton_st
     v.quadratic = less(span, REAL(1)) & weights_settled;
     /* At the tip of a pointed cone, one rounding of the position is already a long step. */
     real sharpness = maximum(both->a.sharpness, both->b.sharpness);
-    real allowed = REAL(STEP_TOLERANCE) + splat(trip < PATIENCE ? 0 : (scalar)(4 * ROUNDING)) * sharpness;
+    real allowed =
+        REAL(STEP_TOLERANCE) + splat(trip < PATIENCE ? 0 : (scalar)(4 * ROUNDING)) * sharpness;
     v.converged = less(span, square(allowed)) & v.quadratic;
 
     /* On a flat the step stays long, and only the residual can tell. What rounding leaves in it
      * across a sharp edge is discounted: a step would cut that part to sharpness·dᵀK d. */
     real length = wa * length_a + wb * length_b;
-    real after = step->damping * square_root(length) + sharpness * step->curvature * step->inverse_gauge * reciprocal_root(REAL(4) * wa * wb);
-    real mismatch = (wa * absolute(miss_a) + wb * absolute(miss_b) +
-                     REAL(2) * wa * wb * absolute(excess)) * step->inverse_gauge;
+    real after = step->damping * square_root(length) + sharpness * step->curvature *
+                                                           step->inverse_gauge *
+                                                           reciprocal_root(REAL(4) * wa * wb);
+    real mismatch =
+        (wa * absolute(miss_a) + wb * absolute(miss_b) + REAL(2) * wa * wb * absolute(excess)) *
+        step->inverse_gauge;
     real remainder = minimum(after, step->residual) + mismatch + REAL(1e-3) * step->residual;
     v.improving = v.quadratic | less(after, step->residual);
     mask flat = less(step->curvature, REAL(0.7 * FLAT_CURVATURE) * step->inverse_gauge * length);
     /* The rounding floor of a stubborn pair may lie a little above the tolerance. */
-    scalar tolerance = (scalar)RESIDUAL_TOLERANCE * (scalar)(trip < PATIENCE ? 1 : trip < 3 * PATIENCE ? 2 : 4);
+    scalar tolerance = (scalar)RESIDUAL_TOLERANCE * (scalar)(trip < PATIENCE       ? 1
+                                                             : trip < 3 * PATIENCE ? 2
+                                                                                   : 4);
     v.converged |= less(remainder, splat(tolerance)) & (trip < PATIENCE ? flat : all_lanes());
     return v;
 }

@@ -6,7 +6,8 @@
 #include "cuda_backend.h"
 #include "error.h"
 
-#define GREATEST_SPAN ((int64_t)1 << 58) /* elements along one axis, so that no offset overflows */
+/* Elements along one axis, so that no offset overflows. */
+#define GREATEST_SPAN ((int64_t)1 << 58)
 
 typedef struct {
     int64_t stride, count;
@@ -30,29 +31,40 @@ static bool are_distinct(axis axes[3]) {
     return true;
 }
 
-static abut_result check_field(const bound_field *f, const abut_pairs_state *pairs, abut_error *error) {
+static abut_result check_field(const bound_field *f, const abut_pairs_state *pairs,
+                               abut_error *error) {
     const abut_field *from = f->from;
-    int bytes = f->item_bytes != REAL_ITEM ? f->item_bytes : pairs->precision == ABUT_FLOAT32 ? 4 : 8;
+    int bytes = f->item_bytes != REAL_ITEM         ? f->item_bytes
+                : pairs->precision == ABUT_FLOAT32 ? 4
+                                                   : 8;
     if (((uintptr_t)from->data & (uintptr_t)(bytes - 1)) != 0) {
         return REFUSE(error, "%s is not aligned to its %d-byte elements", f->name, bytes);
     }
-    axis axes[3] = {{from->pair_stride, pairs->n_pairs}, {from->env_stride, pairs->n_envs}, {from->component_stride, f->components}};
+    axis axes[3] = {{from->pair_stride, pairs->n_pairs},
+                    {from->env_stride, pairs->n_envs},
+                    {from->component_stride, f->components}};
     for (int k = 0; k < 3; k++) {
         int64_t span = 0;
-        if (__builtin_mul_overflow(axes[k].stride, axes[k].count, &span) || span > GREATEST_SPAN || span < -GREATEST_SPAN) {
-            return REFUSE(error, "%s has a stride of %lld, which is beyond any array", f->name, (long long)axes[k].stride);
+        if (__builtin_mul_overflow(axes[k].stride, axes[k].count, &span) || span > GREATEST_SPAN ||
+            span < -GREATEST_SPAN) {
+            return REFUSE(error, "%s has a stride of %lld, which is beyond any array", f->name,
+                          (long long)axes[k].stride);
         }
         axes[k].stride = llabs(axes[k].stride);
     }
     if (f->access == WRITTEN && !are_distinct(axes)) {
-        return REFUSE(error, "%s overlaps itself: its strides are (%lld, %lld, %lld) for %lld pairs, %lld "
-                      "environments and %d components", f->name, (long long)from->pair_stride, (long long)from->env_stride,
-                      (long long)from->component_stride, (long long)pairs->n_pairs, (long long)pairs->n_envs, f->components);
+        return REFUSE(error,
+                      "%s overlaps itself: its strides are (%lld, %lld, %lld) for %lld pairs, %lld "
+                      "environments and %d components",
+                      f->name, (long long)from->pair_stride, (long long)from->env_stride,
+                      (long long)from->component_stride, (long long)pairs->n_pairs,
+                      (long long)pairs->n_envs, f->components);
     }
     return ABUT_OK;
 }
 
-abut_result abut_apply_binding(const binding *all, const abut_pairs_state *pairs, contact_job *job, abut_error *error) {
+abut_result abut_apply_binding(const binding *all, const abut_pairs_state *pairs, contact_job *job,
+                               abut_error *error) {
     int votes = 0; /* for environments being the axis that is closer in memory */
     for (int k = 0; k < all->count; k++) {
         const abut_field *from = all->fields[k].from;
@@ -66,8 +78,9 @@ abut_result abut_apply_binding(const binding *all, const abut_pairs_state *pairs
     job->outer_count = envs_inner ? pairs->n_pairs : pairs->n_envs;
     for (int k = 0; k < all->count; k++) {
         const abut_field *from = all->fields[k].from;
-        *all->fields[k].to = (field){from->data, envs_inner ? from->env_stride : from->pair_stride,
-                                     envs_inner ? from->pair_stride : from->env_stride, from->component_stride};
+        *all->fields[k].to =
+            (field){from->data, envs_inner ? from->env_stride : from->pair_stride,
+                    envs_inner ? from->pair_stride : from->env_stride, from->component_stride};
     }
     return ABUT_OK;
 }
@@ -83,8 +96,9 @@ abut_result abut_locate_binding(const binding *all, int *device, abut_error *err
         TRY(abut_cuda_locate(all->fields[k].from->data, &found, error));
         if (k > 0 && found != *device) {
             char here[32], there[32];
-            return REFUSE(error, "%s is %s but %s is %s; all fields must be in one place", all->fields[k].name,
-                          describe_place(found, here), all->fields[0].name, describe_place(*device, there));
+            return REFUSE(error, "%s is %s but %s is %s; all fields must be in one place",
+                          all->fields[k].name, describe_place(found, here), all->fields[0].name,
+                          describe_place(*device, there));
         }
         *device = found;
     }

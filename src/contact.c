@@ -5,7 +5,8 @@
 #include "error.h"
 #include "table.h"
 
-#define SAME(name) _Static_assert((int)ABUT_##name == (int)name, "the kernels' " #name " is the public one")
+#define SAME(name) \
+    _Static_assert((int)ABUT_##name == (int)(name), "the kernels' " #name " is the public one")
 SAME(ROTATION_WXYZ);
 SAME(ROTATION_XYZW);
 SAME(ROTATION_MATRIX);
@@ -24,24 +25,37 @@ typedef struct {
 } call;
 
 /* The member's own text names it in errors. */
-#define BIND(owner, member, to, components, item_bytes, access) \
-    bind_field(&c->fields, (bound_field){#owner "." #member, &(owner)->member, &(to), components, item_bytes, access})
-#define BIND_INPUT(owner, member, to, components) BIND(owner, member, to, components, REAL_ITEM, READ)
-#define BIND_OUTPUT(owner, member, to, components) BIND(owner, member, to, components, REAL_ITEM, WRITTEN)
+#define BIND(owner, member, to, components, item_bytes, access)                                   \
+    bind_field(&c->fields, (bound_field){#owner "." #member, &(owner)->member, &(to), components, \
+                                         item_bytes, access})
+#define BIND_INPUT(owner, member, to, components) \
+    BIND(owner, member, to, components, REAL_ITEM, READ)
+#define BIND_OUTPUT(owner, member, to, components) \
+    BIND(owner, member, to, components, REAL_ITEM, WRITTEN)
 
 int abut_warm_size(void) { return WARM_VALUES; }
 
+static int rotation_size(const abut_pairs_state *pairs) {
+    return pairs->rotation_format == ABUT_ROTATION_MATRIX ? 9 : 4;
+}
+
 static abut_result check_pairs(const abut_pairs_state *pairs, abut_error *error) {
     int64_t total = 0;
-    if (pairs->n_pairs < 0 || pairs->n_envs < 0 || __builtin_mul_overflow(pairs->n_pairs, pairs->n_envs, &total) || total > ABUT_MAX_BATCH) {
-        return REFUSE(error, "pairs.n_pairs is %lld and pairs.n_envs is %lld; neither may be negative, "
-                      "and their product is at most %lld", (long long)pairs->n_pairs, (long long)pairs->n_envs, (long long)ABUT_MAX_BATCH);
+    if (pairs->n_pairs < 0 || pairs->n_envs < 0 ||
+        __builtin_mul_overflow(pairs->n_pairs, pairs->n_envs, &total) || total > ABUT_MAX_BATCH) {
+        return REFUSE(error,
+                      "pairs.n_pairs is %lld and pairs.n_envs is %lld; neither may be negative, "
+                      "and their product is at most %lld",
+                      (long long)pairs->n_pairs, (long long)pairs->n_envs,
+                      (long long)ABUT_MAX_BATCH);
     }
     if ((unsigned)pairs->precision > ABUT_FLOAT32) {
-        return REFUSE(error, "pairs.precision is %d, which is no abut_precision", (int)pairs->precision);
+        return REFUSE(error, "pairs.precision is %d, which is no abut_precision",
+                      (int)pairs->precision);
     }
     if ((unsigned)pairs->rotation_format > ABUT_ROTATION_MATRIX) {
-        return REFUSE(error, "pairs.rotation_format is %d, which is no abut_rotation_format", (int)pairs->rotation_format);
+        return REFUSE(error, "pairs.rotation_format is %d, which is no abut_rotation_format",
+                      (int)pairs->rotation_format);
     }
     if (!pairs->shapes_a || !pairs->shapes_b) {
         return REFUSE(error, "pairs.shapes_%c is NULL", pairs->shapes_a ? 'b' : 'a');
@@ -49,25 +63,28 @@ static abut_result check_pairs(const abut_pairs_state *pairs, abut_error *error)
     return ABUT_OK;
 }
 
-static abut_result begin_call(call *c, const abut_pairs_state *given, const abut_solve_options *options, abut_error *error) {
+static abut_result begin_call(call *c, const abut_pairs_state *given,
+                              const abut_solve_options *options, abut_error *error) {
     const abut_pairs_state *pairs = &c->pairs;
-    TRY(abut_read_struct(&c->pairs, sizeof c->pairs, END_OF(abut_pairs_state, warm), given, "pairs", error));
+    TRY(abut_read_struct(&c->pairs, sizeof c->pairs, END_OF(abut_pairs_state, warm), given, "pairs",
+                         error));
     TRY(check_pairs(pairs, error));
     c->options = abut_default_solve_options();
     if (options) {
-        TRY(abut_read_struct(&c->options, sizeof c->options, END_OF(abut_solve_options, threads), options, "options", error));
+        TRY(abut_read_struct(&c->options, sizeof c->options, END_OF(abut_solve_options, threads),
+                             options, "options", error));
     }
     if (c->options.threads < 0) {
-        return REFUSE(error, "options.threads is %lld; it must not be negative", (long long)c->options.threads);
+        return REFUSE(error, "options.threads is %lld; it must not be negative",
+                      (long long)c->options.threads);
     }
     c->fields.count = 0;
     c->job = (contact_job){.rotation_format = (int)pairs->rotation_format};
     job_side *a = &c->job.sides[SIDE_A], *b = &c->job.sides[SIDE_B];
-    int rotation_size = pairs->rotation_format == ABUT_ROTATION_MATRIX ? 9 : 4;
     BIND_INPUT(pairs, pos_a, a->position, 3);
     BIND_INPUT(pairs, pos_b, b->position, 3);
-    BIND_INPUT(pairs, rot_a, a->rotation, rotation_size);
-    BIND_INPUT(pairs, rot_b, b->rotation, rotation_size);
+    BIND_INPUT(pairs, rot_a, a->rotation, rotation_size(pairs));
+    BIND_INPUT(pairs, rot_b, b->rotation, rotation_size(pairs));
     BIND_INPUT(pairs, size_a, a->size, pairs->shapes_a->size_count);
     BIND_INPUT(pairs, size_b, b->size, pairs->shapes_b->size_count);
     BIND_INPUT(pairs, warm, c->job.warm_in, WARM_VALUES);
@@ -87,7 +104,10 @@ static int wanted_stages(const contact_job *job) {
         wanted |= columns ? WANT_JACOBIANS_A << which : 0;
         wanted |= side->jacobians[QUANTITY_ALPHA].data ? WANT_ALPHA_GRADIENT : 0;
         wanted |= side->size_gradient.data ? WANT_SIZE_GRADIENT : 0;
-        wanted |= side->twist_gradient.data ? WANT_PULL_BACK : 0;
+        wanted |= side->twist_gradient.data || side->position_gradient.data ||
+                          side->rotation_gradient.data
+                      ? WANT_PULL_BACK
+                      : 0;
     }
     return wanted;
 }
@@ -106,11 +126,16 @@ static abut_result finish_call(abut_context *context, call *c, abut_error *error
             return abut_cuda_solve(context->cuda, device, pairs, &c->job, c->options.stream, error);
         }
         if (!context->pool) {
-            return REFUSE(error, "%s is in host memory, but the back end is CUDA; see abut_allocate and abut_copy", c->fields.fields[0].name);
+            return REFUSE(
+                error,
+                "%s is in host memory, but the back end is CUDA; see abut_allocate and abut_copy",
+                c->fields.fields[0].name);
         }
     }
-    c->job.sides[SIDE_A].shapes = abut_table_view(pairs->shapes_a, pairs->shapes_a->block, pairs->precision);
-    c->job.sides[SIDE_B].shapes = abut_table_view(pairs->shapes_b, pairs->shapes_b->block, pairs->precision);
+    c->job.sides[SIDE_A].shapes =
+        abut_table_view(pairs->shapes_a, pairs->shapes_a->block, pairs->precision);
+    c->job.sides[SIDE_B].shapes =
+        abut_table_view(pairs->shapes_b, pairs->shapes_b->block, pairs->precision);
     abut_cpu_solve(context ? context->cpu : abut_cpu_fastest(), pairs->precision, &c->job,
                    context ? context->pool : NULL, c->options.threads);
     return ABUT_OK;
@@ -119,8 +144,8 @@ static abut_result finish_call(abut_context *context, call *c, abut_error *error
 static void bind_contacts(call *c, const abut_contacts_state *contacts) {
     contact_job *job = &c->job;
     job_side *a = &job->sides[SIDE_A], *b = &job->sides[SIDE_B];
-#define BIND_QUANTITY(NAME, name, components) \
-    BIND_OUTPUT(contacts, name, job->values[QUANTITY_##NAME], components); \
+#define BIND_QUANTITY(NAME, name, components)                                         \
+    BIND_OUTPUT(contacts, name, job->values[QUANTITY_##NAME], components);            \
     BIND_OUTPUT(contacts, d_##name, b->jacobians[QUANTITY_##NAME], 6 * (components)); \
     BIND_OUTPUT(contacts, d_##name##_a, a->jacobians[QUANTITY_##NAME], 6 * (components));
     QUANTITIES(BIND_QUANTITY)
@@ -135,29 +160,39 @@ static void bind_contacts(call *c, const abut_contacts_state *contacts) {
     BIND_OUTPUT(contacts, d_alpha_size_b, b->size_gradient, c->pairs.shapes_b->size_count);
 }
 
-abut_result abut_contact(abut_context *context, const abut_pairs_state *pairs, const abut_contacts_state *contacts,
-                         const abut_solve_options *options, abut_error *error) {
+abut_result abut_contact(abut_context *context, const abut_pairs_state *pairs,
+                         const abut_contacts_state *contacts, const abut_solve_options *options,
+                         abut_error *error) {
     call c;
     abut_contacts_state outputs;
     TRY(begin_call(&c, pairs, options, error));
-    TRY(abut_read_struct(&outputs, sizeof outputs, END_OF(abut_contacts_state, d_alpha_size_b), contacts, "contacts", error));
+    TRY(abut_read_struct(&outputs, sizeof outputs, END_OF(abut_contacts_state, d_alpha_size_b),
+                         contacts, "contacts", error));
     bind_contacts(&c, &outputs);
     return finish_call(context, &c, error);
 }
 
 static void bind_gradients(call *c, const abut_contact_gradients *gradients) {
-#define BIND_COTANGENT(NAME, name, components) BIND_INPUT(gradients, name, c->job.cotangents[QUANTITY_##NAME], components);
+#define BIND_COTANGENT(NAME, name, components) \
+    BIND_INPUT(gradients, name, c->job.cotangents[QUANTITY_##NAME], components);
     QUANTITIES(BIND_COTANGENT)
-    BIND_OUTPUT(gradients, twist_a, c->job.sides[SIDE_A].twist_gradient, 6);
-    BIND_OUTPUT(gradients, twist_b, c->job.sides[SIDE_B].twist_gradient, 6);
+    job_side *a = &c->job.sides[SIDE_A], *b = &c->job.sides[SIDE_B];
+    BIND_OUTPUT(gradients, twist_a, a->twist_gradient, 6);
+    BIND_OUTPUT(gradients, twist_b, b->twist_gradient, 6);
+    BIND_OUTPUT(gradients, pos_a, a->position_gradient, 3);
+    BIND_OUTPUT(gradients, pos_b, b->position_gradient, 3);
+    BIND_OUTPUT(gradients, rot_a, a->rotation_gradient, rotation_size(&c->pairs));
+    BIND_OUTPUT(gradients, rot_b, b->rotation_gradient, rotation_size(&c->pairs));
 }
 
-abut_result abut_contact_vjp(abut_context *context, const abut_pairs_state *pairs, const abut_contact_gradients *gradients,
+abut_result abut_contact_vjp(abut_context *context, const abut_pairs_state *pairs,
+                             const abut_contact_gradients *gradients,
                              const abut_solve_options *options, abut_error *error) {
     call c;
     abut_contact_gradients fields;
     TRY(begin_call(&c, pairs, options, error));
-    TRY(abut_read_struct(&fields, sizeof fields, END_OF(abut_contact_gradients, twist_b), gradients, "gradients", error));
+    TRY(abut_read_struct(&fields, sizeof fields, END_OF(abut_contact_gradients, rot_b), gradients,
+                         "gradients", error));
     bind_gradients(&c, &fields);
     return finish_call(context, &c, error);
 }

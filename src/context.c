@@ -14,20 +14,24 @@ const char *abut_backend_name(abut_backend backend) {
     return (unsigned)backend < sizeof names / sizeof *names ? names[backend] : NULL;
 }
 
-static abut_result set_up(abut_context *context, const abut_context_options *given, abut_error *error) {
+static abut_result set_up(abut_context *context, const abut_context_options *given,
+                          abut_error *error) {
     abut_context_options options = abut_default_context_options();
     if (given) {
-        TRY(abut_read_struct(&options, sizeof options, END_OF(abut_context_options, device), given, "options", error));
+        TRY(abut_read_struct(&options, sizeof options, END_OF(abut_context_options, device), given,
+                             "options", error));
     }
     abut_backend backend = options.backend;
     if (!abut_backend_name(backend)) {
         return REFUSE(error, "options.backend is %d, which is no abut_backend", (int)backend);
     }
     if (options.threads < 0 || options.threads > MOST_THREADS) {
-        return REFUSE(error, "options.threads is %d; it must be from 0 to %d", options.threads, MOST_THREADS);
+        return REFUSE(error, "options.threads is %d; it must be from 0 to %d", options.threads,
+                      MOST_THREADS);
     }
-    if (options.device < 0 || options.device >= MOST_DEVICES) {
-        return REFUSE(error, "options.device is %lld; it must be from 0 to %d", (long long)options.device, MOST_DEVICES - 1);
+    if (options.device < -1 || options.device >= MOST_DEVICES) {
+        return REFUSE(error, "options.device is %lld; it must be from -1 to %d",
+                      (long long)options.device, MOST_DEVICES - 1);
     }
     context->device = (int)options.device;
     context->threads = 1;
@@ -39,7 +43,9 @@ static abut_result set_up(abut_context *context, const abut_context_options *giv
     }
     context->cpu = backend <= ABUT_BACKEND_CPU ? abut_cpu_fastest() : backend;
     if (!abut_cpu_supports(context->cpu)) {
-        return FAIL(error, ABUT_ERROR_UNAVAILABLE, "options.backend is %s, which this processor lacks", abut_backend_name(backend));
+        return FAIL(error, ABUT_ERROR_UNAVAILABLE,
+                    "options.backend is %s, which this processor lacks",
+                    abut_backend_name(backend));
     }
     context->threads = options.threads ? options.threads : abut_count_cores();
     context->pool = abut_pool_create(context->threads);
@@ -101,7 +107,8 @@ void abut_free(abut_context *context, void *memory) {
     }
 }
 
-abut_result abut_copy(abut_context *context, void *to, const void *from, size_t bytes, void *stream, abut_error *error) {
+abut_result abut_copy(abut_context *context, void *to, const void *from, size_t bytes, void *stream,
+                      abut_error *error) {
     if (bytes == 0) {
         return ABUT_OK;
     }

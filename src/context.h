@@ -8,7 +8,7 @@
 struct abut_context {
     abut_backend cpu; /* for arrays on the host, unless there is no pool */
     int threads, device;
-    thread_pool *pool; /* NULL if only CUDA was asked for */
+    thread_pool *pool;  /* NULL if only CUDA was asked for */
     cuda_modules *cuda; /* NULL if it has no GPU */
 };
 

@@ -73,7 +73,8 @@ static abut_result load_module(device_modules *on, int precision, abut_error *er
     CUmodule module = NULL;
     TRY(CHECK(load_module(&module, images[precision]), "load the kernels"));
     on->modules[precision] = module;
-    return CHECK(find_function(&on->contact[precision], module, "abut_contact"), "load the kernels");
+    return CHECK(find_function(&on->contact[precision], module, "abut_contact"),
+                 "load the kernels");
 }
 
 static abut_result load_modules(device_modules *on, int device, abut_error *error) {
@@ -108,7 +109,7 @@ abut_result abut_cuda_create(int device, cuda_modules **modules, abut_error *err
         return FAIL(error, ABUT_ERROR_MEMORY, "no memory for a context");
     }
     pthread_mutex_init(&made->loading, NULL);
-    abut_result result = ensure_loaded(made, device, error);
+    abut_result result = device < 0 ? ABUT_OK : ensure_loaded(made, device, error);
     if (result != ABUT_OK) {
         abut_cuda_destroy(made);
         made = NULL;
@@ -134,7 +135,8 @@ void abut_cuda_destroy(cuda_modules *modules) {
 
 /* Memory from pools and virtual mappings has no context, so this goes by the device's ordinal. */
 abut_result abut_cuda_locate(const void *memory, int *device, abut_error *error) {
-    CUpointer_attribute asked[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
+    CUpointer_attribute asked[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
+                                   CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
     unsigned type = 0;
     int ordinal = -1;
     void *answers[] = {&type, &ordinal};
@@ -143,22 +145,27 @@ abut_result abut_cuda_locate(const void *memory, int *device, abut_error *error)
         TRY(abut_driver_check(result, "tell where an array is", error));
     }
     *device = type == CU_MEMORYTYPE_DEVICE ? ordinal : -1;
-    return *device < MOST_DEVICES ? ABUT_OK : REFUSE(error, "an array is on GPU %d; the limit is %d", *device, MOST_DEVICES - 1);
+    return *device < MOST_DEVICES
+               ? ABUT_OK
+               : REFUSE(error, "an array is on GPU %d; the limit is %d", *device, MOST_DEVICES - 1);
 }
 
 /* Fills new memory from the host, or with zeros. A private stream keeps this clear of the caller's
  * work, and waiting for it makes the contents visible to every other stream. */
-static abut_result initialise(CUdeviceptr memory, const void *contents, size_t bytes, abut_error *error) {
+static abut_result initialise(CUdeviceptr memory, const void *contents, size_t bytes,
+                              abut_error *error) {
     CUstream stream = NULL;
     TRY(CHECK(create_stream(&stream, CU_STREAM_NON_BLOCKING), "create a stream"));
-    abut_result result = contents ? CHECK(copy(memory, (uintptr_t)contents, bytes, stream), "copy a shape table")
-                                  : CHECK(fill(memory, 0, bytes, stream), "clear memory");
+    abut_result result =
+        contents ? CHECK(copy(memory, (uintptr_t)contents, bytes, stream), "copy a shape table")
+                 : CHECK(fill(memory, 0, bytes, stream), "clear memory");
     result = result == ABUT_OK ? CHECK(synchronize(stream), "fill memory") : result;
     (void)abut_driver()->destroy_stream(stream);
     return result;
 }
 
-static abut_result allocate(int device, const void *contents, size_t bytes, void **memory, abut_error *error) {
+static abut_result allocate(int device, const void *contents, size_t bytes, void **memory,
+                            abut_error *error) {
     visit v;
     TRY(enter(device, &v, error));
     CUdeviceptr address = 0;
@@ -170,7 +177,8 @@ static abut_result allocate(int device, const void *contents, size_t bytes, void
         }
     }
     leave(&v, result != ABUT_OK);
-    *memory = result == ABUT_OK ? (void *)(uintptr_t)address : NULL; /* NOLINT(performance-no-int-to-ptr) */
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): the driver's addresses are integers */
+    *memory = result == ABUT_OK ? (void *)(uintptr_t)address : NULL;
     return result;
 }
 
@@ -185,7 +193,8 @@ void abut_cuda_free(int device, void *memory) {
     }
 }
 
-abut_result abut_cuda_copy(int device, void *to, const void *from, size_t bytes, void *stream, abut_error *error) {
+abut_result abut_cuda_copy(int device, void *to, const void *from, size_t bytes, void *stream,
+                           abut_error *error) {
     visit v;
     TRY(enter(device, &v, error));
     abut_result result = CHECK(copy((uintptr_t)to, (uintptr_t)from, bytes, stream), "copy memory");
@@ -195,6 +204,9 @@ abut_result abut_cuda_copy(int device, void *to, const void *from, size_t bytes,
 }
 
 abut_result abut_cuda_prepare(int device, const abut_shapes *shapes, abut_error *error) {
+    if (device < 0) {
+        return REFUSE(error, "options.device was -1, so the context has no GPU of its own");
+    }
     if (!atomic_load(&shapes->device_copies[device])) {
         void *copy = NULL, *none = NULL;
         TRY(allocate(device, shapes->block, shapes->bytes, &copy, error));
@@ -220,14 +232,18 @@ abut_result abut_cuda_solve(cuda_modules *modules, int device, const abut_pairs_
     for (int side = SIDE_A; side <= SIDE_B; side++) {
         const abut_shapes *shapes = side == SIDE_A ? pairs->shapes_a : pairs->shapes_b;
         TRY(abut_cuda_prepare(device, shapes, error));
-        job->sides[side].shapes = abut_table_view(shapes, atomic_load(&shapes->device_copies[device]), pairs->precision);
+        job->sides[side].shapes =
+            abut_table_view(shapes, atomic_load(&shapes->device_copies[device]), pairs->precision);
     }
     const device_modules *on = &modules->devices[device];
-    unsigned blocks = (unsigned)((job->inner_count * job->outer_count + CUDA_BLOCK_SIZE - 1) / CUDA_BLOCK_SIZE);
+    unsigned blocks =
+        (unsigned)((job->inner_count * job->outer_count + CUDA_BLOCK_SIZE - 1) / CUDA_BLOCK_SIZE);
     void *arguments[] = {job};
     CUcontext popped = NULL;
     TRY(CHECK(push(on->context), "open the device"));
-    abut_result result = CHECK(launch(on->contact[pairs->precision], blocks, 1, 1, CUDA_BLOCK_SIZE, 1, 1, 0, stream, arguments, NULL), "launch the kernel");
+    abut_result result = CHECK(launch(on->contact[pairs->precision], blocks, 1, 1, CUDA_BLOCK_SIZE,
+                                      1, 1, 0, stream, arguments, NULL),
+                               "launch the kernel");
     (void)abut_driver()->pop(&popped);
     return result;
 }

@@ -16,7 +16,8 @@ abut_result abut_cuda_locate(const void *memory, int *device, abut_error *error)
 
 abut_result abut_cuda_allocate(int device, size_t bytes, void **memory, abut_error *error);
 void abut_cuda_free(int device, void *memory);
-abut_result abut_cuda_copy(int device, void *to, const void *from, size_t bytes, void *stream, abut_error *error);
+abut_result abut_cuda_copy(int device, void *to, const void *from, size_t bytes, void *stream,
+                           abut_error *error);
 
 abut_result abut_cuda_prepare(int device, const abut_shapes *shapes, abut_error *error);
 void abut_cuda_drop_table(const abut_shapes *shapes);

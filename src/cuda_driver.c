@@ -17,17 +17,20 @@ static void find_symbol(void *library, const char *name, void *member) {
     void *symbol = dlsym(library, name);
     memcpy(member, (const void *)&symbol, sizeof symbol);
     if (!symbol) {
-        abut_set_error(&load_failure, ABUT_ERROR_UNAVAILABLE, "the CUDA driver is too old: it lacks %s", name);
+        abut_set_error(&load_failure, ABUT_ERROR_UNAVAILABLE,
+                       "the CUDA driver is too old: it lacks %s", name);
     }
 }
 
 static void load_driver(void) {
     void *library = dlopen(DRIVER_LIBRARY, RTLD_NOW | RTLD_LOCAL);
     if (!library) {
-        abut_set_error(&load_failure, ABUT_ERROR_UNAVAILABLE, "CUDA is not available: no NVIDIA driver was found (%s)", dlerror());
+        abut_set_error(&load_failure, ABUT_ERROR_UNAVAILABLE,
+                       "CUDA is not available: no NVIDIA driver was found (%s)", dlerror());
         return;
     }
-#define FIND(member, name, suffix, parameters) find_symbol(library, #name #suffix, (void *)&driver.member);
+#define FIND(member, name, suffix, parameters) \
+    find_symbol(library, #name #suffix, (void *)&driver.member);
     DRIVER_CALLS(FIND)
 }
 
@@ -35,7 +38,9 @@ const cuda_driver *abut_driver(void) { return &driver; }
 
 abut_result abut_driver_start(abut_error *error) {
     if (ABUT_CUDA_MAJOR == 0) {
-        return FAIL(error, ABUT_ERROR_UNAVAILABLE, "CUDA is not available: abut was built without it; build again with nvcc on the PATH");
+        return FAIL(
+            error, ABUT_ERROR_UNAVAILABLE,
+            "CUDA is not available: abut was built without it; build again with nvcc on the PATH");
     }
     pthread_once(&load_once, load_driver);
     if (load_failure.code != ABUT_OK) {
@@ -44,8 +49,10 @@ abut_result abut_driver_start(abut_error *error) {
     int version = 0;
     TRY(abut_driver_check(driver.version(&version), "read its version", error));
     if (version / 1000 < ABUT_CUDA_MAJOR) {
-        return FAIL(error, ABUT_ERROR_UNAVAILABLE, "the CUDA driver is too old: it runs CUDA %d.%d, and abut was built with "
-                    "CUDA %d; update the driver, or build with an older toolkit", version / 1000, version % 1000 / 10, ABUT_CUDA_MAJOR);
+        return FAIL(error, ABUT_ERROR_UNAVAILABLE,
+                    "the CUDA driver is too old: it runs CUDA %d.%d, and abut was built with "
+                    "CUDA %d; update the driver, or build with an older toolkit",
+                    version / 1000, version % 1000 / 10, ABUT_CUDA_MAJOR);
     }
     return abut_driver_check(driver.init(0), "start", error);
 }
@@ -56,14 +63,21 @@ static const struct {
     const char *cause;
 } known_failures[] = {
     {CUDA_ERROR_OUT_OF_MEMORY, ABUT_ERROR_MEMORY, "the GPU is out of memory"},
-    {CUDA_ERROR_NO_DEVICE, ABUT_ERROR_UNAVAILABLE, "there is no GPU, or CUDA_VISIBLE_DEVICES hides it"},
+    {CUDA_ERROR_NO_DEVICE, ABUT_ERROR_UNAVAILABLE,
+     "there is no GPU, or CUDA_VISIBLE_DEVICES hides it"},
     {CUDA_ERROR_INVALID_DEVICE, ABUT_ERROR_UNAVAILABLE, "there is no GPU with that number"},
-    {CUDA_ERROR_NOT_INITIALIZED, ABUT_ERROR_UNAVAILABLE, "it does not work after fork(); spawn the process instead"},
-    {CUDA_ERROR_STUB_LIBRARY, ABUT_ERROR_UNAVAILABLE, DRIVER_LIBRARY " is the toolkit's stub, not a driver"},
-    {CUDA_ERROR_SYSTEM_DRIVER_MISMATCH, ABUT_ERROR_UNAVAILABLE, "the driver's library and kernel module differ in version"},
-    {CUDA_ERROR_NO_BINARY_FOR_GPU, ABUT_ERROR_UNAVAILABLE, "this build has no code for this GPU; see ABUT_CUDA_ARCHITECTURES"},
-    {CUDA_ERROR_UNSUPPORTED_PTX_VERSION, ABUT_ERROR_UNAVAILABLE, "the driver is too old for this build's PTX; update it"},
-    {CUDA_ERROR_INVALID_HANDLE, ABUT_ERROR_CUDA, "the stream does not belong to the GPU that holds the arrays"},
+    {CUDA_ERROR_NOT_INITIALIZED, ABUT_ERROR_UNAVAILABLE,
+     "it does not work after fork(); spawn the process instead"},
+    {CUDA_ERROR_STUB_LIBRARY, ABUT_ERROR_UNAVAILABLE,
+     DRIVER_LIBRARY " is the toolkit's stub, not a driver"},
+    {CUDA_ERROR_SYSTEM_DRIVER_MISMATCH, ABUT_ERROR_UNAVAILABLE,
+     "the driver's library and kernel module differ in version"},
+    {CUDA_ERROR_NO_BINARY_FOR_GPU, ABUT_ERROR_UNAVAILABLE,
+     "this build has no code for this GPU; see ABUT_CUDA_ARCHITECTURES"},
+    {CUDA_ERROR_UNSUPPORTED_PTX_VERSION, ABUT_ERROR_UNAVAILABLE,
+     "the driver is too old for this build's PTX; update it"},
+    {CUDA_ERROR_INVALID_HANDLE, ABUT_ERROR_CUDA,
+     "the stream does not belong to the GPU that holds the arrays"},
 };
 
 abut_result abut_driver_check(CUresult result, const char *doing, abut_error *error) {
@@ -78,5 +92,6 @@ abut_result abut_driver_check(CUresult result, const char *doing, abut_error *er
             code = known_failures[k].code, cause = known_failures[k].cause;
         }
     }
-    return FAIL(error, code, "CUDA could not %s: %s (error %u)", doing, cause ? cause : "unknown cause", result);
+    return FAIL(error, code, "CUDA could not %s: %s (error %u)", doing,
+                cause ? cause : "unknown cause", result);
 }

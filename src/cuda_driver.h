@@ -34,30 +34,33 @@ DRIVER_CONSTANT(CU_MEMORYTYPE_DEVICE, 2)
 DRIVER_CONSTANT(CU_STREAM_NON_BLOCKING, 1)
 DRIVER_CONSTANT(CU_STREAM_CAPTURE_MODE_RELAXED, 2)
 
-/* X(member, name in cuda.h, suffix of its symbol, parameters). A bare name can be an older call with
- * 32-bit sizes, so the suffix matters. */
-#define DRIVER_CALLS(X) \
-    X(init, cuInit, , (unsigned)) \
-    X(version, cuDriverGetVersion, , (int *)) \
-    X(error_string, cuGetErrorString, , (CUresult, const char **)) \
-    X(device, cuDeviceGet, , (CUdevice *, int)) \
-    X(retain, cuDevicePrimaryCtxRetain, , (CUcontext *, CUdevice)) \
-    X(release, cuDevicePrimaryCtxRelease, _v2, (CUdevice)) \
-    X(push, cuCtxPushCurrent, _v2, (CUcontext)) \
-    X(pop, cuCtxPopCurrent, _v2, (CUcontext *)) \
-    X(exchange_capture_mode, cuThreadExchangeStreamCaptureMode, , (CUstreamCaptureMode *)) \
-    X(load_module, cuModuleLoadData, , (CUmodule *, const void *)) \
-    X(unload_module, cuModuleUnload, , (CUmodule)) \
-    X(find_function, cuModuleGetFunction, , (CUfunction *, CUmodule, const char *)) \
-    X(allocate, cuMemAlloc, _v2, (CUdeviceptr *, size_t)) \
-    X(free, cuMemFree, _v2, (CUdeviceptr)) \
-    X(copy, cuMemcpyAsync, , (CUdeviceptr, CUdeviceptr, size_t, CUstream)) \
-    X(fill, cuMemsetD8Async, , (CUdeviceptr, unsigned char, size_t, CUstream)) \
-    X(pointer_attributes, cuPointerGetAttributes, , (unsigned, CUpointer_attribute *, void **, CUdeviceptr)) \
-    X(create_stream, cuStreamCreate, , (CUstream *, unsigned)) \
-    X(destroy_stream, cuStreamDestroy, _v2, (CUstream)) \
-    X(synchronize, cuStreamSynchronize, , (CUstream)) \
-    X(launch, cuLaunchKernel, , (CUfunction, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, CUstream, void **, void **))
+/* X(member, name in cuda.h, suffix of its symbol, parameters). A bare name can be an older call
+ * with 32-bit sizes, so the suffix matters. */
+#define DRIVER_CALLS(X)                                                                            \
+    X(init, cuInit, , (unsigned))                                                                  \
+    X(version, cuDriverGetVersion, , (int *))                                                      \
+    X(error_string, cuGetErrorString, , (CUresult, const char **))                                 \
+    X(device, cuDeviceGet, , (CUdevice *, int))                                                    \
+    X(retain, cuDevicePrimaryCtxRetain, , (CUcontext *, CUdevice))                                 \
+    X(release, cuDevicePrimaryCtxRelease, _v2, (CUdevice))                                         \
+    X(push, cuCtxPushCurrent, _v2, (CUcontext))                                                    \
+    X(pop, cuCtxPopCurrent, _v2, (CUcontext *))                                                    \
+    X(exchange_capture_mode, cuThreadExchangeStreamCaptureMode, , (CUstreamCaptureMode *))         \
+    X(load_module, cuModuleLoadData, , (CUmodule *, const void *))                                 \
+    X(unload_module, cuModuleUnload, , (CUmodule))                                                 \
+    X(find_function, cuModuleGetFunction, , (CUfunction *, CUmodule, const char *))                \
+    X(allocate, cuMemAlloc, _v2, (CUdeviceptr *, size_t))                                          \
+    X(free, cuMemFree, _v2, (CUdeviceptr))                                                         \
+    X(copy, cuMemcpyAsync, , (CUdeviceptr, CUdeviceptr, size_t, CUstream))                         \
+    X(fill, cuMemsetD8Async, , (CUdeviceptr, unsigned char, size_t, CUstream))                     \
+    X(pointer_attributes, cuPointerGetAttributes, ,                                                \
+      (unsigned, CUpointer_attribute *, void **, CUdeviceptr))                                     \
+    X(create_stream, cuStreamCreate, , (CUstream *, unsigned))                                     \
+    X(destroy_stream, cuStreamDestroy, _v2, (CUstream))                                            \
+    X(synchronize, cuStreamSynchronize, , (CUstream))                                              \
+    X(launch, cuLaunchKernel, ,                                                                    \
+      (CUfunction, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, CUstream, \
+       void **, void **))
 
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): the parameters are a declarator's */
 #define DRIVER_MEMBER(member, name, suffix, parameters) CUresult(*member) parameters;

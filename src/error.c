@@ -18,14 +18,15 @@ void abut_set_error(abut_error *error, abut_result code, const char *format, ...
     }
 }
 
-abut_result abut_read_struct(void *to, size_t size, size_t least, const void *from, const char *name,
-                             abut_error *error) {
+abut_result abut_read_struct(void *to, size_t size, size_t least, const void *from,
+                             const char *name, abut_error *error) {
     if (!from) {
         return REFUSE(error, "%s is NULL", name);
     }
     size_t given = *(const size_t *)from;
     if (given < least || given > LARGEST_STRUCT) {
-        return REFUSE(error, "%s.struct_size is %zu; make the struct with its abut_default_ function",
+        return REFUSE(error,
+                      "%s.struct_size is %zu; make the struct with its abut_default_ function",
                       name, given);
     }
     for (size_t byte = size; byte < given; byte++) {

@@ -12,18 +12,18 @@ void abut_set_error(abut_error *error, abut_result code, const char *format, ...
 #define REFUSE(error, ...) FAIL(error, ABUT_ERROR_ARGUMENT, __VA_ARGS__)
 
 /* Returns from the function if the call failed. */
-#define TRY(call) \
-    do { \
+#define TRY(call)                   \
+    do {                            \
         abut_result tried = (call); \
-        if (tried != ABUT_OK) { \
-            return tried; \
-        } \
+        if (tried != ABUT_OK) {     \
+            return tried;           \
+        }                           \
     } while (0)
 
 /* Copies a caller's struct, which begins with its own size, into this version's. Members that the
  * caller lacks become zero. `least` is the size that the struct had when it was first released. */
-abut_result abut_read_struct(void *to, size_t size, size_t least, const void *from, const char *name,
-                             abut_error *error);
+abut_result abut_read_struct(void *to, size_t size, size_t least, const void *from,
+                             const char *name, abut_error *error);
 
 #define END_OF(type, member) (offsetof(type, member) + sizeof(((type *)0)->member))
 

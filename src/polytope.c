@@ -22,7 +22,9 @@ typedef struct {
     double beta;
 } polytope;
 
-static double dot(const double *a, const double *b) { return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]; }
+static double dot(const double *a, const double *b) {
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+}
 
 static abut_result read_faces(polytope *shape, const double *A, const double *b, bool relative,
                               const double *center, abut_error *error) {
@@ -31,15 +33,19 @@ static abut_result read_faces(polytope *shape, const double *A, const double *b,
         face *f = &shape->faces[k];
         double length = hypot(hypot(A[0], A[1]), A[2]);
         if (!(length > 0 && isfinite(length)) || !isfinite(b[k])) {
-            return REFUSE(error, NAME ": row %d of A and b must be finite, with a normal that is not zero", k);
+            return REFUSE(error,
+                          NAME ": row %d of A and b must be finite, with a normal that is not zero",
+                          k);
         }
         for (int axis = 0; axis < 3; axis++) {
             f->normal[axis] = A[axis] / length;
         }
         f->distance = b[k] / length - dot(f->normal, center);
         if (!(f->distance > 0)) {
-            return REFUSE(error, NAME ": the centre is not inside face %d (b[%d] is %g); give a center "
-                          "that is inside every face", k, k, b[k]);
+            return REFUSE(error,
+                          NAME ": the centre is not inside face %d (b[%d] is %g); give a center "
+                               "that is inside every face",
+                          k, k, b[k]);
         }
         TRY(abut_check_length(NAME, "a face's distance from the centre (b)", f->distance, error));
         farthest = fmax(farthest, f->distance);
@@ -68,20 +74,25 @@ static abut_result check_bounded(const polytope *shape, abut_error *error) {
     for (int i = 0; i < shape->count; i++) {
         for (int j = 0; j < i; j++) {
             const double *a = shape->faces[i].normal, *b = shape->faces[j].normal;
-            double ray[3] = {a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]};
+            double ray[3] = {a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2],
+                             a[0] * b[1] - a[1] * b[0]};
             double length = sqrt(dot(ray, ray));
             for (int way = 0; way < 2 && length > 1e-12; way++) {
                 double sign = way ? -1 : 1;
                 has_edge = true;
                 if (!is_stopped(shape, ray, sign, &stoppers[way])) {
                     sign /= length;
-                    return REFUSE(error, NAME ": A leaves it unbounded along (%.3g, %.3g, %.3g); add a "
-                                  "face on that side", sign * ray[0] + 0, sign * ray[1] + 0, sign * ray[2] + 0);
+                    return REFUSE(error,
+                                  NAME ": A leaves it unbounded along (%.3g, %.3g, %.3g); add a "
+                                       "face on that side",
+                                  sign * ray[0] + 0, sign * ray[1] + 0, sign * ray[2] + 0);
                 }
             }
         }
     }
-    return has_edge ? ABUT_OK : REFUSE(error, NAME ": A leaves it unbounded, as all its rows are parallel; add faces");
+    return has_edge ? ABUT_OK
+                    : REFUSE(error, NAME
+                             ": A leaves it unbounded, as all its rows are parallel; add faces");
 }
 
 /* The root of Σ exp(-β depth) = 1. The logarithm of the sum is convex, so Newton rises to it. */
@@ -126,7 +137,8 @@ static double reach_surface(const void *body, const double direction[3]) {
     return reach;
 }
 
-static abut_shapes *store_polytope(const polytope *shape, const double *center, double *stored, abut_error *error) {
+static abut_shapes *store_polytope(const polytope *shape, const double *center, double *stored,
+                                   abut_error *error) {
     stand_in fit = abut_fit_stand_in(reach_surface, shape);
     shape_record record = {.header = {.family = FAMILY_SMOOTH_POLYTOPE, .order = shape->count},
                            .values = {[VALUE_SIZE] = 1, [VALUE_BETA] = shape->beta},
@@ -149,9 +161,11 @@ static abut_shapes *store_polytope(const polytope *shape, const double *center, 
     return abut_table_create(&record, 1, error);
 }
 
-static abut_result check_arguments(const double *A, const double *b, int n_faces, const double *center, abut_error *error) {
+static abut_result check_arguments(const double *A, const double *b, int n_faces,
+                                   const double *center, abut_error *error) {
     if (n_faces < 4) {
-        return REFUSE(error, NAME ": A has %d faces, which leaves it unbounded; give at least 4", n_faces);
+        return REFUSE(error, NAME ": A has %d faces, which leaves it unbounded; give at least 4",
+                      n_faces);
     }
     if (n_faces > ABUT_MAX_FACES) {
         return REFUSE(error, NAME ": A has %d faces; the limit is %d", n_faces, ABUT_MAX_FACES);
@@ -160,7 +174,8 @@ static abut_result check_arguments(const double *A, const double *b, int n_faces
         return REFUSE(error, NAME ": %s is NULL", A ? "b" : "A");
     }
     if (!(sqrt(dot(center, center)) <= GREATEST_LENGTH)) {
-        return REFUSE(error, NAME ": center must be finite, and within %g of the origin", GREATEST_LENGTH);
+        return REFUSE(error, NAME ": center must be finite, and within %g of the origin",
+                      GREATEST_LENGTH);
     }
     return ABUT_OK;
 }
@@ -177,7 +192,8 @@ abut_shapes *abut_smooth_polytope(const double *A, const double *b, int n_faces,
     abut_shapes *result = NULL;
     if (!shape.faces || !stored) {
         abut_set_error(error, ABUT_ERROR_MEMORY, NAME ": no memory for %d faces", n_faces);
-    } else if (!read_faces(&shape, A, b, relative, center, error) && !check_bounded(&shape, error) &&
+    } else if (!read_faces(&shape, A, b, relative, center, error) &&
+               !check_bounded(&shape, error) &&
                !abut_check_beta(NAME, beta, least_beta(&shape) * (1 + 1e-9), error)) {
         result = store_polytope(&shape, center, stored, error);
     }

@@ -8,22 +8,25 @@
 
 #define GREATEST_BETA 1e4
 
-abut_result abut_check_length(const char *shape, const char *name, double length, abut_error *error) {
+abut_result abut_check_length(const char *shape, const char *name, double length,
+                              abut_error *error) {
     if (!(length >= LEAST_LENGTH && length <= GREATEST_LENGTH)) {
-        return REFUSE(error, "%s: %s is %g; it must be finite and positive, from %g to %g", shape, name,
-                      length, LEAST_LENGTH, GREATEST_LENGTH);
+        return REFUSE(error, "%s: %s is %g; it must be finite and positive, from %g to %g", shape,
+                      name, length, LEAST_LENGTH, GREATEST_LENGTH);
     }
     return ABUT_OK;
 }
 
 abut_result abut_check_beta(const char *shape, double beta, double least, abut_error *error) {
     if (!(beta > 0 && beta <= GREATEST_BETA)) {
-        return REFUSE(error, "%s: beta is %g; it must be finite and positive, at most %g", shape, beta,
-                      GREATEST_BETA);
+        return REFUSE(error, "%s: beta is %g; it must be finite and positive, at most %g", shape,
+                      beta, GREATEST_BETA);
     }
     if (!(beta > least)) {
-        return REFUSE(error, "%s: beta is %g, so small that the smoothed body no longer holds its "
-                      "centre; raise beta above %.4g", shape, beta, least);
+        return REFUSE(error,
+                      "%s: beta is %g, so small that the smoothed body no longer holds its "
+                      "centre; raise beta above %.4g",
+                      shape, beta, least);
     }
     return ABUT_OK;
 }
@@ -110,11 +113,14 @@ abut_shapes *abut_smooth_cone(double radius_bottom, double radius_top, double be
         return NULL;
     }
     int narrow_top = radius_top < radius_bottom;
-    double least_beta = CONE_CONVEXITY * (narrow_top ? above : below) * fabs(radius_top - radius_bottom) /
+    double least_beta = CONE_CONVEXITY * (narrow_top ? above : below) *
+                        fabs(radius_top - radius_bottom) /
                         (fmin(radius_bottom, radius_top) * (below + above));
     if (beta < least_beta * (1 - 1e-12)) {
-        (void)REFUSE(error, "SmoothCone: it is so pointed that it is not convex; raise beta from %g to "
-                     "at least %.4g, or widen %s", beta, least_beta * 1.001, names[narrow_top]);
+        (void)REFUSE(error,
+                     "SmoothCone: it is so pointed that it is not convex; raise beta from %g to "
+                     "at least %.4g, or widen %s",
+                     beta, least_beta * 1.001, names[narrow_top]);
         return NULL;
     }
     return abut_table_create(&record, 1, error);

@@ -43,7 +43,8 @@ static void sample_moments(surface_reach *reach, const void *body, const stand_i
                            fit->axes[1] * ring * sin(GOLDEN_ANGLE * sample), fit->axes[2] * z};
         double direction[3];
         for (int k = 0; k < 3; k++) {
-            direction[k] = local[0] * fit->basis[0][k] + local[1] * fit->basis[1][k] + local[2] * fit->basis[2][k];
+            direction[k] = local[0] * fit->basis[0][k] + local[1] * fit->basis[1][k] +
+                           local[2] * fit->basis[2][k];
         }
         double multiple = reach(body, direction);
         for (int k = 0; k < 9; k++) {

@@ -19,7 +19,8 @@ static size_t real_count(const abut_shapes *shapes) {
     return (reals + 3) / 4 * 4;
 }
 
-shape_table abut_table_view(const abut_shapes *shapes, const void *block, abut_precision precision) {
+shape_table abut_table_view(const abut_shapes *shapes, const void *block,
+                            abut_precision precision) {
     size_t reals = real_count(shapes), item = precision == ABUT_FLOAT32 ? 4 : 8;
     const char *faces = (const char *)block + (precision == ABUT_FLOAT32 ? 8 * reals : 0);
     shape_table view = {.headers = (const void *)((const char *)block + 12 * reals),
@@ -42,7 +43,8 @@ static int group_of(const shape_record *record) {
 
 static void fill_block(abut_shapes *shapes, const shape_record *records) {
     size_t reals = real_count(shapes);
-    double *faces = (void *)shapes->block, *values = faces + (size_t)shapes->face_count * FACE_VALUES;
+    double *faces = (void *)shapes->block,
+           *values = faces + (size_t)shapes->face_count * FACE_VALUES;
     float *rounded = (void *)(faces + reals);
     shape_header *headers = (void *)(rounded + reals);
     faces[FACE_VALUES - 1] = PADDING_RATE;
@@ -55,7 +57,8 @@ static void fill_block(abut_shapes *shapes, const shape_record *records) {
         memcpy(values + (size_t)k * SHAPE_VALUES, record->values, sizeof record->values);
         if (record->faces) {
             size_t count = (size_t)record->header.order;
-            memcpy(faces + next_face * FACE_VALUES, record->faces, count * FACE_VALUES * sizeof *faces);
+            memcpy(faces + next_face * FACE_VALUES, record->faces,
+                   count * FACE_VALUES * sizeof *faces);
             next_face += count;
         }
     }
@@ -89,7 +92,8 @@ abut_shapes *abut_table_create(const shape_record *records, int count, abut_erro
     return shapes;
 }
 
-static abut_result count_shapes(abut_shapes *const *tables, int n_tables, int *count, abut_error *error) {
+static abut_result count_shapes(abut_shapes *const *tables, int n_tables, int *count,
+                                abut_error *error) {
     if (!tables || n_tables < 1) {
         return REFUSE(error, "tables is empty; a table needs at least one shape");
     }
@@ -119,9 +123,11 @@ abut_shapes *abut_shapes_join(abut_shapes *const *tables, int n_tables, abut_err
         shape_table view = abut_table_view(tables[k], tables[k]->block, ABUT_FLOAT64);
         for (size_t row = 0; row < (size_t)view.count; row++, next++) {
             next->header = view.headers[row];
-            memcpy(next->values, (const double *)view.values + row * SHAPE_VALUES, sizeof next->values);
+            memcpy(next->values, (const double *)view.values + row * SHAPE_VALUES,
+                   sizeof next->values);
             if (next->header.family == FAMILY_SMOOTH_POLYTOPE) {
-                next->faces = (const double *)view.faces + (size_t)next->header.first_face * FACE_VALUES;
+                next->faces =
+                    (const double *)view.faces + (size_t)next->header.first_face * FACE_VALUES;
             }
         }
     }

@@ -10,8 +10,9 @@ static int passed, failed;
 static void report(const char *check, const run *how, finding f) {
     *(f.error <= 1 ? &passed : &failed) += 1;
     if (!(f.error <= 1)) {
-        printf("FAILED %s, float%d: %s of pair %lld is out by %g tolerances\n", check, how->precision == ABUT_FLOAT32 ? 32 : 64,
-               field_name(f.field), (long long)f.pair, f.error);
+        printf("FAILED %s, float%d: %s of pair %lld is out by %g tolerances\n", check,
+               how->precision == ABUT_FLOAT32 ? 32 : 64, field_name(f.field), (long long)f.pair,
+               f.error);
     }
 }
 
@@ -35,7 +36,8 @@ static void check_inputs(const shape_set *set, run how, int64_t count) {
     batch plain = random_batch(set, FREE_POSES, count, 1);
     give_sizes(&plain);
     random_cotangents(&plain, 2);
-    for (abut_rotation_format format = ABUT_ROTATION_WXYZ; format <= ABUT_ROTATION_MATRIX; format++) {
+    for (abut_rotation_format format = ABUT_ROTATION_WXYZ; format <= ABUT_ROTATION_MATRIX;
+         format++) {
         batch b = with_rotations_as(&plain, format);
         for (int pair = 1; pair < count; pair += 5) {
             spoil_pair(&b, pair, pair / 5);
@@ -96,15 +98,19 @@ int main(int argc, char **argv) {
     require(how.context, error.message);
     int64_t each = argc > 2 ? strtol(argv[2], NULL, 10) : 5;
     require(each > 0, "the count of pairs must be positive");
-    shape_set sets[] = {named_set("plain"), named_set("sharp"), named_set("thin"), named_set("ratio"), random_set(5, 27)};
+    shape_set sets[] = {named_set("plain"), named_set("sharp"), named_set("thin"),
+                        named_set("ratio"), random_set(5, 27)};
     for (; how.precision <= ABUT_FLOAT32; how.precision++) {
         report("the reference file", &how, check_reference(how.context, how.precision));
         check_inputs(&sets[0], how, 64 * each + 3);
         check_warm_states(&sets[0], how, 64 * each + 3);
         check_bits(&sets[0], how, 64 * each + 3);
         for (int k = 2; k < 2 * COUNT(sets); k++) {
-            batch b = random_batch(&sets[k / 2], k % 2 ? ALIGNED_POSES : RANDOM_POSES, 50 * each, 5);
-            compare(sets[k / 2].name, &b, (run){.context = how.context, .precision = how.precision, .outputs = VALUES}, ALPHA_ONLY);
+            batch b =
+                random_batch(&sets[k / 2], k % 2 ? ALIGNED_POSES : RANDOM_POSES, 50 * each, 5);
+            compare(sets[k / 2].name, &b,
+                    (run){.context = how.context, .precision = how.precision, .outputs = VALUES},
+                    ALPHA_ONLY);
             free_batch(&b);
         }
     }

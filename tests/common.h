@@ -24,18 +24,21 @@ static inline bool next_backend(run *how) {
     return how->context;
 }
 
-#define EXPECT_RIGHT(found, how) \
-    do { \
-        finding f = (found); \
+#define EXPECT_RIGHT(found, how)                                                        \
+    do {                                                                                \
+        finding f = (found);                                                            \
         cr_expect(f.error <= 1, "%s, float%d: %s of pair %lld is out by %g tolerances", \
-                  abut_backend_name(abut_context_backend((how).context)), (how).precision == ABUT_FLOAT32 ? 32 : 64, \
-                  field_name(f.field), (long long)f.pair, f.error); \
+                  abut_backend_name(abut_context_backend((how).context)),               \
+                  (how).precision == ABUT_FLOAT32 ? 32 : 64, field_name(f.field),       \
+                  (long long)f.pair, f.error);                                          \
     } while (0)
 
-#define ASSERT_NEAR(got, expected, tolerance) \
-    cr_assert(fabs((got) - (expected)) <= (tolerance), #got " is %.12g, not %.12g", (double)(got), (double)(expected))
+#define ASSERT_NEAR(got, expected, tolerance)                                          \
+    cr_assert(fabs((got) - (expected)) <= (tolerance), "%s is %.12g, not %.12g", #got, \
+              (double)(got), (double)(expected))
 
-#define ASSERT_SAYS(error, words) cr_assert(strstr((error).message, words), "\"%s\" lacks \"%s\"", (error).message, words)
+#define ASSERT_SAYS(error, words) \
+    cr_assert(strstr((error).message, words), "\"%s\" lacks \"%s\"", (error).message, words)
 
 static inline batch copy_of(const batch *b) { return select_pairs(b, NULL, b->count); }
 

@@ -2,14 +2,16 @@
 #include "common.h"
 
 Test(answers, match_the_reference) {
-    FOR_EACH_BACKEND(how) { EXPECT_RIGHT(check_reference(how.context, how.precision), how); }
+    FOR_EACH_BACKEND (how) {
+        EXPECT_RIGHT(check_reference(how.context, how.precision), how);
+    }
 }
 
 static void certify_set(shape_set set, pose_kind kind, int64_t count) {
     batch exact = random_batch(&set, kind, count, 7);
     round_poses(&exact);
     batch single = copy_of(&exact);
-    FOR_EACH_BACKEND(how) {
+    FOR_EACH_BACKEND (how) {
         how.outputs = VALUES;
         solve(how.precision == ABUT_FLOAT64 ? &exact : &single, how);
         for (int64_t pair = 0; pair < count && how.precision == ABUT_FLOAT64; pair++) {
@@ -45,7 +47,8 @@ Test(answers, the_proof_rejects_a_slightly_wrong_alpha) {
         memcpy(arms[0], row(&b, WITNESS_A, pair), sizeof arms[0]);
         combine(1, row(&b, WITNESS_B, pair), -1, p.r, arms[1]);
         cr_assert(alpha_error(&p, alpha, (const double(*)[3])arms, 1e-9) < 1e-9);
-        cr_assert(alpha_error(&p, alpha * (pair % 2 ? 1 + 2e-9 : 1 - 2e-9), (const double(*)[3])arms, 1e-9) > 1e-9);
+        cr_assert(alpha_error(&p, alpha * (pair % 2 ? 1 + 2e-9 : 1 - 2e-9),
+                              (const double(*)[3])arms, 1e-9) > 1e-9);
     }
     free_batch(&b), free_set(&set);
 }
@@ -71,7 +74,8 @@ Test(answers, are_proved_at_the_most_faces) {
         random_unit(&seed, A + 3 * k, 3);
         b[k] = 1;
     }
-    const shape_spec shapes[] = {{SMOOTH_POLYTOPE, .n_faces = ABUT_MAX_FACES, .size = {1}, .beta = 200, .A = A, .b = b, .outer = 1.01, .aspect = 1},
+    const shape_spec shapes[] = {{SMOOTH_POLYTOPE, .n_faces = ABUT_MAX_FACES, .size = {1},
+                                  .beta = 200, .A = A, .b = b, .outer = 1.01, .aspect = 1},
                                  {SUPERELLIPSOID, .size = {1, 2, 1}, .n = ABUT_MAX_EXPONENT}};
     certify_set(set_of(shapes, 2), RANDOM_POSES, 24);
 }
@@ -86,7 +90,7 @@ static void assert_finite(const batch *b) {
 
 Test(answers, coincident_centres_are_the_limit_along_z) {
     shape_set set = named_set("plain");
-    FOR_EACH_BACKEND(how) {
+    FOR_EACH_BACKEND (how) {
         batch same = random_batch(&set, FREE_POSES, 64, 3);
         drop_field(&same, POS_A);
         batch near = copy_of(&same), elsewhere = copy_of(&same);
@@ -107,7 +111,8 @@ Test(answers, coincident_centres_are_the_limit_along_z) {
             const int limits[] = {POINT, NORMAL, WITNESS_A, WITNESS_B, GAP, SEPARATION, D_ALPHA};
             for (int k = 0; k < COUNT(limits); k++) {
                 for (int part = 0; part < field_width(&same, limits[k]); part++) {
-                    ASSERT_NEAR(row(&same, limits[k], pair)[part], row(&near, limits[k], pair)[part], how.precision ? 1e-3 : 1e-7);
+                    ASSERT_NEAR(row(&same, limits[k], pair)[part],
+                                row(&near, limits[k], pair)[part], how.precision ? 1e-3 : 1e-7);
                 }
             }
         }
@@ -119,13 +124,14 @@ Test(answers, coincident_centres_are_the_limit_along_z) {
 Test(answers, flat_on_flat_is_flagged_and_right) {
     const shape_spec cube = {SMOOTH_BOX, .size = {1, 1, 1}, .beta = 200};
     shape_set set = set_of(&cube, 1);
-    FOR_EACH_BACKEND(how) {
+    FOR_EACH_BACKEND (how) {
         batch b = {.set = &set, .count = 1};
         memcpy(edit(&b, POS_B, 0), (double[]){0.3, -0.2, 3}, 3 * sizeof(double));
         solve(&b, how);
         assert_finite(&b);
         double tolerance = how.precision ? 1e-5 : 1e-9;
-        cr_assert(*row(&b, STATUS, 0) == ABUT_STATUS_WITNESS_JACOBIAN_INVALID && *row(&b, OK, 0) == 1);
+        cr_assert(*row(&b, STATUS, 0) == ABUT_STATUS_WITNESS_JACOBIAN_INVALID &&
+                  *row(&b, OK, 0) == 1);
         ASSERT_NEAR(*row(&b, ALPHA, 0), 1.5, tolerance);
         ASSERT_NEAR(*row(&b, SEPARATION, 0), 1, tolerance);
         ASSERT_NEAR(row(&b, NORMAL, 0)[2], 1, tolerance);
@@ -137,7 +143,7 @@ Test(answers, flat_on_flat_is_flagged_and_right) {
 
 Test(answers, lose_nothing_far_from_the_origin) {
     shape_set set = named_set("paper");
-    FOR_EACH_BACKEND(how) {
+    FOR_EACH_BACKEND (how) {
         batch near = random_batch(&set, RANDOM_POSES, 64, 5), far = copy_of(&near);
         for (int64_t k = 0; k < 3 * near.count; k++) {
             near.fields[POS_B][k] = round(near.fields[POS_B][k] * 64) / 64;

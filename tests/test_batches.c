@@ -9,7 +9,7 @@
 
 Test(batches, any_size_and_order) {
     shape_set set = random_set(4, 27);
-    FOR_EACH_BACKEND(how) {
+    FOR_EACH_BACKEND (how) {
         batch whole = random_batch(&set, FREE_POSES, 1000, 1), nearby = copy_of(&whole);
         solve(&nearby, how);
         carry_warm_state(&nearby, &whole);
@@ -20,7 +20,8 @@ Test(batches, any_size_and_order) {
         int64_t order[1000];
         batch mixed = shuffled(&whole, 2, order);
         for (int64_t count = 0; count <= 1000; count += count < 35 ? 1 : 965) {
-            batch expected = select_pairs(&whole, order, count ? count : 1), part = select_pairs(&mixed, NULL, expected.count);
+            batch expected = select_pairs(&whole, order, count ? count : 1),
+                  part = select_pairs(&mixed, NULL, expected.count);
             solve(&part, how);
             EXPECT_RIGHT(compare_bits(&part, &expected), how);
             free_batch(&part), free_batch(&expected);
@@ -33,12 +34,13 @@ Test(batches, any_size_and_order) {
 Test(batches, any_layout) {
     const int64_t environments[] = {1, 3, 37, 333};
     shape_set set = named_set("paper");
-    FOR_EACH_BACKEND(how) {
+    FOR_EACH_BACKEND (how) {
         batch expected = random_batch(&set, FREE_POSES, 333, 2), b = copy_of(&expected);
         solve(&expected, how);
         for (int k = 0; k < LAYOUT_COUNT * COUNT(environments); k++) {
             run other = how;
-            other.layout = (layout)(k % LAYOUT_COUNT), other.n_envs = environments[k / LAYOUT_COUNT];
+            other.layout = (layout)(k % LAYOUT_COUNT),
+            other.n_envs = environments[k / LAYOUT_COUNT];
             solve(&b, other);
             EXPECT_RIGHT(compare_bits(&b, &expected), other);
         }
@@ -49,7 +51,7 @@ Test(batches, any_layout) {
 
 Test(batches, each_output_can_be_asked_for_alone) {
     shape_set set = named_set("paper");
-    FOR_EACH_BACKEND(how) {
+    FOR_EACH_BACKEND (how) {
         batch expected = random_batch(&set, FREE_POSES, 41, 3), b = copy_of(&expected);
         solve(&expected, how);
         for (int field = ALPHA; field <= D_ALPHA_SIZE_B; field++) {
@@ -65,13 +67,16 @@ Test(batches, each_output_can_be_asked_for_alone) {
 
 Test(batches, any_rotation_format) {
     shape_set set = named_set("plain");
-    FOR_EACH_BACKEND(how) {
+    FOR_EACH_BACKEND (how) {
         batch expected = random_batch(&set, FREE_POSES, 128, 4);
         solve(&expected, how);
-        for (abut_rotation_format format = ABUT_ROTATION_WXYZ; format <= ABUT_ROTATION_MATRIX; format++) {
+        for (abut_rotation_format format = ABUT_ROTATION_WXYZ; format <= ABUT_ROTATION_MATRIX;
+             format++) {
             batch b = with_rotations_as(&expected, format);
             for (int64_t k = 0; k < b.count * field_width(&b, ROT_B); k++) {
-                b.fields[ROT_B][k] *= format == ABUT_ROTATION_MATRIX ? 1.0002 : k / 4 % 2 ? -1e20 : 1e-20;
+                b.fields[ROT_B][k] *= format == ABUT_ROTATION_MATRIX ? 1.0002
+                                      : k / 4 % 2                    ? -1e20
+                                                                     : 1e-20;
             }
             solve(&b, how);
             EXPECT_RIGHT(compare_batches(&b, &expected, how.precision, EVERY_FIELD), how);
@@ -83,20 +88,24 @@ Test(batches, any_rotation_format) {
 }
 
 static void check_failed(const batch *b, int64_t pair, int status) {
-    cr_assert(*row(b, STATUS, pair) == status, "pair %d has status %g", (int)pair, *row(b, STATUS, pair));
+    cr_assert(*row(b, STATUS, pair) == status, "pair %d has status %g", (int)pair,
+              *row(b, STATUS, pair));
     for (int field = ALPHA; field < FIELD_COUNT; field++) {
         for (int k = 0; k < field_width(b, field) && field != STATUS; k++) {
             double value = row(b, field, pair)[k];
-            cr_assert(field <= MULTIPLIERS ? isnan(value) : value == 0, "%s of pair %d is %g", field_name(field), (int)pair, value);
+            cr_assert(field <= MULTIPLIERS ? isnan(value) : value == 0, "%s of pair %d is %g",
+                      field_name(field), (int)pair, value);
         }
     }
 }
 
 Test(batches, bad_pairs_fail_alone) {
     shape_set set = named_set("plain");
-    FOR_EACH_BACKEND(how) {
-        for (abut_rotation_format format = ABUT_ROTATION_XYZW; format <= ABUT_ROTATION_MATRIX; format++) {
-            batch plain = random_batch(&set, FREE_POSES, 640, 5), good = with_rotations_as(&plain, format);
+    FOR_EACH_BACKEND (how) {
+        for (abut_rotation_format format = ABUT_ROTATION_XYZW; format <= ABUT_ROTATION_MATRIX;
+             format++) {
+            batch plain = random_batch(&set, FREE_POSES, 640, 5),
+                  good = with_rotations_as(&plain, format);
             give_sizes(&good);
             random_cotangents(&good, 1);
             batch bad = copy_of(&good);
@@ -124,12 +133,13 @@ Test(batches, bad_pairs_fail_alone) {
 
 Test(batches, any_floating_point_mode_and_it_is_restored) {
     shape_set set = named_set("sharp");
-    FOR_EACH_BACKEND(how) {
+    FOR_EACH_BACKEND (how) {
         batch expected = random_batch(&set, RANDOM_POSES, 100, 6), b = copy_of(&expected);
         staged s;
         solve(&expected, how);
         stage(&s, &b, how);
-        fesetround(FE_UPWARD), feclearexcept(FE_ALL_EXCEPT), feenableexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW);
+        fesetround(FE_UPWARD), feclearexcept(FE_ALL_EXCEPT),
+            feenableexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW);
         solve_staged(&s);
         int raised = fetestexcept(FE_ALL_EXCEPT);
         volatile double one = 1, tiny = 1e-308;
@@ -171,11 +181,15 @@ Test(threads, any_number_and_several_callers_at_once) {
     batch expected = solved_alone(&set);
     for (int threads = 0; threads <= 7; threads += threads + 1) {
         abut_context *context = open_backend(ABUT_BACKEND_CPU, threads);
-        cr_assert(threads == 0 ? abut_context_threads(context) >= 1 : abut_context_threads(context) == threads);
+        cr_assert(threads == 0 ? abut_context_threads(context) >= 1
+                               : abut_context_threads(context) == threads);
         repeat callers[3];
         pthread_t handles[3];
         for (int k = 0; k < 3; k++) {
-            callers[k] = (repeat){{context, ABUT_FLOAT32, VALUES | BIT(D_POINT), .options.threads = k}, &expected, {.error = 0}};
+            callers[k] =
+                (repeat){{context, ABUT_FLOAT32, VALUES | BIT(D_POINT), .options.threads = k},
+                         &expected,
+                         {.error = 0}};
             cr_assert(pthread_create(&handles[k], NULL, solve_again, &callers[k]) == 0);
         }
         for (int k = 0; k < 3; k++) {
@@ -200,7 +214,9 @@ static int count_threads(void) {
 Test(threads, start_again_after_fork) {
     shape_set set = named_set("plain");
     batch expected = solved_alone(&set);
-    repeat r = {{open_backend(ABUT_BACKEND_CPU, 3), ABUT_FLOAT32, .outputs = VALUES}, &expected, {.error = 0}};
+    repeat r = {{open_backend(ABUT_BACKEND_CPU, 3), ABUT_FLOAT32, .outputs = VALUES},
+                &expected,
+                {.error = 0}};
     solve_again(&r);
     pid_t child = fork();
     if (child == 0) {
@@ -211,7 +227,8 @@ Test(threads, start_again_after_fork) {
         _exit(r.found.error == 0 && threaded ? 0 : 1);
     }
     int status = -1;
-    cr_assert(waitpid(child, &status, 0) == child && status == 0, "the child ended with %d", status);
+    cr_assert(waitpid(child, &status, 0) == child && status == 0, "the child ended with %d",
+              status);
     solve_again(&r);
     EXPECT_RIGHT(r.found, r.how);
     abut_context_destroy(r.how.context);

@@ -11,7 +11,8 @@ typedef struct {
 } equations;
 
 /* Adds one body's terms. y = Rᵀ(x - r)/α, and a twist moves it by y × ω - v/α. */
-static void add_body(equations *e, int side, const shape_spec *shape, const double *q, const double *r, const double *z) {
+static void add_body(equations *e, int side, const shape_spec *shape, const double *q,
+                     const double *r, const double *z) {
     double alpha = z[SCALE], lambda = z[LAMBDA + side], y[3], g[3], hessian[9], world[3];
     combine(1 / alpha, z, -1 / alpha, r, y);
     rotate(q, -1, y, y);
@@ -32,7 +33,8 @@ static void add_body(equations *e, int side, const shape_spec *shape, const doub
         }
         double ratio_rate = unit[LAMBDA + side] / alpha - lambda * unit[SCALE] / (alpha * alpha);
         e->jacobian[side][column] = dot(g, dy);
-        e->jacobian[5][column] -= ratio_rate * dot(g, y) + lambda / alpha * (dot(dg, y) + dot(g, dy));
+        e->jacobian[5][column] -=
+            ratio_rate * dot(g, y) + lambda / alpha * (dot(dg, y) + dot(g, dy));
         cross(unit + TWIST, g, turn);
         combine(1, dg, 1, turn, dg);
         rotate(q, 1, dg, dg);
@@ -64,7 +66,8 @@ static void eliminate(double m[6][COLUMNS]) {
 }
 
 static void check_pair(const batch *b, int64_t pair) {
-    const int fields[6] = {D_POINT, D_POINT, D_POINT, D_ALPHA, D_MULTIPLIERS, D_MULTIPLIERS}, rows[6] = {0, 1, 2, 0, 0, 1};
+    const int fields[6] = {D_POINT, D_POINT, D_POINT, D_ALPHA, D_MULTIPLIERS, D_MULTIPLIERS},
+              rows[6] = {0, 1, 2, 0, 0, 1};
     const double *x = row(b, POINT, pair), *lambda = row(b, MULTIPLIERS, pair);
     double z[6] = {x[0], x[1], x[2], *row(b, ALPHA, pair), lambda[0], lambda[1]};
     equations e = {.residual[5] = 1};
@@ -83,7 +86,8 @@ static void check_pair(const batch *b, int64_t pair) {
         largest = worse(largest, fabs(e.jacobian[k / 6][TWIST + k % 6]));
     }
     for (int k = 0; k < 36; k++) {
-        ASSERT_NEAR(row(b, fields[k / 6], pair)[6 * rows[k / 6] + k % 6], -e.jacobian[k / 6][TWIST + k % 6], 1e-6 * largest);
+        ASSERT_NEAR(row(b, fields[k / 6], pair)[6 * rows[k / 6] + k % 6],
+                    -e.jacobian[k / 6][TWIST + k % 6], 1e-6 * largest);
     }
 }
 
@@ -92,7 +96,7 @@ Test(equations, hold_and_give_the_same_jacobians) {
     for (int k = 0; k < COUNT(names); k++) {
         shape_set set = named_set(names[k]);
         batch b = random_batch(&set, RANDOM_POSES, 640, 11);
-        FOR_EACH_BACKEND(how) {
+        FOR_EACH_BACKEND (how) {
             solve(&b, how);
             for (int64_t pair = 0; pair < b.count && how.precision == ABUT_FLOAT64; pair++) {
                 check_pair(&b, pair);

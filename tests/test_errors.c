@@ -1,11 +1,12 @@
 /* Bad shapes and bad calls are refused, by name. */
 #include "common.h"
 
-#define ASSERT_REFUSED(made, words) \
-    do { \
-        abut_error error = {ABUT_OK, ""}; \
-        cr_assert((made) == NULL && error.code == ABUT_ERROR_ARGUMENT, #made " was not refused"); \
-        ASSERT_SAYS(error, words); \
+#define ASSERT_REFUSED(made, words)                                                          \
+    do {                                                                                     \
+        abut_error error = {ABUT_OK, ""};                                                    \
+        cr_assert((made) == NULL && error.code == ABUT_ERROR_ARGUMENT, "%s was not refused", \
+                  #made);                                                                    \
+        ASSERT_SAYS(error, words);                                                           \
     } while (0)
 
 static const double ones[8] = {1, 1, 1, 1, 1, 1, 1, 1};
@@ -33,23 +34,35 @@ Test(shapes, sizes_must_be_finite_and_positive) {
 Test(shapes, must_hold_their_centre_and_be_convex) {
     ASSERT_REFUSED(abut_smooth_box(ones, 1.7, &error), "raise beta above 1.792");
     ASSERT_REFUSED(abut_smooth_cone(1, 1, 1, 1, 1, &error), "raise beta above 1.099");
-    ASSERT_REFUSED(abut_smooth_polytope(cube, ones, 6, 1.7, 0, NULL, &error), "raise beta above 1.792");
-    ASSERT_REFUSED(abut_smooth_polytope(cube, (double[]){1, 1, 1, 1, 0.01, 0.01}, 6, 4, 0, NULL, &error), "no longer holds");
+    ASSERT_REFUSED(abut_smooth_polytope(cube, ones, 6, 1.7, 0, NULL, &error),
+                   "raise beta above 1.792");
+    ASSERT_REFUSED(
+        abut_smooth_polytope(cube, (double[]){1, 1, 1, 1, 0.01, 0.01}, 6, 4, 0, NULL, &error),
+        "no longer holds");
     ASSERT_REFUSED(abut_smooth_cone(1, 0.005, 1, 1, 20, &error), "widen radius_top");
     ASSERT_REFUSED(abut_smooth_cone(0.005, 1, 1, 1, 20, &error), "widen radius_bottom");
 }
 
 Test(shapes, polytopes_are_checked) {
-    const double prism[] = {1, 0, 0, -1, 0, 0, 0, 1, 0, 0, -1, 0}, slab[] = {1, 0, 0, -1, 0, 0, 2, 0, 0, -3, 0, 0};
-    ASSERT_REFUSED(abut_smooth_polytope(cube, ones, 5, 20, 0, NULL, &error), "unbounded along (0, 0, -1)");
+    const double prism[] = {1, 0, 0, -1, 0, 0, 0, 1, 0, 0, -1, 0},
+                 slab[] = {1, 0, 0, -1, 0, 0, 2, 0, 0, -3, 0, 0};
+    ASSERT_REFUSED(abut_smooth_polytope(cube, ones, 5, 20, 0, NULL, &error),
+                   "unbounded along (0, 0, -1)");
     ASSERT_REFUSED(abut_smooth_polytope(prism, ones, 4, 20, 0, NULL, &error), "unbounded");
     ASSERT_REFUSED(abut_smooth_polytope(slab, ones, 4, 20, 0, NULL, &error), "unbounded");
     ASSERT_REFUSED(abut_smooth_polytope(cube, ones, 3, 20, 0, NULL, &error), "at least 4");
-    ASSERT_REFUSED(abut_smooth_polytope(cube, ones, ABUT_MAX_FACES + 1, 20, 0, NULL, &error), "limit is 4096");
-    ASSERT_REFUSED(abut_smooth_polytope(cube, (double[]){1, -0.5, 1, 1, 1, 1}, 6, 20, 0, NULL, &error), "not inside face 1");
-    ASSERT_REFUSED(abut_smooth_polytope(cube, ones, 6, 20, 0, (double[]){0, 0, 1}, &error), "not inside face 4");
-    ASSERT_REFUSED(abut_smooth_polytope(cube, ones, 6, 20, 0, (double[]){0, NAN, 0}, &error), "center must be finite");
-    ASSERT_REFUSED(abut_smooth_polytope(cube, (double[]){1, 1, NAN, 1, 1, 1}, 6, 20, 0, NULL, &error), "row 2");
+    ASSERT_REFUSED(abut_smooth_polytope(cube, ones, ABUT_MAX_FACES + 1, 20, 0, NULL, &error),
+                   "limit is 4096");
+    ASSERT_REFUSED(
+        abut_smooth_polytope(cube, (double[]){1, -0.5, 1, 1, 1, 1}, 6, 20, 0, NULL, &error),
+        "not inside face 1");
+    ASSERT_REFUSED(abut_smooth_polytope(cube, ones, 6, 20, 0, (double[]){0, 0, 1}, &error),
+                   "not inside face 4");
+    ASSERT_REFUSED(abut_smooth_polytope(cube, ones, 6, 20, 0, (double[]){0, NAN, 0}, &error),
+                   "center must be finite");
+    ASSERT_REFUSED(
+        abut_smooth_polytope(cube, (double[]){1, 1, NAN, 1, 1, 1}, 6, 20, 0, NULL, &error),
+        "row 2");
     ASSERT_REFUSED(abut_smooth_polytope((double[12]){1}, ones, 4, 20, 0, NULL, &error), "row 1");
     ASSERT_REFUSED(abut_smooth_polytope(NULL, ones, 6, 20, 0, NULL, &error), "A is NULL");
 }
@@ -61,7 +74,8 @@ Test(shapes, tables_join) {
     parts[2] = abut_shapes_join(parts, 2, NULL);
     abut_shapes *all = abut_shapes_join(parts, 3, NULL);
     cr_assert(abut_shapes_count(all) == 4 && abut_shapes_size_count(all) == 2);
-    abut_shapes_destroy(all), abut_shapes_destroy(parts[0]), abut_shapes_destroy(parts[1]), abut_shapes_destroy(parts[2]);
+    abut_shapes_destroy(all), abut_shapes_destroy(parts[0]), abut_shapes_destroy(parts[1]),
+        abut_shapes_destroy(parts[2]);
 }
 
 static abut_shapes *ball;
@@ -73,19 +87,23 @@ static abut_solve_options options;
 static void two_balls(void) {
     static const double position[3] = {0, 3, 4};
     ball = ball ? ball : abut_sphere(0.5, NULL);
-    pairs = abut_default_pairs(), contacts = abut_default_contacts(), options = abut_default_solve_options();
+    pairs = abut_default_pairs(), contacts = abut_default_contacts(),
+    options = abut_default_solve_options();
     pairs.n_pairs = 2, pairs.shapes_a = pairs.shapes_b = ball, pairs.pos_b = abut_single(position);
     contacts.alpha = abut_rows(results, 1);
     results[0] = results[1] = -1;
 }
 
-#define ASSERT_CALL_REFUSED(change, words) \
-    do { \
-        abut_error error = {ABUT_OK, ""}; \
-        two_balls(); \
-        (change); \
-        cr_assert(abut_contact(NULL, &pairs, &contacts, &options, &error) == ABUT_ERROR_ARGUMENT && results[0] == -1, #change); \
-        ASSERT_SAYS(error, words); \
+#define ASSERT_CALL_REFUSED(change, words)                                   \
+    do {                                                                     \
+        abut_error error = {ABUT_OK, ""};                                    \
+        two_balls();                                                         \
+        (change);                                                            \
+        cr_assert(abut_contact(NULL, &pairs, &contacts, &options, &error) == \
+                          ABUT_ERROR_ARGUMENT &&                             \
+                      results[0] == -1,                                      \
+                  "%s", #change);                                            \
+        ASSERT_SAYS(error, words);                                           \
     } while (0)
 
 Test(calls, bad_ones_write_nothing) {
@@ -98,7 +116,8 @@ Test(calls, bad_ones_write_nothing) {
     ASSERT_CALL_REFUSED(pairs.precision = 7, "pairs.precision");
     ASSERT_CALL_REFUSED(pairs.rotation_format = 3, "pairs.rotation_format");
     ASSERT_CALL_REFUSED(pairs.shapes_b = NULL, "pairs.shapes_b");
-    ASSERT_CALL_REFUSED(pairs.pos_a = abut_single((char *)results + 1), "pairs.pos_a is not aligned");
+    ASSERT_CALL_REFUSED(pairs.pos_a = abut_single((char *)results + 1),
+                        "pairs.pos_a is not aligned");
     ASSERT_CALL_REFUSED(pairs.pos_b.pair_stride = INT64_MIN, "pairs.pos_b has a stride");
     ASSERT_CALL_REFUSED(pairs.n_envs = 2, "contacts.alpha overlaps");
     ASSERT_CALL_REFUSED(contacts.point = abut_rows(results + 2, 2), "contacts.point overlaps");
@@ -138,7 +157,8 @@ Test(contexts, bad_options_and_missing_back_ends) {
     wanted.threads = 1, wanted.backend = 99;
     ASSERT_REFUSED(abut_context_create(&wanted, &error), "options.backend");
     abut_error error;
-    wanted.backend = abut_context_backend(NULL) == ABUT_BACKEND_NEON ? ABUT_BACKEND_AVX2 : ABUT_BACKEND_NEON;
+    wanted.backend =
+        abut_context_backend(NULL) == ABUT_BACKEND_NEON ? ABUT_BACKEND_AVX2 : ABUT_BACKEND_NEON;
     cr_assert(!abut_context_create(&wanted, &error) && error.code == ABUT_ERROR_UNAVAILABLE);
     ASSERT_SAYS(error, "this processor lacks");
     cr_assert(!abut_allocate(NULL, SIZE_MAX, &error) && error.code == ABUT_ERROR_MEMORY);

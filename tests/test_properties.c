@@ -17,9 +17,10 @@ static void swap(batch *b, int first, int second) {
 
 Test(properties, swapping_the_bodies) {
     shape_set set = named_set("plain");
-    FOR_EACH_BACKEND(how) {
+    FOR_EACH_BACKEND (how) {
         batch b = random_batch(&set, FREE_POSES, PAIRS, 1), swapped = copy_of(&b);
-        swap(&swapped, INDEX_A, INDEX_B), swap(&swapped, POS_A, POS_B), swap(&swapped, ROT_A, ROT_B);
+        swap(&swapped, INDEX_A, INDEX_B), swap(&swapped, POS_A, POS_B),
+            swap(&swapped, ROT_A, ROT_B);
         solve(&b, how), solve(&swapped, how);
         for (int value = 0; value < 8; value++) {
             swap(&swapped, D_ALPHA + value, D_ALPHA_A + value);
@@ -42,7 +43,8 @@ Test(properties, swapping_the_bodies) {
 static void turn_field(batch *b, int field, const double *turn, const double *shift) {
     int64_t columns = field_width(b, field) / 3;
     for (int64_t k = 0; k < b->count * columns; k++) {
-        double *at = edit(b, field, k / columns) + k % columns, v[3] = {at[0], at[columns], at[2 * columns]};
+        double *at = edit(b, field, k / columns) + k % columns,
+               v[3] = {at[0], at[columns], at[2 * columns]};
         rotate(turn, 1, v, v);
         at[0] = v[0] + shift[0], at[columns] = v[1] + shift[1], at[2 * columns] = v[2] + shift[2];
     }
@@ -51,7 +53,7 @@ static void turn_field(batch *b, int field, const double *turn, const double *sh
 Test(properties, moving_both_rigidly) {
     const double turn[4] = {0.5, -0.1, 0.7, 0.5}, shift[3] = {1, -2, 0.5}, none[3] = {0};
     shape_set set = named_set("plain");
-    FOR_EACH_BACKEND(how) {
+    FOR_EACH_BACKEND (how) {
         batch b = random_batch(&set, FREE_POSES, PAIRS, 2), there = copy_of(&b);
         turn_field(&there, POS_A, turn, shift), turn_field(&there, POS_B, turn, shift);
         for (int64_t pair = 0; pair < PAIRS; pair++) {
@@ -61,7 +63,8 @@ Test(properties, moving_both_rigidly) {
         solve(&b, how), solve(&there, how);
         for (int value = POINT; value <= WITNESS_B; value++) {
             turn_field(&b, value, turn, value == NORMAL ? none : shift);
-            turn_field(&b, D_ALPHA + value - ALPHA, turn, none), turn_field(&b, D_ALPHA_A + value - ALPHA, turn, none);
+            turn_field(&b, D_ALPHA + value - ALPHA, turn, none),
+                turn_field(&b, D_ALPHA_A + value - ALPHA, turn, none);
         }
         EXPECT_RIGHT(compare_batches(&there, &b, how.precision, EVERY_FIELD), how);
         free_batch(&b), free_batch(&there);
@@ -89,7 +92,7 @@ Test(properties, changing_units) {
     for (int way = 0; way < 4; way++) {
         double unit = way % 2 ? 1e6 : 1e-6, offsets[8];
         shape_set other = in_other_units(&set, unit, offsets);
-        FOR_EACH_BACKEND(how) {
+        FOR_EACH_BACKEND (how) {
             how.outputs = VALUES | JACOBIANS;
             batch b = random_batch(&set, FREE_POSES, PAIRS, 3), scaled = copy_of(&b);
             scaled.set = way < 2 ? &other : &set;
@@ -100,7 +103,8 @@ Test(properties, changing_units) {
             multiply(&scaled, POS_A, unit), multiply(&scaled, POS_B, unit);
             solve(&b, how), solve(&scaled, how);
             for (int value = ALPHA; value <= SEPARATION; value++) {
-                double back = value == ALPHA || value == NORMAL ? 1 : 1 / unit, *jacobian = scaled.fields[D_ALPHA + value - ALPHA];
+                double back = value == ALPHA || value == NORMAL ? 1 : 1 / unit,
+                       *jacobian = scaled.fields[D_ALPHA + value - ALPHA];
                 multiply(&scaled, value, back);
                 for (int64_t k = 0; k < 6 * b.count * field_width(&b, value); k++) {
                     jacobian[k] *= k % 6 < 3 ? back : back * unit;
@@ -117,7 +121,7 @@ Test(properties, changing_units) {
 Test(properties, scaling_r_scales_alpha_alone) {
     const double factors[] = {1e-9, 0.37, 1e9};
     shape_set set = named_set("plain");
-    FOR_EACH_BACKEND(how) {
+    FOR_EACH_BACKEND (how) {
         for (int k = 0; k < COUNT(factors); k++) {
             how.outputs = BIT(ALPHA) | BIT(NORMAL) | BIT(WITNESS_A) | BIT(POINT) | BIT(STATUS);
             batch b = random_batch(&set, RANDOM_POSES, PAIRS, 4), scaled = copy_of(&b);
@@ -142,7 +146,7 @@ static double mean_evaluations(const batch *b) {
 Test(warm, starts_agree_with_cold_ones_and_save_work) {
     shape_set set = named_set("paper");
     batch start = sweep_batch(&set, PAIRS, 0), cold = sweep_batch(&set, PAIRS, 1e-4);
-    FOR_EACH_BACKEND(how) {
+    FOR_EACH_BACKEND (how) {
         batch before = copy_of(&start), warm = copy_of(&cold);
         solve(&before, how), solve(&cold, how);
         carry_warm_state(&before, &warm);
@@ -153,7 +157,8 @@ Test(warm, starts_agree_with_cold_ones_and_save_work) {
         cr_expect(mean_evaluations(&warm) < 0.5 * mean_evaluations(&cold));
         carry_warm_state(&warm, &warm);
         solve(&warm, how);
-        cr_expect(mean_evaluations(&warm) == 1, "unmoved pairs took %g evaluations", mean_evaluations(&warm));
+        cr_expect(mean_evaluations(&warm) == 1, "unmoved pairs took %g evaluations",
+                  mean_evaluations(&warm));
         free_batch(&before), free_batch(&warm);
     }
     free_batch(&start), free_batch(&cold), free_set(&set);
@@ -161,7 +166,9 @@ Test(warm, starts_agree_with_cold_ones_and_save_work) {
 
 static double garble(uint64_t *seed, double value, int kind) {
     const double specials[] = {0, NAN, INFINITY, -1, 1e30, 1e-30, 0.5, 1};
-    return kind == 0 ? specials[pick(seed, COUNT(specials))] : kind == 1 ? gaussian(seed) : value * (1 + 0.3 * gaussian(seed));
+    return kind == 0   ? specials[pick(seed, COUNT(specials))]
+           : kind == 1 ? gaussian(seed)
+                       : value * (1 + 0.3 * gaussian(seed));
 }
 
 Test(warm, stale_and_garbled_states_cost_only_time) {
@@ -171,7 +178,7 @@ Test(warm, stale_and_garbled_states_cost_only_time) {
         batch cold = random_batch(&sets[k], RANDOM_POSES, 2000, 6);
         round_poses(&cold);
         solve(&cold, (run){.outputs = VALUES | BIT(WARM_OUT)});
-        FOR_EACH_BACKEND(how) {
+        FOR_EACH_BACKEND (how) {
             how.outputs = VALUES;
             batch warm = copy_of(&cold);
             for (int64_t pair = 0; pair < warm.count; pair++) {
@@ -179,9 +186,12 @@ Test(warm, stale_and_garbled_states_cost_only_time) {
                 double *state = edit(&warm, WARM_IN, pair), stretch = log_uniform(&seed, 0.02, 50);
                 for (int part = 0; part < width; part++) {
                     double own = row(&cold, WARM_OUT, pair)[part];
-                    state[part] = kind == 3   ? row(&cold, WARM_OUT, pair - 1)[part] /* the pose has jumped */
-                                  : kind == 4 ? own * (part < 6 ? stretch : 1)       /* consistent, but off both surfaces */
-                                  : pick(&seed, 3) ? own : garble(&seed, own, kind);
+                    state[part] =
+                        kind == 3 ? row(&cold, WARM_OUT, pair - 1)[part] /* the pose has jumped */
+                        : kind == 4
+                            ? own * (part < 6 ? stretch : 1) /* consistent, but off both surfaces */
+                        : pick(&seed, 3) ? own
+                                         : garble(&seed, own, kind);
                 }
             }
             solve(&warm, how);

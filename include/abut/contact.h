@@ -12,7 +12,7 @@
 typedef enum abut_precision { ABUT_FLOAT64 = 0, ABUT_FLOAT32 = 1 } abut_precision;
 
 typedef enum abut_rotation_format {
-    ABUT_ROTATION_WXYZ = 0,  /* quaternions, which need not be unit */
+    ABUT_ROTATION_WXYZ = 0, /* quaternions, which need not be unit */
     ABUT_ROTATION_XYZW = 1,
     ABUT_ROTATION_MATRIX = 2 /* body to world, by rows; orthonormal to within 1e-3 */
 } abut_rotation_format;
@@ -38,11 +38,11 @@ typedef struct abut_pairs_state {
     abut_precision precision;
     abut_rotation_format rotation_format;
     const abut_shapes *shapes_a, *shapes_b; /* required; they may be the same table */
-    abut_field index_a, index_b; /* int32: the row of the table; 0 by default */
-    abut_field pos_a, pos_b;     /* [3]: the origin by default */
-    abut_field rot_a, rot_b;     /* [4] or [9]: the identity by default */
-    abut_field size_a, size_b;   /* [abut_shapes_size_count]: the table's sizes by default */
-    abut_field warm;             /* [abut_warm_size]: from an earlier solve; zeros are cold */
+    abut_field index_a, index_b;            /* int32: the row of the table; 0 by default */
+    abut_field pos_a, pos_b;                /* [3]: the origin by default */
+    abut_field rot_a, rot_b;                /* [4] or [9]: the identity by default */
+    abut_field size_a, size_b; /* [abut_shapes_size_count]: the table's sizes by default */
+    abut_field warm;           /* [abut_warm_size]: from an earlier solve; zeros are cold */
 } abut_pairs_state;
 
 static inline abut_pairs_state abut_default_pairs(void) {
@@ -86,11 +86,14 @@ static inline abut_contacts_state abut_default_contacts(void) {
     return contacts;
 }
 
-/* A loss's gradient by each output (read; zero by default), and by each body's twist (written). */
+/* A loss's gradient by each output (read; zero by default), and by each body's pose (written): as
+ * a body twist, or in the pose's own numbers. */
 typedef struct abut_contact_gradients {
     size_t struct_size;
     abut_field alpha, point, normal, witness_a, witness_b, gap, separation, multipliers;
     abut_field twist_a, twist_b; /* [6] */
+    abut_field pos_a, pos_b;     /* [3] */
+    abut_field rot_a, rot_b;     /* [4] or [9], through the normalisation of the rotation given */
 } abut_contact_gradients;
 
 static inline abut_contact_gradients abut_default_contact_gradients(void) {
@@ -103,9 +106,9 @@ static inline abut_contact_gradients abut_default_contact_gradients(void) {
  * state costs only time. */
 ABUT_API int abut_warm_size(void);
 
-/* Solves every pair. On CUDA it only puts work on the stream. A NULL context is the fastest CPU back
- * end on the calling thread, and NULL options are the defaults. The result is about the call: each
- * pair has its own status. */
+/* Solves every pair. On CUDA it only puts work on the stream. A NULL context is the fastest CPU
+ * back end on the calling thread, and NULL options are the defaults. The result is about the call:
+ * each pair has its own status. */
 ABUT_API abut_result abut_contact(abut_context *context, const abut_pairs_state *pairs,
                                   const abut_contacts_state *contacts,
                                   const abut_solve_options *options, abut_error *error);

@@ -24,7 +24,9 @@ typedef struct abut_context_options {
     size_t struct_size;
     abut_backend backend;
     int32_t threads; /* 0 is one for each core that the process may use */
-    int64_t device;  /* the GPU that abut_allocate and abut_prepare use */
+    /* The GPU that abut_allocate and abut_prepare use. A solve goes to whichever holds its arrays,
+     * so a program with its own allocator can give -1, and no GPU is opened until then. */
+    int64_t device;
 } abut_context_options;
 
 static inline abut_context_options abut_default_context_options(void) {

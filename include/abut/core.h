@@ -9,10 +9,12 @@
 
 #ifdef __cplusplus
 #define ABUT_API extern "C" __attribute__((visibility("default")))
-#define ABUT_ZEROED {}
+#define ABUT_ZEROED \
+    {}
 #else
 #define ABUT_API extern __attribute__((visibility("default")))
-#define ABUT_ZEROED {0}
+#define ABUT_ZEROED \
+    { 0 }
 #endif
 
 /* The version of the library that is running. */

@@ -5,11 +5,11 @@
 #include "single.h"
 
 #if ABUT_BITS == 32
-#define APPROXIMATE(name, instruction) \
-    INLINE real name(real x) { \
-        real y; \
+#define APPROXIMATE(name, instruction)                                 \
+    INLINE real name(real x) {                                         \
+        real y;                                                        \
         asm(instruction ".approx.ftz.f32 %0, %1;" : "=f"(y) : "f"(x)); \
-        return y; \
+        return y;                                                      \
     }
 APPROXIMATE(square_root, "sqrt")
 APPROXIMATE(reciprocal, "rcp")

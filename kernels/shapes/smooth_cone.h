@@ -25,7 +25,8 @@ INLINE mask smooth_cone_prepare(body *shape, const real *size, real beta) {
 
 INLINE sample smooth_cone_evaluate(const body *shape, vector p, real guess) {
     real taper = opaque(shape->parameters[CONE_TAPER]), beta = opaque(shape->sharpness);
-    real down = opaque(shape->parameters[CONE_INVERSE_BELOW]), up = shape->parameters[CONE_INVERSE_ABOVE];
+    real down = opaque(shape->parameters[CONE_INVERSE_BELOW]),
+         up = shape->parameters[CONE_INVERSE_ABOVE];
     real side_bound = square_root(p.x * p.x + p.y * p.y) - taper * p.z;
     sample at = place_sample(shape, p, guess, maximum(side_bound, maximum(-down * p.z, up * p.z)));
 

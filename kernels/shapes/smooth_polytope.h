@@ -28,9 +28,12 @@ INLINE face load_face(const body *shape, int index) {
     scalar parts[FACE_VALUES][LANES];
     UNROLLED for (int lane = 0; lane < LANES; lane++) {
         long long at = index < shape->face_count[lane] ? shape->first_face[lane] + index : 0;
-        UNROLLED for (int k = 0; k < FACE_VALUES; k++) { parts[k][lane] = shape->faces[FACE_VALUES * at + k]; }
+        UNROLLED for (int k = 0; k < FACE_VALUES; k++) {
+            parts[k][lane] = shape->faces[FACE_VALUES * at + k];
+        }
     }
-    face f = {make_vector(load_lanes(parts[0]), load_lanes(parts[1]), load_lanes(parts[2])), load_lanes(parts[3])};
+    face f = {make_vector(load_lanes(parts[0]), load_lanes(parts[1]), load_lanes(parts[2])),
+              load_lanes(parts[3])};
     return f;
 }
 

@@ -19,7 +19,8 @@ static void set_up(void) {
 
 static void tear_down(void) {
     free_set(&set);
-    require(!state || state->allocations + state->modules + state->streams + state->references == 0, "something leaked");
+    require(!state || state->allocations + state->modules + state->streams + state->references == 0,
+            "something leaked");
 }
 
 TestSuite(driver, .init = set_up, .fini = tear_down);
@@ -102,9 +103,11 @@ Test(driver, host_arrays_go_to_the_cpu_or_are_refused) {
     staged host, device;
     abut_error error;
     stage(&host, &b, (run){.precision = ABUT_FLOAT32, .outputs = VALUES}), stage(&device, &b, how);
-    cr_assert(abut_contact(how.context, &host.pairs, &host.contacts, NULL, &error) == ABUT_ERROR_ARGUMENT);
+    cr_assert(abut_contact(how.context, &host.pairs, &host.contacts, NULL, &error) ==
+              ABUT_ERROR_ARGUMENT);
     ASSERT_SAYS(error, "pairs.pos_b is in host memory, but the back end is CUDA");
-    cr_assert(abut_contact(how.context, &device.pairs, &host.contacts, NULL, &error) == ABUT_ERROR_ARGUMENT);
+    cr_assert(abut_contact(how.context, &device.pairs, &host.contacts, NULL, &error) ==
+              ABUT_ERROR_ARGUMENT);
     ASSERT_SAYS(error, "contacts.alpha is in host memory but pairs.pos_b is on GPU 0");
 
     abut_context *either = open_device(ABUT_BACKEND_AUTO, 0, NULL);
@@ -142,7 +145,8 @@ Test(driver, a_solve_can_be_captured_from_the_callers_stream) {
         DRIVER(cuStreamEndCapture, (void *, void **), how.options.stream, &graph);
         DRIVER(cuGraphGetNodes, (void *, void **, size_t *), graph, NULL, &nodes);
         cr_assert(nodes == 1);
-        DRIVER(cuGraphInstantiateWithFlags, (void **, void *, unsigned long long), &executable, graph, 0);
+        DRIVER(cuGraphInstantiateWithFlags, (void **, void *, unsigned long long), &executable,
+               graph, 0);
         DRIVER(cuGraphLaunch, (void *, void *), executable, how.options.stream);
     }
     fetch_staged(&s, &b);
@@ -155,7 +159,8 @@ Test(driver, a_solve_can_be_captured_from_the_callers_stream) {
 Test(driver, too_much_memory_and_a_missing_device_are_clear_errors) {
     run how = on_gpu();
     abut_error error;
-    cr_assert(!abut_allocate(how.context, (size_t)1 << 46, &error) && error.code == ABUT_ERROR_MEMORY);
+    cr_assert(!abut_allocate(how.context, (size_t)1 << 46, &error) &&
+              error.code == ABUT_ERROR_MEMORY);
     ASSERT_SAYS(error, "out of memory");
     cr_assert(!open_device(ABUT_BACKEND_CUDA, 63, &error) && error.code == ABUT_ERROR_UNAVAILABLE);
     ASSERT_SAYS(error, "no GPU with that number");
@@ -191,12 +196,15 @@ static bool live_once(int fail_after, abut_error *error) {
     abut_shapes *ball = abut_sphere(1, NULL);
     state->fail_after = fail_after;
     abut_context *context = open_device(ABUT_BACKEND_CUDA, 0, error);
-    bool done = context && (memory = abut_allocate(context, 32, error)) && !abut_copy(context, memory, position, 24, NULL, error);
+    bool done = context && (memory = abut_allocate(context, 32, error)) &&
+                !abut_copy(context, memory, position, 24, NULL, error);
     if (done) {
         abut_pairs_state pairs = abut_default_pairs();
         abut_contacts_state contacts = abut_default_contacts();
-        pairs.shapes_a = pairs.shapes_b = ball, pairs.pos_b = abut_single(memory), contacts.alpha = abut_single(memory + 3);
-        done = !abut_contact(context, &pairs, &contacts, NULL, error) && !abut_copy(context, &alpha, memory + 3, 8, NULL, error);
+        pairs.shapes_a = pairs.shapes_b = ball, pairs.pos_b = abut_single(memory),
+        contacts.alpha = abut_single(memory + 3);
+        done = !abut_contact(context, &pairs, &contacts, NULL, error) &&
+               !abut_copy(context, &alpha, memory + 3, 8, NULL, error);
     }
     cr_assert(done == (state->fail_after > 0), "a failure was swallowed");
     state->fail_after = 0;
@@ -211,7 +219,9 @@ Test(stand_in, whichever_call_fails_nothing_leaks) {
     for (state->failure = 719; !live_once(call, &error); call++) {
         cr_assert(error.code == ABUT_ERROR_CUDA);
         ASSERT_SAYS(error, "unspecified launch failure (error 719)");
-        cr_assert(state->allocations + state->modules + state->streams + state->references == 0 && !current_context(), "call %d", call);
+        cr_assert(state->allocations + state->modules + state->streams + state->references == 0 &&
+                      !current_context(),
+                  "call %d", call);
     }
     cr_assert(call > 30);
 }
@@ -223,10 +233,12 @@ Test(stand_in, work_goes_to_the_device_that_holds_the_arrays) {
     staged here, there;
     abut_error error;
     stage(&here, &b, first), stage(&there, &b, second);
-    cr_assert(abut_contact(first.context, &there.pairs, &there.contacts, NULL, NULL) == ABUT_OK && state->last_device == 1);
+    cr_assert(abut_contact(first.context, &there.pairs, &there.contacts, NULL, NULL) == ABUT_OK &&
+              state->last_device == 1);
     fetch_staged(&there, &b);
     EXPECT_RIGHT(against_cpu(&b), second);
-    cr_assert(abut_contact(first.context, &here.pairs, &there.contacts, NULL, &error) == ABUT_ERROR_ARGUMENT);
+    cr_assert(abut_contact(first.context, &here.pairs, &there.contacts, NULL, &error) ==
+              ABUT_ERROR_ARGUMENT);
     ASSERT_SAYS(error, "contacts.alpha is on GPU 1 but pairs.pos_b is on GPU 0");
 
     enter_device(1);
@@ -237,6 +249,19 @@ Test(stand_in, work_goes_to_the_device_that_holds_the_arrays) {
     leave_device(1);
     free_staged(&here), free_staged(&there), free_batch(&b);
     abut_context_destroy(first.context), abut_context_destroy(second.context);
+}
+
+Test(stand_in, a_context_with_no_device_of_its_own_opens_only_the_one_it_solves_on) {
+    abut_context *lazy = open_device(ABUT_BACKEND_CUDA, -1, NULL);
+    cr_assert(lazy && state->references == 0 && !abut_allocate(lazy, 8, NULL));
+    cr_assert(abut_prepare(lazy, set.table, NULL) == ABUT_ERROR_ARGUMENT);
+    run how = {open_device(ABUT_BACKEND_CUDA, 1, NULL), ABUT_FLOAT32, .outputs = VALUES};
+    batch b = random_batch(&set, RANDOM_POSES, 16, 1);
+    staged s;
+    stage(&s, &b, how);
+    cr_assert(abut_contact(lazy, &s.pairs, &s.contacts, NULL, NULL) == ABUT_OK);
+    cr_assert(state->last_device == 1 && state->modules == 4);
+    free_staged(&s), free_batch(&b), abut_context_destroy(lazy), abut_context_destroy(how.context);
 }
 
 Test(stand_in, a_prepared_table_makes_the_first_solve_wait_for_nothing) {
@@ -275,14 +300,18 @@ Test(stand_in, the_benchmarks_count_of_operations_is_true) {
     how.outputs = VALUES | BIT(WARM_OUT);
     for (int warm = 0; warm < 3; warm++) { /* cold, a step on, and unmoved */
         batch *next = warm ? &b : &before;
-        double evaluations = 0, counted = (double)-state->arithmetic, all = (double)-state->instructions;
+        double evaluations = 0, counted = (double)-state->arithmetic,
+               all = (double)-state->instructions;
         solve(next, how);
-        counted = (counted + (double)state->arithmetic) / 640, all = (all + (double)state->instructions) / 640;
+        counted = (counted + (double)state->arithmetic) / 640,
+        all = (all + (double)state->instructions) / 640;
         for (int64_t pair = 0; pair < 640; pair++) {
             evaluations += *row(next, ITERATIONS, pair) / 640;
         }
-        double modelled = (warm ? OPERATIONS_WARM_PAIR : OPERATIONS_COLD_PAIR) + OPERATIONS_PER_EVALUATION * evaluations;
-        cr_expect(fabs(modelled / counted - 1) < 0.05, "%.2f evaluations took %.0f operations (of %.0f instructions), not %.0f",
+        double modelled = (warm ? OPERATIONS_WARM_PAIR : OPERATIONS_COLD_PAIR) +
+                          OPERATIONS_PER_EVALUATION * evaluations;
+        cr_expect(fabs(modelled / counted - 1) < 0.05,
+                  "%.2f evaluations took %.0f operations (of %.0f instructions), not %.0f",
                   evaluations, counted, all, modelled);
         carry_warm_state(next, &b);
     }

@@ -28,7 +28,9 @@ oracle_pair oracle_pair_of(const batch *b, int64_t pair) {
 }
 
 /* L: the larger of |r| and the sum of the outer radii. */
-static double pair_length(const oracle_pair *p) { return fmax(norm(p->r), p->shape[0]->outer + p->shape[1]->outer); }
+static double pair_length(const oracle_pair *p) {
+    return fmax(norm(p->r), p->shape[0]->outer + p->shape[1]->outer);
+}
 
 static double largest_entry(const double *values, int count) {
     double largest = 0;
@@ -39,7 +41,8 @@ static double largest_entry(const double *values, int count) {
 }
 
 /* What an error in this field may be, or infinity if nothing is promised. */
-static double tolerance(const batch *expected, int field, int64_t pair, const oracle_pair *p, bool single, strictness how) {
+static double tolerance(const batch *expected, int field, int64_t pair, const oracle_pair *p,
+                        bool single, strictness how) {
     double length = pair_length(p), alpha = *row(expected, ALPHA, pair);
     double aspect = fmax(p->shape[0]->aspect, p->shape[1]->aspect);
     double relative = single ? 1e-5 * (how == EVERY_FIELD && aspect < 4 ? 1 : aspect) : 1e-9;
@@ -50,11 +53,14 @@ static double tolerance(const batch *expected, int field, int64_t pair, const or
     if (field == SEPARATION) {
         return length * (!single ? 1e-8 : how == EVERY_FIELD && aspect < 4 ? 3e-5 : 1e-3);
     }
-    if (how == ALPHA_ONLY || field == ITERATIONS || field == STATUS || field == OK || field == WARM_OUT) {
+    if (how == ALPHA_ONLY || field == ITERATIONS || field == STATUS || field == OK ||
+        field == WARM_OUT) {
         return INFINITY;
     }
     if (field <= MULTIPLIERS) {
-        double scale = field == NORMAL ? 1 : field == MULTIPLIERS ? largest : length * (field == POINT ? fmax(1, alpha) : 1);
+        double scale = field == NORMAL        ? 1
+                       : field == MULTIPLIERS ? largest
+                                              : length * (field == POINT ? fmax(1, alpha) : 1);
         return (single ? 1e-3 : 1e-7) * scale;
     }
     /* The natural scale of a derivative by a turn: 1 for α and the normal, and otherwise L. */
@@ -63,7 +69,9 @@ static double tolerance(const batch *expected, int field, int64_t pair, const or
     return (single ? 1e-2 : 1e-6) * fmax(largest, natural);
 }
 
-static bool is_flagged(const batch *b, int64_t pair) { return b->fields[STATUS] && *row(b, STATUS, pair) != 0; }
+static bool is_flagged(const batch *b, int64_t pair) {
+    return b->fields[STATUS] && *row(b, STATUS, pair) != 0;
+}
 
 static void note(finding *worst, double error, int field, int64_t pair) {
     if (worse(error, 0) > worst->error) {
@@ -81,7 +89,8 @@ static bool same_row(const batch *got, const batch *expected, int field, int64_t
     return true;
 }
 
-finding compare_pair(const batch *got, const batch *expected, int64_t pair, abut_precision precision, strictness how) {
+finding compare_pair(const batch *got, const batch *expected, int64_t pair,
+                     abut_precision precision, strictness how) {
     finding worst = {0, ALPHA, pair};
     bool failed = expected->fields[OK] && *row(expected, OK, pair) == 0;
     oracle_pair p = failed ? (oracle_pair){0} : oracle_pair_of(expected, pair);
@@ -103,7 +112,8 @@ finding compare_pair(const batch *got, const batch *expected, int64_t pair, abut
     return worst;
 }
 
-finding compare_batches(const batch *got, const batch *expected, abut_precision precision, strictness how) {
+finding compare_batches(const batch *got, const batch *expected, abut_precision precision,
+                        strictness how) {
     finding worst = {0, ALPHA, 0};
     for (int64_t pair = 0; pair < got->count; pair++) {
         finding next = compare_pair(got, expected, pair, precision, how);
@@ -115,8 +125,10 @@ finding compare_batches(const batch *got, const batch *expected, abut_precision 
 finding compare_bits(const batch *got, const batch *expected) {
     require(got->fields[ALPHA] || got->fields[TWIST_B], "there is nothing to compare");
     for (int field = ALPHA; field < FIELD_COUNT; field++) {
-        for (int64_t pair = 0; got->fields[field] && expected->fields[field] && pair < got->count; pair++) {
-            if (memcmp(row(got, field, pair), row(expected, field, pair), sizeof(double) * (size_t)field_width(got, field)) != 0) {
+        for (int64_t pair = 0; got->fields[field] && expected->fields[field] && pair < got->count;
+             pair++) {
+            if (memcmp(row(got, field, pair), row(expected, field, pair),
+                       sizeof(double) * (size_t)field_width(got, field)) != 0) {
                 return (finding){INFINITY, field, pair};
             }
         }
@@ -147,6 +159,7 @@ finding certify_pair(const batch *b, int64_t pair) {
     note(&worst, tilt / 1e-7, NORMAL, pair);
     note(&worst, alpha_error(&p, alpha, (const double(*)[3])arms, 1e-9) / 1e-9, ALPHA, pair);
     note(&worst, fabs(*row(b, GAP, pair) - shrink * norm(p.r)) / (1e-9 * length), GAP, pair);
-    note(&worst, fabs(*row(b, SEPARATION, pair) - shrink * dot(p.r, normal)) / (1e-8 * length), SEPARATION, pair);
+    note(&worst, fabs(*row(b, SEPARATION, pair) - shrink * dot(p.r, normal)) / (1e-8 * length),
+         SEPARATION, pair);
     return worst;
 }

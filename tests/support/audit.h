@@ -20,8 +20,10 @@ typedef enum {
 oracle_pair oracle_pair_of(const batch *b, int64_t pair);
 
 /* The worst difference of one pair, over the outputs that both batches have. */
-finding compare_pair(const batch *got, const batch *expected, int64_t pair, abut_precision precision, strictness how);
-finding compare_batches(const batch *got, const batch *expected, abut_precision precision, strictness how);
+finding compare_pair(const batch *got, const batch *expected, int64_t pair,
+                     abut_precision precision, strictness how);
+finding compare_batches(const batch *got, const batch *expected, abut_precision precision,
+                        strictness how);
 
 /* The first pair that differs in any bit of an output that both have, with an error of infinity. */
 finding compare_bits(const batch *got, const batch *expected);

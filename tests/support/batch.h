@@ -6,14 +6,48 @@
 
 /* Every field of the three structs. Each run of eight follows the order of the values. */
 enum {
-    INDEX_A, INDEX_B, POS_A, POS_B, ROT_A, ROT_B, SIZE_A, SIZE_B, WARM_IN,
+    INDEX_A,
+    INDEX_B,
+    POS_A,
+    POS_B,
+    ROT_A,
+    ROT_B,
+    SIZE_A,
+    SIZE_B,
+    WARM_IN,
     COTANGENT, /* + a value - ALPHA */
-    ALPHA = COTANGENT + 8, POINT, NORMAL, WITNESS_A, WITNESS_B, GAP, SEPARATION, MULTIPLIERS,
-    ITERATIONS, STATUS, OK, WARM_OUT,
-    D_ALPHA, D_POINT, D_NORMAL, D_WITNESS_A, D_WITNESS_B, D_GAP, D_SEPARATION, D_MULTIPLIERS,
+    ALPHA = COTANGENT + 8,
+    POINT,
+    NORMAL,
+    WITNESS_A,
+    WITNESS_B,
+    GAP,
+    SEPARATION,
+    MULTIPLIERS,
+    ITERATIONS,
+    STATUS,
+    OK,
+    WARM_OUT,
+    D_ALPHA,
+    D_POINT,
+    D_NORMAL,
+    D_WITNESS_A,
+    D_WITNESS_B,
+    D_GAP,
+    D_SEPARATION,
+    D_MULTIPLIERS,
     D_ALPHA_A,
-    DD_ALPHA = D_ALPHA_A + 8, DD_ALPHA_A, DD_ALPHA_AB, D_ALPHA_SIZE_A, D_ALPHA_SIZE_B,
-    TWIST_A, TWIST_B,
+    DD_ALPHA = D_ALPHA_A + 8,
+    DD_ALPHA_A,
+    DD_ALPHA_AB,
+    D_ALPHA_SIZE_A,
+    D_ALPHA_SIZE_B,
+    TWIST_A,
+    TWIST_B,
+    BY_POS_A,
+    BY_POS_B,
+    BY_ROT_A,
+    BY_ROT_B,
     FIELD_COUNT
 };
 
@@ -22,7 +56,7 @@ enum {
 #define VALUES BITS(ALPHA, OK)
 #define JACOBIANS BITS(D_ALPHA, D_SEPARATION)
 #define EVERY_OUTPUT BITS(ALPHA, D_ALPHA_SIZE_B)
-#define TWISTS BITS(TWIST_A, TWIST_B)
+#define TWISTS BITS(TWIST_A, BY_ROT_B)
 
 typedef struct {
     const shape_set *set;

@@ -2,13 +2,18 @@
 
 #include <string.h>
 
-static const double eight_normals[] = {1, 1, 1, 1, -1, -1, -1, 1, -1, -1, -1, 1, -1, -1, -1, -1, 1, 1, 1, -1, 1, 1, 1, -1};
+static const double eight_normals[] = {1,  1,  1,  1,  -1, -1, -1, 1,  -1, -1, -1, 1,
+                                       -1, -1, -1, -1, 1,  1,  1,  -1, 1,  1,  1,  -1};
 static const double eight_offsets[] = {1, 1, 1, 1, 5.0 / 3, 5.0 / 3, 5.0 / 3, 5.0 / 3};
 static const double box_normals[] = {1, 0, 0, -1, 0, 0, 0, 1, 0, 0, -1, 0, 0, 0, 1, 0, 0, -1};
 
-#define POLYTOPE(normals, offsets, sharpness) \
-    {SMOOTH_POLYTOPE, .n_faces = COUNT(normals) / 3, .size = {1}, .beta = (sharpness), .A = (normals), .b = (offsets)}
-#define SLAB(wide, high, sharpness) POLYTOPE(box_normals, ((const double[]){wide, wide, wide, wide, high, high}), sharpness)
+#define POLYTOPE(normals, offsets, sharpness)                                             \
+    {                                                                                     \
+        SMOOTH_POLYTOPE, .n_faces = COUNT(normals) / 3, .size = {1}, .beta = (sharpness), \
+                         .A = (normals), .b = (offsets)                                   \
+    }
+#define SLAB(wide, high, sharpness) \
+    POLYTOPE(box_normals, ((const double[]){wide, wide, wide, wide, high, high}), sharpness)
 
 /* The first four are the shapes of iDCOL's benchmark. */
 static const shape_spec named_shapes[] = {
@@ -42,7 +47,8 @@ static const shape_spec named_shapes[] = {
 static const struct {
     const char *name;
     int first, count;
-} named_sets[] = {{"paper", 0, 4}, {"plain", 0, 8}, {"sharp", 8, 5}, {"thin", 13, 5}, {"ratio", 18, 4}, {"all", 0, COUNT(named_shapes)}};
+} named_sets[] = {{"paper", 0, 4}, {"plain", 0, 8},  {"sharp", 8, 5},
+                  {"thin", 13, 5}, {"ratio", 18, 4}, {"all", 0, COUNT(named_shapes)}};
 
 static abut_shapes *make_shape(const shape_spec *s, abut_error *error) {
     const double *size = s->size;

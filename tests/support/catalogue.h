@@ -6,7 +6,16 @@
 
 #include "numbers.h"
 
-typedef enum { SPHERE, ELLIPSOID, SUPERELLIPSOID, SUPERCYLINDER, SMOOTH_BOX, SMOOTH_CONE, SMOOTH_POLYTOPE, TYPE_COUNT } shape_type;
+typedef enum {
+    SPHERE,
+    ELLIPSOID,
+    SUPERELLIPSOID,
+    SUPERCYLINDER,
+    SMOOTH_BOX,
+    SMOOTH_CONE,
+    SMOOTH_POLYTOPE,
+    TYPE_COUNT
+} shape_type;
 
 typedef struct {
     shape_type type;
@@ -24,7 +33,8 @@ typedef struct {
     double *faces; /* owned, for random polytopes */
 } shape_set;
 
-/* "paper", "sharp", "thin" and "ratio"; "plain", which is paper and one of each other type; "all". */
+/* "paper", "sharp", "thin" and "ratio"; "plain", which is paper and one of each other type; "all".
+ */
 shape_set named_set(const char *name);
 
 /* Shapes from all over the supported range. Any two are within the supported size ratio. */

@@ -11,7 +11,8 @@ typedef void any_function(void);
 
 /* NULL if the driver lacks it. */
 static inline any_function *driver_function(const char *name) {
-    void *library = dlopen("libcuda.so.1", RTLD_NOW), *symbol = library ? dlsym(library, name) : NULL;
+    void *library = dlopen("libcuda.so.1", RTLD_NOW),
+         *symbol = library ? dlsym(library, name) : NULL;
     any_function *function = NULL;
     memcpy((void *)&function, (const void *)&symbol, sizeof symbol);
     return function;
@@ -19,8 +20,10 @@ static inline any_function *driver_function(const char *name) {
 
 /* DRIVER(cuInit, (unsigned), 0) calls it, and requires success. */
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
-#define DRIVER(name, parameters, ...) \
-    require(driver_function(#name) && ((int(*) parameters)driver_function(#name))(__VA_ARGS__) == 0, #name " failed")
+#define DRIVER(name, parameters, ...)                                          \
+    require(driver_function(#name) &&                                          \
+                ((int(*) parameters)driver_function(#name))(__VA_ARGS__) == 0, \
+            #name " failed")
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 #endif

@@ -25,7 +25,9 @@ static inline void *zeroed(int64_t count, size_t bytes) {
 }
 
 /* The larger, with NaN counting as infinite so that it fails every tolerance. */
-static inline double worse(double a, double b) { return isnan(a) || isnan(b) ? INFINITY : fmax(a, b); }
+static inline double worse(double a, double b) {
+    return isnan(a) || isnan(b) ? INFINITY : fmax(a, b);
+}
 
 /* SplitMix64, on [0, 1). */
 static inline double uniform(uint64_t *seed) {
@@ -43,7 +45,9 @@ static inline double gaussian(uint64_t *seed) {
     return radius * cos(2 * M_PI * uniform(seed));
 }
 
-static inline double dot(const double *a, const double *b) { return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]; }
+static inline double dot(const double *a, const double *b) {
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+}
 static inline double norm(const double *a) { return sqrt(dot(a, a)); }
 static inline void cross(const double *a, const double *b, double *result) {
     for (int k = 0; k < 3; k++) {

@@ -1,6 +1,6 @@
-/* The floating-point instructions that the float32 CUDA kernel executes for one pair of `paper`, with
- * values as its output. A multiply-add counts as one. The benchmark's floor is made from these, and
- * a test holds them to a count taken from the PTX. */
+/* The floating-point instructions that the float32 CUDA kernel executes for one pair of `paper`,
+ * with values as its output. A multiply-add counts as one. The benchmark's floor is made from
+ * these, and a test holds them to a count taken from the PTX. */
 #ifndef OPERATIONS_H
 #define OPERATIONS_H
 

@@ -8,7 +8,10 @@ typedef struct {
 } term;
 
 static int term_count(const shape_spec *s) {
-    return s->type == SMOOTH_POLYTOPE ? s->n_faces : s->type == SMOOTH_BOX ? 6 : s->type == SUPERCYLINDER ? 2 : 3;
+    return s->type == SMOOTH_POLYTOPE ? s->n_faces
+           : s->type == SMOOTH_BOX    ? 6
+           : s->type == SUPERCYLINDER ? 2
+                                      : 3;
 }
 
 static term cone_term(const shape_spec *s, int k, const double *y) {
@@ -17,10 +20,13 @@ static term cone_term(const shape_spec *s, int k, const double *y) {
         return (term){slope * y[2] - 1, {0, 0, slope}, {0}};
     }
     double taper = (s->size[1] - s->size[0]) / (s->size[2] + s->size[3]);
-    double q = s->size[0] + taper * (y[2] + s->size[2]), ratio = (y[0] * y[0] + y[1] * y[1]) / (q * q);
+    double q = s->size[0] + taper * (y[2] + s->size[2]),
+           ratio = (y[0] * y[0] + y[1] * y[1]) / (q * q);
     double flat = 2 / (q * q), skew = -2 * flat * taper / q;
-    return (term){ratio - 1, {flat * y[0], flat * y[1], -2 * ratio * taper / q},
-                  {flat, 0, skew * y[0], 0, flat, skew * y[1], skew * y[0], skew * y[1], 3 * flat * ratio * taper * taper}};
+    return (term){ratio - 1,
+                  {flat * y[0], flat * y[1], -2 * ratio * taper / q},
+                  {flat, 0, skew * y[0], 0, flat, skew * y[1], skew * y[0], skew * y[1],
+                   3 * flat * ratio * taper * taper}};
 }
 
 static double face_distance(const shape_spec *s, size_t k) {
@@ -36,7 +42,9 @@ static term power_term(const shape_spec *s, int k, const double *y, int n) {
             u += weight[axis] * y[axis] * y[axis];
         }
     }
-    term t = {log(u), {2 * weight[0] * y[0] / u, 2 * weight[1] * y[1] / u, 2 * weight[2] * y[2] / u}, {0}};
+    term t = {log(u),
+              {2 * weight[0] * y[0] / u, 2 * weight[1] * y[1] / u, 2 * weight[2] * y[2] / u},
+              {0}};
     for (int i = 0; i < 9; i++) {
         t.hessian[i] = (i % 4 == 0) * 2 * weight[i / 3] / u - t.gradient[i / 3] * t.gradient[i % 3];
     }
@@ -76,7 +84,8 @@ double shape_function(const shape_spec *s, const double *y, double *gradient, do
         }
     }
     /* φ is the log-sum-exp itself, or exp of half of it, less 1. */
-    double smooth = log(sum) / rate, outer = power ? exp(smooth / 2) / 2 : 1, bend = power ? 0.5 : 0;
+    double smooth = log(sum) / rate, outer = power ? exp(smooth / 2) / 2 : 1,
+           bend = power ? 0.5 : 0;
     for (int i = 0; i < 9 && hessian; i++) {
         hessian[i] = outer * (second[i] + (bend - rate) * first[i / 3] * first[i % 3] / sum) / sum;
     }
@@ -95,7 +104,8 @@ static double unsmoothed_gauge(const shape_spec *s, const double *p) {
     case SUPERCYLINDER:
         return fmax(radial / size[0], fabs(p[2]) / size[1]);
     case SMOOTH_CONE:
-        gauge = (radial * (size[2] + size[3]) - (size[1] - size[0]) * p[2]) / (size[0] * size[3] + size[1] * size[2]);
+        gauge = (radial * (size[2] + size[3]) - (size[1] - size[0]) * p[2]) /
+                (size[0] * size[3] + size[1] * size[2]);
         return fmax(gauge, fmax(-p[2] / size[2], p[2] / size[3]));
     case SMOOTH_POLYTOPE:
         for (size_t k = 0; k < (size_t)s->n_faces; k++) {
@@ -136,7 +146,8 @@ static double world_gauge(const oracle_pair *pair, int side, const double *p, do
 static double witness_bound(const oracle_pair *pair, const double *r, const double arms[2][3]) {
     double points[2][3], normals[2][3], miss[3], error[3], unused[3];
     for (int side = 0; side < 2; side++) {
-        combine(1 / world_gauge(pair, side, arms[side], normals[side]), arms[side], 0, arms[side], points[side]);
+        combine(1 / world_gauge(pair, side, arms[side], normals[side]), arms[side], 0, arms[side],
+                points[side]);
     }
     int larger = pair->shape[1]->outer > pair->shape[0]->outer;
     combine(-1, points[0], 1, points[1], miss);
@@ -150,21 +161,25 @@ static double witness_bound(const oracle_pair *pair, const double *r, const doub
 
 /* Minimises max(γa, γb) by the ellipsoid method, about the smaller body's centre. Each cut also
  * bounds the minimum from below. Returns how far it can be from 1. */
-static double ellipsoid_bound(const oracle_pair *pair, const double *r, const double arms[2][3], double enough) {
+static double ellipsoid_bound(const oracle_pair *pair, const double *r, const double arms[2][3],
+                              double enough) {
     int small = pair->shape[1]->outer < pair->shape[0]->outer;
-    double radius = 4 * pair->shape[small]->outer, axes[3][3] = {{radius, 0, 0}, {0, radius, 0}, {0, 0, radius}};
+    double radius = 4 * pair->shape[small]->outer,
+           axes[3][3] = {{radius, 0, 0}, {0, radius, 0}, {0, 0, radius}};
     double x[3], upper = INFINITY, lower = 0;
     memcpy(x, arms[small], sizeof x);
     for (int step = 0; step < 3000 && !(upper - lower < enough / 20); step++) {
         double other[3], gradients[2][3], cut[3], shift[3] = {0};
         combine(1, x, small ? 1 : -1, r, other);
-        double gauges[2] = {world_gauge(pair, small, x, gradients[0]), world_gauge(pair, !small, other, gradients[1])};
+        double gauges[2] = {world_gauge(pair, small, x, gradients[0]),
+                            world_gauge(pair, !small, other, gradients[1])};
         int top = gauges[1] > gauges[0];
         for (int k = 0; k < 3; k++) {
             cut[k] = dot(axes[k], gradients[top]);
         }
         upper = fmin(upper, gauges[top]), lower = fmax(lower, gauges[top] - norm(cut));
-        double depth = fmin(0.9, (gauges[top] - upper) / norm(cut)), across = sqrt(9 * (1 - depth * depth) / 8);
+        double depth = fmin(0.9, (gauges[top] - upper) / norm(cut)),
+               across = sqrt(9 * (1 - depth * depth) / 8);
         normalise(cut, 3);
         for (int k = 0; k < 3; k++) {
             combine(1, shift, cut[k], axes[k], shift);

@@ -16,8 +16,9 @@ typedef struct {
     double r[3];               /* between the centres */
 } oracle_pair;
 
-/* A bound on the relative error of α. It is proved from the witnesses, given from each centre, where
- * that gives less than `enough`, and otherwise by solving afresh with the ellipsoid method. */
+/* A bound on the relative error of α. It is proved from the witnesses, given from each centre,
+ * where that gives less than `enough`, and otherwise by solving afresh with the ellipsoid method.
+ */
 double alpha_error(const oracle_pair *pair, double alpha, const double arms[2][3], double enough);
 
 #endif

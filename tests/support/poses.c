@@ -67,10 +67,14 @@ batch sweep_batch(const shape_set *set, int64_t count, double time) {
     uint64_t seed = 1;
     for (int64_t pair = 0; pair < count; pair++) {
         choose_shapes(&b, pair, &seed);
-        const double *first = ranges[(int)*row(&b, INDEX_A, pair)], *second = ranges[(int)*row(&b, INDEX_B, pair)];
-        double phase = 2 * M_PI * (100 * uniform(&seed) + time), share = (1 + sin(sqrt(2) * phase)) / 2;
-        double near = pow(0.1 * fmin(first[0], second[0]), 3), far = pow(2 * fmax(first[1], second[1]), 3);
-        double distance = cbrt(near + share * (far - near)), elevation = M_PI / 2 * sin(sqrt(3) * phase);
+        const double *first = ranges[(int)*row(&b, INDEX_A, pair)],
+                     *second = ranges[(int)*row(&b, INDEX_B, pair)];
+        double phase = 2 * M_PI * (100 * uniform(&seed) + time),
+               share = (1 + sin(sqrt(2) * phase)) / 2;
+        double near = pow(0.1 * fmin(first[0], second[0]), 3),
+               far = pow(2 * fmax(first[1], second[1]), 3);
+        double distance = cbrt(near + share * (far - near)),
+               elevation = M_PI / 2 * sin(sqrt(3) * phase);
         double *position = edit(&b, POS_B, pair), *rotation = edit(&b, ROT_B, pair);
         position[0] = distance * cos(elevation) * cos(sqrt(5) * phase);
         position[1] = distance * cos(elevation) * sin(sqrt(5) * phase);

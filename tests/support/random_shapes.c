@@ -70,19 +70,25 @@ static void resize(shape_spec *s, double *b, double factor) {
 
 static shape_spec draw_shape(uint64_t *seed, shape_type type, double *A, double *b) {
     for (;;) {
-        shape_spec s = {type, .n = (int)lround(often_extreme(seed, 1, 32)), .beta = often_extreme(seed, 1.14, MOST_BETA)};
+        shape_spec s = {type, .n = (int)lround(often_extreme(seed, 1, 32)),
+                        .beta = often_extreme(seed, 1.14, MOST_BETA)};
         double aspect = often_extreme(seed, 1, MOST_ASPECT), axes[3];
         int first = pick(seed, 3), second = (first + 1 + pick(seed, 2)) % 3;
-        axes[first] = 1, axes[second] = aspect, axes[3 - first - second] = often_extreme(seed, 1, aspect);
+        axes[first] = 1, axes[second] = aspect,
+        axes[3 - first - second] = often_extreme(seed, 1, aspect);
         if (type == SMOOTH_CONE) {
             draw_cone(seed, &s, axes[0], axes[1]);
         } else if (type == SMOOTH_POLYTOPE) {
             draw_polytope(seed, &s, axes, A, b);
         } else {
-            memcpy(s.size, axes, sizeof *axes * (type == SPHERE ? 1 : type == SUPERCYLINDER ? 2 : 3));
+            memcpy(s.size, axes,
+                   sizeof *axes * (type == SPHERE          ? 1
+                                   : type == SUPERCYLINDER ? 2
+                                                           : 3));
         }
         measure_shape(&s, NULL, NULL, NULL);
-        if (s.aspect <= MOST_ASPECT * 1.000001 && shape_function(&s, (double[3]){0}, NULL, NULL) <= -0.03) {
+        if (s.aspect <= MOST_ASPECT * 1.000001 &&
+            shape_function(&s, (double[3]){0}, NULL, NULL) <= -0.03) {
             resize(&s, b, often_extreme(seed, 0.03, 30) / s.outer);
             return s;
         }
@@ -90,8 +96,9 @@ static shape_spec draw_shape(uint64_t *seed, shape_type type, double *A, double 
 }
 
 shape_set random_set(uint64_t seed, int count) {
-    static const shape_type types[] = {SMOOTH_POLYTOPE, SMOOTH_CONE, SUPERELLIPSOID, SUPERCYLINDER, SMOOTH_BOX,
-                                       SMOOTH_POLYTOPE, SMOOTH_CONE, ELLIPSOID, SPHERE};
+    static const shape_type types[] = {SMOOTH_POLYTOPE, SMOOTH_CONE, SUPERELLIPSOID,
+                                       SUPERCYLINDER,   SMOOTH_BOX,  SMOOTH_POLYTOPE,
+                                       SMOOTH_CONE,     ELLIPSOID,   SPHERE};
     shape_spec *specs = zeroed(count, sizeof *specs);
     double *faces = zeroed(count, sizeof *faces * 4 * MOST_FACES);
     for (int k = 0; k < count; k++) {

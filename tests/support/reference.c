@@ -4,8 +4,10 @@
 #define PLAIN_CASES 64 /* they come first */
 
 static batch read_reference(const shape_set *set) {
-    static const int columns[] = {INDEX_A, INDEX_B, POS_B, ROT_B, ALPHA, POINT, NORMAL, WITNESS_A, WITNESS_B, GAP, SEPARATION, MULTIPLIERS,
-                                  D_ALPHA, D_POINT, D_NORMAL, D_WITNESS_A, D_WITNESS_B, D_GAP, D_SEPARATION, DD_ALPHA};
+    static const int columns[] = {INDEX_A,     INDEX_B,     POS_B,     ROT_B,        ALPHA,
+                                  POINT,       NORMAL,      WITNESS_A, WITNESS_B,    GAP,
+                                  SEPARATION,  MULTIPLIERS, D_ALPHA,   D_POINT,      D_NORMAL,
+                                  D_WITNESS_A, D_WITNESS_B, D_GAP,     D_SEPARATION, DD_ALPHA};
     FILE *file = fopen(ABUT_DATA_FOLDER "/smooth.txt", "r");
     require(file, "cannot open " ABUT_DATA_FOLDER "/smooth.txt");
     batch b = {.set = set, .count = CASES};
@@ -34,7 +36,8 @@ finding check_reference(abut_context *context, abut_precision precision) {
     int flagged = 0;
     for (int64_t pair = 0; pair < CASES; pair++) {
         bool strict = precision == ABUT_FLOAT64 || pair < PLAIN_CASES;
-        finding next = compare_pair(&got, &expected, pair, precision, strict ? EVERY_FIELD : ALPHA_ONLY);
+        finding next =
+            compare_pair(&got, &expected, pair, precision, strict ? EVERY_FIELD : ALPHA_ONLY);
         worst = next.error > worst.error ? next : worst;
         flagged += *row(&got, STATUS, pair) != 0;
     }

@@ -24,7 +24,8 @@ batch with_rotations_as(const batch *from, abut_rotation_format format) {
 void give_sizes(batch *b) {
     for (int side = 0; side < 2; side++) {
         for (int64_t pair = 0; pair < b->count; pair++) {
-            memcpy(edit(b, SIZE_A + side, pair), shape_of(b, side, pair)->size, sizeof(double) * (size_t)field_width(b, SIZE_A));
+            memcpy(edit(b, SIZE_A + side, pair), shape_of(b, side, pair)->size,
+                   sizeof(double) * (size_t)field_width(b, SIZE_A));
         }
     }
 }
@@ -49,7 +50,8 @@ int spoil_pair(batch *b, int64_t pair, int kind) {
         *edit(b, INDEX_A + side, pair) = (double[]){-1, b->set->count, INT32_MAX}[variant];
         return ABUT_STATUS_BAD_SHAPE;
     default: /* for a cone, also too pointed to be convex */
-        size[0] = (double[]){NAN, -1, shape_of(b, side, pair)->type == SMOOTH_CONE ? 1e-4 : 0}[variant];
+        size[0] =
+            (double[]){NAN, -1, shape_of(b, side, pair)->type == SMOOTH_CONE ? 1e-4 : 0}[variant];
         return ABUT_STATUS_BAD_SHAPE;
     }
 }

@@ -17,17 +17,22 @@ abut_context *open_backend(abut_backend backend, int threads) {
 abut_backend backend_named(const char *name) {
     abut_backend backend = ABUT_BACKEND_AUTO;
     for (; strcmp(abut_backend_name(backend), name) != 0; backend++) {
-        require(abut_backend_name(backend + 1), "the back ends are auto, cpu, scalar, avx2, avx512, neon and cuda");
+        require(abut_backend_name(backend + 1),
+                "the back ends are auto, cpu, scalar, avx2, avx512, neon and cuda");
     }
     return backend;
 }
 
 static abut_field *field_of(staged *s, int field) {
-    void *owner = field < COTANGENT ? (void *)&s->pairs : field < ALPHA || field >= TWIST_A ? (void *)&s->gradients : (void *)&s->contacts;
+    void *owner = field < COTANGENT                   ? (void *)&s->pairs
+                  : field < ALPHA || field >= TWIST_A ? (void *)&s->gradients
+                                                      : (void *)&s->contacts;
     return (abut_field *)((char *)owner + field_offset(field));
 }
 
-static bool is_integer(int field) { return field <= INDEX_B || field == ITERATIONS || field == STATUS; }
+static bool is_integer(int field) {
+    return field <= INDEX_B || field == ITERATIONS || field == STATUS;
+}
 
 int64_t item_bytes(const staged *s, int field) {
     return field == OK ? 1 : is_integer(field) || s->how.precision == ABUT_FLOAT32 ? 4 : 8;
@@ -45,7 +50,10 @@ static void put(unsigned char *to, int field, int64_t bytes, double value) {
 
 static double get(const unsigned char *from, int field, int64_t bytes) {
     const void *item = from;
-    return bytes == 1 ? *from : is_integer(field) ? *(const int32_t *)item : bytes == 4 ? (double)*(const float *)item : *(const double *)item;
+    return bytes == 1          ? *from
+           : is_integer(field) ? *(const int32_t *)item
+           : bytes == 4        ? (double)*(const float *)item
+                               : *(const double *)item;
 }
 
 /* Where component k of a pair lies, in bytes from the start of the allocation. */
@@ -53,18 +61,23 @@ static int64_t position(staged *s, int field, int64_t pair, int k) {
     const abut_field *f = field_of(s, field);
     int64_t envs = s->pairs.n_envs;
     return (unsigned char *)f->data - s->memory[field] +
-           item_bytes(s, field) * (pair / envs * f->pair_stride + pair % envs * f->env_stride + k * f->component_stride);
+           item_bytes(s, field) * (pair / envs * f->pair_stride + pair % envs * f->env_stride +
+                                   k * f->component_stride);
 }
 
 static void copy(const staged *s, void *to, const void *from, size_t bytes) {
     abut_error error;
-    require(abut_copy(s->how.context, to, from, bytes, s->how.options.stream, &error) == ABUT_OK, error.message);
+    require(abut_copy(s->how.context, to, from, bytes, s->how.options.stream, &error) == ABUT_OK,
+            error.message);
 }
 
 static void stage_field(staged *s, const batch *b, int field) {
-    int64_t width = field_width(b, field), pairs = s->pairs.n_pairs, envs = s->pairs.n_envs, item = item_bytes(s, field);
-    const abut_field strides[LAYOUT_COUNT] = {{NULL, envs, 1, b->count}, {NULL, envs * width, width, 1},
-                                              {NULL, width, pairs * width, 1}, {NULL, -2 * envs * width, -2 * width, -2}};
+    int64_t width = field_width(b, field), pairs = s->pairs.n_pairs, envs = s->pairs.n_envs,
+            item = item_bytes(s, field);
+    const abut_field strides[LAYOUT_COUNT] = {{NULL, envs, 1, b->count},
+                                              {NULL, envs * width, width, 1},
+                                              {NULL, width, pairs * width, 1},
+                                              {NULL, -2 * envs * width, -2 * width, -2}};
     int64_t span = item * width * b->count * (s->how.layout == SCATTERED ? 2 : 1);
     abut_error error;
     s->bytes[field] = (size_t)(span + GUARD_BYTES + GUARD_BYTES);
@@ -87,7 +100,10 @@ static void stage_field(staged *s, const batch *b, int field) {
 
 void stage(staged *s, const batch *b, run how) {
     how.options.struct_size = sizeof how.options;
-    *s = (staged){.how = how, .pairs = abut_default_pairs(), .contacts = abut_default_contacts(), .gradients = abut_default_contact_gradients()};
+    *s = (staged){.how = how,
+                  .pairs = abut_default_pairs(),
+                  .contacts = abut_default_contacts(),
+                  .gradients = abut_default_contact_gradients()};
     s->pairs.n_envs = how.n_envs ? how.n_envs : 1;
     s->pairs.n_pairs = b->count / s->pairs.n_envs;
     require(b->count % s->pairs.n_envs == 0, "the environments must divide the batch");
@@ -108,8 +124,9 @@ void stage(staged *s, const batch *b, run how) {
 }
 
 abut_result try_staged(const staged *s, abut_error *error) {
-    return s->how.outputs & TWISTS ? abut_contact_vjp(s->how.context, &s->pairs, &s->gradients, &s->how.options, error)
-                                   : abut_contact(s->how.context, &s->pairs, &s->contacts, &s->how.options, error);
+    return s->how.outputs & TWISTS
+               ? abut_contact_vjp(s->how.context, &s->pairs, &s->gradients, &s->how.options, error)
+               : abut_contact(s->how.context, &s->pairs, &s->contacts, &s->how.options, error);
 }
 
 void solve_staged(const staged *s) {

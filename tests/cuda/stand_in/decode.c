@@ -30,7 +30,8 @@ static unsigned name_entry(decoder *d, const char *text) {
     for (const char *c = text; *c; c++) {
         hash = hash * 8191 + (unsigned char)*c;
     }
-    for (hash = hash * 2654435761U >> 15; d->names[hash].text && strcmp(d->names[hash].text, text) != 0;) {
+    for (hash = hash * 2654435761U >> 15;
+         d->names[hash].text && strcmp(d->names[hash].text, text) != 0;) {
         hash = (hash + 1) % NAMES;
     }
     if (!d->names[hash].text) {
@@ -59,12 +60,14 @@ static int operand_slot(decoder *d, const char *text) {
     }
     unsigned entry = name_entry(d, text);
     /* Special registers other than the three defined ones stay undefined. */
-    d->names[entry].defined |= text[0] == '%' && (isdigit((unsigned char)text[strlen(text) - 1]) || strcmp(text, "%temp") == 0);
+    d->names[entry].defined |= text[0] == '%' && (isdigit((unsigned char)text[strlen(text) - 1]) ||
+                                                  strcmp(text, "%temp") == 0);
     return d->names[entry].slot;
 }
 
 static void decode_mnemonic(instruction *to, char *mnemonic) {
-    static const char *const opcodes[] = {OPCODES(NAME_OF)}, *const modifiers[] = {MODIFIERS(NAME_OF)};
+    static const char *const opcodes[] = {OPCODES(NAME_OF)}, *const modifiers[] = {
+                                                                 MODIFIERS(NAME_OF)};
     char *rest = NULL;
     to->text = strtok_r(mnemonic, ".", &rest);
     to->opcode = find_word(to->text, opcodes, OPCODE_COUNT);
@@ -77,7 +80,8 @@ static void decode_mnemonic(instruction *to, char *mnemonic) {
         long bits = strtol(word + 1, &end, 10);
         if (modifier >= 0) {
             to->modifiers |= 1U << modifier;
-        } else if (strcmp(word, "pred") == 0 || (strchr("busf", word[0]) && !*end && bits >= (word[0] == 'f' ? 32 : 8) && bits <= 64)) {
+        } else if (strcmp(word, "pred") == 0 || (strchr("busf", word[0]) && !*end &&
+                                                 bits >= (word[0] == 'f' ? 32 : 8) && bits <= 64)) {
             to->source = (value_type){word[0], word[0] == 'p' ? 1 : (int)bits};
             to->type = to->type.kind ? to->type : to->source;
         } else {
@@ -120,10 +124,13 @@ static size_t declare_array(decoder *d, char *line, size_t address) {
     return (size_t)strtol(bracket + 1, NULL, 10);
 }
 
-static bool starts(const char *line, const char *word) { return strncmp(line, word, strlen(word)) == 0; }
+static bool starts(const char *line, const char *word) {
+    return strncmp(line, word, strlen(word)) == 0;
+}
 
 static void decode_directive(decoder *d, char *line) {
-    static const char *const harmless[] = {".version", ".target", ".address_size 64", ".minnctapersm", ".reg", ".pragma"};
+    static const char *const harmless[] = {".version",      ".target", ".address_size 64",
+                                           ".minnctapersm", ".reg",    ".pragma"};
     kernel *k = d->k;
     for (size_t next = 0; next < sizeof harmless / sizeof *harmless; next++) {
         if (starts(line, harmless[next])) {
@@ -152,7 +159,8 @@ kernel *decode_ptx(const char *text) {
         memset(comment, ' ', strcspn(comment, "\n"));
     }
     char *rest = NULL;
-    for (char *line = strtok_r(k->source, ";\n", &rest); line; line = strtok_r(NULL, ";\n", &rest)) {
+    for (char *line = strtok_r(k->source, ";\n", &rest); line;
+         line = strtok_r(NULL, ";\n", &rest)) {
         line += strspn(line, SPACE "{})");
         char *colon = strchr(line, ':');
         if (line[0] == '.') {

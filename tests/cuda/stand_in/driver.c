@@ -1,5 +1,5 @@
-/* The driver's entry points. They are defined against cuda.h, which checks their types and gives them
- * their versioned names. */
+/* The driver's entry points. They are defined against cuda.h, which checks their types and gives
+ * them their versioned names. */
 #pragma GCC visibility push(default)
 #include <cuda.h>
 
@@ -18,8 +18,10 @@ stand_in stand_in_state = {.version = CUDA_VERSION, .devices = STAND_IN_DEVICES}
 #include "ptx.h"
 
 /* The library's own declarations are cuda.h's. */
-#define SAME_TYPE(member, name, suffix, parameters) \
-    _Static_assert(__builtin_types_compatible_p(__typeof__(&(name)), __typeof__(((cuda_driver *)0)->member)), #name);
+#define SAME_TYPE(member, name, suffix, parameters)                                                \
+    _Static_assert(                                                                                \
+        __builtin_types_compatible_p(__typeof__(&(name)), __typeof__(((cuda_driver *)0)->member)), \
+        #name);
 DRIVER_CALLS(SAME_TYPE)
 
 #define FATBIN_MAGIC 0xba55ed50
@@ -60,21 +62,24 @@ static _Thread_local CUstreamCaptureMode capture_mode;
 void stand_in_fail(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    (void)fputs("stand-in driver: ", stderr), (void)vfprintf(stderr, format, arguments), (void)fputs("\n", stderr);
+    (void)fputs("stand-in driver: ", stderr), (void)vfprintf(stderr, format, arguments),
+        (void)fputs("\n", stderr);
     va_end(arguments);
     abort();
 }
 
-#define REQUIRE(condition) ((condition) ? (void)0 : stand_in_fail("%s needs %s", __func__, #condition))
+#define REQUIRE(condition) \
+    ((condition) ? (void)0 : stand_in_fail("%s needs %s", __func__, #condition))
 
 static void unlock(const int *held) { (void)held, pthread_mutex_unlock(&lock); }
-#define LOCK() __attribute__((cleanup(unlock))) const int held = pthread_mutex_lock(&lock)
+#define LOCK() __attribute__((cleanup(unlock), unused)) const int held = pthread_mutex_lock(&lock)
 
 /* Begins a call that a test can make fail. Calls that only undo others are not among them. */
-#define FALLIBLE() \
-    LOCK(); \
-    if (--stand_in_state.fail_after == 0 || (stand_in_state.fail_call && strstr(__func__, stand_in_state.fail_call))) { \
-        return (CUresult)stand_in_state.failure; \
+#define FALLIBLE()                                                                  \
+    LOCK();                                                                         \
+    if (--stand_in_state.fail_after == 0 ||                                         \
+        (stand_in_state.fail_call && strstr(__func__, stand_in_state.fail_call))) { \
+        return (CUresult)stand_in_state.failure;                                    \
     }
 
 static CUcontext current(void) {
@@ -101,7 +106,8 @@ static allocation **find(CUdeviceptr address) {
 
 void *device_bytes(uint64_t address, size_t bytes, bool writing) {
     allocation *a = *find(address);
-    if (!a || bytes > a->address + a->bytes - address || a->context != current() || (a->written_on && a->written_on != running)) {
+    if (!a || bytes > a->address + a->bytes - address || a->context != current() ||
+        (a->written_on && a->written_on != running)) {
         return NULL;
     }
     a->written_on = writing ? running : a->written_on;
@@ -129,7 +135,8 @@ CUresult cuDeviceGet(CUdevice *device, int ordinal) {
     FALLIBLE();
     REQUIRE(initialised);
     *device = ordinal;
-    return ordinal >= 0 && ordinal < stand_in_state.devices ? CUDA_SUCCESS : CUDA_ERROR_INVALID_DEVICE;
+    return ordinal >= 0 && ordinal < stand_in_state.devices ? CUDA_SUCCESS
+                                                            : CUDA_ERROR_INVALID_DEVICE;
 }
 
 CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) {
@@ -186,7 +193,8 @@ static const char *find_ptx(const void *image) {
     if (whole->magic_or_kind != FATBIN_MAGIC) {
         return image;
     }
-    for (const char *at = (const char *)(whole + 1); at < (const char *)(whole + 1) + whole->bytes;) {
+    for (const char *at = (const char *)(whole + 1);
+         at < (const char *)(whole + 1) + whole->bytes;) {
         const struct header *entry = (const void *)at;
         if ((entry->magic_or_kind & 0xffff) == 1) {
             return at + entry->header_bytes;
@@ -251,7 +259,9 @@ CUresult cuMemAlloc(CUdeviceptr *address, size_t bytes) {
     return CUDA_SUCCESS;
 }
 
-static void *as_pointer(CUdeviceptr address) { return (void *)(uintptr_t)address; /* NOLINT(performance-no-int-to-ptr) */ }
+static void *as_pointer(CUdeviceptr address) {
+    return (void *)(uintptr_t)address; /* NOLINT(performance-no-int-to-ptr) */
+}
 
 CUresult cuMemFree(CUdeviceptr address) {
     LOCK();
@@ -283,13 +293,16 @@ CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char value, size_t bytes, CUst
 }
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): the type is cuda.h's */
-CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *attributes, void **data, CUdeviceptr address) {
+CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *attributes, void **data,
+                                CUdeviceptr address) {
     FALLIBLE();
     const allocation *a = *find(address);
     for (unsigned k = 0; k < count; k++) {
         bool type = attributes[k] == CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
         REQUIRE(initialised && (type || attributes[k] == CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL));
-        *(int *)data[k] = type ? (a ? CU_MEMORYTYPE_DEVICE : 0) : a ? a->context->device : CU_DEVICE_INVALID;
+        *(int *)data[k] = type ? (a ? CU_MEMORYTYPE_DEVICE : 0)
+                          : a  ? a->context->device
+                               : CU_DEVICE_INVALID;
     }
     return CUDA_SUCCESS;
 }
@@ -317,12 +330,14 @@ CUresult cuStreamSynchronize(CUstream stream) {
     return CUDA_SUCCESS;
 }
 
-CUresult cuLaunchKernel(CUfunction f, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x, unsigned block_y,
-                        unsigned block_z, unsigned shared_bytes, CUstream stream, void **parameters, void **extra) {
+CUresult cuLaunchKernel(CUfunction f, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                        unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
+                        CUstream stream, void **parameters, void **extra) {
     FALLIBLE();
     REQUIRE(f->context == current() && parameters && !extra && shared_bytes == 0);
     REQUIRE(grid_x >= 1 && grid_x <= INT32_MAX && grid_y == 1 && grid_z == 1);
-    REQUIRE(block_x >= 1 && block_x <= (unsigned)f->code->most_threads && block_y == 1 && block_z == 1);
+    REQUIRE(block_x >= 1 && block_x <= (unsigned)f->code->most_threads && block_y == 1 &&
+            block_z == 1);
     running = resolve(stream);
     if (running->context != current()) {
         return CUDA_ERROR_INVALID_HANDLE;

@@ -17,13 +17,14 @@ typedef struct {
     uint16_t *shared_owner; /* 1 + the thread that wrote each byte */
     struct first_access {
         uint64_t thread, address;
-    } *accesses; /* by instruction: where the last thread first went */
+    } * accesses;    /* by instruction: where the last thread first went */
     uint64_t number; /* 1 + the thread's place in the grid */
 } thread;
 
 static uint64_t integer(uint64_t bits, value_type type) {
     int spare = 64 - type.bits;
-    return type.kind == 's' ? (uint64_t)((int64_t)(bits << spare) >> spare) : bits << spare >> spare;
+    return type.kind == 's' ? (uint64_t)((int64_t)(bits << spare) >> spare)
+                            : bits << spare >> spare;
 }
 
 static double flushed(double x, const instruction *i, value_type type) {
@@ -51,8 +52,8 @@ static uint64_t real_bits(double x, const instruction *i) {
     return w.bits;
 }
 
-/* The float32 farthest from the truth that the PTX manual's bound allows, on a side that the input's
- * bits choose. The float64 reciprocal has only the upper 32 bits of its result. */
+/* The float32 farthest from the truth that the PTX manual's bound allows, on a side that the
+ * input's bits choose. The float64 reciprocal has only the upper 32 bits of its result. */
 static double approximate(const instruction *i, double input, double exact) {
     word w = {.wide = input};
     double side = (w.bits >> 29) * 0x9e3779b97f4a7c15ULL >> 63 ? 1 : -1, size = fabs(exact);
@@ -75,24 +76,40 @@ static double approximate(const instruction *i, double input, double exact) {
 
 static double real_result(const instruction *i, double a, double b, double c) {
     switch (i->opcode) {
-    case OP_abs: return fabs(a);
-    case OP_neg: return -a;
-    case OP_add: return a + b;
-    case OP_sub: return a - b;
-    case OP_mul: return a * b;
-    case OP_fma: return i->type.bits == 32 ? fmaf((float)a, (float)b, (float)c) : fma(a, b, c);
-    case OP_min: return fmin(a, b);
-    case OP_max: return fmax(a, b);
-    case OP_rcp: return 1 / a;
-    case OP_sqrt: return sqrt(a);
-    case OP_rsqrt: return 1 / sqrt(a);
-    case OP_ex2: return exp2(a);
-    case OP_lg2: return log2(a);
-    default: stand_in_fail("unknown instruction %s on reals", i->text);
+    case OP_abs:
+        return fabs(a);
+    case OP_neg:
+        return -a;
+    case OP_add:
+        return a + b;
+    case OP_sub:
+        return a - b;
+    case OP_mul:
+        return a * b;
+    case OP_fma:
+        return i->type.bits == 32 ? fmaf((float)a, (float)b, (float)c) : fma(a, b, c);
+    case OP_min:
+        return fmin(a, b);
+    case OP_max:
+        return fmax(a, b);
+    case OP_rcp:
+        return 1 / a;
+    case OP_sqrt:
+        return sqrt(a);
+    case OP_rsqrt:
+        return 1 / sqrt(a);
+    case OP_ex2:
+        return exp2(a);
+    case OP_lg2:
+        return log2(a);
+    default:
+        stand_in_fail("unknown instruction %s on reals", i->text);
     }
 }
 
-static bool is_below(uint64_t a, uint64_t b, value_type type) { return type.kind == 's' ? (int64_t)a < (int64_t)b : a < b; }
+static bool is_below(uint64_t a, uint64_t b, value_type type) {
+    return type.kind == 's' ? (int64_t)a < (int64_t)b : a < b;
+}
 
 static uint64_t integer_result(const instruction *i, uint64_t a, uint64_t b, uint64_t c) {
     bool is_signed = i->type.kind == 's';
@@ -101,35 +118,54 @@ static uint64_t integer_result(const instruction *i, uint64_t a, uint64_t b, uin
         stand_in_fail("division by zero");
     }
     switch (i->opcode) {
-    case OP_add: return a + b;
-    case OP_sub: return a - b;
-    case OP_neg: return -a;
-    case OP_mul: return a * b;
-    case OP_mad: return a * b + c;
-    case OP_div: return is_signed ? (uint64_t)((int64_t)a / (int64_t)b) : a / b;
-    case OP_rem: return is_signed ? (uint64_t)((int64_t)a % (int64_t)b) : a % b;
-    case OP_min: return is_below(a, b, i->type) ? a : b;
-    case OP_max: return is_below(a, b, i->type) ? b : a;
-    case OP_and: return a & b;
-    case OP_or: return a | b;
-    case OP_xor: return a ^ b;
-    case OP_not: return ~a;
-    case OP_shl: return shift < 64 ? a << shift : 0;
-    case OP_shr: return is_signed ? (uint64_t)((int64_t)a >> (shift < 64 ? shift : 63)) : shift < 64 ? a >> shift : 0;
-    default: stand_in_fail("unknown instruction %s on integers", i->text);
+    case OP_add:
+        return a + b;
+    case OP_sub:
+        return a - b;
+    case OP_neg:
+        return -a;
+    case OP_mul:
+        return a * b;
+    case OP_mad:
+        return a * b + c;
+    case OP_div:
+        return is_signed ? (uint64_t)((int64_t)a / (int64_t)b) : a / b;
+    case OP_rem:
+        return is_signed ? (uint64_t)((int64_t)a % (int64_t)b) : a % b;
+    case OP_min:
+        return is_below(a, b, i->type) ? a : b;
+    case OP_max:
+        return is_below(a, b, i->type) ? b : a;
+    case OP_and:
+        return a & b;
+    case OP_or:
+        return a | b;
+    case OP_xor:
+        return a ^ b;
+    case OP_not:
+        return ~a;
+    case OP_shl:
+        return shift < 64 ? a << shift : 0;
+    case OP_shr:
+        return is_signed    ? (uint64_t)((int64_t)a >> (shift < 64 ? shift : 63))
+               : shift < 64 ? a >> shift
+                            : 0;
+    default:
+        stand_in_fail("unknown instruction %s on integers", i->text);
     }
 }
 
 static bool compare(const instruction *i, uint64_t a, uint64_t b) {
     uint32_t wanted = i->modifiers | i->modifiers >> MODIFIER_equ;
-    bool below = is_below(integer(a, i->type), integer(b, i->type), i->type), equal = integer(a, i->type) == integer(b, i->type);
+    bool below = is_below(integer(a, i->type), integer(b, i->type), i->type),
+         equal = integer(a, i->type) == integer(b, i->type);
     if (i->type.kind == 'f') {
         if (isnan(real(a, i)) || isnan(real(b, i))) {
             return (i->modifiers >> MODIFIER_equ & 0x3f) != 0;
         }
         below = real(a, i) < real(b, i), equal = real(a, i) == real(b, i);
     }
-    uint32_t holds = equal ? 1 << MODIFIER_eq | 1 << MODIFIER_le | 1 << MODIFIER_ge
+    uint32_t holds = equal   ? 1 << MODIFIER_eq | 1 << MODIFIER_le | 1 << MODIFIER_ge
                      : below ? 1 << MODIFIER_ne | 1 << MODIFIER_lt | 1 << MODIFIER_le
                              : 1 << MODIFIER_ne | 1 << MODIFIER_gt | 1 << MODIFIER_ge;
     return (wanted & holds) != 0;
@@ -138,7 +174,9 @@ static bool compare(const instruction *i, uint64_t a, uint64_t b) {
 static uint64_t convert(const instruction *i, uint64_t a) {
     uint64_t whole = integer(a, i->source);
     if (i->source.kind != 'f') {
-        return i->type.kind != 'f' ? integer(whole, i->type) : real_bits(i->source.kind == 's' ? (double)(int64_t)whole : (double)whole, i);
+        return i->type.kind != 'f'
+                   ? integer(whole, i->type)
+                   : real_bits(i->source.kind == 's' ? (double)(int64_t)whole : (double)whole, i);
     }
     if (i->type.kind != 's' || i->type.bits != 32 || !HAS(i, rzi)) {
         stand_in_fail("unknown conversion");
@@ -152,7 +190,8 @@ static void note_access(thread *t, const instruction *i, uint64_t address, size_
     if (last->thread > 0 && last->thread + 1 == t->number) {
         bool beside = address == last->address + bytes || address == last->address;
         *(i->opcode == OP_st ? &t->counts->stores : &t->counts->loads) += 1;
-        *(i->opcode == OP_st ? &t->counts->stores_beside_neighbour : &t->counts->loads_beside_neighbour) += beside;
+        *(i->opcode == OP_st ? &t->counts->stores_beside_neighbour
+                             : &t->counts->loads_beside_neighbour) += beside;
     }
     if (last->thread != t->number) {
         *last = (struct first_access){t->number, address};
@@ -162,7 +201,8 @@ static void note_access(thread *t, const instruction *i, uint64_t address, size_
 static void *shared_bytes(thread *t, uint64_t address, size_t bytes, bool writing) {
     uint16_t self = (uint16_t)(t->slots[SLOT_THREAD] + 1);
     for (size_t k = 0; k < bytes; k++) {
-        if (address + k >= t->k->shared_bytes || t->shared_owner[address + k] != (writing && !t->shared_owner[address + k] ? 0 : self)) {
+        if (address + k >= t->k->shared_bytes ||
+            t->shared_owner[address + k] != (writing && !t->shared_owner[address + k] ? 0 : self)) {
             return NULL;
         }
         t->shared_owner[address + k] = self;
@@ -177,7 +217,8 @@ static void access_memory(thread *t, const instruction *i) {
     uint64_t address = t->slots[i->operands[writing ? 0 : count]] + (uint64_t)i->offset;
     const void *place = NULL;
     if (HAS(i, param)) {
-        place = !writing && address <= t->k->parameter_bytes - bytes ? t->parameter + address : NULL;
+        place =
+            !writing && address <= t->k->parameter_bytes - bytes ? t->parameter + address : NULL;
     } else if (HAS(i, shared)) {
         place = shared_bytes(t, (uint32_t)address, bytes, writing);
     } else {
@@ -185,8 +226,10 @@ static void access_memory(thread *t, const instruction *i) {
         note_access(t, i, address, bytes);
     }
     if (!place || address % bytes != 0) {
-        stand_in_fail("thread %llu may not %s %zu bytes at %#llx: %s", (unsigned long long)t->number - 1, writing ? "write" : "read", bytes,
-                      (unsigned long long)address, place ? "misaligned" : "outside its device's allocations, or not ready");
+        stand_in_fail("thread %llu may not %s %zu bytes at %#llx: %s",
+                      (unsigned long long)t->number - 1, writing ? "write" : "read", bytes,
+                      (unsigned long long)address,
+                      place ? "misaligned" : "outside its device's allocations, or not ready");
     }
     for (int k = 0; k < count; k++) {
         uint64_t *slot = &t->slots[i->operands[k + writing]];
@@ -217,7 +260,8 @@ static void execute(thread *t, const instruction *i) {
     } else if (i->type.kind == 'f') {
         double result = real_result(i, real(a, i), real(b, i), real(c, i));
         *to = real_bits(HAS(i, approx) ? approximate(i, real(a, i), result) : result, i);
-        t->counts->arithmetic += i->opcode != OP_abs && i->opcode != OP_neg; /* those two are free */
+        t->counts->arithmetic +=
+            i->opcode != OP_abs && i->opcode != OP_neg; /* those two are free */
     } else {
         uint64_t result = integer_result(i, integer(a, i->type), integer(b, i->type), c);
         *to = HAS(i, wide) ? result : integer(result, i->type);
@@ -244,15 +288,23 @@ static void run_thread(thread *t) {
     stand_in_fail("a thread did not return");
 }
 
-void run_kernel(const kernel *k, unsigned blocks, unsigned threads, const void *parameter, stand_in *counts) {
+void run_kernel(const kernel *k, unsigned blocks, unsigned threads, const void *parameter,
+                stand_in *counts) {
     size_t slot_bytes = (size_t)k->slot_count * sizeof *k->slots;
-    thread t = {k, counts, malloc(slot_bytes), parameter, malloc(k->shared_bytes + 1),
-                calloc(k->shared_bytes + 1, sizeof *t.shared_owner), calloc((size_t)k->length, sizeof *t.accesses), 0};
+    thread t = {k,
+                counts,
+                malloc(slot_bytes),
+                parameter,
+                malloc(k->shared_bytes + 1),
+                calloc(k->shared_bytes + 1, sizeof *t.shared_owner),
+                calloc((size_t)k->length, sizeof *t.accesses),
+                0};
     for (unsigned block = 0; block < blocks; block++) {
         memset(t.shared_owner, 0, k->shared_bytes * sizeof *t.shared_owner);
         for (unsigned lane = 0; lane < threads; lane++) {
             memcpy(t.slots, k->slots, slot_bytes);
-            t.slots[SLOT_THREAD] = lane, t.slots[SLOT_BLOCK] = block, t.slots[SLOT_BLOCK_SIZE] = threads;
+            t.slots[SLOT_THREAD] = lane, t.slots[SLOT_BLOCK] = block,
+            t.slots[SLOT_BLOCK_SIZE] = threads;
             t.number++;
             run_thread(&t);
         }

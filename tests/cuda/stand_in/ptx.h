@@ -6,12 +6,16 @@
 
 #include "stand_in.h"
 
+// clang-format off
 #define OPCODES(X) \
-    X(abs) X(add) X(and) X(bra) X(cvt) X(cvta) X(div) X(ex2) X(fma) X(ld) X(lg2) X(mad) X(max) X(min) X(mov) X(mul) X(neg) \
-    X(not) X(or) X(rcp) X(rem) X(ret) X(rsqrt) X(selp) X(setp) X(shl) X(shr) X(sqrt) X(st) X(sub) X(xor)
+    X(abs) X(add) X(and) X(bra) X(cvt) X(cvta) X(div) X(ex2) X(fma) X(ld) X(lg2) X(mad) X(max) \
+    X(min) X(mov) X(mul) X(neg) X(not) X(or) X(rcp) X(rem) X(ret) X(rsqrt) X(selp) X(setp) \
+    X(shl) X(shr) X(sqrt) X(st) X(sub) X(xor)
 #define MODIFIERS(X) \
-    X(eq) X(ne) X(lt) X(le) X(gt) X(ge) X(equ) X(neu) X(ltu) X(leu) X(gtu) X(geu) X(approx) X(ftz) X(rn) X(rzi) X(lo) X(wide) \
-    X(uni) X(to) X(global) X(param) X(shared) X(volatile) X(nc) X(v2) X(v4)
+    X(eq) X(ne) X(lt) X(le) X(gt) X(ge) X(equ) X(neu) X(ltu) X(leu) X(gtu) X(geu) X(approx) \
+    X(ftz) X(rn) X(rzi) X(lo) X(wide) X(uni) X(to) X(global) X(param) X(shared) X(volatile) \
+    X(nc) X(v2) X(v4)
+// clang-format on
 #define OPCODE_ENUMERATOR(name) OP_##name,
 #define MODIFIER_ENUMERATOR(name) MODIFIER_##name,
 enum { OPCODES(OPCODE_ENUMERATOR) OPCODE_COUNT };
@@ -53,6 +57,7 @@ void free_kernel(kernel *k);
 /* Where device memory lies on the host, or NULL if the running kernel may not touch it. */
 void *device_bytes(uint64_t address, size_t bytes, bool writing);
 
-void run_kernel(const kernel *k, unsigned blocks, unsigned threads, const void *parameter, stand_in *counts);
+void run_kernel(const kernel *k, unsigned blocks, unsigned threads, const void *parameter,
+                stand_in *counts);
 
 #endif
