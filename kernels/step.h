@@ -75,7 +75,9 @@ INLINE newton_step take_step(const problem *pair, const iterate *at, const gauge
 
     vector lower_error = solve_lower(&f, error), lower_difference = solve_lower(&f, difference);
     vector scaled = times(f.inverse_pivots, lower_difference);
-    real weight = (excess - dot(scaled, lower_error)) * reciprocal(dot(scaled, lower_difference));
+    /* Far from the answer, two like bodies can have the very same gradient. */
+    real weight = (excess - dot(scaled, lower_error)) *
+                  reciprocal(dot(scaled, lower_difference) + REAL(TINY));
     weight = clamp(weight, -wa, wb);
     step.move_a =
         opposite(solve_upper(&f, add_scaled(times(f.inverse_pivots, lower_error), weight, scaled)));

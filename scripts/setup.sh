@@ -47,3 +47,31 @@ build() {
         exit 1
     fi
 }
+
+# A private Python with CPU builds of the frameworks. PyPI's torch is several GB, so conda-forge's is
+# preferred where micromamba is at hand.
+python_bin=$PWD/build-python/env/bin
+need_python() {
+    need_compiler
+    need c++:g++
+    cmp -s scripts/requirements.txt build-python/requirements.txt && return
+    echo "Setting up Python in build-python/env" >&2
+    rm -rf build-python/env
+    if command -v micromamba >/dev/null; then
+        micromamba create -y -q -p "$PWD/build-python/env" -c conda-forge python=3.12 pip pytorch-cpu >/dev/null
+    else
+        python3 -c 'import ensurepip, os, sysconfig; os.stat(sysconfig.get_path("include") + "/Python.h")' 2>/dev/null ||
+            install_packages python3-venv python3-dev
+        python3 -m venv build-python/env
+        "$python_bin/python" -m pip install -q torch
+    fi
+    "$python_bin/python" -m pip install -q --root-user-action=ignore -r scripts/requirements.txt
+    cp scripts/requirements.txt build-python/
+}
+
+# install_package PYTHON [PIP OPTIONS...] builds abut with that Python's own build tools.
+install_package() {
+    echo "Building the Python package" >&2
+    "$1" -m pip install -q --root-user-action=ignore --no-build-isolation --no-deps \
+        -Ccmake.define.ABUT_WERROR=ON "${@:2}" .
+}

@@ -1,11 +1,17 @@
 #!/usr/bin/env bash
 # Runs clang-tidy on all C. The kernels are checked in both precisions and with each lanes header.
-# usage: tidy.sh BUILD_FOLDER
+# usage: tidy.sh BUILD_FOLDER PYTHON
 set -euo pipefail
 
 each_run() {
     sed -n 's/^ *"file": "\(.*\.c\)",\?$/\1/p' "$1/compile_commands.json" | grep -v /kernels/ |
         sort -u | sed "s|.*|-p $1 '&'|"
+    local headers file
+    headers=$("$2" -c 'import nanobind, sysconfig
+print("-isystem", repr(nanobind.include_dir()), "-isystem", repr(sysconfig.get_path("include")))')
+    for file in python/native/*.cpp; do
+        echo "$file -- -std=c++17 -Iinclude -DABUT_CUDA_MAJOR=0 $headers"
+    done
     local kernel="kernels/cpu.c -- -std=c11 -DABUT_KERNEL=abut_contact_scalar_32"
     echo "$kernel -DABUT_BITS=64"
     if [ "$(uname -m)" = x86_64 ]; then
@@ -15,4 +21,4 @@ each_run() {
     echo "$kernel -DABUT_BITS=32 '-DABUT_LANES_HEADER=\"lanes/neon.h\"' --target=aarch64-linux-gnu"
 }
 
-each_run "$1" | xargs -L 1 -P "$(nproc)" clang-tidy --quiet 2>&1 | sed '/warnings\? generated/d'
+each_run "$@" | xargs -L 1 -P "$(nproc)" clang-tidy --quiet 2>&1 | sed '/warnings\? generated/d'

@@ -12,10 +12,7 @@ run_suite() {
 
 case $kind in
 address) run_suite -DABUT_SANITIZE=address,undefined,float-cast-overflow -DABUT_CUDA_ARCHITECTURES=75 ;;
-thread)
-    export TSAN_OPTIONS=die_after_fork=0
-    run_suite -DABUT_SANITIZE=thread -DABUT_CUDA=OFF
-    ;;
+thread) run_suite -DABUT_SANITIZE=thread -DABUT_CUDA=OFF ;;
 neon)
     run_suite -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 -DABUT_CUDA=OFF \
         -DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc \

@@ -201,6 +201,8 @@ Test(threads, any_number_and_several_callers_at_once) {
     free_batch(&expected), free_set(&set);
 }
 
+/* Neither the thread sanitizer nor the emulator can start a thread in a forked child. */
+#ifndef PLAIN_RUNNER_H
 static int count_threads(void) {
     FILE *status = fopen("/proc/self/status", "r");
     char line[256];
@@ -234,3 +236,4 @@ Test(threads, start_again_after_fork) {
     abut_context_destroy(r.how.context);
     free_batch(&expected), free_set(&set);
 }
+#endif

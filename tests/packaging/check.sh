@@ -5,7 +5,7 @@ set -eu
 source=$2 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 sed -n '/^```c$/,/^```$/p' "$source/README.md" | grep -v '^```' >"$work/program.c"
-expect() { "$@" | grep -F 'alpha 1.5, gap 1, d alpha/dz 0.5'; }
+expect() { "$@" | grep -F 'alpha 1.5, separation 1, d alpha/dz 0.5'; }
 build_user() {
     cmake -S "$source/tests/packaging" -B "$work/user" -DPROGRAM="$work/program.c" "$@"
     cmake --build "$work/user"

@@ -1,0 +1,36 @@
+"""Batched, differentiable contact kinematics for convex bodies, on NumPy, PyTorch and JAX."""
+
+from . import _native
+from ._contact import contact
+from ._results import Contact, Status, WarmState
+from ._shape import Shape, ShapeTable
+from ._smooth import (
+    Ellipsoid,
+    SmoothBox,
+    SmoothCone,
+    SmoothPolytope,
+    Sphere,
+    SuperCylinder,
+    Superellipsoid,
+)
+
+__version__: str = _native.VERSION
+__all__ = [
+    "Contact",
+    "Ellipsoid",
+    "Shape",
+    "ShapeTable",
+    "SmoothBox",
+    "SmoothCone",
+    "SmoothPolytope",
+    "Sphere",
+    "Status",
+    "SuperCylinder",
+    "Superellipsoid",
+    "WarmState",
+    "contact",
+]
+
+# Pickles and messages then name the public path, which stays the same from release to release.
+for _name in __all__:
+    globals()[_name].__module__ = __name__

@@ -1,0 +1,54 @@
+from collections.abc import Sequence
+from typing import Any
+
+# (name, rows, columns, element) of each field, as in native/batch.h.
+FIELDS: tuple[tuple[str, int, int, int], ...]
+WARM_SIZE: int
+HAS_CUDA_KERNELS: bool
+VERSION: str
+
+class Table:
+    @property
+    def size_count(self) -> int: ...
+    def pin(self, key: int, /) -> None: ...
+
+def Sphere(radius: float, /) -> Table: ...
+def Ellipsoid(semi_axes: Sequence[float], /) -> Table: ...
+def Superellipsoid(semi_axes: Sequence[float], n: int, /) -> Table: ...
+def SuperCylinder(radius: float, half_length: float, n: int, /) -> Table: ...
+def SmoothBox(half_extents: Sequence[float], beta: float, /) -> Table: ...
+def SmoothCone(bottom: float, top: float, below: float, above: float, beta: float, /) -> Table: ...
+def SmoothPolytope(
+    A: Sequence[Sequence[float]],
+    b: Sequence[float],
+    beta: float,
+    relative: bool,
+    center: Sequence[float],
+    /,
+) -> Table: ...
+def join(tables: list[Table], /) -> Table: ...
+def solve(
+    a: Table,
+    b: Table,
+    rotation_format: int,
+    threads: int,
+    fields: list[int],
+    arrays: list[Any],
+    on_gpu: bool,
+    stream: int,
+    /,
+) -> None:
+    """Reads and fills DLPack arrays, each of which is the field at the same place."""
+
+def solve_numpy(
+    a: Table,
+    b: Table,
+    rotation_format: int,
+    threads: int,
+    inputs: tuple[Any, ...],
+    outputs: tuple[int, ...],
+    /,
+) -> dict[str, Any]:
+    """Takes every input field in order, or None for it. Raises ValueError if any is unfit."""
+
+def xla_handler(on_gpu: bool, /) -> object: ...

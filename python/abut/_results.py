@@ -1,0 +1,172 @@
+"""What a solve returns."""
+
+import enum
+from typing import Any
+
+import numpy as np
+
+from . import _frameworks
+from ._fields import HESSIANS, JACOBIANS, VALUES, Array, broadcast
+
+
+class Status(enum.IntFlag):
+    """The flags in `Contact.status`."""
+
+    BAD_POSE = 1 << 0
+    """A pose is not finite, or has a zero quaternion or a matrix that is no rotation."""
+    BAD_SHAPE = 1 << 1
+    """An index is outside its table, or the pair's sizes are ones that its shape cannot have."""
+    NOT_CONVERGED = 1 << 2
+    COINCIDENT = 1 << 8
+    """The centres coincide: alpha is 0, and the rest is the limit as b nears along a's +z."""
+    WITNESS_JACOBIAN_INVALID = 1 << 9
+    """Flat on flat: the contact point is one of many."""
+    NORMAL_JACOBIAN_INVALID = 1 << 10
+    """The normal is one of many."""
+
+
+class WarmState:
+    """Where a batch's last solve ended. `WarmState()` is cold.
+
+    A state is a value: no call changes it. A stale one costs time, never correctness.
+    """
+
+    __slots__ = ("data",)
+
+    def __init__(self, data: Array | None = None) -> None:
+        self.data = data
+        """The private numbers of each pair, on the last axis; None if the state is empty."""
+        _frameworks.register_pytrees()
+
+    def reset(self, mask: Array = True) -> "WarmState":
+        """A state that is cold where `mask` is true, or everywhere.
+
+        The mask's axes are the batch's first ones: [env] resets whole rows of [env, pair].
+        """
+        if self.data is None:
+            return self
+        xp = _frameworks.namespace(self.data)
+        on_device = {"device": self.data.device} if xp.__name__ == "torch" else {}
+        mask = xp.asarray(mask, **on_device)
+        if mask.dtype != (np.bool_ if xp is np else xp.bool):
+            raise TypeError(f"mask must be boolean, not {mask.dtype}")
+        batch = tuple(self.data.shape[:-1])
+        first = batch[: mask.ndim]
+        if mask.ndim > len(batch) or broadcast(tuple(mask.shape), first) != first:
+            raise ValueError(
+                f"mask has shape {tuple(mask.shape)}; expected the first axes of {batch}"
+            )
+        return WarmState(
+            xp.where(mask[(..., *(None,) * (self.data.ndim - mask.ndim))], 0, self.data)
+        )
+
+    def __repr__(self) -> str:
+        return (
+            "WarmState()"
+            if self.data is None
+            else f"WarmState(<batch {tuple(np.shape(self.data))[:-1]}>)"
+        )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return WarmState, (self.data,)
+
+    def _flatten(self) -> tuple[tuple[Any, ...], None]:
+        return (self.data,), None
+
+    @classmethod
+    def _unflatten(cls, _: None, leaves: tuple[Any, ...]) -> "WarmState":
+        return cls(*leaves)
+
+
+class Contact:
+    """The growth contact of each pair, in arrays of the poses' type, precision and device.
+
+    A failed pair has `ok` false, NaN values and zero derivatives. Each `d_` array has a last axis
+    of 6: b's body twist [angular; linear], or a's where the name ends in a further `_a`.
+    Derivatives that were not asked for are None.
+    """
+
+    alpha: Array
+    """The least common scale at which the bodies meet: below 1 overlapping, above 1 apart."""
+    point: Array
+    """[..., 3]: where the scaled bodies touch."""
+    normal: Array
+    """[..., 3]: unit, from a to b."""
+    witness_a: Array
+    """[..., 3]: the point, taken back to a's real surface."""
+    witness_b: Array
+    """[..., 3]: the same for b."""
+    gap: Array
+    """(1 - 1/alpha) |r|: the clearance along r, which joins the centres."""
+    separation: Array
+    """(1 - 1/alpha) r·normal: never above the true signed distance."""
+    multipliers: Array
+    """[..., 2]: the Lagrange multipliers of a and b."""
+    iterations: Array
+    """How many times the two shapes were evaluated."""
+    status: Array
+    """`Status` flags."""
+    ok: Array
+    """Whether the values can be trusted."""
+    warm: WarmState
+    """To pass to the next solve of the same batch."""
+
+    d_alpha: Array = None
+    d_point: Array = None
+    d_normal: Array = None
+    d_witness_a: Array = None
+    d_witness_b: Array = None
+    d_gap: Array = None
+    d_separation: Array = None
+    d_multipliers: Array = None
+    d_alpha_a: Array = None
+    d_point_a: Array = None
+    d_normal_a: Array = None
+    d_witness_a_a: Array = None
+    d_witness_b_a: Array = None
+    d_gap_a: Array = None
+    d_separation_a: Array = None
+    d_multipliers_a: Array = None
+    dd_alpha: Array = None
+    """[..., 6, 6]: the Hessian of alpha in b's twist."""
+    dd_alpha_a: Array = None
+    """[..., 6, 6]: the same in a's."""
+    dd_alpha_ab: Array = None
+    """[..., 6, 6]: the mixed block, with a's rows and b's columns."""
+
+    @property
+    def witness_jacobian_valid(self) -> Array:
+        """False for a failed pair, and where the contact point is not unique."""
+        return self.ok & (self.status & _WITNESS_FLAG == 0)
+
+    @property
+    def normal_jacobian_valid(self) -> Array:
+        """False for a failed pair, and where the normal is not unique."""
+        return self.ok & (self.status & _NORMAL_FLAG == 0)
+
+    def __repr__(self) -> str:
+        derivatives = [name for name in (*JACOBIANS, *HESSIANS) if name in self.__dict__]
+        extra = f", with {', '.join(derivatives)}" if derivatives else ""
+        return f"Contact(alpha={self.alpha}, gap={self.gap}, ok={self.ok}{extra})"
+
+    def _flatten(self) -> tuple[tuple[Any, ...], tuple[str, ...]]:
+        names = tuple(
+            name for name in (*VALUES, "warm", *JACOBIANS, *HESSIANS) if name in self.__dict__
+        )
+        return tuple(self.__dict__[name] for name in names), names
+
+    @classmethod
+    def _unflatten(cls, names: tuple[str, ...], leaves: tuple[Any, ...]) -> "Contact":
+        result = cls()
+        for name, leaf in zip(names, leaves, strict=True):
+            setattr(result, name, leaf)
+        return result
+
+
+_WITNESS_FLAG, _NORMAL_FLAG = (
+    int(Status.WITNESS_JACOBIAN_INVALID),
+    int(Status.NORMAL_JACOBIAN_INVALID),
+)
+
+_frameworks.add_pytree(WarmState)
+_frameworks.add_pytree(Contact)

@@ -1,0 +1,358 @@
+"""Solves on PyTorch tensors, as the operator abut::solve and its derivatives."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+import torch as xp
+
+from . import _native, _tables, _tangents, _twists
+from ._fields import (
+    ELEMENT,
+    MATRIX,
+    NOT_DIFFERENTIABLE,
+    PLACE,
+    POSES,
+    QUANTITIES,
+    SIZES,
+    Array,
+    batch_axes,
+    leading_axes,
+    trailing_axes,
+)
+from ._tangents import ALPHA_GRADIENTS, SECOND_ORDER, jacobian_name, masked
+
+_NAMES = tuple(PLACE)
+
+Call = tuple[tuple[int, ...], tuple[str, ...], tuple[str, ...]]
+"""A Setting's numbers, the inputs' names and the outputs' names."""
+
+
+def as_real(value: Any, precision: str | None, first: Array) -> Array:
+    dtype = getattr(torch, precision) if precision else torch.get_default_dtype()
+    if isinstance(value, torch.Tensor):
+        return value.to(dtype)
+    return torch.tensor(
+        value if isinstance(value, float | int | tuple | list) else value.astype(float),
+        dtype=dtype,
+        device=first.device,
+    )
+
+
+def as_index(value: Any, first: Array) -> Array:
+    index = (
+        value
+        if isinstance(value, torch.Tensor)
+        else torch.tensor(value.copy(), device=first.device)
+    )
+    return index if index.dtype == torch.int32 else index.long().clamp(-1, 2**31 - 1).int()
+
+
+def solve(
+    setting: Sequence[int], inputs: dict[str, Array], outputs: tuple[str, ...]
+) -> dict[str, Array]:
+    call = (tuple(setting), tuple(inputs), outputs)
+    tensors = list(inputs.values())
+    for name, tensor in inputs.items():
+        if tensor.device.type not in ("cpu", "cuda", "meta") or tensor.layout != torch.strided:
+            raise ValueError(
+                f"{name} is a {tensor.layout} tensor on {tensor.device}; expected a dense one on a "
+                "CPU or CUDA device"
+            )
+    # torch.compile takes an operator's own backward, and the torch.func transforms need a Function.
+    results = (
+        _run(call, tensors)
+        if torch.compiler.is_compiling()
+        else _Solve.apply(_Opaque(call), *tensors)
+    )
+    return dict(zip(outputs, results, strict=True))
+
+
+def _run(call: Call, tensors: Sequence[Array]) -> tuple[Array, ...]:
+    setting, inputs, outputs = call
+    return tuple(
+        torch.ops.abut.solve(
+            list(tensors),
+            list(setting),
+            [PLACE[name] for name in inputs],
+            [PLACE[name] for name in outputs],
+        )
+    )
+
+
+def _allocate(
+    tensors: list[Array], setting: list[int], inputs: list[int], outputs: list[int]
+) -> list[Array]:
+    named = {_NAMES[place]: tensor for place, tensor in zip(inputs, tensors, strict=True)}
+    axes = batch_axes(named, setting)
+    real = next(tensor for tensor in tensors if tensor.is_floating_point())
+    dtypes = (real.dtype, torch.int32, torch.bool)
+    return [
+        real.new_empty(
+            (*axes, *trailing_axes(_NAMES[place], setting)), dtype=dtypes[ELEMENT[_NAMES[place]]]
+        )
+        for place in outputs
+    ]
+
+
+@torch.library.custom_op(
+    "abut::solve",
+    mutates_args=(),
+    schema="(Tensor[] tensors, int[] setting, int[] inputs, int[] outputs) -> Tensor[]",
+)
+def _operator(
+    tensors: list[Array], setting: list[int], inputs: list[int], outputs: list[int]
+) -> list[Array]:
+    results = _allocate(tensors, setting, inputs, outputs)
+    arrays = []
+    for place, tensor in zip(inputs, tensors, strict=True):
+        by_columns = (
+            setting[2] == MATRIX
+            and _NAMES[place].startswith("rot_")
+            and tensor.stride(-2) != 3 * tensor.stride(-1)
+        )
+        arrays.append(tensor.contiguous() if by_columns else tensor)
+    device = results[0].device
+    on_gpu = device.type == "cuda"
+    _native.solve(
+        _tables.pin(setting[0]),
+        _tables.pin(setting[1]),
+        setting[2],
+        setting[3],
+        inputs + outputs,
+        [torch.utils.dlpack.to_dlpack(tensor) for tensor in arrays + results],
+        on_gpu,
+        torch.cuda.current_stream(device).cuda_stream if on_gpu else 0,
+    )
+    return results
+
+
+_operator.register_fake(_allocate)
+
+
+@_operator.register_vmap
+def _map(
+    _: Any,
+    mapped: Any,
+    tensors: list[Array],
+    setting: list[int],
+    inputs: list[int],
+    outputs: list[int],
+) -> Any:
+    """The mapped axis becomes one more leading axis."""
+    moved = [
+        tensor[None] if axis is None else tensor.movedim(axis, 0)
+        for tensor, axis in zip(tensors, mapped[0], strict=True)
+    ]
+    ranks = [
+        len(leading_axes(_NAMES[place], tensor, setting))
+        for place, tensor in zip(inputs, moved, strict=True)
+    ]
+    aligned = [
+        tensor[(slice(None), *(None,) * (max(ranks) - rank))]
+        for tensor, rank in zip(moved, ranks, strict=True)
+    ]
+    return torch.ops.abut.solve(aligned, setting, inputs, outputs), [0] * len(outputs)
+
+
+@torch.library.custom_op("abut::refuse", mutates_args=(), schema="(Tensor cotangent) -> Tensor")
+def _refuse(cotangent: Array) -> Array:
+    """Zero, unless a derivative that is not offered is really needed. A compiled graph passes zeros
+    for the outputs that the loss does not use."""
+    if cotangent.any():
+        raise NotImplementedError(_twists.NO_SECOND_DERIVATIVE)
+    return cotangent.new_zeros(())
+
+
+_refuse.register_fake(lambda cotangent: cotangent.new_empty(()))
+_refuse.register_vmap(lambda _, __, cotangent: (torch.ops.abut.refuse(cotangent), None))
+
+
+def _remember(
+    context: Any, call: Call, tensors: Sequence[Array], results: Sequence[Array]
+) -> tuple[Array, ...]:
+    """Keeps the inputs, with the state that this solve ended in as their warm start."""
+    setting, names, outputs = call
+    inputs, solved = (
+        dict(zip(names, tensors, strict=True)),
+        dict(zip(outputs, results, strict=True)),
+    )
+    if "next_warm" in solved:
+        inputs["warm"] = solved["next_warm"]
+    context.call, context.saved_names = call, tuple(inputs)
+    context.shapes = [tensor.shape for tensor in tensors]
+    context.set_materialize_grads(False)
+    context.mark_non_differentiable(
+        *(solved[name] for name in NOT_DIFFERENTIABLE if name in solved)
+    )
+    context.save_for_backward(*inputs.values())
+    return tuple(inputs.values())
+
+
+def _twist_gradients(
+    setting: Sequence[int], inputs: dict[str, Array], given: dict[str, Array], bodies: list[str]
+) -> dict[str, Array]:
+    """From the cotangents of alpha and its two gradients, in steps that can be differentiated."""
+    directions = {body: given[name] for name, body in ALPHA_GRADIENTS.items() if name in given}
+    solved = solve(
+        setting,
+        inputs,
+        SECOND_ORDER if directions else ("ok", *(jacobian_name("alpha", body) for body in bodies)),
+    )
+    directions = {
+        body: masked(xp, solved["ok"], direction, 1) for body, direction in directions.items()
+    }
+    gradients = {body: _twists.gradient_rate(xp, solved, body, directions, -1) for body in bodies}
+    if "alpha" in given:
+        weight = masked(xp, solved["ok"], given["alpha"], 0)[..., None]
+        gradients = {
+            body: gradients[body] + weight * solved[jacobian_name("alpha", body)] for body in bodies
+        }
+    return gradients
+
+
+def _pull_back(context: Any, cotangents: Sequence[Array], needed: Sequence[bool]) -> list[Array]:
+    setting, names, outputs = context.call
+    inputs = dict(zip(context.saved_names, context.saved_tensors, strict=True))
+    given = {
+        name: each
+        for name, each in zip(outputs, cotangents, strict=True)
+        if each is not None and name not in NOT_DIFFERENTIABLE
+    }
+    wanted = [name for name, need in zip(names, needed, strict=True) if need and name != "warm"]
+    poses, sizes = (
+        [name for name in wanted if name in POSES],
+        [name for name in wanted if name in SIZES],
+    )
+    terms: dict[str, list[Array]] = {name: [] for name in wanted}
+
+    # alpha leaves the library's product only if its gradient may be differentiated in turn.
+    stepwise = {
+        name: each
+        for name, each in given.items()
+        if name in ALPHA_GRADIENTS or (name == "alpha" and torch.is_grad_enabled())
+    }
+    direct = {
+        f"by_{name}": each
+        for name, each in given.items()
+        if name in QUANTITIES and name not in stepwise
+    }
+    if poses and direct:
+        for name, gradient in solve(
+            setting, {**inputs, **direct}, tuple(f"by_{name}" for name in poses)
+        ).items():
+            terms[name[3:]].append(gradient)
+    if poses and stepwise:
+        by_twist = _twist_gradients(setting, inputs, stepwise, sorted({name[-1] for name in poses}))
+        for name in poses:
+            rule = (
+                _twists.position_gradient if name.startswith("pos") else _twists.rotation_gradient
+            )
+            terms[name].append(
+                rule(xp, inputs.get(f"rot_{name[-1]}"), setting[2], by_twist[name[-1]])
+            )
+    if sizes and "alpha" in given:
+        solved = solve(setting, inputs, ("ok", *(f"d_alpha_{name}" for name in sizes)))
+        for name in sizes:
+            terms[name].append(
+                masked(xp, solved["ok"], given["alpha"], 0)[..., None] * solved[f"d_alpha_{name}"]
+            )
+
+    for output, cotangent in given.items():
+        offered = (
+            (*POSES, *SIZES)
+            if output == "alpha"
+            else POSES
+            if output in (*QUANTITIES, *ALPHA_GRADIENTS)
+            else ()
+        )
+        for name in wanted:
+            if name not in offered:
+                terms[name].append(
+                    torch.ops.abut.refuse(cotangent.detach()).expand(inputs[name].shape)
+                )
+    gradients = []
+    for name, shape in zip(names, context.shapes, strict=True):
+        parts = [term.sum_to_size(shape) for term in terms.get(name, ())]
+        gradients.append(sum(parts[1:], parts[0]) if parts else None)
+    return gradients
+
+
+def _push_forward(context: Any, given: Sequence[Array]) -> tuple[Array, ...]:
+    setting, names, outputs = context.call
+    inputs = dict(zip(context.saved_names, context.saved_tensors, strict=True))
+    tangents = {
+        name: each
+        for name, each in zip(names, given, strict=True)
+        if each is not None and name != "warm"
+    }
+    sizes = {name: tangents[name] for name in SIZES if name in tangents}
+    quantities, gradients = (
+        [name for name in outputs if name in QUANTITIES],
+        [name for name in outputs if name in ALPHA_GRADIENTS],
+    )
+    if (sizes and gradients) or any(
+        name not in (*quantities, *gradients, *NOT_DIFFERENTIABLE) for name in outputs
+    ):
+        raise NotImplementedError(_twists.NO_SECOND_DERIVATIVE)
+
+    def solver(wanted: tuple[str, ...]) -> dict[str, Array]:
+        return solve(setting, inputs, wanted)
+
+    twists = _tangents.body_twists(xp, setting[2], inputs, tangents)
+    rates = (
+        _tangents.quantity_tangents(xp, solver, quantities, twists) if twists and quantities else {}
+    )
+    rates |= (
+        _tangents.gradient_tangents(xp, solver, gradients, twists) if twists and gradients else {}
+    )
+    if sizes:  # forward mode must give every output a tangent, and the unknown ones are NaN
+        by_sizes = _tangents.alpha_by_sizes(xp, solver, sizes)
+        for name in quantities:
+            trailing = trailing_axes(name, setting)
+            unknown = (by_sizes * torch.nan)[(..., *(None,) * len(trailing))].expand(
+                *by_sizes.shape, *trailing
+            )
+            rates[name] = rates.get(name, 0) + (by_sizes if name == "alpha" else unknown)
+    return tuple(rates.get(name) for name in outputs)
+
+
+class _Opaque:
+    """Keeps torch.func from taking a Call apart as if it held tensors."""
+
+    def __init__(self, call: Call) -> None:
+        self.call = call
+
+
+class _Solve(torch.autograd.Function):
+    generate_vmap_rule = True
+
+    @staticmethod
+    def forward(opaque: _Opaque, *tensors: Array) -> tuple[Array, ...]:
+        return _run(opaque.call, tensors)
+
+    @staticmethod
+    def setup_context(context: Any, inputs: tuple[Any, ...], output: tuple[Array, ...]) -> None:
+        context.save_for_forward(*_remember(context, inputs[0].call, inputs[1:], output))
+
+    @staticmethod
+    def backward(context: Any, *cotangents: Array) -> tuple[Array, ...]:
+        return None, *_pull_back(context, cotangents, context.needs_input_grad[1:])
+
+    @staticmethod
+    def jvp(context: Any, _: None, *tangents: Array) -> tuple[Array, ...]:
+        return _push_forward(context, tangents)
+
+
+def _set_up_operator(ctx: Any, inputs: tuple[Any, ...], output: list[Array]) -> None:
+    tensors, setting, *places = inputs
+    names, outputs = (tuple(_NAMES[place] for place in each) for each in places)
+    ctx.needed = [tensor.requires_grad for tensor in tensors]
+    _remember(ctx, (tuple(setting), names, outputs), tensors, output)
+
+
+def _operator_backward(ctx: Any, cotangents: list[Array]) -> tuple[Any, ...]:
+    return _pull_back(ctx, cotangents, ctx.needed), None, None, None
+
+
+_operator.register_autograd(_operator_backward, setup_context=_set_up_operator)

@@ -1,0 +1,67 @@
+// Broadcasts arrays of any rank against each other, and solves them through the C API.
+#ifndef ABUT_PYTHON_BATCH_H
+#define ABUT_PYTHON_BATCH_H
+
+#include <abut/abut.h>
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+constexpr int most_axes = 16;
+
+enum class Owner { pairs, cotangents, contacts, gradients };
+enum class Element { real, int32, boolean };
+
+// Trailing extents that depend on the call.
+enum : int { by_rotation = -1, by_size_a = -2, by_size_b = -3, by_warm = -4 };
+
+struct Field {
+    const char *name;
+    Owner owner;
+    size_t offset;
+    int rows = 0, columns = 0; // 0 is no such axis
+    Element element = Element::real;
+};
+
+// Python names a field by its place in this list.
+const std::vector<Field> &fields();
+
+struct Extents {
+    int rank = 0;
+    std::array<int64_t, most_axes> of{};
+
+    void append(int64_t extent);
+};
+
+struct Array {
+    const Field *field;
+    void *data;
+    Extents shape;
+    std::array<int64_t, most_axes> strides; // in elements
+    Element element;
+    int element_bytes;
+
+    void make_contiguous();
+};
+
+// Bad arguments throw std::invalid_argument.
+struct Batch {
+    const abut_shapes *shapes_a = nullptr, *shapes_b = nullptr;
+    abut_rotation_format rotation_format = ABUT_ROTATION_WXYZ;
+    abut_solve_options options = abut_default_solve_options();
+    bool on_gpu = false;
+    std::vector<Array> arrays;
+
+    Extents trailing_axes(const Field &field) const;
+    Extents leading_axes() const;
+    void solve() const;
+};
+
+// Keeps a table for good, under a key that compiled programs can hold in place of its address.
+void pin_table(int64_t key, const abut_shapes *shapes);
+const abut_shapes *pinned_table(int64_t key);
+
+void *xla_handler(bool on_gpu);
+
+#endif

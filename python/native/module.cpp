@@ -1,0 +1,242 @@
+// abut._native: shape tables, and solves on DLPack arrays. _native.pyi describes it.
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/array.h>
+#include <nanobind/stl/vector.h>
+
+#include "batch.h"
+
+namespace nb = nanobind;
+
+namespace {
+
+using Numbers = std::vector<double>;
+using Triple = std::array<double, 3>;
+using AnyArray = nb::ndarray<nb::ro>;
+
+struct Table {
+    abut_shapes *shapes;
+    bool pinned = false;
+
+    explicit Table(abut_shapes *made) : shapes(made) {}
+    Table(const Table &) = delete;
+    Table &operator=(const Table &) = delete;
+    ~Table() { abut_shapes_destroy(pinned ? nullptr : shapes); }
+};
+
+template <typename Constructor, typename... Arguments>
+Table *make(Constructor constructor, Arguments... arguments) {
+    abut_error error;
+    abut_shapes *shapes = nullptr;
+    {
+        const nb::gil_scoped_release released;
+        shapes = constructor(arguments..., &error);
+    }
+    if (!shapes) {
+        PyErr_SetString(error.code == ABUT_ERROR_MEMORY ? PyExc_MemoryError : PyExc_ValueError,
+                        error.message);
+        throw nb::python_error();
+    }
+    return new Table(shapes);
+}
+
+void define_constructors(nb::module_ &m) {
+    m.def("Sphere", [](double radius) { return make(abut_sphere, radius); });
+    m.def("Ellipsoid", [](Triple axes) { return make(abut_ellipsoid, axes.data()); });
+    m.def("Superellipsoid",
+          [](Triple axes, int n) { return make(abut_superellipsoid, axes.data(), n); });
+    m.def("SuperCylinder", [](double radius, double half_length, int n) {
+        return make(abut_supercylinder, radius, half_length, n);
+    });
+    m.def("SmoothBox",
+          [](Triple extents, double beta) { return make(abut_smooth_box, extents.data(), beta); });
+    m.def("SmoothCone", [](double bottom, double top, double below, double above, double beta) {
+        return make(abut_smooth_cone, bottom, top, below, above, beta);
+    });
+    m.def("SmoothPolytope", [](const std::vector<Triple> &A, const Numbers &b, double beta,
+                               bool relative, Triple center) {
+        if (A.size() != b.size()) {
+            throw nb::value_error("SmoothPolytope: b must have one number for each row of A");
+        }
+        return make(abut_smooth_polytope, reinterpret_cast<const double *>(A.data()), b.data(),
+                    static_cast<int>(b.size()), beta, static_cast<int>(relative), center.data());
+    });
+    m.def("join", [](const nb::list &tables) {
+        std::vector<abut_shapes *> each;
+        for (nb::handle table : tables) {
+            each.push_back(nb::cast<Table &>(table).shapes);
+        }
+        return make(abut_shapes_join, each.data(), static_cast<int>(each.size()));
+    });
+}
+
+// One call's arrays, which stay alive and in place until it ends.
+struct Call {
+    Batch batch;
+    std::vector<AnyArray> held;
+
+    Call(const Table &a, const Table &b, int rotation_format, int64_t threads) {
+        batch.shapes_a = a.shapes, batch.shapes_b = b.shapes, batch.options.threads = threads;
+        batch.rotation_format = static_cast<abut_rotation_format>(rotation_format);
+        batch.arrays.reserve(24);
+    }
+
+    void add(const Field &field, nb::handle source) {
+        AnyArray from;
+        if (!nb::try_cast(source, from, false)) {
+            throw std::invalid_argument(std::string(field.name) + " cannot be read through DLPack");
+        }
+        nb::dlpack::dtype type = from.dtype();
+        bool real = type == nb::dtype<float>() || type == nb::dtype<double>(),
+             whole = type == nb::dtype<int32_t>();
+        if (!(real || whole || type == nb::dtype<bool>()) ||
+            (from.device_type() == nb::device::cpu::value) == batch.on_gpu) {
+            throw std::invalid_argument(std::string(field.name) + " has the wrong dtype or device");
+        }
+        Array array{&field,
+                    const_cast<void *>(from.data()),
+                    {},
+                    {},
+                    real    ? Element::real
+                    : whole ? Element::int32
+                            : Element::boolean,
+                    type.bits / 8};
+        for (size_t axis = 0; axis < from.ndim(); axis++) {
+            array.shape.append(static_cast<int64_t>(from.shape(axis)));
+            array.strides[axis] = from.stride(axis);
+        }
+        batch.arrays.push_back(array);
+        held.push_back(std::move(from));
+    }
+
+    void solve() const {
+        const nb::gil_scoped_release released;
+        batch.solve();
+    }
+};
+
+const Field &field_at(nb::handle place) { return fields().at(nb::cast<size_t>(place)); }
+
+void solve(const Table &a, const Table &b, int rotation_format, int64_t threads,
+           const nb::list &places, const nb::list &arrays, bool on_gpu, uintptr_t stream) {
+    Call call(a, b, rotation_format, threads);
+    call.batch.on_gpu = on_gpu;
+    call.batch.options.stream =
+        reinterpret_cast<void *>(stream); // NOLINT(performance-no-int-to-ptr)
+    for (size_t k = 0; k < std::min(places.size(), arrays.size()); k++) {
+        call.add(field_at(places[k]), arrays[k]);
+    }
+    call.solve();
+}
+
+// References that are kept for the life of the process.
+struct NumPy {
+    nb::handle empty, float32, float64, int32, boolean;
+    std::vector<nb::handle> field_names;
+};
+
+NumPy load_numpy() {
+    nb::module_ numpy = nb::module_::import_("numpy");
+    auto type = [&](const char *name) { return numpy.attr("dtype")(name).release(); };
+    NumPy result{nb::object(numpy.attr("empty")).release(),
+                 type("float32"),
+                 type("float64"),
+                 type("int32"),
+                 type("bool"),
+                 {}};
+    for (const Field &field : fields()) {
+        result.field_names.emplace_back(PyUnicode_InternFromString(field.name));
+    }
+    return result;
+}
+
+nb::object allocate(const NumPy &numpy, Batch &batch, const Field &field, const Extents &leading,
+                    int real_bytes) {
+    int bytes = field.element == Element::real    ? real_bytes
+                : field.element == Element::int32 ? 4
+                                                  : 1;
+    Array array{&field, nullptr, leading, {}, field.element, bytes};
+    Extents trailing = batch.trailing_axes(field);
+    for (int axis = 0; axis < trailing.rank; axis++) {
+        array.shape.append(trailing.of[axis]);
+    }
+    array.make_contiguous();
+    auto shape = nb::steal(PyTuple_New(array.shape.rank));
+    for (int axis = 0; axis < array.shape.rank; axis++) {
+        PyTuple_SetItem(shape.ptr(), axis, PyLong_FromLongLong(array.shape.of[axis]));
+    }
+    nb::object result = numpy.empty(shape, bytes == 8                       ? numpy.float64
+                                           : bytes == 1                     ? numpy.boolean
+                                           : field.element == Element::real ? numpy.float32
+                                                                            : numpy.int32);
+    Py_buffer view;
+    if (PyObject_GetBuffer(result.ptr(), &view, PyBUF_WRITABLE) != 0) {
+        throw nb::python_error();
+    }
+    array.data = view.buf; // it stays valid, as nothing else can resize the new array
+    PyBuffer_Release(&view);
+    batch.arrays.push_back(array);
+    return result;
+}
+
+// The whole of a NumPy call, so that one pair costs microseconds.
+nb::dict solve_numpy(const NumPy &numpy, const Table &a, const Table &b, int rotation_format,
+                     int64_t threads, const nb::tuple &inputs, const nb::tuple &outputs) {
+    Call call(a, b, rotation_format, threads);
+    int real_bytes = 8;
+    Extents leading;
+    for (size_t place = 0; place < inputs.size(); place++) {
+        const Field &field = fields().at(place);
+        leading = field.rows == by_warm ? call.batch.leading_axes() : leading;
+        if (!inputs[place].is_none()) {
+            call.add(field, inputs[place]);
+            const Array &added = call.batch.arrays.back();
+            real_bytes = added.element == Element::real ? added.element_bytes : real_bytes;
+            if (field.rows == by_warm &&
+                (added.shape.rank != leading.rank + 1 ||
+                 !std::equal(leading.of.begin(), leading.of.begin() + leading.rank,
+                             added.shape.of.begin()))) {
+                throw std::invalid_argument("warm is for another batch");
+            }
+        }
+    }
+    nb::dict results;
+    for (nb::handle place : outputs) {
+        const Field &field = field_at(place);
+        results[numpy.field_names[&field - fields().data()]] =
+            allocate(numpy, call.batch, field, leading, real_bytes);
+    }
+    call.solve();
+    return results;
+}
+
+} // namespace
+
+NB_MODULE(_native, m) {
+    nb::set_leak_warnings(false); // pinned tables outlive the interpreter on purpose
+    nb::class_<Table>(m, "Table", nb::is_weak_referenceable())
+        .def_prop_ro("size_count",
+                     [](const Table &table) { return abut_shapes_size_count(table.shapes); })
+        .def("pin", [](Table &table, int64_t key) {
+            table.pinned = true;
+            pin_table(key, table.shapes);
+        });
+    define_constructors(m);
+    m.def("solve", solve);
+    m.def("solve_numpy", [numpy = load_numpy()](const Table &a, const Table &b, int rotation_format,
+                                                int64_t threads, const nb::tuple &inputs,
+                                                const nb::tuple &outputs) {
+        return solve_numpy(numpy, a, b, rotation_format, threads, inputs, outputs);
+    });
+    m.def("xla_handler", [](bool on_gpu) { return nb::capsule(xla_handler(on_gpu)); });
+
+    nb::list described;
+    for (const Field &field : fields()) {
+        described.append(
+            nb::make_tuple(field.name, field.rows, field.columns, static_cast<int>(field.element)));
+    }
+    m.attr("FIELDS") = nb::tuple(described);
+    m.attr("WARM_SIZE") = abut_warm_size();
+    m.attr("HAS_CUDA_KERNELS") = ABUT_CUDA_MAJOR > 0;
+    m.attr("VERSION") = abut_version();
+}

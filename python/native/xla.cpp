@@ -1,0 +1,85 @@
+// The handlers that JAX calls. Their one attribute is an int64 array: two pinned tables' keys, the
+// rotation format, the threads, and then the field of each argument and result.
+#include <stdexcept>
+
+#include "batch.h"
+#include "xla_abi.h"
+
+namespace {
+
+using namespace xla_abi;
+
+constexpr int64_t settings = 4;
+
+Array to_array(const Buffer &buffer, int64_t field) {
+    if (buffer.type != boolean && buffer.type != int32 && buffer.type != float32 &&
+        buffer.type != float64) {
+        throw std::invalid_argument("abut was given an array of a type that it does not take");
+    }
+    Element element = buffer.type == boolean ? Element::boolean
+                      : buffer.type == int32 ? Element::int32
+                                             : Element::real;
+    Array array{&fields().at(field),
+                buffer.data,
+                {},
+                {},
+                element,
+                buffer.type == boolean   ? 1
+                : buffer.type == float64 ? 8
+                                         : 4};
+    for (int64_t axis = 0; axis < buffer.rank; axis++) {
+        array.shape.append(buffer.extents[axis]);
+    }
+    array.make_contiguous();
+    return array;
+}
+
+void solve(const CallFrame &frame, bool on_gpu, void *stream) {
+    const auto *call = frame.attributes.count == 1
+                           ? static_cast<ArrayAttribute *>(frame.attributes.each[0])
+                           : nullptr;
+    if (!call || call->type != int64 ||
+        static_cast<int64_t>(call->count) !=
+            settings + frame.arguments.count + frame.results.count) {
+        throw std::invalid_argument("abut's handler was called with the wrong attributes");
+    }
+    const auto *numbers = static_cast<const int64_t *>(call->data);
+    Batch batch;
+    batch.shapes_a = pinned_table(numbers[0]), batch.shapes_b = pinned_table(numbers[1]);
+    batch.rotation_format = static_cast<abut_rotation_format>(numbers[2]);
+    batch.options.threads = numbers[3], batch.options.stream = stream, batch.on_gpu = on_gpu;
+    numbers += settings;
+    for (const Buffers *buffers : {&frame.arguments, &frame.results}) {
+        for (int64_t k = 0; k < buffers->count; k++) {
+            batch.arrays.push_back(to_array(*buffers->each[k], *numbers++));
+        }
+    }
+    batch.solve();
+}
+
+template <bool on_gpu> void *handle(CallFrame *frame) {
+    if (frame->header.extension && frame->header.extension->type == metadata_extension) {
+        Metadata *metadata =
+            reinterpret_cast<MetadataExtension *>(frame->header.extension)->metadata;
+        metadata->version = {{sizeof(Version), nullptr}, 0, 1};
+        metadata->traits = on_gpu ? capturable : 0;
+        return nullptr;
+    }
+    StreamRequest request{{sizeof request, nullptr}, frame->context, nullptr};
+    if (void *error = on_gpu ? frame->api->get_stream(&request) : nullptr) {
+        return error;
+    }
+    try {
+        solve(*frame, on_gpu, request.stream);
+        return nullptr;
+    } catch (const std::exception &failure) {
+        ErrorRequest error{{sizeof error, nullptr}, failure.what(), invalid_argument};
+        return frame->api->create_error(&error);
+    }
+}
+
+} // namespace
+
+void *xla_handler(bool on_gpu) {
+    return reinterpret_cast<void *>(on_gpu ? handle<true> : handle<false>);
+}

@@ -1,0 +1,106 @@
+"""Loading beside the frameworks, in workers, across processes, and from clean installs."""
+
+import itertools
+import multiprocessing
+import os
+import re
+import shutil
+import subprocess
+import sys
+
+import pytest
+from common import ROOT, A, B, assert_same, poses, run_python, solve
+
+ALPHA = "abut.contact(abut.Sphere(1), None, abut.Sphere(1), ({}([0.0, 0, 3]), None)).alpha"
+
+
+def expect_alpha(make_array):
+    return f"assert abs(float({ALPHA.format(make_array)}) - 1.5) < 1e-6"
+
+
+@pytest.mark.parametrize("order", list(itertools.permutations(["abut", "torch", "jax"]))[::2])
+def test_imports_in_any_order(order):
+    lines = [f"import {', '.join(order)}", "assert jax.tree.leaves(abut.WarmState(1)) == [1]"]
+    lines += [expect_alpha(maker) for maker in ("list", "torch.tensor", "jax.numpy.array")]
+    run_python("-c", "\n".join(lines))
+
+
+def test_the_first_use_of_torch_may_be_compiled():
+    function = f"lambda: {ALPHA.format('torch.tensor')}"
+    run_python(
+        "-c",
+        f"import abut, torch; assert abs(torch.compile({function}, fullgraph=True, "
+        "backend='eager')() - 1.5) < 1e-6",
+    )
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+@pytest.mark.parametrize("method", ["fork", "spawn"])
+def test_workers(method):
+    expected = solve(*poses(5000))  # which starts the threads
+    with multiprocessing.get_context(method).Pool(2) as pool:
+        for got in pool.starmap_async(solve, [(*poses(5000), A, B)] * 2).get(120):
+            assert_same(got, expected)
+
+
+def test_two_processes_equal_one():
+    script = ROOT / "examples/sharded.py"
+    launch = [
+        "-m",
+        "torch.distributed.run",
+        "--rdzv-backend=c10d",
+        "--rdzv-endpoint=127.0.0.1:0",
+        "--local-addr=127.0.0.1",
+    ]
+    environment = {**os.environ, "GLOO_SOCKET_IFNAME": "lo", "CUDA_VISIBLE_DEVICES": ""}
+    one, two = (
+        run_python(*launch, f"--nproc-per-node={count}", script, env=environment)
+        for count in (1, 2)
+    )
+    assert one == two and "4096 environments" in one
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+def test_the_manuals_examples(page):
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+    assert blocks
+    run_python("-c", "\n".join(blocks))
+
+
+@pytest.mark.parametrize("way", ["folder", "wheel", "git"])
+def test_clean_install(way, tmp_path):
+    """The wheel is built as it is by default, and the others without CUDA, which is quicker."""
+    source, python = tmp_path / "source", tmp_path / "env/bin/python"
+    shutil.copytree(ROOT, source, ignore=shutil.ignore_patterns("build*", ".*", "__pycache__"))
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    run_python("-m", "venv", tmp_path / "env")
+    target = [source, "-Ccmake.define.ABUT_CUDA=OFF"]
+    if way == "wheel":
+        run_python("-m", "pip", "wheel", "--no-deps", "-w", tmp_path, source)
+        target = list(tmp_path.glob("abut-*.whl"))
+    if way == "git":
+        for command in (
+            ["init"],
+            ["add", "."],
+            [
+                "-c",
+                "user.name=test",
+                "-c",
+                "user.email=test@example.invalid",
+                "commit",
+                "-m",
+                "abut",
+            ],
+        ):
+            subprocess.run(["git", "-C", source, *command], check=True, capture_output=True)
+        target[0] = f"git+file://{source}"
+    run_python("-m", "pip", "install", *target, python=python, env=environment)
+    shutil.rmtree(source)
+
+    installed = run_python("-m", "pip", "freeze", python=python, env=environment)
+    assert sorted(re.findall(r"^\w+", installed, re.MULTILINE)) == ["abut", "numpy"]
+    script = f"import abut, os; {expect_alpha('list')}; "
+    script += "print(abut._native.HAS_CUDA_KERNELS, os.listdir(abut.__path__[0]))"
+    printed = run_python("-c", script, python=python, env=environment, cwd=tmp_path)
+    assert "py.typed" in printed and "_native.pyi" in printed
+    assert printed.startswith(str(way == "wheel" and sys.modules["abut"]._native.HAS_CUDA_KERNELS))

@@ -1,0 +1,113 @@
+import copy
+import pickle
+import re
+
+import numpy as np
+import pytest
+from common import PLAIN, A, assert_close, assert_same, poses, solve
+
+import abut
+
+SHAPES = [*PLAIN, A, A.resized(scale=0.5)]
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_print_pickle_and_compare(shape):
+    for twin in (
+        eval(repr(shape), vars(abut)),
+        pickle.loads(pickle.dumps(shape)),
+        copy.deepcopy(shape),
+    ):
+        assert twin == shape and hash(twin) == hash(shape) and twin is not shape
+        assert_same(solve(*poses(3), a=twin), solve(*poses(3), a=shape))
+    assert SHAPES.count(shape) == 1
+    assert b"abut._" not in pickle.dumps(shape)
+
+
+def test_parameters_are_read_only_attributes():
+    ball = abut.Sphere(radius=2)
+    assert ball.radius == 2 and repr(ball) == "Sphere(radius=2.0)"
+    with pytest.raises(AttributeError, match="immutable"):
+        ball.radius = 3
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_meshes_are_closed_outward_and_on_the_surface(shape):
+    vertices, triangles = shape.mesh(12)
+    edges = [(triangle[k], triangle[k - 1]) for triangle in triangles.tolist() for k in range(3)]
+    assert len(set(edges)) == len(edges) and set(edges) == {edge[::-1] for edge in edges}
+    assert_close(
+        abut.contact(shape, None, abut.Sphere(1e-9), (vertices, None)).alpha,
+        np.ones(len(vertices)),
+        1e-6,
+    )
+    assert np.linalg.det(vertices[triangles]).sum() > 0
+
+
+def test_a_fine_mesh_has_the_volume():
+    vertices, triangles = abut.Ellipsoid((1, 0.1, 3)).mesh(64)
+    assert_close(np.linalg.det(vertices[triangles]).sum() / 6, 0.4 * np.pi, 2e-3)
+
+
+@pytest.mark.parametrize("shape", SHAPES[:-1])
+def test_sizes_may_vary_across_the_batch(shape):
+    random, arrays = np.random.default_rng(1), poses(4)
+    sizes = {
+        name: getattr(shape, name) * random.uniform(0.8, 1.2, (4, *np.shape(getattr(shape, name))))
+        for name in shape._SIZES
+    }
+    c = solve(*arrays, a=pickle.loads(pickle.dumps(shape.resized(**sizes))))
+    for pair in range(4):
+        alone = shape.resized(**{name: size[pair] for name, size in sizes.items()})
+        assert_close(
+            c.witness_a[pair], solve(*(each[pair] for each in arrays), a=alone).witness_a, 1e-8
+        )
+
+
+def test_tables():
+    table = pickle.loads(pickle.dumps(abut.ShapeTable(PLAIN)))
+    assert len(table) == 8 and list(table) == PLAIN and table[np.int64(4)] == PLAIN[4]
+    index, arrays = np.array([[4], [3]], np.uint8), poses(5)
+    c = solve(*arrays, a=pickle.loads(pickle.dumps(table[index])))
+    resized = solve(*arrays, a=table[index].resized(sizes=[[[2, 0, 0, 0]], [[1, 3, 0, 0]]]))
+    assert_close(c.alpha, [solve(*arrays, a=PLAIN[k]).alpha for k in (4, 3)])
+    assert_close(
+        resized.alpha,
+        [solve(*arrays, a=a).alpha for a in (abut.Sphere(2), abut.SuperCylinder(1, 3, 8))],
+    )
+
+
+def test_shapes_outlive_the_cache_of_tables():
+    ball = abut.Sphere(0.123)
+    table = abut.ShapeTable(abut.Sphere(1 + k) for k in range(600))
+    assert_close(abut.contact(ball, None, table[[0]], ([0, 0, 1.123], None)).alpha, [1], 1e-14)
+
+
+@pytest.mark.parametrize(
+    "make, error, words",
+    [
+        (lambda: abut.Sphere(-1), ValueError, "radius is -1"),
+        (lambda: abut.Sphere([1, np.nan]), ValueError, "every radius must be finite and positive"),
+        (lambda: abut.Sphere("big"), TypeError, "radius must hold real numbers"),
+        (lambda: abut.Ellipsoid((1, 2)), ValueError, "semi_axes has shape (2,); expected [..., 3]"),
+        (lambda: abut.Superellipsoid((1, 1, 1), 2.5), ValueError, "n is 2.5"),
+        (lambda: abut.Superellipsoid((1, 1, 1), np.nan), ValueError, "n is nan"),
+        (lambda: abut.SuperCylinder(1, 1, 65), ValueError, "from 1 to 64"),
+        (lambda: abut.SmoothBox((1, 1, 1), 1), ValueError, "raise beta"),
+        (lambda: abut.SmoothBox((1, 1, 1), [20, 30]), TypeError, "beta must be one number"),
+        (lambda: abut.SmoothCone(1, 1e-3, 1, 1, 20), ValueError, "not convex"),
+        (lambda: abut.SmoothPolytope(A.A[:3], A.b[:3], 20), ValueError, "unbounded"),
+        (lambda: abut.SmoothPolytope(A.A, A.b[:3], 20), ValueError, "b has shape (3,)"),
+        (lambda: abut.SmoothPolytope(A.A, A.b, 20, center=(9, 0, 0)), ValueError, "not inside"),
+        (lambda: A.resized(scale=0), ValueError, "scale is 0.0"),
+        (lambda: A.resized(beta=3), TypeError, "beta is not one of SmoothPolytope's sizes"),
+        (lambda: abut.Sphere([1, 2]).mesh(), ValueError, "same for every pair"),
+        (lambda: abut.ShapeTable([]), ValueError, "at least one shape"),
+        (lambda: abut.ShapeTable([A, 3]), TypeError, "shapes[1] must be a Shape"),
+        (lambda: abut.ShapeTable([abut.Sphere([1, 2])]), ValueError, "shapes[0] varies"),
+        (lambda: abut.ShapeTable([A])[[0.5]], TypeError, "index must hold integers"),
+    ],
+)
+def test_errors_name_the_parameter(make, error, words):
+    with pytest.raises(error, match=re.escape(words)):
+        make()
