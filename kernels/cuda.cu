@@ -1,9 +1,9 @@
 /* The CUDA kernels: one pair per thread, along the inner axis. Compiled once for each precision. */
 #include "contact.h"
 
-extern "C" __global__ void __launch_bounds__(CUDA_BLOCK_SIZE, BY_PRECISION(4, 2))
+extern "C" __global__ void __launch_bounds__(MOST_THREADS, 2)
     abut_contact(const __grid_constant__ contact_job job) {
-    long long pair = (long long)blockIdx.x * CUDA_BLOCK_SIZE + threadIdx.x;
+    long long pair = (long long)blockIdx.x * blockDim.x + threadIdx.x;
     if (pair >= job.inner_count * job.outer_count) {
         return;
     }

@@ -115,6 +115,9 @@ typedef struct {
     field values[QUANTITY_COUNT], iterations, status, ok, warm_out, mixed_hessian;
 } contact_job;
 
-#define CUDA_BLOCK_SIZE 128
+/* The most threads in a block. The kernel outgrows the instruction cache, and warps that start
+ * together share what is fetched. float64 is held back by its shared memory. */
+#define CUDA_BLOCK_32 256
+#define CUDA_BLOCK_64 128
 
 #endif

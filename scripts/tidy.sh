@@ -7,8 +7,9 @@ each_run() {
     sed -n 's/^ *"file": "\(.*\.c\)",\?$/\1/p' "$1/compile_commands.json" | grep -v /kernels/ |
         sort -u | sed "s|.*|-p $1 '&'|"
     local headers file
-    headers=$("$2" -c 'import nanobind, sysconfig
-print("-isystem", repr(nanobind.include_dir()), "-isystem", repr(sysconfig.get_path("include")))')
+    headers=$("$2" -c 'import nanobind, numpy, sysconfig
+folders = nanobind.include_dir(), numpy.get_include(), sysconfig.get_path("include")
+print(*(f"-isystem {folder!r}" for folder in folders))')
     for file in python/native/*.cpp; do
         echo "$file -- -std=c++17 -Iinclude -DABUT_CUDA_MAJOR=0 $headers"
     done

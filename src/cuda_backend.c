@@ -9,6 +9,10 @@
 
 #define CHECK(call, doing) abut_driver_check(abut_driver()->call, doing, error)
 
+/* A batch that cannot fill the GPU is spread over more of its multiprocessors. */
+#define SMALL_BATCH 16384
+#define SMALL_BLOCK 64
+
 /* By abut_precision. The build embeds one fat binary for each. */
 #if ABUT_CUDA_MAJOR
 extern const unsigned long long abut_cuda_image_64[], abut_cuda_image_32[];
@@ -236,13 +240,16 @@ abut_result abut_cuda_solve(cuda_modules *modules, int device, const abut_pairs_
             abut_table_view(shapes, atomic_load(&shapes->device_copies[device]), pairs->precision);
     }
     const device_modules *on = &modules->devices[device];
-    unsigned blocks =
-        (unsigned)((job->inner_count * job->outer_count + CUDA_BLOCK_SIZE - 1) / CUDA_BLOCK_SIZE);
+    long long count = job->inner_count * job->outer_count;
+    unsigned threads = count < SMALL_BATCH                ? SMALL_BLOCK
+                       : pairs->precision == ABUT_FLOAT32 ? CUDA_BLOCK_32
+                                                          : CUDA_BLOCK_64;
+    unsigned blocks = (unsigned)((count + threads - 1) / threads);
     void *arguments[] = {job};
     CUcontext popped = NULL;
     TRY(CHECK(push(on->context), "open the device"));
-    abut_result result = CHECK(launch(on->contact[pairs->precision], blocks, 1, 1, CUDA_BLOCK_SIZE,
-                                      1, 1, 0, stream, arguments, NULL),
+    abut_result result = CHECK(launch(on->contact[pairs->precision], blocks, 1, 1, threads, 1, 1, 0,
+                                      stream, arguments, NULL),
                                "launch the kernel");
     (void)abut_driver()->pop(&popped);
     return result;

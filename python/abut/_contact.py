@@ -100,9 +100,10 @@ def contact(
         # others.
         try:
             places = _VALUE_PLACES if names is VALUES else _places(names)
-            results = _native.solve_numpy(
+            arrays = _native.solve_numpy(
                 a._table, b._table, _FORMATS[quat_order], threads, given_inputs, places
             )
+            results = dict(zip(names, arrays, strict=False))
         except ValueError:
             results = None
     if results is None:

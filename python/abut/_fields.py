@@ -52,7 +52,7 @@ def trailing_axes(name: str, setting: Sequence[int]) -> Extents:
     if rows < 0:  # as in native/batch.h
         rotation = (3, 3) if setting[2] == MATRIX else (4,)
         return (rotation, (setting[4],), (setting[5],), (WARM_SIZE,))[-1 - rows]
-    return tuple(extent for extent in (rows, columns) if extent)
+    return (rows, columns) if rows and columns else (rows + columns,) if rows or columns else ()
 
 
 def leading_axes(name: str, array: Array, setting: Sequence[int]) -> Extents:
@@ -61,6 +61,8 @@ def leading_axes(name: str, array: Array, setting: Sequence[int]) -> Extents:
 
 def broadcast(first: Extents, second: Extents) -> Extents | None:
     """NumPy's rule, in a form that also takes a compiler's symbolic extents."""
+    if not first or first == second:
+        return second
     rank = max(len(first), len(second))
     result = []
     for one, other in zip(

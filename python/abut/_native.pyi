@@ -48,7 +48,7 @@ def solve_numpy(
     inputs: tuple[Any, ...],
     outputs: tuple[int, ...],
     /,
-) -> dict[str, Any]:
+) -> list[Any]:
     """Takes every input field in order, or None for it. Raises ValueError if any is unfit."""
 
 def xla_handler(on_gpu: bool, /) -> object: ...

@@ -20,7 +20,7 @@ def solve(setting: Setting, inputs: dict[str, Array], outputs: tuple[str, ...]) 
     for name in ("rot_a", "rot_b") if setting.rotation_format == MATRIX else ():
         if name in inputs and inputs[name].strides[-2] != 3 * inputs[name].strides[-1]:
             inputs[name] = xp.ascontiguousarray(inputs[name])
-    return _native.solve_numpy(
+    arrays = _native.solve_numpy(
         _tables.find(setting.key_a),
         _tables.find(setting.key_b),
         setting.rotation_format,
@@ -28,3 +28,4 @@ def solve(setting: Setting, inputs: dict[str, Array], outputs: tuple[str, ...]) 
         tuple(inputs.get(name) for name in INPUTS),
         tuple(PLACE[name] for name in outputs),
     )
+    return dict(zip(outputs, arrays, strict=True))

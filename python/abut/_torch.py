@@ -1,10 +1,12 @@
 """Solves on PyTorch tensors, as the operator abut::solve and its derivatives."""
 
+import inspect
 from collections.abc import Sequence
 from typing import Any
 
 import torch
 import torch as xp
+from torch.autograd import forward_ad
 
 from . import _native, _tables, _tangents, _twists
 from ._fields import (
@@ -60,24 +62,42 @@ def solve(
                 "CPU or CUDA device"
             )
     # torch.compile takes an operator's own backward, and the torch.func transforms need a Function.
-    results = (
-        _run(call, tensors)
-        if torch.compiler.is_compiling()
-        else _Solve.apply(_Opaque(call), *tensors)
-    )
+    # Each of those layers costs more than a GPU solve, so they are left out where they would do
+    # nothing.
+    if torch.compiler.is_compiling():
+        results = torch.ops.abut.solve(tensors, *_numbered(call))
+    elif _are_ordinary(tensors) and not _are_tracked(tensors):
+        results = _compute(tensors, *_numbered(call))
+    else:
+        results = _Solve.apply(_Opaque(call), *tensors)
     return dict(zip(outputs, results, strict=True))
 
 
-def _run(call: Call, tensors: Sequence[Array]) -> tuple[Array, ...]:
+def _numbered(call: Call) -> tuple[list[int], list[int], list[int]]:
     setting, inputs, outputs = call
-    return tuple(
-        torch.ops.abut.solve(
-            list(tensors),
-            list(setting),
-            [PLACE[name] for name in inputs],
-            [PLACE[name] for name in outputs],
+    return list(setting), [PLACE[name] for name in inputs], [PLACE[name] for name in outputs]
+
+
+def _are_ordinary(tensors: Sequence[Array]) -> bool:
+    """Whether their memory holds their values, with no transform, tracer or mode looking on."""
+    watched = torch._C._are_functorch_transforms_active() or torch._C._len_torch_dispatch_stack()
+    return not (watched or torch.jit.is_tracing()) and all(
+        type(each) in (torch.Tensor, torch.nn.Parameter)
+        and torch._C._has_storage(each)
+        and not (
+            each.is_meta
+            or each.is_neg()
+            or each._is_zerotensor()
+            or torch._is_functional_tensor(each)
         )
+        for each in tensors
     )
+
+
+def _are_tracked(tensors: Sequence[Array]) -> bool:
+    if torch.is_grad_enabled() and any(each.requires_grad for each in tensors):
+        return True
+    return any(forward_ad.unpack_dual(each).tangent is not None for each in tensors)
 
 
 def _allocate(
@@ -95,12 +115,7 @@ def _allocate(
     ]
 
 
-@torch.library.custom_op(
-    "abut::solve",
-    mutates_args=(),
-    schema="(Tensor[] tensors, int[] setting, int[] inputs, int[] outputs) -> Tensor[]",
-)
-def _operator(
+def _compute(
     tensors: list[Array], setting: list[int], inputs: list[int], outputs: list[int]
 ) -> list[Array]:
     results = _allocate(tensors, setting, inputs, outputs)
@@ -127,6 +142,8 @@ def _operator(
     return results
 
 
+_SCHEMA = "(Tensor[] tensors, int[] setting, int[] inputs, int[] outputs) -> Tensor[]"
+_operator = torch.library.custom_op("abut::solve", _compute, mutates_args=(), schema=_SCHEMA)
 _operator.register_fake(_allocate)
 
 
@@ -329,7 +346,8 @@ class _Solve(torch.autograd.Function):
 
     @staticmethod
     def forward(opaque: _Opaque, *tensors: Array) -> tuple[Array, ...]:
-        return _run(opaque.call, tensors)
+        run = _compute if _are_ordinary(tensors) else torch.ops.abut.solve
+        return tuple(run(list(tensors), *_numbered(opaque.call)))
 
     @staticmethod
     def setup_context(context: Any, inputs: tuple[Any, ...], output: tuple[Array, ...]) -> None:
@@ -342,6 +360,10 @@ class _Solve(torch.autograd.Function):
     @staticmethod
     def jvp(context: Any, _: None, *tangents: Array) -> tuple[Array, ...]:
         return _push_forward(context, tangents)
+
+
+# Function.apply would otherwise work this out at every call.
+_Solve.forward.__signature__ = inspect.signature(_Solve.forward)  # type: ignore[attr-defined]
 
 
 def _set_up_operator(ctx: Any, inputs: tuple[Any, ...], output: list[Array]) -> None:

@@ -4,6 +4,9 @@
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/vector.h>
 
+#define NPY_NO_DEPRECATED_API NPY_1_23_API_VERSION
+#include <numpy/arrayobject.h>
+
 #include "batch.h"
 
 namespace nb = nanobind;
@@ -129,59 +132,34 @@ void solve(const Table &a, const Table &b, int rotation_format, int64_t threads,
     call.solve();
 }
 
-// References that are kept for the life of the process.
-struct NumPy {
-    nb::handle empty, float32, float64, int32, boolean;
-    std::vector<nb::handle> field_names;
-};
-
-NumPy load_numpy() {
-    nb::module_ numpy = nb::module_::import_("numpy");
-    auto type = [&](const char *name) { return numpy.attr("dtype")(name).release(); };
-    NumPy result{nb::object(numpy.attr("empty")).release(),
-                 type("float32"),
-                 type("float64"),
-                 type("int32"),
-                 type("bool"),
-                 {}};
-    for (const Field &field : fields()) {
-        result.field_names.emplace_back(PyUnicode_InternFromString(field.name));
-    }
-    return result;
-}
-
-nb::object allocate(const NumPy &numpy, Batch &batch, const Field &field, const Extents &leading,
-                    int real_bytes) {
+nb::object allocate(Batch &batch, const Field &field, const Extents &leading, int real_bytes) {
     int bytes = field.element == Element::real    ? real_bytes
                 : field.element == Element::int32 ? 4
                                                   : 1;
+    int type = bytes == 8                       ? NPY_FLOAT64
+               : bytes == 1                     ? NPY_BOOL
+               : field.element == Element::real ? NPY_FLOAT32
+                                                : NPY_INT32;
     Array array{&field, nullptr, leading, {}, field.element, bytes};
     Extents trailing = batch.trailing_axes(field);
     for (int axis = 0; axis < trailing.rank; axis++) {
         array.shape.append(trailing.of[axis]);
     }
     array.make_contiguous();
-    auto shape = nb::steal(PyTuple_New(array.shape.rank));
-    for (int axis = 0; axis < array.shape.rank; axis++) {
-        PyTuple_SetItem(shape.ptr(), axis, PyLong_FromLongLong(array.shape.of[axis]));
-    }
-    nb::object result = numpy.empty(shape, bytes == 8                       ? numpy.float64
-                                           : bytes == 1                     ? numpy.boolean
-                                           : field.element == Element::real ? numpy.float32
-                                                                            : numpy.int32);
-    Py_buffer view;
-    if (PyObject_GetBuffer(result.ptr(), &view, PyBUF_WRITABLE) != 0) {
+    std::array<npy_intp, most_axes> shape{};
+    std::copy(array.shape.of.begin(), array.shape.of.end(), shape.begin());
+    nb::object result = nb::steal(PyArray_SimpleNew(array.shape.rank, shape.data(), type));
+    if (!result.is_valid()) {
         throw nb::python_error();
     }
-    array.data = view.buf; // it stays valid, as nothing else can resize the new array
-    PyBuffer_Release(&view);
+    array.data = PyArray_DATA(reinterpret_cast<PyArrayObject *>(result.ptr()));
     batch.arrays.push_back(array);
     return result;
 }
 
 // The whole of a NumPy call, so that one pair costs microseconds.
-nb::dict solve_numpy(const NumPy &numpy, const Table &a, const Table &b, int rotation_format,
-                     int64_t threads, const nb::tuple &inputs, const nb::tuple &outputs) {
+nb::list solve_numpy(const Table &a, const Table &b, int rotation_format, int64_t threads,
+                     const nb::tuple &inputs, const nb::tuple &outputs) {
     Call call(a, b, rotation_format, threads);
     int real_bytes = 8;
     Extents leading;
@@ -200,11 +178,9 @@ nb::dict solve_numpy(const NumPy &numpy, const Table &a, const Table &b, int rot
             }
         }
     }
-    nb::dict results;
+    nb::list results;
     for (nb::handle place : outputs) {
-        const Field &field = field_at(place);
-        results[numpy.field_names[&field - fields().data()]] =
-            allocate(numpy, call.batch, field, leading, real_bytes);
+        results.append(allocate(call.batch, field_at(place), leading, real_bytes));
     }
     call.solve();
     return results;
@@ -213,6 +189,9 @@ nb::dict solve_numpy(const NumPy &numpy, const Table &a, const Table &b, int rot
 } // namespace
 
 NB_MODULE(_native, m) {
+    if (_import_array() < 0) {
+        throw nb::python_error();
+    }
     nb::set_leak_warnings(false); // pinned tables outlive the interpreter on purpose
     nb::class_<Table>(m, "Table", nb::is_weak_referenceable())
         .def_prop_ro("size_count",
@@ -223,11 +202,7 @@ NB_MODULE(_native, m) {
         });
     define_constructors(m);
     m.def("solve", solve);
-    m.def("solve_numpy", [numpy = load_numpy()](const Table &a, const Table &b, int rotation_format,
-                                                int64_t threads, const nb::tuple &inputs,
-                                                const nb::tuple &outputs) {
-        return solve_numpy(numpy, a, b, rotation_format, threads, inputs, outputs);
-    });
+    m.def("solve_numpy", solve_numpy);
     m.def("xla_handler", [](bool on_gpu) { return nb::capsule(xla_handler(on_gpu)); });
 
     nb::list described;

@@ -97,6 +97,19 @@ Test(driver, any_thread_may_solve_and_its_context_is_kept) {
     leave_device(device);
 }
 
+Test(driver, a_large_batch_has_the_bits_of_a_small_one) {
+    run how = on_gpu();
+    how.outputs = VALUES | BIT(D_POINT);
+    batch large = random_batch(&set, RANDOM_POSES, 16400, 1),
+          small = select_pairs(&large, NULL, 300);
+    for (how.precision = ABUT_FLOAT64; how.precision <= ABUT_FLOAT32; how.precision++) {
+        solve(&large, how), solve(&small, how);
+        EXPECT_RIGHT(compare_bits(&small, &large), how);
+        EXPECT_RIGHT(against_cpu(&large), how);
+    }
+    free_batch(&large), free_batch(&small), abut_context_destroy(how.context);
+}
+
 Test(driver, host_arrays_go_to_the_cpu_or_are_refused) {
     run how = on_gpu();
     batch b = random_batch(&set, RANDOM_POSES, 16, 1);
