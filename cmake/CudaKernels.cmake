@@ -48,7 +48,13 @@ foreach(bits 32 64)
             -DABUT_BITS=${bits} -MD -MF ${image}.d ${PROJECT_SOURCE_DIR}/kernels/cuda.cu -o ${image}
     DEPENDS kernels/cuda.cu DEPFILE ${image}.d COMMAND_EXPAND_LISTS VERBATIM
     COMMENT "Compiling the float${bits} CUDA kernels")
-  list(APPEND images ${image})
+  # The same source as one text, for NVRTC to compile with users' own shapes.
+  set(text ${PROJECT_BINARY_DIR}/cuda_${bits}.source)
+  add_custom_command(OUTPUT ${text}
+    COMMAND ${CMAKE_C_COMPILER} -E -P -x c -undef -D__CUDACC__ -DABUT_USER_SHAPES -DABUT_BITS=${bits}
+            -MD -MF ${text}.d -MT ${text} ${PROJECT_SOURCE_DIR}/kernels/cuda.cu -o ${text}
+    DEPENDS kernels/cuda.cu DEPFILE ${text}.d VERBATIM)
+  list(APPEND images ${image} ${text})
 endforeach()
 add_library(abut_cuda_images OBJECT src/cuda_images.c ${images})
 set_source_files_properties(src/cuda_images.c PROPERTIES OBJECT_DEPENDS "${images}")

@@ -7,6 +7,9 @@
 #include "shapes/smooth_cone.h"
 #include "shapes/smooth_polytope.h"
 #include "shapes/superquadric.h"
+#ifdef HAS_USER_FAMILY
+#include "shapes/user.h"
+#endif
 
 typedef struct {
     real value;
@@ -53,7 +56,7 @@ INLINE gauge evaluate_gauge(const body *shape, vector p, real guess) {
     g.hessian = scale_symmetric(inverse_depth * reciprocal(at.scale), projected);
     g.scale = at.scale;
     g.sharpness = at.sharpness;
-    g.slope = slope;
+    g.slope = slope * at.magnitude;
     g.slope_gradient = mix(inverse_slope, radial, REAL(1) - at.excess * slope, normal);
     return g;
 }

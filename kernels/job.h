@@ -4,14 +4,26 @@
 
 /* X(NAME, name, count of size parameters). shapes/ holds name_prepare, name_evaluate and
  * name_size_gradient for each. */
-#define FAMILIES(X)                      \
-    X(SPHERE, sphere, 1)                 \
-    X(ELLIPSOID, ellipsoid, 3)           \
-    X(SUPERELLIPSOID, superellipsoid, 3) \
-    X(SUPERCYLINDER, supercylinder, 2)   \
-    X(SMOOTH_BOX, smooth_box, 3)         \
-    X(SMOOTH_CONE, smooth_cone, 4)       \
-    X(SMOOTH_POLYTOPE, smooth_polytope, 1)
+#define FAMILIES(X)                        \
+    X(SPHERE, sphere, 1)                   \
+    X(ELLIPSOID, ellipsoid, 3)             \
+    X(SUPERELLIPSOID, superellipsoid, 3)   \
+    X(SUPERCYLINDER, supercylinder, 2)     \
+    X(SMOOTH_BOX, smooth_box, 3)           \
+    X(SMOOTH_CONE, smooth_cone, 4)         \
+    X(SMOOTH_POLYTOPE, smooth_polytope, 1) \
+    USER_FAMILY(X)
+
+/* On a GPU, only the modules that are compiled with users' sources have their family. */
+#if defined(__CUDACC__) && !defined(ABUT_USER_SHAPES)
+#define USER_FAMILY(X)
+#else
+#define HAS_USER_FAMILY
+#define USER_FAMILY(X) X(USER, user, 1)
+#endif
+
+/* Whether a family has rows among the faces, and a stand-in fitted by the host. */
+#define IS_FITTED(family) ((family) >= FAMILY_SMOOTH_POLYTOPE)
 
 #define FAMILY_ENUMERATOR(NAME, name, sizes) FAMILY_##NAME,
 enum { FAMILIES(FAMILY_ENUMERATOR) FAMILY_COUNT };
@@ -26,13 +38,13 @@ enum { FAMILIES(FAMILY_ENUMERATOR) FAMILY_COUNT };
 /* The whole numbers of a shape. Lanes of one vector share `group`, and so the family and n. */
 typedef struct {
     int family;
-    int order; /* a superquadric's n, or a polytope's count of faces */
+    int order; /* a superquadric's n, or a fitted shape's count of face rows */
     int first_face;
     int group;
 } shape_header;
 
-/* The real numbers of a shape. Those after β are a polytope's: its stand-in ellipsoid has semi-axes
- * VALUE_AXES along the rows of VALUE_BASIS. */
+/* The real numbers of a shape. Those after β are a fitted shape's: its stand-in ellipsoid has
+ * semi-axes VALUE_AXES along the rows of VALUE_BASIS. */
 enum {
     VALUE_SIZE = 0,
     VALUE_BETA = 4, /* for a superquadric, its ε */
@@ -47,8 +59,19 @@ enum {
  * table has no weight anywhere, and pads the shorter polytopes of a vector. */
 #define FACE_VALUES 4
 
+/* A user's shape fills its rows with this, its parameters, and one string: its function's name, a
+ * newline and its source, or nothing if it has no source. */
+typedef struct {
+    void (*function)(const double *y, const double *parameters, double *phi, double *gradient,
+                     double *hessian);
+    unsigned long long identity; /* a hash of the source */
+    long long parameter_count;
+    double center[3], from_unit[3][3];
+} user_record;
+
 typedef struct {
     const shape_header *headers;
+    const double *exact_faces;  /* in float64, whatever the job's precision */
     const void *values, *faces; /* in the job's precision */
     int count;
     int size_count; /* the most size parameters of any shape */

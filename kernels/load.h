@@ -9,7 +9,7 @@ typedef struct {
     vector origin;
     matrix rotation; /* body to world */
     vector offset;   /* from the origin to the centre, in world axes */
-    matrix frame;    /* the unit frame's axes to world: `rotation`, but for a polytope */
+    matrix frame;    /* the unit frame's axes to world: `rotation`, but for a fitted shape */
     real size[MOST_SIZES];
     mask good_pose, good_shape;
 } placement;
@@ -157,6 +157,7 @@ STAGE void load_body(const contact_job *job, int which, const slots *pairs, body
     }
     shape->family = table->headers[rows[0]].family;
     shape->shared = shared;
+    shape->exact_faces = table->exact_faces;
     shape->faces = (const scalar *)table->faces;
 
     place->good_shape = greater(known, REAL(0));
@@ -174,7 +175,7 @@ STAGE void load_body(const contact_job *job, int which, const slots *pairs, body
     place->frame = place->rotation;
     place->offset = shape->axes = zero_vector();
     shape->sharpness = REAL(0);
-    if (shape->family == FAMILY_SMOOTH_POLYTOPE) {
+    if (IS_FITTED(shape->family)) {
         matrix basis = make_matrix(shape_vector(table, rows, shared, VALUE_BASIS),
                                    shape_vector(table, rows, shared, VALUE_BASIS + 3),
                                    shape_vector(table, rows, shared, VALUE_BASIS + 6));

@@ -43,6 +43,7 @@ INLINE centers join_centers(const placement *a, const placement *b, vector axes_
     real sum = parts.x + parts.y + parts.z;
     line.finite = less(sum, REAL(LARGEST / 8));
     line.coincident = less(sum, REAL(BY_PRECISION(1e-18, 1e-100)) * (axes_a.x + axes_b.x));
+    /* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): it misses that load_body wrote this */
     vector up = make_vector(a->rotation.x.z, a->rotation.y.z, a->rotation.z.z);
     r = choose_vector(line.coincident, up, scale(reciprocal(sum), r));
     real length = square_root(length_squared(r));

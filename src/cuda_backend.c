@@ -3,7 +3,9 @@
 #include <pthread.h>
 #include <stdbool.h>
 #include <stdlib.h>
+#include <string.h>
 
+#include "cuda_compiler.h"
 #include "cuda_driver.h"
 #include "error.h"
 
@@ -21,16 +23,25 @@ static const void *const images[2] = {abut_cuda_image_64, abut_cuda_image_32};
 static const void *const images[2] = {NULL, NULL};
 #endif
 
+/* What a module is for. The built-in ones have no users' sources. */
 typedef struct {
-    atomic_bool loaded;
-    CUcontext context;
-    CUmodule modules[2];
-    CUfunction contact[2];
-} device_modules;
+    unsigned long long user_sources[2];
+    int device, precision;
+} module_key;
 
+/* Each holds a reference to its device's primary context. */
+typedef struct loaded_module {
+    struct loaded_module *next;
+    module_key key;
+    CUcontext context;
+    CUmodule module;
+    CUfunction contact;
+} loaded_module;
+
+/* The list only grows at its head, so it is read without the lock. */
 struct cuda_modules {
     pthread_mutex_t loading;
-    device_modules devices[MOST_DEVICES];
+    _Atomic(loaded_module *) first;
 };
 
 /* A spell of set-up on a device. It is not part of any graph that the thread is capturing. */
@@ -64,43 +75,58 @@ static void leave(visit *v, int references) {
     }
 }
 
-static void unload_modules(device_modules *on) {
-    for (int precision = 0; precision < 2; precision++) {
-        if (on->modules[precision]) {
-            (void)abut_driver()->unload_module(on->modules[precision]);
-            on->modules[precision] = NULL;
+static abut_result load_module(loaded_module *to, const void *image, abut_error *error) {
+    visit v;
+    TRY(enter(to->key.device, &v, error));
+    to->context = v.context;
+    abut_result result = CHECK(load_module(&to->module, image), "load the kernels");
+    if (result == ABUT_OK) {
+        result = CHECK(find_function(&to->contact, to->module, "abut_contact"), "load the kernels");
+        if (result != ABUT_OK) {
+            (void)abut_driver()->unload_module(to->module);
         }
     }
-}
-
-static abut_result load_module(device_modules *on, int precision, abut_error *error) {
-    CUmodule module = NULL;
-    TRY(CHECK(load_module(&module, images[precision]), "load the kernels"));
-    on->modules[precision] = module;
-    return CHECK(find_function(&on->contact[precision], module, "abut_contact"),
-                 "load the kernels");
-}
-
-static abut_result load_modules(device_modules *on, int device, abut_error *error) {
-    visit v;
-    TRY(enter(device, &v, error));
-    abut_result result = load_module(on, ABUT_FLOAT64, error);
-    result = result == ABUT_OK ? load_module(on, ABUT_FLOAT32, error) : result;
-    if (result != ABUT_OK) {
-        unload_modules(on);
-    }
-    on->context = v.context;
     leave(&v, result != ABUT_OK);
-    atomic_store(&on->loaded, result == ABUT_OK);
     return result;
 }
 
-static abut_result ensure_loaded(cuda_modules *modules, int device, abut_error *error) {
-    device_modules *on = &modules->devices[device];
+static abut_result add_module(cuda_modules *modules, module_key key, const abut_pairs_state *pairs,
+                              abut_error *error) {
+    char *ptx = NULL;
+    loaded_module *added = calloc(1, sizeof *added);
+    if (!added) {
+        return FAIL(error, ABUT_ERROR_MEMORY, "no memory for a module");
+    }
+    added->key = key, added->next = atomic_load(&modules->first);
+    abut_result result = key.user_sources[0] || key.user_sources[1]
+                             ? abut_compile_user_shapes(pairs, &ptx, error)
+                             : ABUT_OK;
+    result =
+        result == ABUT_OK ? load_module(added, ptx ? ptx : images[key.precision], error) : result;
+    free(ptx);
+    if (result == ABUT_OK) {
+        atomic_store(&modules->first, added);
+    } else {
+        free(added);
+    }
+    return result;
+}
+
+static const loaded_module *find_module(cuda_modules *modules, module_key key) {
+    const loaded_module *each = atomic_load(&modules->first);
+    while (each && memcmp(&each->key, &key, sizeof key) != 0) {
+        each = each->next;
+    }
+    return each;
+}
+
+/* `pairs` is read only if the key has users' sources. */
+static abut_result ensure_loaded(cuda_modules *modules, module_key key,
+                                 const abut_pairs_state *pairs, abut_error *error) {
     abut_result result = ABUT_OK;
-    if (!atomic_load(&on->loaded)) {
+    if (!find_module(modules, key)) {
         pthread_mutex_lock(&modules->loading);
-        result = atomic_load(&on->loaded) ? ABUT_OK : load_modules(on, device, error);
+        result = find_module(modules, key) ? ABUT_OK : add_module(modules, key, pairs, error);
         pthread_mutex_unlock(&modules->loading);
     }
     return result;
@@ -113,7 +139,10 @@ abut_result abut_cuda_create(int device, cuda_modules **modules, abut_error *err
         return FAIL(error, ABUT_ERROR_MEMORY, "no memory for a context");
     }
     pthread_mutex_init(&made->loading, NULL);
-    abut_result result = device < 0 ? ABUT_OK : ensure_loaded(made, device, error);
+    abut_result result = ABUT_OK;
+    for (int precision = 0; precision < 2 && device >= 0 && result == ABUT_OK; precision++) {
+        result = ensure_loaded(made, (module_key){{0, 0}, device, precision}, NULL, error);
+    }
     if (result != ABUT_OK) {
         abut_cuda_destroy(made);
         made = NULL;
@@ -126,12 +155,14 @@ void abut_cuda_destroy(cuda_modules *modules) {
     if (!modules) {
         return;
     }
-    for (int device = 0; device < MOST_DEVICES; device++) {
+    for (loaded_module *each = atomic_load(&modules->first), *next; each; each = next) {
         visit v;
-        if (atomic_load(&modules->devices[device].loaded) && enter(device, &v, NULL) == ABUT_OK) {
-            unload_modules(&modules->devices[device]);
+        if (enter(each->key.device, &v, NULL) == ABUT_OK) {
+            (void)abut_driver()->unload_module(each->module);
             leave(&v, 2);
         }
+        next = each->next;
+        free(each);
     }
     pthread_mutex_destroy(&modules->loading);
     free(modules);
@@ -232,14 +263,17 @@ void abut_cuda_drop_table(const abut_shapes *shapes) {
 
 abut_result abut_cuda_solve(cuda_modules *modules, int device, const abut_pairs_state *pairs,
                             contact_job *job, void *stream, abut_error *error) {
-    TRY(ensure_loaded(modules, device, error));
+    module_key key = {{pairs->shapes_a->user_sources, pairs->shapes_b->user_sources},
+                      device,
+                      (int)pairs->precision};
+    TRY(ensure_loaded(modules, key, pairs, error));
     for (int side = SIDE_A; side <= SIDE_B; side++) {
         const abut_shapes *shapes = side == SIDE_A ? pairs->shapes_a : pairs->shapes_b;
         TRY(abut_cuda_prepare(device, shapes, error));
         job->sides[side].shapes =
             abut_table_view(shapes, atomic_load(&shapes->device_copies[device]), pairs->precision);
     }
-    const device_modules *on = &modules->devices[device];
+    const loaded_module *on = find_module(modules, key);
     long long count = job->inner_count * job->outer_count;
     unsigned threads = count < SMALL_BATCH                ? SMALL_BLOCK
                        : pairs->precision == ABUT_FLOAT32 ? CUDA_BLOCK_32
@@ -248,9 +282,9 @@ abut_result abut_cuda_solve(cuda_modules *modules, int device, const abut_pairs_
     void *arguments[] = {job};
     CUcontext popped = NULL;
     TRY(CHECK(push(on->context), "open the device"));
-    abut_result result = CHECK(launch(on->contact[pairs->precision], blocks, 1, 1, threads, 1, 1, 0,
-                                      stream, arguments, NULL),
-                               "launch the kernel");
+    abut_result result =
+        CHECK(launch(on->contact, blocks, 1, 1, threads, 1, 1, 0, stream, arguments, NULL),
+              "launch the kernel");
     (void)abut_driver()->pop(&popped);
     return result;
 }

@@ -1,12 +1,14 @@
-/* Embeds the fat binaries that nvcc made. */
-#define EMBED(bits)                                                     \
-    __asm__(".pushsection .rodata\n"                                    \
-            ".balign 64\n"                                              \
-            ".globl abut_cuda_image_" #bits "\n"                        \
-            ".hidden abut_cuda_image_" #bits "\n"                       \
-            "abut_cuda_image_" #bits ":\n"                              \
-            ".incbin \"" ABUT_IMAGE_FOLDER "/cuda_" #bits ".fatbin\"\n" \
+/* Embeds the fat binaries that nvcc made, and the kernels' source for NVRTC. */
+#define EMBED(symbol, file)                                \
+    __asm__(".pushsection .rodata\n"                       \
+            ".balign 64\n"                                 \
+            ".globl " #symbol "\n"                         \
+            ".hidden " #symbol "\n" #symbol ":\n"          \
+            ".incbin \"" ABUT_IMAGE_FOLDER "/" file "\"\n" \
+            ".byte 0\n"                                    \
             ".popsection\n")
 
-EMBED(32);
-EMBED(64);
+EMBED(abut_cuda_image_32, "cuda_32.fatbin");
+EMBED(abut_cuda_image_64, "cuda_64.fatbin");
+EMBED(abut_cuda_source_32, "cuda_32.source");
+EMBED(abut_cuda_source_64, "cuda_64.source");

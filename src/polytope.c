@@ -22,10 +22,6 @@ typedef struct {
     double beta;
 } polytope;
 
-static double dot(const double *a, const double *b) {
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
-}
-
 static abut_result read_faces(polytope *shape, const double *A, const double *b, bool relative,
                               const double *center, abut_error *error) {
     double farthest = 0;
@@ -40,7 +36,7 @@ static abut_result read_faces(polytope *shape, const double *A, const double *b,
         for (int axis = 0; axis < 3; axis++) {
             f->normal[axis] = A[axis] / length;
         }
-        f->distance = b[k] / length - dot(f->normal, center);
+        f->distance = b[k] / length - abut_dot(f->normal, center);
         if (!(f->distance > 0)) {
             return REFUSE(error,
                           NAME ": the centre is not inside face %d (b[%d] is %g); give a center "
@@ -58,9 +54,9 @@ static abut_result read_faces(polytope *shape, const double *A, const double *b,
 
 /* Whether some face stops a ray. The face that stopped the last one is tried first. */
 static bool is_stopped(const polytope *shape, const double *ray, double sign, int *stopper) {
-    double least = 1e-9 * sqrt(dot(ray, ray));
+    double least = 1e-9 * sqrt(abut_dot(ray, ray));
     for (int tried = 0; tried < shape->count; tried++, *stopper = (*stopper + 1) % shape->count) {
-        if (sign * dot(shape->faces[*stopper].normal, ray) > least) {
+        if (sign * abut_dot(shape->faces[*stopper].normal, ray) > least) {
             return true;
         }
     }
@@ -76,7 +72,7 @@ static abut_result check_bounded(const polytope *shape, abut_error *error) {
             const double *a = shape->faces[i].normal, *b = shape->faces[j].normal;
             double ray[3] = {a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2],
                              a[0] * b[1] - a[1] * b[0]};
-            double length = sqrt(dot(ray, ray));
+            double length = sqrt(abut_dot(ray, ray));
             for (int way = 0; way < 2 && length > 1e-12; way++) {
                 double sign = way ? -1 : 1;
                 has_edge = true;
@@ -117,14 +113,15 @@ static double reach_surface(const void *body, const double direction[3]) {
     const polytope *shape = body;
     double gauge = 0;
     for (int k = 0; k < shape->count; k++) {
-        gauge = fmax(gauge, dot(shape->faces[k].normal, direction) / shape->faces[k].distance);
+        gauge = fmax(gauge, abut_dot(shape->faces[k].normal, direction) / shape->faces[k].distance);
     }
     double reach = 1 / gauge;
     for (int step = 0; step < 32; step++) {
         double sum = 0, slope = 0;
         for (int k = 0; k < shape->count; k++) {
             const face *f = &shape->faces[k];
-            double rate = shape->beta * f->depth, along = dot(f->normal, direction) / f->distance;
+            double rate = shape->beta * f->depth,
+                   along = abut_dot(f->normal, direction) / f->distance;
             double exponent = rate * (reach * along - 1), term = exponent > -20 ? exp(exponent) : 0;
             sum += term, slope += term * rate * along;
         }
@@ -141,21 +138,17 @@ static abut_shapes *store_polytope(const polytope *shape, const double *center, 
                                    abut_error *error) {
     stand_in fit = abut_fit_stand_in(reach_surface, shape);
     shape_record record = {.header = {.family = FAMILY_SMOOTH_POLYTOPE, .order = shape->count},
-                           .values = {[VALUE_SIZE] = 1, [VALUE_BETA] = shape->beta},
+                           .values = {[VALUE_BETA] = shape->beta},
                            .faces = stored};
-    for (int k = 0; k < 9; k++) {
-        record.values[VALUE_BASIS + k] = fit.basis[k / 3][k % 3];
-        record.values[VALUE_AXES + k / 3] = fit.axes[k / 3];
-        record.values[VALUE_CENTER + k / 3] = center[k / 3];
-    }
+    abut_store_stand_in(&fit, center, record.values);
     double sharpness = 4; /* an ellipsoid's */
     for (int k = 0; k < shape->count; k++, stored += FACE_VALUES) {
         const face *f = &shape->faces[k];
         for (int axis = 0; axis < 3; axis++) {
-            stored[axis] = fit.axes[axis] * dot(fit.basis[axis], f->normal) / f->distance;
+            stored[axis] = fit.axes[axis] * abut_dot(fit.basis[axis], f->normal) / f->distance;
         }
         stored[3] = shape->beta * f->depth * LOG2_E;
-        sharpness = fmax(sharpness, shape->beta * f->depth * sqrt(dot(stored, stored)));
+        sharpness = fmax(sharpness, shape->beta * f->depth * sqrt(abut_dot(stored, stored)));
     }
     record.values[VALUE_SHARPNESS] = sharpness;
     return abut_table_create(&record, 1, error);
@@ -173,7 +166,7 @@ static abut_result check_arguments(const double *A, const double *b, int n_faces
     if (!A || !b) {
         return REFUSE(error, NAME ": %s is NULL", A ? "b" : "A");
     }
-    if (!(sqrt(dot(center, center)) <= GREATEST_LENGTH)) {
+    if (!(sqrt(abut_dot(center, center)) <= GREATEST_LENGTH)) {
         return REFUSE(error, NAME ": center must be finite, and within %g of the origin",
                       GREATEST_LENGTH);
     }

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "job.h"
+
 #define DIRECTIONS 160
 #define MOST_ROUNDS 24
 #define GOLDEN_ANGLE 2.399963229728653
@@ -34,18 +36,33 @@ static void diagonalise(double moments[3][3], double basis[3][3]) {
     }
 }
 
+void abut_spread_direction(const stand_in *fit, int sample, int count, double local[3],
+                           double direction[3]) {
+    double z = 1 - (2 * sample + 1.0) / count, ring = sqrt(1 - z * z);
+    local[0] = fit->axes[0] * ring * cos(GOLDEN_ANGLE * sample);
+    local[1] = fit->axes[1] * ring * sin(GOLDEN_ANGLE * sample);
+    local[2] = fit->axes[2] * z;
+    for (int k = 0; k < 3; k++) {
+        direction[k] =
+            local[0] * fit->basis[0][k] + local[1] * fit->basis[1][k] + local[2] * fit->basis[2][k];
+    }
+}
+
+void abut_store_stand_in(const stand_in *fit, const double center[3], double *values) {
+    values[VALUE_SIZE] = 1;
+    for (int k = 0; k < 9; k++) {
+        values[VALUE_BASIS + k] = fit->basis[k / 3][k % 3];
+        values[VALUE_AXES + k / 3] = fit->axes[k / 3];
+        values[VALUE_CENTER + k / 3] = center[k / 3];
+    }
+}
+
 /* The second moments, in the fit's basis, of surface points spread evenly over its unit frame. */
 static void sample_moments(surface_reach *reach, const void *body, const stand_in *fit,
                            double moments[3][3]) {
     for (int sample = 0; sample < DIRECTIONS; sample++) {
-        double z = 1 - (2 * sample + 1.0) / DIRECTIONS, ring = sqrt(1 - z * z);
-        double local[3] = {fit->axes[0] * ring * cos(GOLDEN_ANGLE * sample),
-                           fit->axes[1] * ring * sin(GOLDEN_ANGLE * sample), fit->axes[2] * z};
-        double direction[3];
-        for (int k = 0; k < 3; k++) {
-            direction[k] = local[0] * fit->basis[0][k] + local[1] * fit->basis[1][k] +
-                           local[2] * fit->basis[2][k];
-        }
+        double local[3], direction[3];
+        abut_spread_direction(fit, sample, DIRECTIONS, local, direction);
         double multiple = reach(body, direction);
         for (int k = 0; k < 9; k++) {
             moments[k / 3][k % 3] += multiple * multiple * local[k / 3] * local[k % 3] / DIRECTIONS;

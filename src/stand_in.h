@@ -10,6 +10,18 @@ typedef struct {
 /* The multiple of `direction` that reaches the body's surface from its centre. */
 typedef double surface_reach(const void *body, const double direction[3]);
 
+static inline double abut_dot(const double *a, const double *b) {
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+}
+
+/* One of `count` points spread evenly over the stand-in: along its own axes, and in the body's
+ * frame. */
+void abut_spread_direction(const stand_in *fit, int sample, int count, double local[3],
+                           double direction[3]);
+
+/* Fills in a fitted shape's values, but for its β and sharpness. */
+void abut_store_stand_in(const stand_in *fit, const double center[3], double *values);
+
 /* Finds the frame in which the body's surface, seen from its centre, is roundest. */
 stand_in abut_fit_stand_in(surface_reach *reach, const void *body);
 

@@ -1,5 +1,7 @@
 #include "table.h"
 
+#include <float.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -26,9 +28,16 @@ shape_table abut_table_view(const abut_shapes *shapes, const void *block,
     shape_table view = {.headers = (const void *)((const char *)block + 12 * reals),
                         .values = faces + item * FACE_VALUES * (size_t)shapes->face_count,
                         .faces = faces,
+                        .exact_faces = block,
                         .count = shapes->count,
                         .size_count = shapes->size_count};
     return view;
+}
+
+const user_record *abut_table_user(const abut_shapes *shapes, int row) {
+    shape_table view = abut_table_view(shapes, shapes->block, ABUT_FLOAT64);
+    const void *rows = view.exact_faces + (size_t)view.headers[row].first_face * FACE_VALUES;
+    return view.headers[row].family == FAMILY_USER ? rows : NULL;
 }
 
 /* Polytopes share a vector if their face counts are within a factor of two. */
@@ -63,7 +72,8 @@ static void fill_block(abut_shapes *shapes, const shape_record *records) {
         }
     }
     for (size_t k = 0; k < reals; k++) {
-        rounded[k] = (float)faces[k];
+        rounded[k] =
+            fabs(faces[k]) <= FLT_MAX ? (float)faces[k] : 0; /* a user's rows hold other things */
     }
 }
 
@@ -89,6 +99,14 @@ abut_shapes *abut_table_create(const shape_record *records, int count, abut_erro
     }
     *shapes = layout;
     fill_block(shapes, records);
+    unsigned long long last = 0;
+    for (int row = 0; row < count; row++) {
+        const user_record *user = abut_table_user(shapes, row);
+        if (user && user->identity != last) {
+            last = user->identity;
+            shapes->user_sources = (shapes->user_sources * 0x9e3779b97f4a7c15ULL + last) | 1;
+        }
+    }
     return shapes;
 }
 
@@ -125,7 +143,7 @@ abut_shapes *abut_shapes_join(abut_shapes *const *tables, int n_tables, abut_err
             next->header = view.headers[row];
             memcpy(next->values, (const double *)view.values + row * SHAPE_VALUES,
                    sizeof next->values);
-            if (next->header.family == FAMILY_SMOOTH_POLYTOPE) {
+            if (IS_FITTED(next->header.family)) {
                 next->faces =
                     (const double *)view.faces + (size_t)next->header.first_face * FACE_VALUES;
             }

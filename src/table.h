@@ -11,6 +11,7 @@
 
 struct abut_shapes {
     int count, face_count, size_count;
+    unsigned long long user_sources; /* a hash of the users' shapes' sources, or 0 if it has none */
     size_t bytes;
     unsigned char *block;
     /* Made on first use. Each copy holds a reference to its device's primary context. */
@@ -25,6 +26,9 @@ typedef struct {
 } shape_record;
 
 abut_shapes *abut_table_create(const shape_record *records, int count, abut_error *error);
+
+/* NULL unless the row is a user's shape. */
+const user_record *abut_table_user(const abut_shapes *shapes, int row);
 
 /* The kernels' view of the table's block, or of a copy of it. */
 shape_table abut_table_view(const abut_shapes *shapes, const void *block, abut_precision precision);

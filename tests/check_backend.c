@@ -99,10 +99,11 @@ int main(int argc, char **argv) {
     int64_t each = argc > 2 ? strtol(argv[2], NULL, 10) : 5;
     require(each > 0, "the count of pairs must be positive");
     shape_set sets[] = {named_set("plain"), named_set("sharp"), named_set("thin"),
-                        named_set("ratio"), random_set(5, 27)};
+                        named_set("ratio"), random_set(5, 27),  named_set("own")};
     for (; how.precision <= ABUT_FLOAT32; how.precision++) {
         report("the reference file", &how, check_reference(how.context, how.precision));
         check_inputs(&sets[0], how, 64 * each + 3);
+        check_inputs(&sets[5], how, 16 * each + 3);
         check_warm_states(&sets[0], how, 64 * each + 3);
         check_bits(&sets[0], how, 64 * each + 3);
         for (int k = 2; k < 2 * COUNT(sets); k++) {

@@ -42,6 +42,40 @@ ABUT_API abut_shapes *abut_smooth_polytope(const double *A, const double *b, int
                                            double beta, int relative, const double *center,
                                            abut_error *error);
 
+/* A user's φ at the point y of the shape's own frame, with its gradient and its 3×3 Hessian. It
+ * must set all three, be safe to call from several threads, and give a positive φ or NaN anywhere
+ * outside. */
+typedef void abut_shape_function(const double *y, const double *parameters, double *phi,
+                                 double *gradient, double *hessian);
+
+/* Compiles the code that follows the name, and also keeps it as the string name##_source. */
+#define ABUT_SHAPE_SOURCE(name, ...) \
+    __VA_ARGS__                      \
+    static const char name##_source[] = #__VA_ARGS__;
+
+typedef struct abut_user_shape_info {
+    size_t struct_size;
+    abut_shape_function *function; /* required */
+    /* Needed for CUDA alone: source that is both C and C++, includes nothing but <math.h>, and
+     * defines the same function, by this name. It is compiled at the first solve. */
+    const char *source, *name;
+    const double *parameters; /* copied, and handed to the function */
+    int64_t n_parameters;
+    double center[3]; /* that the body grows about; φ must be negative there */
+    double scale;     /* the table's size: a uniform scale about the origin, 1 by default */
+} abut_user_shape_info;
+
+static inline abut_user_shape_info abut_default_user_shape_info(void) {
+    abut_user_shape_info info = ABUT_ZEROED;
+    info.struct_size = sizeof info;
+    info.scale = 1;
+    return info;
+}
+
+/* A smooth convex body of the user's own. This finds its extent, and refuses it if, at 600 points
+ * of its surface, its gradient or Hessian is wrong or it is not convex. Sizes: scale. */
+ABUT_API abut_shapes *abut_user_shape(const abut_user_shape_info *info, abut_error *error);
+
 /* A new table with the shapes of all the given tables, in order. */
 ABUT_API abut_shapes *abut_shapes_join(abut_shapes *const *tables, int n_tables, abut_error *error);
 

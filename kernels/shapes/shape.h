@@ -18,6 +18,7 @@ typedef struct {
     real parameters[4];
     bool shared; /* every lane has the same shape */
     const scalar *faces;
+    const double *exact_faces;
     int first_face[LANES], face_count[LANES];
 } body;
 
@@ -29,6 +30,7 @@ typedef struct {
     vector gradient;
     symmetric hessian; /* ∇²φ + excess ∇φ ∇φᵀ, since no curvature depends on the second term */
     real excess;
+    real magnitude; /* that φ has been divided by */
     real sharpness;
 } sample;
 
@@ -45,6 +47,7 @@ INLINE sample place_sample(const body *shape, vector p, real guess, real bound) 
     at.scale = maximum(guess, bound);
     at.y = scale(reciprocal(at.scale), p);
     at.sharpness = shape->sharpness;
+    at.magnitude = REAL(1);
     return at;
 }
 

@@ -12,6 +12,7 @@ from ._smooth import (
     Sphere,
     SuperCylinder,
     Superellipsoid,
+    UserShape,
 )
 
 __version__: str = _native.VERSION
@@ -27,6 +28,7 @@ __all__ = [
     "Status",
     "SuperCylinder",
     "Superellipsoid",
+    "UserShape",
     "WarmState",
     "contact",
 ]

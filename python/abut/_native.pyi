@@ -26,6 +26,15 @@ def SmoothPolytope(
     center: Sequence[float],
     /,
 ) -> Table: ...
+def UserShape(
+    function: int,
+    source: str,
+    name: str,
+    parameters: Sequence[float],
+    center: Sequence[float],
+    scale: float,
+    /,
+) -> Table: ...
 def join(tables: list[Table], /) -> Table: ...
 def solve(
     a: Table,

@@ -23,6 +23,18 @@ def _number(owner: str, name: str, value: Any) -> float:
     return float(value)
 
 
+def _center(owner: str, value: Any) -> tuple[float, ...]:
+    center = as_numbers(owner, "center", value).astype(float)
+    if center.shape != (3,):
+        raise ValueError(f"{owner}: center has shape {center.shape}; expected (3,)")
+    return tuple(center.tolist())
+
+
+def _check_scale(owner: str, scale: float) -> None:
+    if not 0 < scale < float("inf"):
+        raise ValueError(f"{owner}: scale is {scale}; it must be finite and positive")
+
+
 class Sphere(Shape):
     """|y| ≤ radius."""
 
@@ -125,30 +137,72 @@ class SmoothPolytope(Shape):
         center: Any = (0, 0, 0),
         scale: Size = 1.0,
     ) -> None:
-        A, b, center = (
-            as_numbers("SmoothPolytope", *each).astype(float)
-            for each in (("A", A), ("b", b), ("center", center))
-        )
+        A, b = (as_numbers("SmoothPolytope", *each).astype(float) for each in (("A", A), ("b", b)))
         if A.ndim != 2 or A.shape[1] != 3:
             raise ValueError(f"SmoothPolytope: A has shape {A.shape}; expected [faces, 3]")
         if b.shape != A.shape[:1]:
             raise ValueError(
                 f"SmoothPolytope: b has shape {b.shape}; expected {A.shape[:1]}, as A has"
             )
-        if center.shape != (3,):
-            raise ValueError(f"SmoothPolytope: center has shape {center.shape}; expected (3,)")
         self._define(
             A=tuple(map(tuple, A.tolist())),
             b=tuple(b.tolist()),
             beta=_number("SmoothPolytope", "beta", beta),
             relative=bool(relative),
-            center=tuple(center.tolist()),
+            center=_center("SmoothPolytope", center),
             scale=scale,
         )
 
     def _table_arguments(self) -> tuple[Any, ...]:
         scale = 1.0 if self._varies else self.scale
-        if not 0 < scale < float("inf"):
-            raise ValueError(f"SmoothPolytope: scale is {scale}; it must be finite and positive")
+        _check_scale("SmoothPolytope", scale)
         b, center = (tuple(scale * value for value in each) for each in (self.b, self.center))
         return self.A, b, self.beta, self.relative, center
+
+
+class UserShape(Shape):
+    """A smooth convex body of your own, phi ≤ 0, from C source that defines
+
+        void shape(const double *y, const double *parameters,
+                   double *phi, double *gradient, double *hessian)
+
+    and may include only <math.h>. It sets phi at the point y, its gradient, and all nine entries of its
+    Hessian. The system's C compiler builds it for the CPU, and NVRTC for a GPU. It runs unchecked, as
+    any C does. A wrong gradient or Hessian, or a body that is not convex, raises ValueError.
+
+    The body grows about `center`, which must be inside it. Its one size is `scale`, about the origin.
+    """
+
+    _SIZES: ClassVar[dict[str, int]] = {"scale": 0}
+    source: str
+    name: str
+    parameters: tuple[float, ...]
+    center: tuple[float, ...]
+    scale: Size
+
+    def __init__(
+        self,
+        source: str,
+        parameters: Any = (),
+        *,
+        name: str = "shape",
+        center: Any = (0, 0, 0),
+        scale: Size = 1.0,
+    ) -> None:
+        if not isinstance(source, str) or not isinstance(name, str):
+            raise TypeError("UserShape: source and name must be strings")
+        values = tuple(
+            as_numbers("UserShape", "parameters", parameters).astype(float).ravel().tolist()
+        )
+        self._define(
+            source=source,
+            name=name,
+            parameters=values,
+            center=_center("UserShape", center),
+            scale=scale,
+        )
+
+    def _table_arguments(self) -> tuple[Any, ...]:
+        scale = 1.0 if self._varies else self.scale
+        _check_scale("UserShape", scale)
+        return self.source, self.name, self.parameters, self.center, scale

@@ -8,7 +8,7 @@ import hashlib
 import weakref
 from typing import Any
 
-from . import _native
+from . import _compiler, _native
 
 _alive: "weakref.WeakValueDictionary[int, _native.Table]" = weakref.WeakValueDictionary()
 _pinned: dict[int, _native.Table] = {}
@@ -21,6 +21,8 @@ def _build(kind: str, arguments: tuple[Any, ...]) -> tuple[int, _native.Table]:
     table = _alive.get(key)
     if table is None:
         native = ([_alive[part] for part in arguments],) if kind == "join" else arguments
+        if kind == "UserShape":
+            native = (_compiler.load(*arguments[:2]), *arguments)
         table = _alive.setdefault(key, getattr(_native, kind)(*native))
     return key, table
 

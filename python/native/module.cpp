@@ -64,6 +64,17 @@ void define_constructors(nb::module_ &m) {
         return make(abut_smooth_polytope, reinterpret_cast<const double *>(A.data()), b.data(),
                     static_cast<int>(b.size()), beta, static_cast<int>(relative), center.data());
     });
+    m.def("UserShape", [](uintptr_t function, const char *source, const char *name,
+                          const Numbers &parameters, Triple center, double scale) {
+        abut_user_shape_info info = abut_default_user_shape_info();
+        // NOLINTNEXTLINE(performance-no-int-to-ptr): ctypes gives the address as an integer
+        info.function = reinterpret_cast<abut_shape_function *>(function);
+        info.scale = scale, info.source = source, info.name = name;
+        info.parameters = parameters.data(),
+        info.n_parameters = static_cast<int64_t>(parameters.size());
+        std::copy(center.begin(), center.end(), info.center);
+        return make(abut_user_shape, &info);
+    });
     m.def("join", [](const nb::list &tables) {
         std::vector<abut_shapes *> each;
         for (nb::handle table : tables) {

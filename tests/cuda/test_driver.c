@@ -5,6 +5,7 @@
 #include "../common.h"
 #include "driver_calls.h"
 #include "operations.h"
+#include "own_shapes.h"
 #include "stand_in/stand_in.h"
 
 static stand_in *state;
@@ -181,6 +182,26 @@ Test(driver, too_much_memory_and_a_missing_device_are_clear_errors) {
     abut_context_destroy(how.context);
 }
 
+Test(driver, a_users_shape_needs_source_that_compiles) {
+    const char *sources[] = {NULL, "\nvoid own_ellipsoid(oops);"},
+               *words[] = {"no source", "source(2): error"};
+    run how = on_gpu();
+    batch b = random_batch(&set, RANDOM_POSES, 1, 1);
+    staged s;
+    stage(&s, &b, how);
+    for (int k = 0; k < 2; k++) {
+        abut_error error;
+        abut_user_shape_info info = own_info(true);
+        info.source = sources[k], info.parameters = (double[6]){1, 1, 1}, info.n_parameters = 6;
+        abut_shapes *shape = abut_user_shape(&info, NULL);
+        s.pairs.shapes_b = shape;
+        cr_assert(try_staged(&s, &error) == ABUT_ERROR_ARGUMENT);
+        ASSERT_SAYS(error, words[k]);
+        abut_shapes_destroy(shape);
+    }
+    free_staged(&s), free_batch(&b), abut_context_destroy(how.context);
+}
+
 static void assert_unavailable(const char *words) {
     abut_error error;
     cr_assert(!open_device(ABUT_BACKEND_CUDA, 0, &error) && error.code == ABUT_ERROR_UNAVAILABLE);
@@ -273,7 +294,7 @@ Test(stand_in, a_context_with_no_device_of_its_own_opens_only_the_one_it_solves_
     staged s;
     stage(&s, &b, how);
     cr_assert(abut_contact(lazy, &s.pairs, &s.contacts, NULL, NULL) == ABUT_OK);
-    cr_assert(state->last_device == 1 && state->modules == 4);
+    cr_assert(state->last_device == 1 && state->modules == 3);
     free_staged(&s), free_batch(&b), abut_context_destroy(lazy), abut_context_destroy(how.context);
 }
 

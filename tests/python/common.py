@@ -37,6 +37,17 @@ PLAIN = [
 A = abut.SmoothPolytope(PLAIN[0].A, np.add(PLAIN[0].b, 1), 8, center=(0.2, -0.1, 0.3))
 B = PLAIN[7]
 
+# The same surface as Ellipsoid(parameters), from another phi.
+EGG = """
+#include <math.h>
+void shape(const double *y, const double *p, double *phi, double *gradient, double *hessian) {
+    *phi = -1;
+    for (int k = 0; k < 9; k++) hessian[k] = k % 4 ? 0 : 2 / (p[k / 3] * p[k / 3]);
+    for (int k = 0; k < 3; k++) gradient[k] = hessian[4 * k] * y[k], *phi += gradient[k] * y[k] / 2;
+}
+"""
+OWN = abut.UserShape(EGG, (0.5, 1, 1.5), center=(0.1, 0, -0.2))
+
 
 def poses(*axes, seed=0, dtype=np.float64):
     """pos_a, quat_a, pos_b and quat_b. The quaternions are not unit."""

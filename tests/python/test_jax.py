@@ -4,7 +4,18 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
-from common import PLAIN, QUANTITIES, ROOT, A, assert_close, assert_same, in_format, poses, solve
+from common import (
+    OWN,
+    PLAIN,
+    QUANTITIES,
+    ROOT,
+    A,
+    assert_close,
+    assert_same,
+    in_format,
+    poses,
+    solve,
+)
 from jax.test_util import check_grads
 
 import abut
@@ -141,7 +152,7 @@ def test_scan_carries_the_warm_state():
     assert_close(got, expected, 1e-7)
 
 
-@pytest.mark.parametrize("shape", [PLAIN[1], PLAIN[2], A])
+@pytest.mark.parametrize("shape", [PLAIN[1], PLAIN[2], A, OWN])
 def test_sizes_are_differentiable_and_do_not_retrace(shape):
     traces = []
 

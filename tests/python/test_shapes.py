@@ -1,14 +1,15 @@
 import copy
+import importlib.metadata
 import pickle
 import re
 
 import numpy as np
 import pytest
-from common import PLAIN, A, assert_close, assert_same, poses, solve
+from common import EGG, OWN, PLAIN, A, assert_close, assert_same, poses, solve
 
 import abut
 
-SHAPES = [*PLAIN, A, A.resized(scale=0.5)]
+SHAPES = [*PLAIN, A, OWN, OWN.resized(scale=2), A.resized(scale=0.5)]
 
 
 @pytest.mark.parametrize("shape", SHAPES)
@@ -22,6 +23,10 @@ def test_print_pickle_and_compare(shape):
         assert_same(solve(*poses(3), a=twin), solve(*poses(3), a=shape))
     assert SHAPES.count(shape) == 1
     assert b"abut._" not in pickle.dumps(shape)
+
+
+def test_the_package_has_the_librarys_version():
+    assert importlib.metadata.version("abut") == abut.__version__
 
 
 def test_parameters_are_read_only_attributes():
@@ -64,6 +69,13 @@ def test_sizes_may_vary_across_the_batch(shape):
         )
 
 
+def test_a_users_shape_is_its_built_in_twin():
+    table = abut.ShapeTable([abut.UserShape(EGG, (0.25, 0.5, 0.75), scale=2), PLAIN[5]])
+    c = solve(*poses(20), a=table[[[0], [1]]], jacobians=True)
+    for output in (c.alpha, c.normal, c.d_point):
+        assert_close(output[0], output[1], 1e-7)
+
+
 def test_tables():
     table = pickle.loads(pickle.dumps(abut.ShapeTable(PLAIN)))
     assert len(table) == 8 and list(table) == PLAIN and table[np.int64(4)] == PLAIN[4]
@@ -102,6 +114,16 @@ def test_shapes_outlive_the_cache_of_tables():
         (lambda: A.resized(scale=0), ValueError, "scale is 0.0"),
         (lambda: A.resized(beta=3), TypeError, "beta is not one of SmoothPolytope's sizes"),
         (lambda: abut.Sphere([1, 2]).mesh(), ValueError, "same for every pair"),
+        (lambda: abut.UserShape("\noops"), ValueError, "source:2"),
+        (lambda: abut.UserShape(EGG, name="other"), ValueError, "does not compile"),
+        (lambda: abut.UserShape("void shape(float y) {}"), ValueError, "does not compile"),
+        (
+            lambda: abut.UserShape(EGG.replace("] / 2", "]"), (1, 1, 1)),
+            ValueError,
+            "gradient is wrong",
+        ),
+        (lambda: abut.UserShape(EGG, (1, 1, 1), center=(2, 0, 0)), ValueError, "not inside"),
+        (lambda: abut.UserShape(print), TypeError, "must be strings"),
         (lambda: abut.ShapeTable([]), ValueError, "at least one shape"),
         (lambda: abut.ShapeTable([A, 3]), TypeError, "shapes[1] must be a Shape"),
         (lambda: abut.ShapeTable([abut.Sphere([1, 2])]), ValueError, "shapes[0] varies"),

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 import torch
-from common import PLAIN, QUANTITIES, A, B, assert_close, assert_same, in_format, poses, solve
+from common import OWN, PLAIN, QUANTITIES, A, B, assert_close, assert_same, in_format, poses, solve
 from torch.autograd import gradcheck, gradgradcheck
 
 import abut
@@ -108,7 +108,7 @@ def test_derivatives_that_are_not_offered_raise(tensors):
             attempt()
 
 
-@pytest.mark.parametrize("shape", [*PLAIN[1:7], A])
+@pytest.mark.parametrize("shape", [*PLAIN[1:7], A, OWN])
 def test_alpha_is_differentiable_in_sizes(tensors, shape):
     sizes = tensors([np.multiply.outer([1.0, 1.1], getattr(shape, name)) for name in shape._SIZES])
     arrays = poses(2)

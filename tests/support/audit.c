@@ -4,7 +4,7 @@
 
 static const double no_turn[4] = {1, 0, 0, 0}, no_shift[3] = {0, 0, 0};
 
-/* Batches in other formats are only ever compared, and their shapes have no `center`. */
+/* Batches in other formats are only ever compared, where the centres only set the scale L. */
 static const double *turn_of(const batch *b, int side, int64_t pair) {
     bool given = b->fields[ROT_A + side] && b->rotation_format == ABUT_ROTATION_WXYZ;
     return given ? row(b, ROT_A + side, pair) : no_turn;

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "own_shapes.h"
+
 static const double eight_normals[] = {1,  1,  1,  1,  -1, -1, -1, 1,  -1, -1, -1, 1,
                                        -1, -1, -1, -1, 1,  1,  1,  -1, 1,  1,  1,  -1};
 static const double eight_offsets[] = {1, 1, 1, 1, 5.0 / 3, 5.0 / 3, 5.0 / 3, 5.0 / 3};
@@ -42,16 +44,29 @@ static const shape_spec named_shapes[] = {
     SLAB(100, 100, 20),
     {SUPERELLIPSOID, .size = {0.1, 0.1, 0.2}, .n = 4},
     SLAB(0.1, 0.1, 20),
+
+    {SMOOTH_BOX, .size = {1, 0.6, 0.4}, .beta = 12, .center = {0.3, -2, 1}, .own = true},
+    {ELLIPSOID, .size = {0.5, 1, 1.5}, .own = true},
+    {SMOOTH_BOX, .size = {0.7, 1.2, 0.9}, .beta = 20, .own = true},
+    {SMOOTH_CONE, .size = {1, 1.5, 1.5, 1.5}, .beta = 20},
 };
 
 static const struct {
     const char *name;
     int first, count;
-} named_sets[] = {{"paper", 0, 4}, {"plain", 0, 8},  {"sharp", 8, 5},
-                  {"thin", 13, 5}, {"ratio", 18, 4}, {"all", 0, COUNT(named_shapes)}};
+} named_sets[] = {{"paper", 0, 4},  {"plain", 0, 8}, {"sharp", 8, 5}, {"thin", 13, 5},
+                  {"ratio", 18, 4}, {"own", 22, 4},  {"all", 0, 22}};
 
 static abut_shapes *make_shape(const shape_spec *s, abut_error *error) {
     const double *size = s->size;
+    if (s->own) {
+        abut_user_shape_info info = own_info(s->type == ELLIPSOID);
+        info.parameters = (const double[]){size[0],      size[1],      size[2], s->center[0],
+                                           s->center[1], s->center[2], s->beta};
+        info.n_parameters = 7;
+        memcpy(info.center, s->center, sizeof info.center);
+        return abut_user_shape(&info, error);
+    }
     switch (s->type) {
     case SPHERE:
         return abut_sphere(size[0], error);

@@ -22,6 +22,7 @@ typedef struct {
     int n, n_faces, relative;
     double size[4], beta, center[3]; /* a polytope's size[0] is 1 */
     const double *A, *b;
+    bool own;             /* an ellipsoid or a smooth box, given as a user's shape about `center` */
     double outer, aspect; /* the unsmoothed radius about the centre; greatest over least width */
 } shape_spec;
 
@@ -33,7 +34,8 @@ typedef struct {
     double *faces; /* owned, for random polytopes */
 } shape_set;
 
-/* "paper", "sharp", "thin" and "ratio"; "plain", which is paper and one of each other type; "all".
+/* "paper", "sharp", "thin" and "ratio"; "plain", which is paper and one of each other type; "own",
+ * which has users' shapes; "all".
  */
 shape_set named_set(const char *name);
 

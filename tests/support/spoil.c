@@ -24,7 +24,8 @@ batch with_rotations_as(const batch *from, abut_rotation_format format) {
 void give_sizes(batch *b) {
     for (int side = 0; side < 2; side++) {
         for (int64_t pair = 0; pair < b->count; pair++) {
-            memcpy(edit(b, SIZE_A + side, pair), shape_of(b, side, pair)->size,
+            const shape_spec *shape = shape_of(b, side, pair);
+            memcpy(edit(b, SIZE_A + side, pair), shape->own ? (double[4]){1} : shape->size,
                    sizeof(double) * (size_t)field_width(b, SIZE_A));
         }
     }

@@ -131,6 +131,12 @@ CUresult cuGetErrorString(CUresult error, const char **text) {
     return *text ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
 
+/* NVRTC asks for the driver's cache, and does without. */
+CUresult cuGetExportTable(const void **table, const CUuuid *identity) {
+    (void)identity, *table = NULL;
+    return CUDA_ERROR_NOT_SUPPORTED;
+}
+
 CUresult cuDeviceGet(CUdevice *device, int ordinal) {
     FALLIBLE();
     REQUIRE(initialised);
@@ -204,7 +210,8 @@ static const char *find_ptx(const void *image) {
     stand_in_fail("the fat binary holds no PTX");
 }
 
-/* STAND_IN_FLOAT32_PTX names a file that replaces the float32 module, for planting errors. */
+/* STAND_IN_FLOAT32_PTX names a file that replaces the float32 module, for planting errors.
+ * A module with users' shapes has float64 in it, and so is left alone. */
 static kernel *decode_image(const void *image) {
     const char *text = find_ptx(image), *path = getenv("STAND_IN_FLOAT32_PTX");
     if (!path || strstr(text, ".f64")) {

@@ -86,6 +86,8 @@ static double real_result(const instruction *i, double a, double b, double c) {
         return a - b;
     case OP_mul:
         return a * b;
+    case OP_div:
+        return a / b;
     case OP_fma:
         return i->type.bits == 32 ? fmaf((float)a, (float)b, (float)c) : fma(a, b, c);
     case OP_min:
@@ -177,6 +179,9 @@ static uint64_t convert(const instruction *i, uint64_t a) {
         return i->type.kind != 'f'
                    ? integer(whole, i->type)
                    : real_bits(i->source.kind == 's' ? (double)(int64_t)whole : (double)whole, i);
+    }
+    if (i->type.kind == 'f' && !HAS(i, rzi)) {
+        return real_bits(real(a, i), i);
     }
     if (i->type.kind != 's' || i->type.bits != 32 || !HAS(i, rzi)) {
         stand_in_fail("unknown conversion");
