@@ -78,6 +78,9 @@ static const struct {
     {{"Cold, values, in rows", VALUES, .layout = ROWS}, ABUT_FLOAT32, false},
     {{"Cold, values, shapes shuffled", VALUES, .shuffled = true}, ABUT_FLOAT32, false},
     {{"Cold, values and b's Jacobians", .outputs = VALUES | JACOBIANS}, ABUT_FLOAT32, false},
+    {{"Cold, values and b's Jacobians, in rows", VALUES | JACOBIANS, .layout = ROWS},
+     ABUT_FLOAT32,
+     false},
     {{"Cold, values, on `sharp`", VALUES, .set = "sharp"}, ABUT_FLOAT32, false},
     {{"Cold, values, float64", .outputs = VALUES}, ABUT_FLOAT64, false},
 };

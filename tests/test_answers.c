@@ -67,6 +67,23 @@ Test(answers, are_proved_on_extreme_cones) {
     certify_set(set_of(shapes, COUNT(shapes)), ALIGNED_POSES, 2450);
 }
 
+/* On the way, both can be on the same face, with gradients equal to the last bit. */
+Test(answers, like_bodies_that_are_not_turned_converge) {
+    const shape_spec disc = {SMOOTH_CONE, .size = {0.0299991, 1.4622e-05, 0.000238409, 0.000103405},
+                             .beta = 200};
+    shape_set set = set_of(&disc, 1);
+    batch b = random_batch(&set, RANDOM_POSES, 4000, 1);
+    drop_field(&b, ROT_B);
+    FOR_EACH_BACKEND (how) {
+        how.outputs = BIT(OK);
+        solve(&b, how);
+        for (int64_t pair = 0; pair < b.count; pair++) {
+            cr_assert(*row(&b, OK, pair) == 1, "pair %d", (int)pair);
+        }
+    }
+    free_batch(&b), free_set(&set);
+}
+
 Test(answers, are_proved_at_the_most_faces) {
     static double A[3 * ABUT_MAX_FACES], b[ABUT_MAX_FACES];
     uint64_t seed = 1;
