@@ -63,7 +63,7 @@ static abut_shapes *make_shapes(void) {
                         -1, -1, -1, -1, 1,  1,  1,  -1, 1,  1,  1,  -1};
     const double b[] = {1, 1, 1, 1, 5.0 / 3, 5.0 / 3, 5.0 / 3, 5.0 / 3},
                  semi_axes[] = {0.5, 1, 1.5};
-    abut_shapes *each[SHAPES] = {abut_smooth_polytope(A, b, 8, 20, 0, NULL, &error),
+    abut_shapes *each[SHAPES] = {abut_smooth_polytope(A, b, 8, 20, 0, NULL, 1, &error),
                                  abut_smooth_cone(1, 1.5, 1.5, 1.5, 20, &error),
                                  abut_superellipsoid(semi_axes, 8, &error),
                                  abut_supercylinder(1, 2, 8, &error)};

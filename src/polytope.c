@@ -134,13 +134,13 @@ static double reach_surface(const void *body, const double direction[3]) {
     return reach;
 }
 
-static abut_shapes *store_polytope(const polytope *shape, const double *center, double *stored,
-                                   abut_error *error) {
+static abut_shapes *store_polytope(const polytope *shape, const double *center, double scale,
+                                   double *stored, abut_error *error) {
     stand_in fit = abut_fit_stand_in(reach_surface, shape);
     shape_record record = {.header = {.family = FAMILY_SMOOTH_POLYTOPE, .order = shape->count},
                            .values = {[VALUE_BETA] = shape->beta},
                            .faces = stored};
-    abut_store_stand_in(&fit, center, record.values);
+    abut_store_stand_in(&fit, center, scale, record.values);
     double sharpness = 4; /* an ellipsoid's */
     for (int k = 0; k < shape->count; k++, stored += FACE_VALUES) {
         const face *f = &shape->faces[k];
@@ -174,10 +174,12 @@ static abut_result check_arguments(const double *A, const double *b, int n_faces
 }
 
 abut_shapes *abut_smooth_polytope(const double *A, const double *b, int n_faces, double beta,
-                                  int relative, const double *center, abut_error *error) {
+                                  int relative, const double *center, double scale,
+                                  abut_error *error) {
     static const double origin[3] = {0, 0, 0};
     center = center ? center : origin;
-    if (check_arguments(A, b, n_faces, center, error)) {
+    if (check_arguments(A, b, n_faces, center, error) ||
+        abut_check_length(NAME, "scale", scale, error)) {
         return NULL;
     }
     polytope shape = {calloc((size_t)n_faces, sizeof(face)), n_faces, beta};
@@ -188,7 +190,7 @@ abut_shapes *abut_smooth_polytope(const double *A, const double *b, int n_faces,
     } else if (!read_faces(&shape, A, b, relative, center, error) &&
                !check_bounded(&shape, error) &&
                !abut_check_beta(NAME, beta, least_beta(&shape) * (1 + 1e-9), error)) {
-        result = store_polytope(&shape, center, stored, error);
+        result = store_polytope(&shape, center, scale, stored, error);
     }
     free(shape.faces), free(stored);
     return result;

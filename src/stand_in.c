@@ -48,8 +48,9 @@ void abut_spread_direction(const stand_in *fit, int sample, int count, double lo
     }
 }
 
-void abut_store_stand_in(const stand_in *fit, const double center[3], double *values) {
-    values[VALUE_SIZE] = 1;
+void abut_store_stand_in(const stand_in *fit, const double center[3], double scale,
+                         double *values) {
+    values[VALUE_SIZE] = scale;
     for (int k = 0; k < 9; k++) {
         values[VALUE_BASIS + k] = fit->basis[k / 3][k % 3];
         values[VALUE_AXES + k / 3] = fit->axes[k / 3];

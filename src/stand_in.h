@@ -20,7 +20,7 @@ void abut_spread_direction(const stand_in *fit, int sample, int count, double lo
                            double direction[3]);
 
 /* Fills in a fitted shape's values, but for its β and sharpness. */
-void abut_store_stand_in(const stand_in *fit, const double center[3], double *values);
+void abut_store_stand_in(const stand_in *fit, const double center[3], double scale, double *values);
 
 /* Finds the frame in which the body's surface, seen from its centre, is roundest. */
 stand_in abut_fit_stand_in(surface_reach *reach, const void *body);

@@ -155,12 +155,11 @@ static abut_result check_body(const abut_user_shape_info *info, user_point *poin
                       NAME ": the body is unbounded or has no inside: it spans from %.2g to %.2g",
                       shortest, longest);
     }
-    abut_store_stand_in(&fit, info->center, record->values);
+    abut_store_stand_in(&fit, info->center, info->scale, record->values);
     for (int k = 0; k < 9; k++) {
         user->from_unit[k % 3][k / 3] = axes[k / 3][k % 3] =
             fit.axes[k / 3] * fit.basis[k / 3][k % 3];
     }
-    record->values[VALUE_SIZE] = info->scale;
     record->values[VALUE_SHARPNESS] = 4; /* an ellipsoid's */
     for (int sample = 0; sample < SAMPLES; sample++) {
         double local[3], direction[3];

@@ -72,7 +72,7 @@ Test(answers, like_bodies_that_are_not_turned_converge) {
     const shape_spec disc = {SMOOTH_CONE, .size = {0.0299991, 1.4622e-05, 0.000238409, 0.000103405},
                              .beta = 200};
     shape_set set = set_of(&disc, 1);
-    batch b = random_batch(&set, RANDOM_POSES, 4000, 1);
+    batch b = random_batch(&set, ALIGNED_POSES, 4000, 1);
     drop_field(&b, ROT_B);
     FOR_EACH_BACKEND (how) {
         how.outputs = BIT(OK);

@@ -23,7 +23,7 @@ Test(shapes, sizes_must_be_finite_and_positive) {
         ASSERT_REFUSED(abut_smooth_box(axes, 20, &error), "half_extents[1]");
         ASSERT_REFUSED(abut_smooth_cone(1, 1, bad[k], 1, 20, &error), "below");
         ASSERT_REFUSED(abut_smooth_box(ones, bad[k], &error), "beta");
-        ASSERT_REFUSED(abut_smooth_polytope(cube, ones, 6, bad[k], 0, NULL, &error), "beta");
+        ASSERT_REFUSED(abut_smooth_polytope(cube, ones, 6, bad[k], 0, NULL, 1, &error), "beta");
     }
     ASSERT_REFUSED(abut_ellipsoid(NULL, &error), "NULL");
     ASSERT_REFUSED(abut_superellipsoid(ones, 0, &error), "n is 0");
@@ -34,10 +34,10 @@ Test(shapes, sizes_must_be_finite_and_positive) {
 Test(shapes, must_hold_their_centre_and_be_convex) {
     ASSERT_REFUSED(abut_smooth_box(ones, 1.7, &error), "raise beta above 1.792");
     ASSERT_REFUSED(abut_smooth_cone(1, 1, 1, 1, 1, &error), "raise beta above 1.099");
-    ASSERT_REFUSED(abut_smooth_polytope(cube, ones, 6, 1.7, 0, NULL, &error),
+    ASSERT_REFUSED(abut_smooth_polytope(cube, ones, 6, 1.7, 0, NULL, 1, &error),
                    "raise beta above 1.792");
     ASSERT_REFUSED(
-        abut_smooth_polytope(cube, (double[]){1, 1, 1, 1, 0.01, 0.01}, 6, 4, 0, NULL, &error),
+        abut_smooth_polytope(cube, (double[]){1, 1, 1, 1, 0.01, 0.01}, 6, 4, 0, NULL, 1, &error),
         "no longer holds");
     ASSERT_REFUSED(abut_smooth_cone(1, 0.005, 1, 1, 20, &error), "widen radius_top");
     ASSERT_REFUSED(abut_smooth_cone(0.005, 1, 1, 1, 20, &error), "widen radius_bottom");
@@ -46,25 +46,25 @@ Test(shapes, must_hold_their_centre_and_be_convex) {
 Test(shapes, polytopes_are_checked) {
     const double prism[] = {1, 0, 0, -1, 0, 0, 0, 1, 0, 0, -1, 0},
                  slab[] = {1, 0, 0, -1, 0, 0, 2, 0, 0, -3, 0, 0};
-    ASSERT_REFUSED(abut_smooth_polytope(cube, ones, 5, 20, 0, NULL, &error),
+    ASSERT_REFUSED(abut_smooth_polytope(cube, ones, 5, 20, 0, NULL, 1, &error),
                    "unbounded along (0, 0, -1)");
-    ASSERT_REFUSED(abut_smooth_polytope(prism, ones, 4, 20, 0, NULL, &error), "unbounded");
-    ASSERT_REFUSED(abut_smooth_polytope(slab, ones, 4, 20, 0, NULL, &error), "unbounded");
-    ASSERT_REFUSED(abut_smooth_polytope(cube, ones, 3, 20, 0, NULL, &error), "at least 4");
-    ASSERT_REFUSED(abut_smooth_polytope(cube, ones, ABUT_MAX_FACES + 1, 20, 0, NULL, &error),
+    ASSERT_REFUSED(abut_smooth_polytope(prism, ones, 4, 20, 0, NULL, 1, &error), "unbounded");
+    ASSERT_REFUSED(abut_smooth_polytope(slab, ones, 4, 20, 0, NULL, 1, &error), "unbounded");
+    ASSERT_REFUSED(abut_smooth_polytope(cube, ones, 3, 20, 0, NULL, 1, &error), "at least 4");
+    ASSERT_REFUSED(abut_smooth_polytope(cube, ones, ABUT_MAX_FACES + 1, 20, 0, NULL, 1, &error),
                    "limit is 4096");
     ASSERT_REFUSED(
-        abut_smooth_polytope(cube, (double[]){1, -0.5, 1, 1, 1, 1}, 6, 20, 0, NULL, &error),
+        abut_smooth_polytope(cube, (double[]){1, -0.5, 1, 1, 1, 1}, 6, 20, 0, NULL, 1, &error),
         "not inside face 1");
-    ASSERT_REFUSED(abut_smooth_polytope(cube, ones, 6, 20, 0, (double[]){0, 0, 1}, &error),
+    ASSERT_REFUSED(abut_smooth_polytope(cube, ones, 6, 20, 0, (double[]){0, 0, 1}, 1, &error),
                    "not inside face 4");
-    ASSERT_REFUSED(abut_smooth_polytope(cube, ones, 6, 20, 0, (double[]){0, NAN, 0}, &error),
+    ASSERT_REFUSED(abut_smooth_polytope(cube, ones, 6, 20, 0, (double[]){0, NAN, 0}, 1, &error),
                    "center must be finite");
     ASSERT_REFUSED(
-        abut_smooth_polytope(cube, (double[]){1, 1, NAN, 1, 1, 1}, 6, 20, 0, NULL, &error),
+        abut_smooth_polytope(cube, (double[]){1, 1, NAN, 1, 1, 1}, 6, 20, 0, NULL, 1, &error),
         "row 2");
-    ASSERT_REFUSED(abut_smooth_polytope((double[12]){1}, ones, 4, 20, 0, NULL, &error), "row 1");
-    ASSERT_REFUSED(abut_smooth_polytope(NULL, ones, 6, 20, 0, NULL, &error), "A is NULL");
+    ASSERT_REFUSED(abut_smooth_polytope((double[12]){1}, ones, 4, 20, 0, NULL, 1, &error), "row 1");
+    ASSERT_REFUSED(abut_smooth_polytope(NULL, ones, 6, 20, 0, NULL, 1, &error), "A is NULL");
 }
 
 Test(shapes, tables_join) {

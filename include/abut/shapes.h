@@ -36,11 +36,11 @@ ABUT_API abut_shapes *abut_smooth_cone(double radius_bottom, double radius_top, 
 
 /* The smoothed set A y <= b, where A holds three numbers for each face. With unit rows, and dᵢ the
  * distance of face i from the centre, φ = LSE((aᵢ·y - bᵢ)/L), where L is the greatest dᵢ, or each
- * face's own if `relative` is not 0. The body grows about `center`; NULL is the origin. Sizes: a
- * uniform scale about the origin, 1 by default. */
+ * face's own if `relative` is not 0. The body grows about `center`; NULL is the origin. All of it
+ * is then scaled about the origin. Sizes: scale. */
 ABUT_API abut_shapes *abut_smooth_polytope(const double *A, const double *b, int n_faces,
                                            double beta, int relative, const double *center,
-                                           abut_error *error);
+                                           double scale, abut_error *error);
 
 /* A user's φ at the point y of the shape's own frame, with its gradient and its 3×3 Hessian. It
  * must set all three, be safe to call from several threads, and give a positive φ or NaN anywhere

@@ -7,7 +7,7 @@ import numpy as np
 
 from . import _numpy
 from ._fields import POSES, Array, Extents, Setting, broadcast, leading_axes, trailing_axes
-from ._frameworks import framework_of
+from ._frameworks import framework_of, is_compiling
 from ._shape import Shape, as_numbers
 
 _LABELS = {
@@ -37,8 +37,13 @@ def _is_plain(value: object) -> bool:
     return all(type(part) is float or (type(part) is int and abs(part) < 2**31) for part in parts)
 
 
+def _is_traced_numpy(value: object) -> bool:
+    """torch.compile cannot tell such an array's dtype."""
+    return is_compiling() and isinstance(value, np.ndarray)
+
+
 def _as_array(name: str, value: Any) -> Any:
-    if framework_of(value) or _is_plain(value):
+    if framework_of(value) or _is_plain(value) or _is_traced_numpy(value):
         return value
     if hasattr(value, "__dlpack__") and not isinstance(value, np.ndarray):
         if value.__dlpack_device__()[0] != 1:
@@ -81,14 +86,12 @@ def _choose_framework(arrays: list[tuple[str, Any]]) -> tuple[Any, Any]:
     return _jax, first
 
 
-def _choose_precision(
-    arrays: list[tuple[str, Any]], given: dict[str, Any], in_numpy: bool
-) -> str | None:
-    """That of the poses, or else of the other arrays. Lists, and NumPy arrays among a framework's,
-    have no say."""
-    found: list[tuple[str, str]] = []
+def _choose_precision(arrays: list[tuple[str, Any]], given: dict[str, Any]) -> str | None:
+    """That of the poses, or else of the other arrays. Within each, a framework's arrays come before
+    NumPy's. Lists and JAX's weak types have no say."""
+    found: list[tuple[int, str, str]] = []
     for name, array in arrays:
-        if _is_plain(array):
+        if _is_plain(array) or _is_traced_numpy(array):
             continue
         dtype = _dtype_name(array)
         whole = dtype.startswith(("int", "uint"))
@@ -98,18 +101,19 @@ def _choose_precision(
             raise TypeError(
                 f"{_LABELS[name]} has dtype {dtype}; expected float32, float64 or integers"
             )
-        if not whole and (
-            framework_of(array) or (in_numpy and not isinstance(given.get(name), tuple | list))
-        ):
-            found.append((name, dtype))
-    poses = [each for each in found if each[0] in POSES]
-    for name, dtype in poses:
-        if dtype != poses[0][1]:
+        weak = framework_of(array) == "jax" and array.weak_type
+        if not (whole or weak or isinstance(given.get(name), tuple | list)):
+            found.append((2 * (name not in POSES) + (not framework_of(array)), name, dtype))
+    if not found:
+        return None
+    rank, first_name, precision = sorted(found)[0]
+    for each_rank, name, dtype in found:
+        if each_rank == rank and name in POSES and dtype != precision:
             raise TypeError(
-                f"{_LABELS[name]} has dtype {dtype}; expected {poses[0][1]}, as "
-                f"{_LABELS[poses[0][0]]} has"
+                f"{_LABELS[name]} has dtype {dtype}; expected {precision}, as "
+                f"{_LABELS[first_name]} has"
             )
-    return (poses or found)[0][1] if found else None
+    return precision
 
 
 def _join_sizes(name: str, xp: Any, parts: list[Any]) -> Array:
@@ -135,7 +139,7 @@ def convert(a: Shape, b: Shape, given: dict[str, Any]) -> tuple[Any, dict[str, A
     arrays += [(name, part) for name, parts in sizes.items() for part, _ in parts]
     arrays += [(name, array) for name, array in inputs.items() if name not in POSES]
     framework, first = _choose_framework(arrays)
-    precision = _choose_precision(arrays, given, first is None)
+    precision = _choose_precision(arrays, given)
     for name, value in inputs.items():
         index = name.startswith("index")
         inputs[name] = (

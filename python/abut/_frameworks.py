@@ -1,5 +1,6 @@
 """Telling NumPy, PyTorch and JAX apart without importing the last two."""
 
+import copy
 import sys
 from typing import Any
 
@@ -29,13 +30,35 @@ def is_compiling() -> bool:
 
 
 def add_pytree(kind: type) -> None:
-    """Makes a class with _flatten and _unflatten a JAX pytree, once JAX has been imported."""
+    """Makes a class with _flatten and _unflatten a JAX pytree, now or when JAX is imported."""
     _waiting_for_jax.append(kind)
-    register_pytrees()
+    if "jax" in sys.modules:
+        _register_pytrees()
 
 
-def register_pytrees() -> None:
-    if "jax" in sys.modules and not is_compiling():
-        while _waiting_for_jax:
-            kind = _waiting_for_jax.pop()
-            sys.modules["jax"].tree_util.register_pytree_node(kind, kind._flatten, kind._unflatten)
+def _register_pytrees() -> None:
+    while _waiting_for_jax:
+        kind = _waiting_for_jax.pop()
+        sys.modules["jax"].tree_util.register_pytree_node(kind, kind._flatten, kind._unflatten)
+
+
+class _AfterJax:
+    """Finds JAX as the other finders would, and registers the pytrees once it has loaded."""
+
+    def find_spec(self, name: str, *where: Any) -> Any:
+        others = (finder for finder in sys.meta_path if finder is not self) if name == "jax" else ()
+        spec: Any = next(filter(None, (finder.find_spec(name, *where) for finder in others)), None)
+        if spec is not None and spec.loader is not None:
+            spec.loader = copy.copy(spec.loader)
+            load = spec.loader.exec_module
+
+            def load_and_register(module: Any) -> None:
+                load(module)
+                _register_pytrees()
+
+            spec.loader.exec_module = load_and_register
+        return spec
+
+
+if "jax" not in sys.modules:
+    sys.meta_path.insert(0, _AfterJax())

@@ -9,7 +9,7 @@ import numpy as np
 from jax.extend.core import Primitive
 from jax.interpreters import ad, batching, mlir
 
-from . import _frameworks, _native, _tables, _tangents, _twists
+from . import _native, _tables, _tangents, _twists
 from ._fields import (
     ELEMENT,
     NOT_DIFFERENTIABLE,
@@ -24,13 +24,12 @@ from ._fields import (
     trailing_axes,
 )
 
-_frameworks.register_pytrees()
 jax.ffi.register_ffi_target("abut_solve", _native.xla_handler(False), platform="cpu")
 jax.ffi.register_ffi_target("abut_solve", _native.xla_handler(True), platform="CUDA")
 
 
 def as_real(value: Any, precision: str | None, _: Array) -> Array:
-    return xp.asarray(value, precision or float)
+    return xp.asarray(value, jax.dtypes.canonicalize_dtype(precision or float))
 
 
 def as_index(value: Any, _: Array) -> Array:
@@ -266,10 +265,9 @@ def _solve_with_tangents(
         rates |= dict(zip(others, pushed, strict=True))
 
     for name, result in results.items():
-        offered = (
-            (*POSES, *SIZES) if name == "alpha" else POSES if name in (*others, *gradients) else ()
-        )
-        unknown = [tangent for source, tangent in tangents.items() if source not in offered]
+        unknown = [
+            each for source, each in tangents.items() if not _tangents.is_offered(name, source)
+        ]
         if unknown and name not in NOT_DIFFERENTIABLE:
             missing = _unknown_p.bind(result, *unknown)[0]
             rates[name] = rates[name] + missing if name in rates else missing

@@ -24,6 +24,7 @@ def SmoothPolytope(
     beta: float,
     relative: bool,
     center: Sequence[float],
+    scale: float,
     /,
 ) -> Table: ...
 def UserShape(

@@ -1,6 +1,7 @@
 """What a solve returns."""
 
 import enum
+import operator
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,11 @@ class Status(enum.IntFlag):
     NORMAL_JACOBIAN_INVALID = 1 << 10
     """The normal is one of many."""
 
+    @classmethod
+    def _missing_(cls, value: Any) -> Any:
+        """Also takes one pair's status as the array that it comes in."""
+        return super()._missing_(value) if isinstance(value, int) else cls(operator.index(value))
+
 
 class WarmState:
     """Where a batch's last solve ended. `WarmState()` is cold.
@@ -36,7 +42,6 @@ class WarmState:
     def __init__(self, data: Array | None = None) -> None:
         self.data = data
         """The private numbers of each pair, on the last axis; None if the state is empty."""
-        _frameworks.register_pytrees()
 
     def reset(self, mask: Array = True) -> "WarmState":
         """A state that is cold where `mask` is true, or everywhere.

@@ -12,8 +12,16 @@ from ._fields import Array
 ShapeType = TypeVar("ShapeType", bound="Shape")
 
 
+def _holds_tensor(value: object) -> bool:
+    if isinstance(value, tuple | list):
+        return any(type(part) is not float and _holds_tensor(part) for part in value)
+    return _frameworks.framework_of(value) is not None
+
+
 def as_numbers(owner: str, name: str, value: object) -> Any:
     """A NumPy array of real numbers."""
+    if isinstance(value, tuple | list) and _holds_tensor(value):  # it would lose their gradients
+        raise TypeError(f"{owner}: {name} is a sequence that holds tensors; stack them into one")
     try:
         array = np.asarray(value)
     except (ValueError, TypeError, RuntimeError) as error:
@@ -33,7 +41,13 @@ def _read_size(owner: str, name: str, value: Any, width: int) -> Any:
     if width and isinstance(value, tuple | list) and len(value) == width:
         if all(_is_number(part) for part in value):
             return tuple(float(part) for part in value)
-        if any(_frameworks.framework_of(part) for part in value):
+        # A tuple of arrays is one for each axis. A list could as well be one for each pair.
+        ranks = [
+            part.ndim
+            for part in value
+            if _frameworks.framework_of(part) or isinstance(part, np.ndarray)
+        ]
+        if ranks and (isinstance(value, tuple) or not any(ranks)):
             return tuple(_read_size(owner, name, part, 0) for part in value)
     if not width and _is_number(value):
         return float(value)
@@ -55,9 +69,10 @@ def _is_fixed(size: object) -> bool:
 class Shape:
     """A convex body. Shapes are immutable, and their parameters are attributes.
 
-    Each size may be an array whose leading axes broadcast with the poses'. Tensors and JAX arrays
-    are read at every solve, and alpha is differentiable in them. They are not checked beforehand: a
-    pair whose sizes are unfit gets `Status.BAD_SHAPE`.
+    Each size may be an array whose leading axes broadcast with the poses', and three sizes may be a
+    tuple of one number or array for each axis. Such arrays are read afresh at every solve, where a
+    pair whose sizes are unfit gets `Status.BAD_SHAPE`, and alpha is differentiable in them. They
+    are the shape's only leaves as a JAX pytree: sizes that are plain numbers are constants.
     """
 
     _SIZES: ClassVar[
@@ -68,6 +83,7 @@ class Shape:
     _size_count: int
     _table: Any = None  # keeps the native table alive
     _index: Array = None
+    _leaves: tuple[str, ...] = ()  # once JAX has rebuilt it, as it may with anything for the arrays
     _varies = False  # each pair is handed its sizes
 
     def __init_subclass__(cls) -> None:
@@ -79,6 +95,12 @@ class Shape:
         for name, width in self._SIZES.items():
             parameters[name] = _read_size(kind, name, parameters[name], width)
             varies = varies or not _is_fixed(parameters[name])
+        for name in self._SIZES if varies else ():  # the table checks them only if none varies
+            for part in (
+                parameters[name] if isinstance(parameters[name], tuple) else (parameters[name],)
+            ):
+                if isinstance(part, float) and not 0 < part < float("inf"):
+                    raise ValueError(f"{kind}: {name} holds {part}; it must be finite and positive")
         self._parameters, self._varies = parameters, varies
         self._attach(*_tables.build(kind, self._table_arguments()))
 
@@ -86,7 +108,6 @@ class Shape:
         self._key, self._size_count = key, size_count
         if not _frameworks.is_compiling():
             self._table = _tables.find(key)
-        _frameworks.register_pytrees()
 
     @classmethod
     def _kind(cls) -> str:
@@ -163,11 +184,11 @@ class Shape:
         self._define(**parameters)
 
     def _flatten(self) -> tuple[tuple[Any, ...], "_Frame"]:
-        varying = tuple(name for name in self._parameters if self._is_leaf(name))
+        varying = self._leaves or tuple(name for name in self._parameters if self._is_leaf(name))
         return tuple(self._parameters[name] for name in varying), _Frame(self, varying)
 
     def _is_leaf(self, name: str) -> bool:
-        return name in self._SIZES and self._varies
+        return self._varies and name in self._SIZES and not _is_fixed(self._parameters[name])
 
     @classmethod
     def _unflatten(cls, frame: "_Frame", leaves: tuple[Any, ...]) -> "Shape":
@@ -186,9 +207,14 @@ class _Frame:
         fixed = {
             name: None if name in varying else value for name, value in shape._parameters.items()
         }
-        self.attributes = {**shape.__dict__, "_parameters": fixed, "_index": None}
+        self.attributes = {
+            **shape.__dict__,
+            "_parameters": fixed,
+            "_index": None,
+            "_leaves": varying,
+        }
         self.varying = varying
-        self.identity = (shape._key, varying)
+        self.identity = (shape._key, varying, tuple(fixed[name] for name in shape._SIZES))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, _Frame) and self.identity == other.identity
@@ -230,7 +256,8 @@ class Selection(Shape):
 class ShapeTable:
     """Shapes that one batch can mix: `table[index]`, for an integer array, is one for each pair.
 
-    An index outside the table, or negative, fails that pair with `Status.BAD_SHAPE`.
+    In an array, an index that is negative or too large fails that pair with `Status.BAD_SHAPE`. A
+    single integer gives the shape itself, as a list would.
     """
 
     def __init__(self, shapes: Iterable[Shape]) -> None:
@@ -250,6 +277,8 @@ class ShapeTable:
 
     def __getitem__(self, index: Any) -> Shape:
         if isinstance(index, numbers.Integral):
+            if not -len(self) <= int(index) < len(self):
+                raise IndexError(f"index {index} is outside a table of {len(self)} shapes")
             return self._shapes[int(index)]
         if not _frameworks.framework_of(index):
             index = as_numbers("ShapeTable", "index", index)
@@ -278,3 +307,19 @@ class ShapeTable:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return ShapeTable, (self._shapes,)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, ShapeTable) and self._key == other._key
+
+    def __hash__(self) -> int:
+        return hash(self._key)
+
+    def _flatten(self) -> tuple[tuple[()], "ShapeTable"]:
+        return (), self
+
+    @staticmethod
+    def _unflatten(table: "ShapeTable", _: tuple[()]) -> "ShapeTable":
+        return table
+
+
+_frameworks.add_pytree(ShapeTable)

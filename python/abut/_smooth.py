@@ -30,11 +30,6 @@ def _center(owner: str, value: Any) -> tuple[float, ...]:
     return tuple(center.tolist())
 
 
-def _check_scale(owner: str, scale: float) -> None:
-    if not 0 < scale < float("inf"):
-        raise ValueError(f"{owner}: scale is {scale}; it must be finite and positive")
-
-
 class Sphere(Shape):
     """|y| ≤ radius."""
 
@@ -153,12 +148,6 @@ class SmoothPolytope(Shape):
             scale=scale,
         )
 
-    def _table_arguments(self) -> tuple[Any, ...]:
-        scale = 1.0 if self._varies else self.scale
-        _check_scale("SmoothPolytope", scale)
-        b, center = (tuple(scale * value for value in each) for each in (self.b, self.center))
-        return self.A, b, self.beta, self.relative, center
-
 
 class UserShape(Shape):
     """A smooth convex body of your own, phi ≤ 0, from C source that defines
@@ -166,11 +155,13 @@ class UserShape(Shape):
         void shape(const double *y, const double *parameters,
                    double *phi, double *gradient, double *hessian)
 
-    and may include only <math.h>. It sets phi at the point y, its gradient, and all nine entries of its
-    Hessian. The system's C compiler builds it for the CPU, and NVRTC for a GPU. It runs unchecked, as
-    any C does. A wrong gradient or Hessian, or a body that is not convex, raises ValueError.
+    and may include only <math.h>. It sets phi at the point y, its gradient, and all nine entries of
+    its Hessian. The system's C compiler builds it for the CPU, and NVRTC for a GPU. It runs
+    unchecked, as any C does. A wrong gradient or Hessian, or a body that is not convex, raises
+    ValueError.
 
-    The body grows about `center`, which must be inside it. Its one size is `scale`, about the origin.
+    The body grows about `center`, which must be inside it. Its one size is `scale`, about the
+    origin.
     """
 
     _SIZES: ClassVar[dict[str, int]] = {"scale": 0}
@@ -201,8 +192,3 @@ class UserShape(Shape):
             center=_center("UserShape", center),
             scale=scale,
         )
-
-    def _table_arguments(self) -> tuple[Any, ...]:
-        scale = 1.0 if self._varies else self.scale
-        _check_scale("UserShape", scale)
-        return self.source, self.name, self.parameters, self.center, scale

@@ -4,13 +4,18 @@ from collections.abc import Callable
 from typing import Any
 
 from . import _twists
-from ._fields import HESSIANS, QUANTITIES, Array
+from ._fields import HESSIANS, POSES, QUANTITIES, Array
 
 Solver = Callable[[tuple[str, ...]], dict[str, Array]]
 """Solves the same pairs again, from their warm state, for other outputs."""
 
 ALPHA_GRADIENTS = {"d_alpha_a": "a", "d_alpha": "b"}
 SECOND_ORDER = ("ok", *ALPHA_GRADIENTS, *HESSIANS)
+
+
+def is_offered(output: str, source: str) -> bool:
+    """Whether an output has a derivative by a pose or a size."""
+    return output == "alpha" or (source in POSES and output in (*QUANTITIES, *ALPHA_GRADIENTS))
 
 
 def jacobian_name(quantity: str, body: str) -> str:

@@ -1,9 +1,12 @@
 """Solves on PyTorch tensors, as the operator abut::solve and its derivatives."""
 
+import contextlib
+import functools
 import inspect
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import torch
 import torch as xp
 from torch.autograd import forward_ad
@@ -30,24 +33,26 @@ Call = tuple[tuple[int, ...], tuple[str, ...], tuple[str, ...]]
 """A Setting's numbers, the inputs' names and the outputs' names."""
 
 
-def as_real(value: Any, precision: str | None, first: Array) -> Array:
-    dtype = getattr(torch, precision) if precision else torch.get_default_dtype()
+def _as_tensor(value: Any, dtype: Any, first: Array) -> Array:
     if isinstance(value, torch.Tensor):
         return value.to(dtype)
-    return torch.tensor(
-        value if isinstance(value, float | int | tuple | list) else value.astype(float),
-        dtype=dtype,
-        device=first.device,
+    if isinstance(value, np.ndarray) and torch.compiler.is_compiling():
+        return torch.from_numpy(value).to(first.device, dtype)
+    # A copy has the native byte order and forward strides that PyTorch needs.
+    numbers = value.astype(float) if isinstance(value, np.ndarray) else value
+    return torch.tensor(numbers, dtype=dtype, device=first.device)
+
+
+def as_real(value: Any, precision: str | None, first: Array) -> Array:
+    return _as_tensor(
+        value, getattr(torch, precision) if precision else torch.get_default_dtype(), first
     )
 
 
 def as_index(value: Any, first: Array) -> Array:
-    index = (
-        value
-        if isinstance(value, torch.Tensor)
-        else torch.tensor(value.copy(), device=first.device)
-    )
-    return index if index.dtype == torch.int32 else index.long().clamp(-1, 2**31 - 1).int()
+    if isinstance(value, torch.Tensor) and value.dtype != torch.int32:
+        value = value.long().clamp(-1, 2**31 - 1)
+    return _as_tensor(value, torch.int32, first)
 
 
 def solve(
@@ -172,17 +177,42 @@ def _map(
     return torch.ops.abut.solve(aligned, setting, inputs, outputs), [0] * len(outputs)
 
 
-@torch.library.custom_op("abut::refuse", mutates_args=(), schema="(Tensor cotangent) -> Tensor")
-def _refuse(cotangent: Array) -> Array:
-    """Zero, unless a derivative that is not offered is really needed. A compiled graph passes zeros
-    for the outputs that the loss does not use."""
+@torch.library.custom_op(
+    "abut::refuse", mutates_args=(), schema="(Tensor cotangent, Tensor like) -> Tensor"
+)
+def _refuse(cotangent: Array, like: Array) -> Array:
+    """Zeros, unless a derivative that is not offered is really needed. A compiled graph passes
+    zeros for the outputs that the loss does not use."""
     if cotangent.any():
         raise NotImplementedError(_twists.NO_SECOND_DERIVATIVE)
-    return cotangent.new_zeros(())
+    return like.new_zeros(like.shape)
 
 
-_refuse.register_fake(lambda cotangent: cotangent.new_empty(()))
-_refuse.register_vmap(lambda _, __, cotangent: (torch.ops.abut.refuse(cotangent), None))
+_refuse.register_fake(lambda _, like: like.new_empty(like.shape))
+_refuse.register_vmap(lambda _, mapped, *tensors: (torch.ops.abut.refuse(*tensors), mapped[1]))
+
+
+class _Refuse(torch.autograd.Function):
+    """A product by double backward passes zeros too, but then differentiates by them."""
+
+    generate_vmap_rule = True
+
+    @staticmethod
+    def forward(cotangent: Array, like: Array) -> Array:
+        return torch.ops.abut.refuse(cotangent, like)
+
+    @staticmethod
+    def setup_context(context: Any, inputs: tuple[Array, Array], output: Array) -> None:
+        context.save_for_backward(inputs[0])
+        context.save_for_forward(inputs[1])
+
+    @staticmethod
+    def backward(context: Any, cotangent: Array) -> tuple[Array, None]:
+        return _Refuse.apply(cotangent, context.saved_tensors[0].detach()), None
+
+    @staticmethod
+    def jvp(context: Any, tangent: Array, _: Array) -> Array:
+        return _Refuse.apply(tangent, context.saved_tensors[0])
 
 
 def _remember(
@@ -275,19 +305,22 @@ def _pull_back(context: Any, cotangents: Sequence[Array], needed: Sequence[bool]
                 masked(xp, solved["ok"], given["alpha"], 0)[..., None] * solved[f"d_alpha_{name}"]
             )
 
-    for output, cotangent in given.items():
-        offered = (
-            (*POSES, *SIZES)
-            if output == "alpha"
-            else POSES
-            if output in (*QUANTITIES, *ALPHA_GRADIENTS)
-            else ()
+    # A vector-Jacobian product is linear in its cotangents, and its transpose is the forward
+    # product.
+    linear = [name[3:] for name in wanted if name.startswith("by_")]
+    if linear and given:
+        twists = _tangents.body_twists(
+            xp, setting[2], inputs, {name[3:]: each for name, each in given.items()}
         )
-        for name in wanted:
-            if name not in offered:
-                terms[name].append(
-                    torch.ops.abut.refuse(cotangent.detach()).expand(inputs[name].shape)
-                )
+        poses_only = {name: each for name, each in inputs.items() if not name.startswith("by_")}
+        solver = functools.partial(solve, setting, poses_only)
+        for name, rate in _tangents.quantity_tangents(xp, solver, linear, twists).items():
+            terms[f"by_{name}"].append(rate)
+
+    for output, cotangent in given.items():
+        for name in (*poses, *sizes):
+            if not _tangents.is_offered(output, name):
+                terms[name].append(_Refuse.apply(cotangent, inputs[name].detach()))
     gradients = []
     for name, shape in zip(names, context.shapes, strict=True):
         parts = [term.sum_to_size(shape) for term in terms.get(name, ())]
@@ -311,11 +344,9 @@ def _push_forward(context: Any, given: Sequence[Array]) -> tuple[Array, ...]:
     if (sizes and gradients) or any(
         name not in (*quantities, *gradients, *NOT_DIFFERENTIABLE) for name in outputs
     ):
-        raise NotImplementedError(_twists.NO_SECOND_DERIVATIVE)
-
-    def solver(wanted: tuple[str, ...]) -> dict[str, Array]:
-        return solve(setting, inputs, wanted)
-
+        hint = " Forward mode differentiates every output, so leave out jacobians and hessian."
+        raise NotImplementedError(_twists.NO_SECOND_DERIVATIVE + hint * ("alpha" in outputs))
+    solver = functools.partial(solve, setting, inputs)
     twists = _tangents.body_twists(xp, setting[2], inputs, tangents)
     rates = (
         _tangents.quantity_tangents(xp, solver, quantities, twists) if twists and quantities else {}
@@ -332,6 +363,18 @@ def _push_forward(context: Any, given: Sequence[Array]) -> tuple[Array, ...]:
             )
             rates[name] = rates.get(name, 0) + (by_sizes if name == "alpha" else unknown)
     return tuple(rates.get(name) for name in outputs)
+
+
+def _needed(context: Any) -> list[bool]:
+    """The inputs that this backward pass is after, which may be fewer than those that require
+    grad."""
+    needed = list(context.needs_input_grad[1:])
+    edges = getattr(context, "next_functions", ())
+    if len(edges) == len(needed) and not torch._C._are_functorch_transforms_active():
+        for place, (node, _) in enumerate(edges):
+            with contextlib.suppress(RuntimeError):  # raised for a leaf that autograd.grad wants
+                needed[place] = needed[place] and torch._C._will_engine_execute_node(node)
+    return needed
 
 
 class _Opaque:
@@ -355,7 +398,7 @@ class _Solve(torch.autograd.Function):
 
     @staticmethod
     def backward(context: Any, *cotangents: Array) -> tuple[Array, ...]:
-        return None, *_pull_back(context, cotangents, context.needs_input_grad[1:])
+        return None, *_pull_back(context, cotangents, _needed(context))
 
     @staticmethod
     def jvp(context: Any, _: None, *tangents: Array) -> tuple[Array, ...]:

@@ -57,12 +57,13 @@ void define_constructors(nb::module_ &m) {
         return make(abut_smooth_cone, bottom, top, below, above, beta);
     });
     m.def("SmoothPolytope", [](const std::vector<Triple> &A, const Numbers &b, double beta,
-                               bool relative, Triple center) {
+                               bool relative, Triple center, double scale) {
         if (A.size() != b.size()) {
             throw nb::value_error("SmoothPolytope: b must have one number for each row of A");
         }
         return make(abut_smooth_polytope, reinterpret_cast<const double *>(A.data()), b.data(),
-                    static_cast<int>(b.size()), beta, static_cast<int>(relative), center.data());
+                    static_cast<int>(b.size()), beta, static_cast<int>(relative), center.data(),
+                    scale);
     });
     m.def("UserShape", [](uintptr_t function, const char *source, const char *name,
                           const Numbers &parameters, Triple center, double scale) {

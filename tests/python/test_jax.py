@@ -172,6 +172,24 @@ def test_sizes_are_differentiable_and_do_not_retrace(shape):
     check_grads(alpha, (resized, pos), 1, **STEP)
 
 
+def test_only_arrays_are_leaves():
+    pos, radii = jnp.asarray(poses()[2], "float32"), np.array([0.1, 0.2])
+
+    @jax.jit
+    def alpha(table, shape):
+        return abut.contact(table[1], (jnp.full(3, 0.0), None), shape, (pos, None)).alpha
+
+    for half_length in (0.5, 2.0):
+        got = jax.vmap(alpha, (None, 0))(
+            abut.ShapeTable(PLAIN), abut.SuperCylinder(jnp.asarray(radii), half_length, 4)
+        )
+        expected = solve(
+            None, None, poses()[2], None, a=PLAIN[1], b=abut.SuperCylinder(radii, half_length, 4)
+        )
+        assert got.dtype == np.float32
+        assert_close(got, expected.alpha, 1e-5)
+
+
 def test_a_loss_masked_by_ok_has_a_clean_gradient():
     values = poses(3)
     values[1][0], values[3][1, 2] = 0, np.nan

@@ -62,7 +62,7 @@ def test_lists_integers_and_missing_parts():
         == np.float32
     )
     c = abut.contact(ball, None, ball, None)
-    assert c.alpha == 0 and c.ok and abut.Status.COINCIDENT in abut.Status(int(c.status))
+    assert c.alpha == 0 and c.ok and abut.Status.COINCIDENT in abut.Status(c.status)
     assert not c.witness_jacobian_valid and not c.normal_jacobian_valid
 
 

@@ -20,7 +20,7 @@ def expect_alpha(make_array):
 
 @pytest.mark.parametrize("order", list(itertools.permutations(["abut", "torch", "jax"]))[::2])
 def test_imports_in_any_order(order):
-    lines = [f"import {', '.join(order)}", "assert jax.tree.leaves(abut.WarmState(1)) == [1]"]
+    lines = [f"import {', '.join(order)}", "assert not jax.tree.leaves(abut.Sphere(1))"]
     lines += [expect_alpha(maker) for maker in ("list", "torch.tensor", "jax.numpy.array")]
     run_python("-c", "\n".join(lines))
 

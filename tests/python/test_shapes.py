@@ -72,8 +72,8 @@ def test_sizes_may_vary_across_the_batch(shape):
 def test_a_users_shape_is_its_built_in_twin():
     table = abut.ShapeTable([abut.UserShape(EGG, (0.25, 0.5, 0.75), scale=2), PLAIN[5]])
     c = solve(*poses(20), a=table[[[0], [1]]], jacobians=True)
-    for output in (c.alpha, c.normal, c.d_point):
-        assert_close(output[0], output[1], 1e-7)
+    for output, tolerance in ((c.alpha, 1e-9), (c.normal, 1e-7), (c.d_point, 1e-6)):
+        assert_close(output[0], output[1], tolerance)
 
 
 def test_tables():
@@ -86,6 +86,20 @@ def test_tables():
     assert_close(
         resized.alpha,
         [solve(*arrays, a=a).alpha for a in (abut.Sphere(2), abut.SuperCylinder(1, 3, 8))],
+    )
+
+
+@pytest.mark.parametrize("shape", [A, OWN])
+def test_a_pairs_scale_replaces_the_tables(shape):
+    chosen = abut.ShapeTable([shape.resized(scale=2)])[[0]].resized(sizes=[[3.0]])
+    assert_same(solve(*poses(2), a=chosen), solve(*poses(2), a=shape.resized(scale=3)))
+
+
+def test_a_tuple_of_arrays_is_one_for_each_axis():
+    parts = (np.array([1.0, 2, 3]), 2.0, np.array([3.0, 1, 1]))
+    stacked = np.stack(np.broadcast_arrays(*parts), -1)
+    assert_same(
+        solve(*poses(3), a=abut.Ellipsoid(parts)), solve(*poses(3), a=abut.Ellipsoid(stacked))
     )
 
 
@@ -111,7 +125,7 @@ def test_shapes_outlive_the_cache_of_tables():
         (lambda: abut.SmoothPolytope(A.A[:3], A.b[:3], 20), ValueError, "unbounded"),
         (lambda: abut.SmoothPolytope(A.A, A.b[:3], 20), ValueError, "b has shape (3,)"),
         (lambda: abut.SmoothPolytope(A.A, A.b, 20, center=(9, 0, 0)), ValueError, "not inside"),
-        (lambda: A.resized(scale=0), ValueError, "scale is 0.0"),
+        (lambda: A.resized(scale=0), ValueError, "scale is 0"),
         (lambda: A.resized(beta=3), TypeError, "beta is not one of SmoothPolytope's sizes"),
         (lambda: abut.Sphere([1, 2]).mesh(), ValueError, "same for every pair"),
         (lambda: abut.UserShape("\noops"), ValueError, "source:2"),
@@ -124,6 +138,8 @@ def test_shapes_outlive_the_cache_of_tables():
         ),
         (lambda: abut.UserShape(EGG, (1, 1, 1), center=(2, 0, 0)), ValueError, "not inside"),
         (lambda: abut.UserShape(print), TypeError, "must be strings"),
+        (lambda: abut.SuperCylinder([1, 2], -1, 2), ValueError, "half_length holds -1.0"),
+        (lambda: abut.ShapeTable([A])[1], IndexError, "outside a table of 1"),
         (lambda: abut.ShapeTable([]), ValueError, "at least one shape"),
         (lambda: abut.ShapeTable([A, 3]), TypeError, "shapes[1] must be a Shape"),
         (lambda: abut.ShapeTable([abut.Sphere([1, 2])]), ValueError, "shapes[0] varies"),

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 from common import OWN, PLAIN, QUANTITIES, A, B, assert_close, assert_same, in_format, poses, solve
-from torch.autograd import gradcheck, gradgradcheck
+from torch.autograd import functional, gradcheck, gradgradcheck
 
 import abut
 
@@ -100,6 +100,11 @@ def test_derivatives_that_are_not_offered_raise(tensors):
         lambda: contact().gap.backward(),
         lambda: contact(jacobians=True).d_point.sum().backward(),
         lambda: contact(hessian=True).dd_alpha.sum().backward(),
+        lambda: functional.hvp(normal, pos, pos),
+        lambda: functional.jvp(
+            lambda r: solve(None, None, pos, None, b=abut.Sphere(r)).gap, radius, radius
+        ),
+        lambda: functional.jvp(lambda x: contact(x, jacobians=True).d_gap, pos, pos),
         lambda: torch.func.hessian(normal)(pos),
         lambda: torch.func.jacfwd(torch.func.jacfwd(normal))(pos),
         lambda: torch.func.jacrev(torch.func.jacfwd(normal))(pos),
@@ -118,6 +123,37 @@ def test_alpha_is_differentiable_in_sizes(tensors, shape):
         return solve(pos, *arrays[1:], a=resized, b=resized).alpha
 
     assert gradcheck(alpha, [*tensors(arrays[:1]), *sizes], check_forward_ad=True)
+
+
+def test_pose_derivatives_need_none_by_a_size_that_requires_grad(tensors):
+    pos, radius = tensors([poses()[2], 0.5])
+
+    def contact(x, **options):
+        return solve(None, None, x, None, b=abut.Sphere(radius), **options)
+
+    c = contact(pos, jacobians=True, hessian=True)
+    assert_close(torch.autograd.grad(contact(pos).gap, pos)[0], c.d_gap[3:], 1e-7)
+    assert_close(functional.hessian(lambda x: contact(x).alpha, pos), c.dd_alpha[3:, 3:], 1e-7)
+    assert_close(
+        functional.jvp(lambda x: contact(x).normal, pos, pos.flip(0))[1],
+        c.d_normal[:, 3:] @ pos.flip(0),
+        1e-7,
+    )
+
+
+def test_numpy_poses_set_the_precision_and_compile(tensors):
+    index, radius = tensors([np.array([4]), np.float32(0.3)], False)
+    far = np.array([1e8, 0, 0])
+    c = solve(
+        far, None, far + [3, 0, 0], None, a=abut.ShapeTable(PLAIN)[index], b=abut.Sphere(radius)
+    )
+    assert c.alpha.dtype == torch.float64
+    assert_close(c.alpha, [3], 1e-7)
+    chosen, arrays = abut.ShapeTable(PLAIN)[[1, 2]], poses(2)
+    compiled = torch.compile(
+        lambda x: solve(x, *arrays[1:], a=chosen).alpha, fullgraph=True, backend="aot_eager"
+    )
+    assert_close(compiled(*tensors(arrays[:1])), solve(*arrays, a=chosen).alpha, 1e-9)
 
 
 def test_a_parameter_is_read_at_every_solve(tensors):
@@ -212,6 +248,10 @@ def test_errors(tensors):
         solve(None, None, pos.bfloat16(), quat)
     with pytest.raises(TypeError, match="a's index has dtype float64; expected integers"):
         solve(None, None, pos, quat, a=abut.ShapeTable(PLAIN)[pos[:, 0]])
+    with pytest.raises(TypeError, match="pos is a sequence that holds tensors; stack"):
+        solve(None, None, [pos[0, 0], 1.0, 2.0], quat)
+    with pytest.raises(TypeError, match="semi_axes is a sequence that holds tensors"):
+        abut.Ellipsoid([pos[0]] * 3)
     with pytest.raises(ValueError, match="expected a dense one"):
         solve(None, None, pos.to_sparse(), quat)
 

@@ -81,7 +81,8 @@ static abut_shapes *make_shape(const shape_spec *s, abut_error *error) {
     case SMOOTH_CONE:
         return abut_smooth_cone(size[0], size[1], size[2], size[3], s->beta, error);
     default:
-        return abut_smooth_polytope(s->A, s->b, s->n_faces, s->beta, s->relative, s->center, error);
+        return abut_smooth_polytope(s->A, s->b, s->n_faces, s->beta, s->relative, s->center, 1,
+                                    error);
     }
 }
 
