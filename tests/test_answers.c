@@ -53,7 +53,8 @@ Test(answers, the_proof_rejects_a_slightly_wrong_alpha) {
     free_batch(&b), free_set(&set);
 }
 
-/* Pointed cones that are also thin, off-centre, tiny or barely hold their centre. */
+/* Pointed cones that are also thin, off-centre, tiny or barely hold their centre. Two of a kind
+ * can also have, on the way, gradients that are equal to the last bit. */
 Test(answers, are_proved_on_extreme_cones) {
     const shape_spec shapes[] = {
         {SMOOTH_CONE, .size = {1.50224, 0.0430987, 29.9624, 3.32915}, .beta = 1.14},
@@ -65,23 +66,6 @@ Test(answers, are_proved_on_extreme_cones) {
         {SUPERELLIPSOID, .size = {0.0003, 0.03, 0.0003}, .n = 8}};
     certify_set(set_of(shapes, COUNT(shapes)), RANDOM_POSES, 2450);
     certify_set(set_of(shapes, COUNT(shapes)), ALIGNED_POSES, 2450);
-}
-
-/* On the way, both can be on the same face, with gradients equal to the last bit. */
-Test(answers, like_bodies_that_are_not_turned_converge) {
-    const shape_spec disc = {SMOOTH_CONE, .size = {0.0299991, 1.4622e-05, 0.000238409, 0.000103405},
-                             .beta = 200};
-    shape_set set = set_of(&disc, 1);
-    batch b = random_batch(&set, ALIGNED_POSES, 4000, 1);
-    drop_field(&b, ROT_B);
-    FOR_EACH_BACKEND (how) {
-        how.outputs = BIT(OK);
-        solve(&b, how);
-        for (int64_t pair = 0; pair < b.count; pair++) {
-            cr_assert(*row(&b, OK, pair) == 1, "pair %d", (int)pair);
-        }
-    }
-    free_batch(&b), free_set(&set);
 }
 
 Test(answers, are_proved_at_the_most_faces) {

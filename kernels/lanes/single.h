@@ -2,6 +2,11 @@
 #ifndef ABUT_LANES_SINGLE_H
 #define ABUT_LANES_SINGLE_H
 
+/* Masks are combined with & and | on every target. */
+#if defined(__clang__) && __clang_major__ >= 14
+#pragma clang diagnostic ignored "-Wbitwise-instead-of-logical"
+#endif
+
 #define LANES 1
 #define LANE(x, lane) (x)
 
