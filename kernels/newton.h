@@ -106,10 +106,12 @@ INLINE void adopt_step(search *line, mask advance, const outcome *now, real damp
 #undef ADOPT
 }
 
-INLINE void move_along(const problem *pair, iterate *at, const search *line, real length) {
+/* Even a move of zero could change the sign of a zero, so the lanes that stay are left alone. */
+INLINE void move_along(const problem *pair, iterate *at, const search *line, real length,
+                       mask staying) {
     vector move = scale(length, line->move);
-    at->p = add(at->p, move);
-    at->q = add(at->q, apply(&pair->to_b, move));
+    at->p = choose_vector(staying, at->p, add(at->p, move));
+    at->q = choose_vector(staying, at->q, add(at->q, apply(&pair->to_b, move)));
     at->weight_a += length * line->weight_change;
     at->weight_b -= length * line->weight_change;
 }
@@ -171,11 +173,14 @@ STAGE void newton_solve(const problem *pair, iterate first, mask warm, mask skip
             if (!any_lane(negate(finished))) {
                 break;
             }
+            /* With no length, a finished lane's damping stays as it is whatever the trip. */
+            line.damping_rate = choose(finished, damping_rate, line.damping_rate);
+            line.length = where(negate(finished), line.length);
             stepping &= negate(finished);
             adopt_step(&line, stepping, &now, damping_rate, trip);
             travel = choose(stepping, line.length, travel);
         }
-        move_along(pair, &now.at, &line, travel);
+        move_along(pair, &now.at, &line, travel, finished);
         guess_a = choose(finished, guess_a,
                          choose(again, better_guess(&now.both.a),
                                 predict_gauge(line.gauge_a, line.slope_a, line.length)));

@@ -31,6 +31,21 @@ Test(batches, any_size_and_order) {
     free_set(&set);
 }
 
+/* Pairs that finish early beside ones that take long, with many exact zeros. */
+Test(batches, any_neighbours) {
+    shape_set set = random_set(6, 45);
+    batch expected = random_batch(&set, ALIGNED_POSES, 6000, 1);
+    FOR_EACH_BACKEND (how) {
+        how.outputs = VALUES | BIT(WARM_OUT);
+        solve(&expected, how);
+        batch mixed = shuffled(&expected, 1, NULL), again = copy_of(&mixed);
+        solve(&again, how);
+        EXPECT_RIGHT(compare_bits(&again, &mixed), how);
+        free_batch(&mixed), free_batch(&again);
+    }
+    free_batch(&expected), free_set(&set);
+}
+
 Test(batches, any_layout) {
     const int64_t environments[] = {1, 3, 37, 333};
     shape_set set = named_set("paper");
