@@ -45,7 +45,7 @@
 /* The least damping: just above the rounding error in the curvature. */
 #define DAMPING_FLOOR BY_PRECISION(1e-5, 1e-12)
 /* Step times sharpness. It bounds the relative error of the Hessians; values get its square. */
-#define STEP_TOLERANCE BY_PRECISION(4e-3, 3e-7)
+#define STEP_TOLERANCE BY_PRECISION(2e-3, 3e-7)
 /* On a flat, α is out by at most about twice the residual. */
 #define RESIDUAL_TOLERANCE BY_PRECISION(2e-6, 5e-11)
 /* Curvature, relative to the stand-in ellipsoids', below which the contact point is not unique. */
