@@ -80,8 +80,10 @@ def c_call(pos: Any, quat: Any) -> Callable[[], object]:
         a,
         b,
         *sum(map(rows, [None, None, None, pos, None, quat, None, None, None]), []),
+        4,  # max_points, and a manifold_angle of 0
+        0,
     ]
-    contacts = sum(map(rows, outputs + [None] * 21), [])
+    contacts = sum(map(rows, outputs + [None] * 36), [])
     structs = [
         (ctypes.c_int64 * (len(words) + 1))(8 * len(words) + 8, *words)
         for words in (pairs, contacts)

@@ -1,7 +1,9 @@
-# Compiles kernels/cuda.cu to one fat binary for each precision, embedded in abut_cuda_kernels.
+# Compiles kernels/cuda.cu to one fat binary for each kernel and precision, embedded in abut_cuda_kernels.
 # Nothing links to the toolkit. abut_cuda_major is its major version, or 0 without it.
 
-set(abut_cuda_kernels "")
+add_library(abut_cuda_images OBJECT src/cuda_images.c)
+target_compile_options(abut_cuda_images PRIVATE -fno-lto)
+set(abut_cuda_kernels $<TARGET_OBJECTS:abut_cuda_images>)
 set(abut_cuda_major 0)
 if(NOT ABUT_CUDA)
   return()
@@ -41,23 +43,26 @@ if(ABUT_WERROR)
   list(APPEND abut_nvcc_flags -Werror=all-warnings)
 endif()
 set(images "")
-foreach(bits 32 64)
-  set(image ${PROJECT_BINARY_DIR}/cuda_${bits}.fatbin)
+foreach(name newton_32 newton_64 support_32 support_64)
+  string(REGEX MATCH "[0-9]+" bits ${name})
+  set(definitions -DABUT_BITS=${bits})
+  if(name MATCHES support)
+    list(APPEND definitions -DABUT_SUPPORT_KERNEL)
+  endif()
+  set(image ${PROJECT_BINARY_DIR}/${name}.fatbin)
   add_custom_command(OUTPUT ${image}
     COMMAND ${ABUT_NVCC} ${abut_nvcc_flags} -code=compute_75,${codes} -fatbin -no-compress
-            -DABUT_BITS=${bits} -MD -MF ${image}.d ${PROJECT_SOURCE_DIR}/kernels/cuda.cu -o ${image}
+            ${definitions} -MD -MF ${image}.d ${PROJECT_SOURCE_DIR}/kernels/cuda.cu -o ${image}
     DEPENDS kernels/cuda.cu DEPFILE ${image}.d COMMAND_EXPAND_LISTS VERBATIM
-    COMMENT "Compiling the float${bits} CUDA kernels")
+    COMMENT "Compiling the CUDA kernel ${name}")
   # The same source as one text, for NVRTC to compile with users' own shapes.
-  set(text ${PROJECT_BINARY_DIR}/cuda_${bits}.source)
+  set(text ${PROJECT_BINARY_DIR}/${name}.source)
   add_custom_command(OUTPUT ${text}
-    COMMAND ${CMAKE_C_COMPILER} -E -P -x c -undef -D__CUDACC__ -DABUT_USER_SHAPES -DABUT_BITS=${bits}
+    COMMAND ${CMAKE_C_COMPILER} -E -P -x c -undef -D__CUDACC__ -DABUT_USER_SHAPES ${definitions}
             -MD -MF ${text}.d -MT ${text} ${PROJECT_SOURCE_DIR}/kernels/cuda.cu -o ${text}
-    DEPENDS kernels/cuda.cu DEPFILE ${text}.d VERBATIM)
+    DEPENDS kernels/cuda.cu DEPFILE ${text}.d COMMAND_EXPAND_LISTS VERBATIM)
   list(APPEND images ${image} ${text})
 endforeach()
-add_library(abut_cuda_images OBJECT src/cuda_images.c ${images})
+target_sources(abut_cuda_images PRIVATE ${images})
 set_source_files_properties(src/cuda_images.c PROPERTIES OBJECT_DEPENDS "${images}")
 target_compile_definitions(abut_cuda_images PRIVATE ABUT_IMAGE_FOLDER="${PROJECT_BINARY_DIR}")
-target_compile_options(abut_cuda_images PRIVATE -fno-lto)
-set(abut_cuda_kernels $<TARGET_OBJECTS:abut_cuda_images>)

@@ -55,6 +55,19 @@ INLINE vector coordinate_axis(int axis) {
     return make_vector(REAL(axis == 0), REAL(axis == 1), REAL(axis == 2));
 }
 
+INLINE real length_of(vector v) { return square_root(length_squared(v)); }
+/* Zero stays zero. */
+INLINE vector unit_vector(vector v) {
+    return scale(reciprocal_root(length_squared(v) + REAL(TINY)), v);
+}
+/* A unit vector at right angles to the unit vector n, without a branch (Duff et al., 2017). */
+INLINE vector perpendicular(vector n) {
+    real sign = choose(less(n.z, REAL(0)), REAL(-1), REAL(1)), a = -reciprocal(sign + n.z);
+    return make_vector(REAL(1) + sign * n.x * n.x * a, sign * n.x * n.y * a, -sign * n.x);
+}
+INLINE void set_vector(real *to, vector v) { to[0] = v.x, to[1] = v.y, to[2] = v.z; }
+INLINE vector vector_at(const real *from) { return make_vector(from[0], from[1], from[2]); }
+
 INLINE matrix make_matrix(vector x, vector y, vector z) {
     matrix m = {x, y, z};
     return m;

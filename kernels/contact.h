@@ -49,8 +49,6 @@ STAGE start choose_start(const contact_job *job, const solved *s, const matrix *
     return from;
 }
 
-INLINE real flag(mask raised, int bits) { return where(raised, splat((scalar)bits)); }
-
 /* Settles `ok`, and writes the values, the status and the warm state. */
 STAGE void write_values(const contact_job *job, solved *s, real evaluations) {
     const solution *contact = &s->contact;
@@ -63,18 +61,18 @@ STAGE void write_values(const contact_job *job, solved *s, real evaluations) {
          inputs = poses & good_shapes(s);
     s->ok = inputs & s->last.result.converged & is_finite(checked) &
             greater(contact->weight[SIDE_A] * contact->weight[SIDE_B], REAL(0));
-#define WRITE_VALUE(NAME, name, components)                                     \
-    if (job->values[QUANTITY_##NAME].data) {                                    \
-        write_reals(&job->values[QUANTITY_##NAME], &s->pairs, 0, 1, components, \
-                    values.of[QUANTITY_##NAME], s->ok, not_a_number());         \
+    write_quantities(job, &s->pairs, &values, s->ok);
+    if (job->wanted & WANT_MANIFOLD) { /* smooth bodies touch at one point */
+        ROLLED for (int point = 0; point < job->most_points; point++) {
+            write_point(job, &s->pairs, point, &values, s->ok);
+        }
+        write_integers(&job->manifold_count, &s->pairs, one_if(s->ok));
+        write_integers(&job->manifold_dimension, &s->pairs, REAL(0));
+        write_integers(&job->cone_dimension, &s->pairs, REAL(0));
     }
-    QUANTITIES(WRITE_VALUE)
-#undef WRITE_VALUE
 
     mask coincident = s->line.coincident;
-    real status = flag(negate(poses), STATUS_BAD_POSE) +
-                  flag(negate(good_shapes(s)), STATUS_BAD_SHAPE) +
-                  flag(inputs & negate(s->ok), STATUS_NOT_CONVERGED) +
+    real status = failure_flags(poses, good_shapes(s), s->ok) +
                   flag(s->ok & coincident, STATUS_COINCIDENT | STATUS_NORMAL_JACOBIAN_INVALID) +
                   flag(s->ok & (coincident | contact->flat), STATUS_WITNESS_JACOBIAN_INVALID);
     write_integers(&job->status, &s->pairs, status);

@@ -2,6 +2,7 @@
 #include "cpu.h"
 
 #include "contact.h"
+#include "support/query.h"
 
 #define BUCKETS 64
 #define PROBES 4
@@ -14,15 +15,23 @@ typedef struct {
 } bucket;
 
 static void flush(const contact_job *job, bucket *waiting) {
-    solved s;
+    slots pairs;
     for (int lane = 0; lane < LANES; lane++) {
-        s.pairs.inner[lane] = waiting->pairs.inner[lane < waiting->count ? lane : 0];
-        s.pairs.outer[lane] = waiting->pairs.outer[lane < waiting->count ? lane : 0];
+        pairs.inner[lane] = waiting->pairs.inner[lane < waiting->count ? lane : 0];
+        pairs.outer[lane] = waiting->pairs.outer[lane < waiting->count ? lane : 0];
     }
-    s.pairs.consecutive = s.pairs.outer[LANES - 1] == s.pairs.outer[0] &&
-                          s.pairs.inner[LANES - 1] == s.pairs.inner[0] + LANES - 1;
+    pairs.consecutive = pairs.outer[LANES - 1] == pairs.outer[0] &&
+                        pairs.inner[LANES - 1] == pairs.inner[0] + LANES - 1;
     waiting->count = 0;
-    solve_contact(job, &s);
+    if (is_for_newton(job, pairs.inner[0], pairs.outer[0])) {
+        solved s;
+        s.pairs = pairs;
+        solve_contact(job, &s);
+    } else {
+        searched s;
+        s.pairs = pairs;
+        solve_by_support(job, &s);
+    }
 }
 
 static unsigned long long group_of(const job_side *side, long long inner, long long outer) {

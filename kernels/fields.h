@@ -35,13 +35,26 @@ STAGE void read_reals(const field *f, const slots *pairs, int count, real *resul
     UNROLLED for (int lane = 0; lane < LANES; lane++) {
         from[lane] = data + offset_of(f, pairs, lane);
     }
-    for (int k = 0; k < count; k++) {
+    int k = 0;
+    for (; k + 4 <= count && f->component_stride == 1; k += 4) {
+        const scalar *four[LANES];
+        UNROLLED for (int lane = 0; lane < LANES; lane++) { four[lane] = from[lane] + k; }
+        gather_fours(four, result + k);
+    }
+    for (; k < count; k++) {
         real value = REAL(0);
         UNROLLED for (int lane = 0; lane < LANES; lane++) {
             LANE(value, lane) = from[lane][k * f->component_stride];
         }
         result[k] = value;
     }
+}
+
+INLINE void read_reals_from(const field *f, const slots *pairs, int first, int count,
+                            real *result) {
+    field rest = *f;
+    rest.data = (scalar *)f->data + first * f->component_stride;
+    read_reals(&rest, pairs, count, result);
 }
 
 /* Writes components first, first + step, and so on. Lanes that are not `ok` get `otherwise`. */
@@ -60,7 +73,17 @@ STAGE void write_reals(const field *f, const slots *pairs, int first, int step, 
     UNROLLED for (int lane = 0; lane < LANES; lane++) {
         to[lane] = data + offset_of(f, pairs, lane);
     }
-    for (int k = 0; k < count; k++) {
+    int k = 0;
+    for (; k + 4 <= count && stride == 1; k += 4) {
+        scalar *four[LANES];
+        real kept[4];
+        UNROLLED for (int lane = 0; lane < LANES; lane++) { four[lane] = to[lane] + k; }
+        UNROLLED for (int part = 0; part < 4; part++) {
+            kept[part] = choose(ok, values[k + part], otherwise);
+        }
+        scatter_fours(four, kept);
+    }
+    for (; k < count; k++) {
         real value = choose(ok, values[k], otherwise);
         UNROLLED for (int lane = 0; lane < LANES; lane++) {
             to[lane][k * stride] = LANE(value, lane);

@@ -27,7 +27,7 @@ INLINE sample evaluate_shape(const body *shape, vector p, real guess) {
 #define EVALUATE(NAME, name, sizes) \
     case FAMILY_##NAME:             \
         return name##_evaluate(shape, p, guess);
-        FAMILIES(EVALUATE)
+        SMOOTH_FAMILIES(EVALUATE)
 #undef EVALUATE
     }
 }

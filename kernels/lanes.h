@@ -3,6 +3,7 @@
  *   scalar, real, mask     a number, LANES numbers, and LANES truth values (combine with & and |)
  *   splat, REAL            the same value in every lane
  *   less, negate, any_lane comparison (false for NaN) and logic
+ *   lane_bits              a mask as an integer, with lane 0 in the lowest bit
  *   choose                 mask ? a : b, per lane
  *   minimum, maximum       either operand may come back if one is NaN
  *   absolute, square_root, reciprocal, reciprocal_root
@@ -28,16 +29,19 @@ typedef double scalar;
 #define LOG2_E 1.4426950408889634
 #define LN_2 0.6931471805599453
 
-/* INLINE is for small steps. A STAGE is compiled once on a CPU, so that it rounds in one way. */
+/* INLINE is for small steps. A STAGE is compiled once on a CPU, so that it rounds in one way, and
+ * what is OUTLINED is on a GPU too. */
 #ifdef __CUDACC__
 #define INLINE static __device__ __forceinline__
 #define STAGE INLINE
+#define OUTLINED static __device__ __noinline__
 #define UNROLLED _Pragma("unroll")
 #define ROLLED _Pragma("unroll 1")
 #include "lanes/cuda.h"
 #else
 #define INLINE static inline __attribute__((always_inline, unused))
 #define STAGE static __attribute__((noinline, unused))
+#define OUTLINED STAGE
 #define UNROLLED _Pragma("GCC unroll 16")
 #define ROLLED
 #ifdef ABUT_LANES_HEADER
@@ -52,6 +56,22 @@ INLINE long long opaque_index(long long x) { return x; }
 
 #define REAL(constant) splat((scalar)(constant))
 
+/* Four numbers in a row from each lane's own place, and back. */
+#ifndef HAS_FOURS
+INLINE void gather_fours(const scalar *const *from, real *result) {
+    scalar parts[4][LANES];
+    UNROLLED for (int k = 0; k < 4; k++) {
+        UNROLLED for (int lane = 0; lane < LANES; lane++) { parts[k][lane] = from[lane][k]; }
+        result[k] = load_lanes(parts[k]);
+    }
+}
+INLINE void scatter_fours(scalar *const *to, const real *values) {
+    UNROLLED for (int lane = 0; lane < LANES; lane++) {
+        UNROLLED for (int k = 0; k < 4; k++) { to[lane][k] = LANE(values[k], lane); }
+    }
+}
+#endif
+
 INLINE real square(real x) { return x * x; }
 INLINE mask greater(real a, real b) { return less(b, a); }
 INLINE mask is_finite(real x) { return less(absolute(x), REAL(LARGEST)); }
@@ -59,5 +79,10 @@ INLINE mask no_lanes(void) { return less(REAL(1), REAL(0)); }
 INLINE mask all_lanes(void) { return negate(no_lanes()); }
 INLINE real clamp(real x, real low, real high) { return minimum(maximum(x, low), high); }
 INLINE real where(mask keep, real x) { return choose(keep, x, REAL(0)); }
+INLINE real one_if(mask m) { return where(m, REAL(1)); }
+INLINE mask all_if(bool condition) { return condition ? all_lanes() : no_lanes(); }
+INLINE mask choose_mask(mask m, mask a, mask b) { return (m & a) | (negate(m) & b); }
+/* For whole numbers. */
+INLINE mask equal(real a, real b) { return less(absolute(a - b), REAL(0.5)); }
 
 #endif

@@ -4,6 +4,18 @@
 
 #include "fields.h"
 #include "gauge.h"
+#include "shapes/box.h"
+#include "shapes/capsule.h"
+#include "shapes/frustum.h"
+#include "shapes/plane.h"
+#include "shapes/polytope.h"
+
+/* A GPU's Newton kernel has no registers to spare for the exact families. */
+#if defined(__CUDACC__) && !defined(ABUT_SUPPORT_KERNEL)
+#define LOADED_FAMILIES(X) SMOOTH_FAMILIES(X)
+#else
+#define LOADED_FAMILIES(X) SMOOTH_FAMILIES(X) EXACT_FAMILIES(X)
+#endif
 
 typedef struct {
     vector origin;
@@ -17,7 +29,7 @@ typedef struct {
 /* Three bits for each family. */
 #define PACKED_SIZE_COUNT(NAME, name, sizes) | (unsigned long long)(sizes) << 3 * FAMILY_##NAME
 INLINE int size_count(int family) {
-    return (int)((0 FAMILIES(PACKED_SIZE_COUNT)) >> 3 * family & 7);
+    return (int)((0 ALL_FAMILIES(PACKED_SIZE_COUNT)) >> 3 * family & 7);
 }
 
 INLINE mask prepare_shape(body *shape, const real *size, real beta) {
@@ -26,7 +38,7 @@ INLINE mask prepare_shape(body *shape, const real *size, real beta) {
 #define PREPARE(NAME, name, sizes) \
     case FAMILY_##NAME:            \
         return name##_prepare(shape, size, beta);
-        FAMILIES(PREPARE)
+        LOADED_FAMILIES(PREPARE)
 #undef PREPARE
     }
 }
@@ -37,6 +49,17 @@ INLINE int shape_index(const job_side *side, long long inner, long long outer) {
     int index =
         f->data ? ((const int *)f->data)[inner * f->inner_stride + outer * f->outer_stride] : 0;
     return index >= 0 && index < side->shapes.count ? index : -1;
+}
+
+INLINE int family_of(const job_side *side, long long inner, long long outer) {
+    int index = shape_index(side, inner, outer);
+    return side->shapes.headers[index < 0 ? 0 : index].family;
+}
+
+/* Whether a pair is for the Newton kernel, and not for the one that searches support functions. */
+INLINE bool is_for_newton(const contact_job *job, long long inner, long long outer) {
+    return job->query == QUERY_GROWTH && !IS_EXACT(family_of(&job->sides[SIDE_A], inner, outer)) &&
+           !IS_EXACT(family_of(&job->sides[SIDE_B], inner, outer));
 }
 
 INLINE real shape_value(const shape_table *table, const int *rows, bool shared, int which) {
@@ -121,14 +144,13 @@ INLINE matrix load_rotation(const field *f, int format, const slots *pairs, mask
 }
 
 /* Replaces the table's sizes with the pair's own. */
-INLINE mask load_sizes(const field *f, const slots *pairs, int count, real *size) {
+INLINE mask load_sizes(const field *f, const slots *pairs, int family, real *size) {
     mask good = all_lanes();
     UNROLLED for (int k = 0; k < MOST_SIZES; k++) {
-        if (k < count) {
-            field component = *f;
-            component.data = (scalar *)f->data + k * f->component_stride;
-            read_reals(&component, pairs, 1, &size[k]);
-            good &= greater(size[k], REAL(0.99 * LEAST_LENGTH)) &
+        if (k < size_count(family)) {
+            read_reals_from(f, pairs, k, 1, &size[k]);
+            bool may_vanish = family == FAMILY_TRUNCATED_CONE && k < 2;
+            good &= greater(size[k], may_vanish ? REAL(-TINY) : REAL(0.99 * LEAST_LENGTH)) &
                     less(size[k], REAL(1.01 * GREATEST_LENGTH));
         }
     }
@@ -143,7 +165,7 @@ STAGE void load_body(const contact_job *job, int which, const slots *pairs, body
     int rows[LANES];
     real known = REAL(1);
     bool shared = true;
-    shape->order = 0;
+    shape->order = shape->most_vertices = 0;
     UNROLLED for (int lane = 0; lane < LANES; lane++) {
         rows[lane] = shape_index(side, pairs->inner[lane], pairs->outer[lane]);
         if (rows[lane] < 0) {
@@ -153,6 +175,10 @@ STAGE void load_body(const contact_job *job, int which, const slots *pairs, body
         shared &= rows[lane] == rows[0];
         shape->first_face[lane] = header->first_face;
         shape->face_count[lane] = header->order;
+        shape->vertex_count[lane] = header->vertex_count;
+        if (header->vertex_count > shape->most_vertices) {
+            shape->most_vertices = header->vertex_count;
+        }
         shape->order = header->order > shape->order ? header->order : shape->order;
     }
     shape->family = table->headers[rows[0]].family;
@@ -166,7 +192,7 @@ STAGE void load_body(const contact_job *job, int which, const slots *pairs, body
         shape->parameters[k] = REAL(0);
     }
     if (side->size.data) {
-        place->good_shape &= load_sizes(&side->size, pairs, size_count(shape->family), place->size);
+        place->good_shape &= load_sizes(&side->size, pairs, shape->family, place->size);
     }
 
     place->origin = read_vector(&side->position, pairs);

@@ -12,10 +12,7 @@
 #define ABUT_SENSITIVITY_H
 
 #include "solution.h"
-
-typedef struct {
-    vector angular, linear;
-} twist;
+#include "twists.h"
 
 typedef struct {
     symmetric curvature[2], compliance; /* Ka, Kb and T */
@@ -63,9 +60,6 @@ INLINE sensitivity linearise(const problem *pair, const placement *place, const 
     d.inverse_support = reciprocal(s->support);
     return d;
 }
-
-/* +1 if this body's motion is the relative motion, and -1 if it is the opposite. */
-INLINE real side_sign(int side) { return splat(side == SIDE_B ? (scalar)1 : (scalar)-1); }
 
 /* The response to one body's turning at `turn` about its centre, which moves at `velocity`. */
 INLINE response push_forward(const solution *s, const sensitivity *d, const centers *line, int side,

@@ -4,6 +4,7 @@
 
 #include "load.h"
 #include "newton.h"
+#include "quantities.h"
 
 /* The line from a's centre to b's. */
 typedef struct {
@@ -36,9 +37,13 @@ typedef struct {
 } solution;
 
 /* The positions are subtracted first, so that nothing more is lost far from the origin. */
+INLINE vector between_centers(const placement *a, const placement *b) {
+    return add(subtract(b->origin, a->origin), subtract(b->offset, a->offset));
+}
+
 INLINE centers join_centers(const placement *a, const placement *b, vector axes_a, vector axes_b) {
     centers line;
-    vector r = add(subtract(b->origin, a->origin), subtract(b->offset, a->offset));
+    vector r = between_centers(a, b);
     vector parts = magnitudes(r);
     real sum = parts.x + parts.y + parts.z;
     line.finite = less(sum, REAL(LARGEST / 8));
@@ -58,11 +63,7 @@ INLINE centers join_centers(const placement *a, const placement *b, vector axes_
 /* Whether S is positive definite on the plane normal to n. */
 INLINE mask is_positive_across(const symmetric *s, vector n) {
     n = scale(reciprocal_root(length_squared(n)), n);
-    /* An orthonormal basis without a branch (Duff et al., 2017). */
-    real sign = choose(less(n.z, REAL(0)), REAL(-1), REAL(1));
-    real a = -reciprocal(sign + n.z), b = n.x * n.y * a;
-    vector first = make_vector(REAL(1) + sign * n.x * n.x * a, sign * b, -sign * n.x);
-    vector second = make_vector(b, sign + n.y * n.y * a, -n.y);
+    vector first = perpendicular(n), second = cross(n, first);
     vector along_first = apply_symmetric(s, first);
     real xx = dot(first, along_first), xy = dot(second, along_first);
     real yy = dot(second, apply_symmetric(s, second));
@@ -135,13 +136,6 @@ INLINE void place_solution(const problem *pair, const placement *place, const ce
 INLINE real multiplier(const solution *s, int side) {
     return s->weight[side] * s->alpha * reciprocal(s->slope[side]);
 }
-
-/* Every output that has a derivative: its values, or its rates of change. */
-typedef struct {
-    real of[QUANTITY_COUNT][3];
-} quantities;
-
-INLINE void set_vector(real *to, vector v) { to[0] = v.x, to[1] = v.y, to[2] = v.z; }
 
 INLINE quantities contact_values(const solution *s, const placement *place, const centers *line) {
     const placement *a = &place[SIDE_A], *b = &place[SIDE_B];

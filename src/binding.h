@@ -7,7 +7,7 @@
 #include "abut/contact.h"
 #include "job.h"
 
-#define MOST_FIELDS 64
+#define MOST_FIELDS 80
 
 typedef enum { READ, WRITTEN } field_access;
 enum { REAL_ITEM = 0 }; /* as an item's size: that of the batch's precision */

@@ -1,4 +1,5 @@
-/* The growth-contact calls: from the public structs to a job, and on to a back end. */
+/* The calls on pairs: from the public structs to a job, and on to a back end. */
+#include "abut/distance.h"
 #include "binding.h"
 #include "context.h"
 #include "cpu_backend.h"
@@ -16,6 +17,8 @@ SAME(STATUS_NOT_CONVERGED);
 SAME(STATUS_COINCIDENT);
 SAME(STATUS_WITNESS_JACOBIAN_INVALID);
 SAME(STATUS_NORMAL_JACOBIAN_INVALID);
+SAME(STATUS_DEEP);
+_Static_assert(ABUT_MAX_POINTS == MOST_POINTS, "the kernels hold every point");
 
 typedef struct {
     abut_pairs_state pairs;
@@ -39,6 +42,16 @@ static int rotation_size(const abut_pairs_state *pairs) {
     return pairs->rotation_format == ABUT_ROTATION_MATRIX ? 9 : 4;
 }
 
+/* Rounding would raise a flag in the caller's floating-point state. */
+static float truncated(double x) {
+    union {
+        double value;
+        uint64_t bits;
+    } number = {x > 1e-30 ? x : 0};
+    number.bits &= ~0ULL << 29;
+    return (float)number.value;
+}
+
 static abut_result check_pairs(const abut_pairs_state *pairs, abut_error *error) {
     int64_t total = 0;
     if (pairs->n_pairs < 0 || pairs->n_envs < 0 ||
@@ -57,17 +70,29 @@ static abut_result check_pairs(const abut_pairs_state *pairs, abut_error *error)
         return REFUSE(error, "pairs.rotation_format is %d, which is no abut_rotation_format",
                       (int)pairs->rotation_format);
     }
+    if (pairs->max_points < 1 || pairs->max_points > ABUT_MAX_POINTS) {
+        return REFUSE(error, "pairs.max_points is %lld; it must be from 1 to %d",
+                      (long long)pairs->max_points, ABUT_MAX_POINTS);
+    }
+    if (!(pairs->manifold_angle >= 0 && pairs->manifold_angle <= 0.5)) {
+        return REFUSE(error, "pairs.manifold_angle is %g; it must be from 0 to 0.5 radians",
+                      pairs->manifold_angle);
+    }
     if (!pairs->shapes_a || !pairs->shapes_b) {
         return REFUSE(error, "pairs.shapes_%c is NULL", pairs->shapes_a ? 'b' : 'a');
+    }
+    if (pairs->shapes_a->families == 1U << FAMILY_PLANE &&
+        pairs->shapes_b->families == 1U << FAMILY_PLANE) {
+        return REFUSE(error, "both bodies are planes; at most one of a pair may be");
     }
     return ABUT_OK;
 }
 
-static abut_result begin_call(call *c, const abut_pairs_state *given,
+static abut_result begin_call(call *c, int query, const abut_pairs_state *given,
                               const abut_solve_options *options, abut_error *error) {
     const abut_pairs_state *pairs = &c->pairs;
-    TRY(abut_read_struct(&c->pairs, sizeof c->pairs, END_OF(abut_pairs_state, warm), given, "pairs",
-                         error));
+    TRY(abut_read_struct(&c->pairs, sizeof c->pairs, END_OF(abut_pairs_state, manifold_angle),
+                         given, "pairs", error));
     TRY(check_pairs(pairs, error));
     c->options = abut_default_solve_options();
     if (options) {
@@ -79,7 +104,10 @@ static abut_result begin_call(call *c, const abut_pairs_state *given,
                       (long long)c->options.threads);
     }
     c->fields.count = 0;
-    c->job = (contact_job){.rotation_format = (int)pairs->rotation_format};
+    c->job = (contact_job){.query = query,
+                           .rotation_format = (int)pairs->rotation_format,
+                           .most_points = (int)pairs->max_points,
+                           .manifold_angle = truncated(pairs->manifold_angle)};
     job_side *a = &c->job.sides[SIDE_A], *b = &c->job.sides[SIDE_B];
     BIND_INPUT(pairs, pos_a, a->position, 3);
     BIND_INPUT(pairs, pos_b, b->position, 3);
@@ -95,6 +123,19 @@ static abut_result begin_call(call *c, const abut_pairs_state *given,
 
 static int wanted_stages(const contact_job *job) {
     int wanted = job->mixed_hessian.data ? WANT_JACOBIANS_B : 0;
+    wanted |= job->manifold_count.data || job->manifold_dimension.data || job->cone_dimension.data
+                  ? WANT_MANIFOLD
+                  : 0;
+    for (int quantity = 0; quantity < MANIFOLD_QUANTITY_COUNT; quantity++) {
+        const int rates = WANT_MANIFOLD | WANT_MANIFOLD_RATES;
+        wanted |= job->manifold_values[quantity].data ? WANT_MANIFOLD : 0;
+        wanted |= job->manifold_cotangents[quantity].data ? rates : 0;
+        for (int which = SIDE_A; which <= SIDE_B; which++) {
+            wanted |= job->sides[which].manifold_jacobians[quantity].data
+                          ? rates | WANT_JACOBIANS_A << which
+                          : 0;
+        }
+    }
     for (int which = SIDE_A; which <= SIDE_B; which++) {
         const job_side *side = &job->sides[which];
         bool columns = side->hessian.data;
@@ -141,58 +182,119 @@ static abut_result finish_call(abut_context *context, call *c, abut_error *error
     return ABUT_OK;
 }
 
-static void bind_contacts(call *c, const abut_contacts_state *contacts) {
-    contact_job *job = &c->job;
-    job_side *a = &job->sides[SIDE_A], *b = &job->sides[SIDE_B];
-#define BIND_QUANTITY(NAME, name, components)                                         \
-    BIND_OUTPUT(contacts, name, job->values[QUANTITY_##NAME], components);            \
-    BIND_OUTPUT(contacts, d_##name, b->jacobians[QUANTITY_##NAME], 6 * (components)); \
-    BIND_OUTPUT(contacts, d_##name##_a, a->jacobians[QUANTITY_##NAME], 6 * (components));
-    QUANTITIES(BIND_QUANTITY)
-    BIND(contacts, iterations, job->iterations, 1, 4, WRITTEN);
-    BIND(contacts, status, job->status, 1, 4, WRITTEN);
-    BIND(contacts, ok, job->ok, 1, 1, WRITTEN);
-    BIND_OUTPUT(contacts, warm, job->warm_out, WARM_VALUES);
-    BIND_OUTPUT(contacts, dd_alpha, b->hessian, 36);
-    BIND_OUTPUT(contacts, dd_alpha_a, a->hessian, 36);
-    BIND_OUTPUT(contacts, dd_alpha_ab, job->mixed_hessian, 36);
-    BIND_OUTPUT(contacts, d_alpha_size_a, a->size_gradient, c->pairs.shapes_a->size_count);
-    BIND_OUTPUT(contacts, d_alpha_size_b, b->size_gradient, c->pairs.shapes_b->size_count);
-}
+/* The two queries' structs name their common members alike. These take the struct as `owner`. */
+#define BIND_QUANTITY(owner, NAME, name, components)                                  \
+    BIND_OUTPUT(owner, name, c->job.values[QUANTITY_##NAME], components);             \
+    BIND_OUTPUT(owner, d_##name, c->job.sides[SIDE_B].jacobians[QUANTITY_##NAME],     \
+                6 * (components));                                                    \
+    BIND_OUTPUT(owner, d_##name##_a, c->job.sides[SIDE_A].jacobians[QUANTITY_##NAME], \
+                6 * (components));
+#define BIND_POINTS(owner, NAME, name, components)                               \
+    BIND_OUTPUT(owner, manifold_##name, c->job.manifold_values[MANIFOLD_##NAME], \
+                c->job.most_points *(components));                               \
+    BIND_OUTPUT(owner, d_manifold_##name,                                        \
+                c->job.sides[SIDE_B].manifold_jacobians[MANIFOLD_##NAME],        \
+                c->job.most_points * 6 * (components));                          \
+    BIND_OUTPUT(owner, d_manifold_##name##_a,                                    \
+                c->job.sides[SIDE_A].manifold_jacobians[MANIFOLD_##NAME],        \
+                c->job.most_points * 6 * (components));
+#define BIND_COTANGENT(owner, NAME, name, components) \
+    BIND_INPUT(owner, name, c->job.cotangents[QUANTITY_##NAME], components);
+#define BIND_POINT_COTANGENTS(owner, NAME, name, components)                        \
+    BIND_INPUT(owner, manifold_##name, c->job.manifold_cotangents[MANIFOLD_##NAME], \
+               c->job.most_points *(components));
+
+#define SHARED(BIND_ONE, BIND_EACH, owner, measure) \
+    BIND_ONE(owner, ALPHA, measure, 1)              \
+    BIND_ONE(owner, POINT, point, 3)                \
+    BIND_ONE(owner, NORMAL, normal, 3)              \
+    BIND_ONE(owner, WITNESS_A, witness_a, 3)        \
+    BIND_ONE(owner, WITNESS_B, witness_b, 3)        \
+    BIND_EACH(owner, POINT, points, 3)              \
+    BIND_EACH(owner, WITNESS_A, witness_a, 3)       \
+    BIND_EACH(owner, WITNESS_B, witness_b, 3)       \
+    BIND_EACH(owner, GAP, gap, 1)
+#define GROWTH_ONLY(BIND_ONE, owner)           \
+    BIND_ONE(owner, GAP, gap, 1)               \
+    BIND_ONE(owner, SEPARATION, separation, 1) \
+    BIND_ONE(owner, MULTIPLIERS, multipliers, 2)
+
+#define BIND_RESULTS(owner, measure)                                             \
+    SHARED(BIND_QUANTITY, BIND_POINTS, owner, measure)                           \
+    BIND(owner, iterations, c->job.iterations, 1, 4, WRITTEN);                   \
+    BIND(owner, status, c->job.status, 1, 4, WRITTEN);                           \
+    BIND(owner, ok, c->job.ok, 1, 1, WRITTEN);                                   \
+    BIND(owner, manifold_count, c->job.manifold_count, 1, 4, WRITTEN);           \
+    BIND(owner, manifold_dim, c->job.manifold_dimension, 1, 4, WRITTEN);         \
+    BIND(owner, normal_cone_dim, c->job.cone_dimension, 1, 4, WRITTEN);          \
+    BIND_OUTPUT(owner, warm, c->job.warm_out, WARM_VALUES);                      \
+    BIND_OUTPUT(owner, dd_##measure, c->job.sides[SIDE_B].hessian, 36);          \
+    BIND_OUTPUT(owner, dd_##measure##_a, c->job.sides[SIDE_A].hessian, 36);      \
+    BIND_OUTPUT(owner, dd_##measure##_ab, c->job.mixed_hessian, 36);             \
+    BIND_OUTPUT(owner, d_##measure##_size_a, c->job.sides[SIDE_A].size_gradient, \
+                c->pairs.shapes_a->size_count);                                  \
+    BIND_OUTPUT(owner, d_##measure##_size_b, c->job.sides[SIDE_B].size_gradient, \
+                c->pairs.shapes_b->size_count)
+
+#define BIND_GRADIENTS(owner, measure)                                                           \
+    SHARED(BIND_COTANGENT, BIND_POINT_COTANGENTS, owner, measure)                                \
+    BIND_OUTPUT(owner, twist_a, c->job.sides[SIDE_A].twist_gradient, 6);                         \
+    BIND_OUTPUT(owner, twist_b, c->job.sides[SIDE_B].twist_gradient, 6);                         \
+    BIND_OUTPUT(owner, pos_a, c->job.sides[SIDE_A].position_gradient, 3);                        \
+    BIND_OUTPUT(owner, pos_b, c->job.sides[SIDE_B].position_gradient, 3);                        \
+    BIND_OUTPUT(owner, rot_a, c->job.sides[SIDE_A].rotation_gradient, rotation_size(&c->pairs)); \
+    BIND_OUTPUT(owner, rot_b, c->job.sides[SIDE_B].rotation_gradient, rotation_size(&c->pairs))
 
 abut_result abut_contact(abut_context *context, const abut_pairs_state *pairs,
                          const abut_contacts_state *contacts, const abut_solve_options *options,
                          abut_error *error) {
-    call c;
-    abut_contacts_state outputs;
-    TRY(begin_call(&c, pairs, options, error));
-    TRY(abut_read_struct(&outputs, sizeof outputs, END_OF(abut_contacts_state, d_alpha_size_b),
-                         contacts, "contacts", error));
-    bind_contacts(&c, &outputs);
-    return finish_call(context, &c, error);
+    call c[1];
+    abut_contacts_state own;
+    TRY(begin_call(c, QUERY_GROWTH, pairs, options, error));
+    TRY(abut_read_struct(&own, sizeof own, END_OF(abut_contacts_state, d_manifold_gap_a), contacts,
+                         "contacts", error));
+    contacts = &own;
+    BIND_RESULTS(contacts, alpha);
+    GROWTH_ONLY(BIND_QUANTITY, contacts)
+    return finish_call(context, c, error);
 }
 
-static void bind_gradients(call *c, const abut_contact_gradients *gradients) {
-#define BIND_COTANGENT(NAME, name, components) \
-    BIND_INPUT(gradients, name, c->job.cotangents[QUANTITY_##NAME], components);
-    QUANTITIES(BIND_COTANGENT)
-    job_side *a = &c->job.sides[SIDE_A], *b = &c->job.sides[SIDE_B];
-    BIND_OUTPUT(gradients, twist_a, a->twist_gradient, 6);
-    BIND_OUTPUT(gradients, twist_b, b->twist_gradient, 6);
-    BIND_OUTPUT(gradients, pos_a, a->position_gradient, 3);
-    BIND_OUTPUT(gradients, pos_b, b->position_gradient, 3);
-    BIND_OUTPUT(gradients, rot_a, a->rotation_gradient, rotation_size(&c->pairs));
-    BIND_OUTPUT(gradients, rot_b, b->rotation_gradient, rotation_size(&c->pairs));
+abut_result abut_distance(abut_context *context, const abut_pairs_state *pairs,
+                          const abut_distances_state *distances, const abut_solve_options *options,
+                          abut_error *error) {
+    call c[1];
+    abut_distances_state own;
+    TRY(begin_call(c, QUERY_DISTANCE, pairs, options, error));
+    TRY(abut_read_struct(&own, sizeof own, END_OF(abut_distances_state, d_manifold_gap_a),
+                         distances, "distances", error));
+    distances = &own;
+    BIND_RESULTS(distances, distance);
+    return finish_call(context, c, error);
 }
 
 abut_result abut_contact_vjp(abut_context *context, const abut_pairs_state *pairs,
                              const abut_contact_gradients *gradients,
                              const abut_solve_options *options, abut_error *error) {
-    call c;
-    abut_contact_gradients fields;
-    TRY(begin_call(&c, pairs, options, error));
-    TRY(abut_read_struct(&fields, sizeof fields, END_OF(abut_contact_gradients, rot_b), gradients,
+    call c[1];
+    abut_contact_gradients own;
+    TRY(begin_call(c, QUERY_GROWTH, pairs, options, error));
+    TRY(abut_read_struct(&own, sizeof own, END_OF(abut_contact_gradients, rot_b), gradients,
                          "gradients", error));
-    bind_gradients(&c, &fields);
-    return finish_call(context, &c, error);
+    gradients = &own;
+    BIND_GRADIENTS(gradients, alpha);
+    GROWTH_ONLY(BIND_COTANGENT, gradients)
+    return finish_call(context, c, error);
+}
+
+abut_result abut_distance_vjp(abut_context *context, const abut_pairs_state *pairs,
+                              const abut_distance_gradients *gradients,
+                              const abut_solve_options *options, abut_error *error) {
+    call c[1];
+    abut_distance_gradients own;
+    TRY(begin_call(c, QUERY_DISTANCE, pairs, options, error));
+    TRY(abut_read_struct(&own, sizeof own, END_OF(abut_distance_gradients, rot_b), gradients,
+                         "gradients", error));
+    gradients = &own;
+    BIND_GRADIENTS(gradients, distance);
+    return finish_call(context, c, error);
 }

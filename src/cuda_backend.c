@@ -7,6 +7,7 @@
 
 #include "cuda_compiler.h"
 #include "cuda_driver.h"
+#include "cuda_images.h"
 #include "error.h"
 
 #define CHECK(call, doing) abut_driver_check(abut_driver()->call, doing, error)
@@ -15,18 +16,11 @@
 #define SMALL_BATCH 16384
 #define SMALL_BLOCK 64
 
-/* By abut_precision. The build embeds one fat binary for each. */
-#if ABUT_CUDA_MAJOR
-extern const unsigned long long abut_cuda_image_64[], abut_cuda_image_32[];
-static const void *const images[2] = {abut_cuda_image_64, abut_cuda_image_32};
-#else
-static const void *const images[2] = {NULL, NULL};
-#endif
-
 /* What a module is for. The built-in ones have no users' sources. */
 typedef struct {
     unsigned long long user_sources[2];
-    int device, precision;
+    int device;
+    short kernel, precision;
 } module_key;
 
 /* Each holds a reference to its device's primary context. */
@@ -35,7 +29,7 @@ typedef struct loaded_module {
     module_key key;
     CUcontext context;
     CUmodule module;
-    CUfunction contact;
+    CUfunction kernel;
 } loaded_module;
 
 /* The list only grows at its head, so it is read without the lock. */
@@ -81,7 +75,7 @@ static abut_result load_module(loaded_module *to, const void *image, abut_error 
     to->context = v.context;
     abut_result result = CHECK(load_module(&to->module, image), "load the kernels");
     if (result == ABUT_OK) {
-        result = CHECK(find_function(&to->contact, to->module, "abut_contact"), "load the kernels");
+        result = CHECK(find_function(&to->kernel, to->module, "abut_kernel"), "load the kernels");
         if (result != ABUT_OK) {
             (void)abut_driver()->unload_module(to->module);
         }
@@ -92,6 +86,7 @@ static abut_result load_module(loaded_module *to, const void *image, abut_error 
 
 static abut_result add_module(cuda_modules *modules, module_key key, const abut_pairs_state *pairs,
                               abut_error *error) {
+    const cuda_image *image = &abut_cuda_images[key.kernel][key.precision];
     char *ptx = NULL;
     loaded_module *added = calloc(1, sizeof *added);
     if (!added) {
@@ -99,10 +94,9 @@ static abut_result add_module(cuda_modules *modules, module_key key, const abut_
     }
     added->key = key, added->next = atomic_load(&modules->first);
     abut_result result = key.user_sources[0] || key.user_sources[1]
-                             ? abut_compile_user_shapes(pairs, &ptx, error)
+                             ? abut_compile_user_shapes(image->source, pairs, &ptx, error)
                              : ABUT_OK;
-    result =
-        result == ABUT_OK ? load_module(added, ptx ? ptx : images[key.precision], error) : result;
+    result = result == ABUT_OK ? load_module(added, ptx ? ptx : image->binary, error) : result;
     free(ptx);
     if (result == ABUT_OK) {
         atomic_store(&modules->first, added);
@@ -140,8 +134,9 @@ abut_result abut_cuda_create(int device, cuda_modules **modules, abut_error *err
     }
     pthread_mutex_init(&made->loading, NULL);
     abut_result result = ABUT_OK;
-    for (int precision = 0; precision < 2 && device >= 0 && result == ABUT_OK; precision++) {
-        result = ensure_loaded(made, (module_key){{0, 0}, device, precision}, NULL, error);
+    for (int k = 0; k < 2 * KERNEL_COUNT && device >= 0 && result == ABUT_OK; k++) {
+        result = ensure_loaded(made, (module_key){{0, 0}, device, (short)(k / 2), (short)(k % 2)},
+                               NULL, error);
     }
     if (result != ABUT_OK) {
         abut_cuda_destroy(made);
@@ -261,30 +256,47 @@ void abut_cuda_drop_table(const abut_shapes *shapes) {
     }
 }
 
+static abut_result launch(const loaded_module *on, long long count, unsigned block, void *argument,
+                          void *stream, abut_error *error) {
+    unsigned threads = count < SMALL_BATCH ? SMALL_BLOCK : block;
+    unsigned blocks = (unsigned)((count + threads - 1) / threads);
+    CUcontext popped = NULL;
+    TRY(CHECK(push(on->context), "open the device"));
+    abut_result result =
+        CHECK(launch(on->kernel, blocks, 1, 1, threads, 1, 1, 0, stream, &argument, NULL),
+              "launch the kernel");
+    (void)abut_driver()->pop(&popped);
+    return result;
+}
+
 abut_result abut_cuda_solve(cuda_modules *modules, int device, const abut_pairs_state *pairs,
                             contact_job *job, void *stream, abut_error *error) {
+    const unsigned smooth = (1U << FAMILY_BOX) - 1, a = pairs->shapes_a->families,
+                   b = pairs->shapes_b->families;
+    const bool growth = job->query == QUERY_GROWTH;
+    const bool needed[KERNEL_COUNT] = {growth && a & smooth && b & smooth,
+                                       !growth || (a | b) & ~smooth};
+    const unsigned blocks[KERNEL_COUNT] = {
+        pairs->precision == ABUT_FLOAT32 ? CUDA_BLOCK_32 : CUDA_BLOCK_64, SUPPORT_BLOCK};
     module_key key = {{pairs->shapes_a->user_sources, pairs->shapes_b->user_sources},
                       device,
-                      (int)pairs->precision};
-    TRY(ensure_loaded(modules, key, pairs, error));
+                      0,
+                      (short)pairs->precision};
+    for (key.kernel = 0; key.kernel < KERNEL_COUNT; key.kernel++) {
+        TRY(needed[key.kernel] ? ensure_loaded(modules, key, pairs, error) : ABUT_OK);
+    }
     for (int side = SIDE_A; side <= SIDE_B; side++) {
         const abut_shapes *shapes = side == SIDE_A ? pairs->shapes_a : pairs->shapes_b;
         TRY(abut_cuda_prepare(device, shapes, error));
         job->sides[side].shapes =
             abut_table_view(shapes, atomic_load(&shapes->device_copies[device]), pairs->precision);
     }
-    const loaded_module *on = find_module(modules, key);
-    long long count = job->inner_count * job->outer_count;
-    unsigned threads = count < SMALL_BATCH                ? SMALL_BLOCK
-                       : pairs->precision == ABUT_FLOAT32 ? CUDA_BLOCK_32
-                                                          : CUDA_BLOCK_64;
-    unsigned blocks = (unsigned)((count + threads - 1) / threads);
-    void *arguments[] = {job};
-    CUcontext popped = NULL;
-    TRY(CHECK(push(on->context), "open the device"));
-    abut_result result =
-        CHECK(launch(on->contact, blocks, 1, 1, threads, 1, 1, 0, stream, arguments, NULL),
-              "launch the kernel");
-    (void)abut_driver()->pop(&popped);
-    return result;
+    job->mixed = needed[KERNEL_SUPPORT];
+    for (key.kernel = 0; key.kernel < KERNEL_COUNT; key.kernel++) {
+        TRY(needed[key.kernel]
+                ? launch(find_module(modules, key), job->inner_count * job->outer_count,
+                         blocks[key.kernel], job, stream, error)
+                : ABUT_OK);
+    }
+    return ABUT_OK;
 }

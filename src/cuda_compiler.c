@@ -14,14 +14,6 @@
 #define EXPANDED_TEXT_OF(x) TEXT_OF(x)
 #define LIBRARY "libnvrtc.so." EXPANDED_TEXT_OF(ABUT_CUDA_MAJOR)
 
-/* By abut_precision: the kernels' source, preprocessed into one text. */
-#if ABUT_CUDA_MAJOR
-extern const char abut_cuda_source_64[], abut_cuda_source_32[];
-static const char *const kernel_sources[2] = {abut_cuda_source_64, abut_cuda_source_32};
-#else
-static const char *const kernel_sources[2] = {"", ""};
-#endif
-
 /* Written once, by load_compiler. Each call returns 0 if it succeeds. */
 static struct {
     int (*create)(void **, const char *, const char *, int, const char *const *,
@@ -96,11 +88,12 @@ static abut_result write_each(FILE *to, const abut_pairs_state *pairs, const cha
 }
 
 /* The kernels come first, so that no macro of a user's can change them. */
-static abut_result write_program(FILE *to, const abut_pairs_state *pairs, abut_error *error) {
+static abut_result write_program(FILE *to, const char *kernel, const abut_pairs_state *pairs,
+                                 abut_error *error) {
     const char *chooser =
         "static __forceinline__ void abut_user_function(unsigned long long identity, " PARAMETERS
         ")";
-    (void)fprintf(to, "%s;\n%s\n", chooser, kernel_sources[pairs->precision]);
+    (void)fprintf(to, "%s;\n%s\n", chooser, kernel);
     TRY(write_each(to, pairs, "DEFINED", write_definition, error));
     (void)fprintf(to, "%s {\n", chooser);
     TRY(write_each(to, pairs, "CALLED", write_call, error));
@@ -133,7 +126,8 @@ static abut_result compile(const char *text, char **ptx, abut_error *error) {
     return result;
 }
 
-abut_result abut_compile_user_shapes(const abut_pairs_state *pairs, char **ptx, abut_error *error) {
+abut_result abut_compile_user_shapes(const char *kernel, const abut_pairs_state *pairs, char **ptx,
+                                     abut_error *error) {
     pthread_once(&load_once, load_compiler);
     if (!loaded) {
         return FAIL(error, ABUT_ERROR_UNAVAILABLE,
@@ -143,7 +137,7 @@ abut_result abut_compile_user_shapes(const abut_pairs_state *pairs, char **ptx, 
     char *text = NULL;
     size_t bytes = 0;
     FILE *to = open_memstream(&text, &bytes);
-    abut_result result = to ? write_program(to, pairs, error) : ABUT_OK;
+    abut_result result = to ? write_program(to, kernel, pairs, error) : ABUT_OK;
     if (!to || fclose(to) != 0) {
         result = FAIL(error, ABUT_ERROR_MEMORY, "no memory for the kernels' source");
     }

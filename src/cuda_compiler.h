@@ -6,6 +6,7 @@
 #include "abut/contact.h"
 
 /* PTX for the pairs' precision and every user's shape in their two tables. The caller frees it. */
-abut_result abut_compile_user_shapes(const abut_pairs_state *pairs, char **ptx, abut_error *error);
+abut_result abut_compile_user_shapes(const char *kernel, const abut_pairs_state *pairs, char **ptx,
+                                     abut_error *error);
 
 #endif

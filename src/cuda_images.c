@@ -1,4 +1,6 @@
-/* Embeds the fat binaries that nvcc made, and the kernels' source for NVRTC. */
+#include "cuda_images.h"
+
+#ifdef ABUT_IMAGE_FOLDER
 #define EMBED(symbol, file)                                \
     __asm__(".pushsection .rodata\n"                       \
             ".balign 64\n"                                 \
@@ -6,9 +8,22 @@
             ".hidden " #symbol "\n" #symbol ":\n"          \
             ".incbin \"" ABUT_IMAGE_FOLDER "/" file "\"\n" \
             ".byte 0\n"                                    \
-            ".popsection\n")
+            ".popsection\n");                              \
+    extern const char symbol[]; /* NOLINT(bugprone-macro-parentheses) */
+#define EMBED_BOTH(name) \
+    EMBED(abut_binary_##name, #name ".fatbin") EMBED(abut_source_##name, #name ".source")
+#define IMAGE(name) \
+    { abut_binary_##name, abut_source_##name }
 
-EMBED(abut_cuda_image_32, "cuda_32.fatbin");
-EMBED(abut_cuda_image_64, "cuda_64.fatbin");
-EMBED(abut_cuda_source_32, "cuda_32.source");
-EMBED(abut_cuda_source_64, "cuda_64.source");
+EMBED_BOTH(newton_64)
+EMBED_BOTH(newton_32)
+EMBED_BOTH(support_64)
+EMBED_BOTH(support_32)
+
+const cuda_image abut_cuda_images[KERNEL_COUNT][2] = {
+    {IMAGE(newton_64), IMAGE(newton_32)},
+    {IMAGE(support_64), IMAGE(support_32)},
+};
+#else
+const cuda_image abut_cuda_images[KERNEL_COUNT][2] = {{{0, 0}}};
+#endif

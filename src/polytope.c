@@ -1,197 +1,213 @@
-/* The smooth polytope's constructor: checks the faces, and stores them in the unit frame. */
+/* The exact polytope and polygon: finds each face's corners by clipping it with all the others. */
 #include <math.h>
 #include <stdbool.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "error.h"
+#include "faces.h"
 #include "shapes.h"
 #include "stand_in.h"
 #include "table.h"
 
-#define NAME "SmoothPolytope"
-#define LOG2_E 1.4426950408889634
+/* In outer radii. A corner may be this far beyond a face, and corners this close are one. */
+#define OVERHANG 1e-14
+#define SAME_CORNER 1e-12
 
-/* Its term of φ is depth·(normal·y/distance - 1), with y measured from the centre. */
+typedef double table_row[FACE_VALUES];
+
+/* The pieces that job.h describes, before they are joined. */
 typedef struct {
-    double normal[3], distance, depth;
-} face;
+    table_row *vertices, *faces, *loops, *corners, *scratch[2];
+    int vertex_count, face_count, corner_count, corner_room, scratch_room;
+    double outer;
+} outline;
 
-typedef struct {
-    face *faces;
-    int count;
-    double beta;
-} polytope;
+static double separation(const double *a, const double *b) {
+    return fabs(a[0] - b[0]) + fabs(a[1] - b[1]) + fabs(a[2] - b[2]);
+}
 
-static abut_result read_faces(polytope *shape, const double *A, const double *b, bool relative,
-                              const double *center, abut_error *error) {
-    double farthest = 0;
-    for (int k = 0; k < shape->count; k++, A += 3) {
-        face *f = &shape->faces[k];
-        double length = hypot(hypot(A[0], A[1]), A[2]);
-        if (!(length > 0 && isfinite(length)) || !isfinite(b[k])) {
-            return REFUSE(error,
-                          NAME ": row %d of A and b must be finite, with a normal that is not zero",
-                          k);
+static int clip(table_row *from, int count, const face *f, double overhang, table_row *to,
+                int room) {
+    int kept = 0;
+    for (int k = 0; k < count && kept + 2 <= room; k++) {
+        const double *start = from[k], *end = from[(k + 1) % count];
+        double first = abut_dot(f->normal, start) - f->distance,
+               last = abut_dot(f->normal, end) - f->distance;
+        if (first <= overhang) {
+            memcpy(to[kept++], start, sizeof *to);
         }
-        for (int axis = 0; axis < 3; axis++) {
-            f->normal[axis] = A[axis] / length;
+        if (fmin(first, last) < -overhang && fmax(first, last) > overhang) {
+            const double *near = fabs(first) < fabs(last) ? start : end,
+                         *far = near == start ? end : start;
+            double share = fmin(fabs(first), fabs(last)) / fabs(first - last);
+            for (int axis = 0; axis < 3; axis++) {
+                to[kept][axis] = near[axis] + share * (far[axis] - near[axis]);
+            }
+            kept++;
         }
-        f->distance = b[k] / length - abut_dot(f->normal, center);
-        if (!(f->distance > 0)) {
-            return REFUSE(error,
-                          NAME ": the centre is not inside face %d (b[%d] is %g); give a center "
-                               "that is inside every face",
-                          k, k, b[k]);
-        }
-        TRY(abut_check_length(NAME, "a face's distance from the centre (b)", f->distance, error));
-        farthest = fmax(farthest, f->distance);
     }
+    return kept;
+}
+
+/* Leaves a face's corners in scratch[0], anticlockwise from outside, and returns their count. */
+static int trace_face(const face_list *shape, int which, double reach, outline *o) {
+    const face *own = &shape->faces[which];
+    double basis[3][3];
+    abut_basis_about(own->normal, basis);
+    for (int k = 0; k < 12; k++) {
+        o->scratch[0][k / 3][k % 3] = own->distance * own->normal[k % 3] +
+                                      (k / 3 % 3 ? reach : -reach) * basis[0][k % 3] +
+                                      (k < 6 ? -reach : reach) * basis[1][k % 3];
+    }
+    int count = 4;
+    for (int k = 0; k < shape->count && count >= 3; k++) {
+        const face *other = &shape->faces[k];
+        if (separation(other->normal, own->normal) <
+            OVERHANG) { /* of two alike, the first stands */
+            count =
+                other->distance < own->distance || (other->distance == own->distance && k < which)
+                    ? 0
+                    : count;
+            continue;
+        }
+        count =
+            clip(o->scratch[0], count, other, OVERHANG * reach / 2, o->scratch[1], o->scratch_room);
+        table_row *clipped = o->scratch[1];
+        o->scratch[1] = o->scratch[0], o->scratch[0] = clipped;
+    }
+    return count < 3 ? 0 : count;
+}
+
+/* The starting square costs the corners its own rounding, so it shrinks until it is about as small
+ * as it can be. The first is as wide as a polytope that passes for bounded can be. */
+static void measure(const face_list *shape, int first_face, outline *o) {
+    double reach = 0;
     for (int k = 0; k < shape->count; k++) {
-        shape->faces[k].depth = relative ? 1 : shape->faces[k].distance / farthest;
+        reach = fmax(reach, 2e9 * shape->faces[k].distance);
     }
-    return ABUT_OK;
-}
-
-/* Whether some face stops a ray. The face that stopped the last one is tried first. */
-static bool is_stopped(const polytope *shape, const double *ray, double sign, int *stopper) {
-    double least = 1e-9 * sqrt(abut_dot(ray, ray));
-    for (int tried = 0; tried < shape->count; tried++, *stopper = (*stopper + 1) % shape->count) {
-        if (sign * abut_dot(shape->faces[*stopper].normal, ray) > least) {
-            return true;
-        }
-    }
-    return false;
-}
-
-/* If any ray escapes, one that runs along two faces does. */
-static abut_result check_bounded(const polytope *shape, abut_error *error) {
-    int stoppers[2] = {0, 0};
-    bool has_edge = false;
-    for (int i = 0; i < shape->count; i++) {
-        for (int j = 0; j < i; j++) {
-            const double *a = shape->faces[i].normal, *b = shape->faces[j].normal;
-            double ray[3] = {a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2],
-                             a[0] * b[1] - a[1] * b[0]};
-            double length = sqrt(abut_dot(ray, ray));
-            for (int way = 0; way < 2 && length > 1e-12; way++) {
-                double sign = way ? -1 : 1;
-                has_edge = true;
-                if (!is_stopped(shape, ray, sign, &stoppers[way])) {
-                    sign /= length;
-                    return REFUSE(error,
-                                  NAME ": A leaves it unbounded along (%.3g, %.3g, %.3g); add a "
-                                       "face on that side",
-                                  sign * ray[0] + 0, sign * ray[1] + 0, sign * ray[2] + 0);
-                }
+    for (int round = 0; round < 4; round++) {
+        o->outer = 0;
+        for (int which = first_face; which < shape->count; which++) {
+            for (int k = trace_face(shape, which, reach, o) - 1; k >= 0; k--) {
+                o->outer = fmax(o->outer, sqrt(abut_dot(o->scratch[0][k], o->scratch[0][k])));
             }
         }
+        if (o->outer > 1e-3 * reach) {
+            return;
+        }
+        reach = fmax(2 * o->outer, 1e-10 * reach);
     }
-    return has_edge ? ABUT_OK
-                    : REFUSE(error, NAME
-                             ": A leaves it unbounded, as all its rows are parallel; add faces");
 }
 
-/* The root of Σ exp(-β depth) = 1. The logarithm of the sum is convex, so Newton rises to it. */
-static double least_beta(const polytope *shape) {
-    double beta = 0;
-    for (int step = 0; step < 64; step++) {
-        double sum = 0, slope = 0;
-        for (int k = 0; k < shape->count; k++) {
-            double term = exp(-beta * shape->faces[k].depth);
-            sum += term, slope += term * shape->faces[k].depth;
+static const double *vertex_at(outline *o, const double *corner) {
+    for (int k = o->vertex_count - 1; k >= 0; k--) {
+        if (separation(o->vertices[k], corner) < SAME_CORNER) {
+            return o->vertices[k];
         }
-        if (log(sum) < 1e-12) {
-            break;
-        }
-        beta += log(sum) * sum / slope;
     }
-    return beta;
+    return memcpy(o->vertices[o->vertex_count++], corner, sizeof(table_row));
 }
 
-/* φ is convex along the ray, so Newton falls to the surface from the unsmoothed one. */
-static double reach_surface(const void *body, const double direction[3]) {
-    const polytope *shape = body;
-    double gauge = 0;
-    for (int k = 0; k < shape->count; k++) {
-        gauge = fmax(gauge, abut_dot(shape->faces[k].normal, direction) / shape->faces[k].distance);
-    }
-    double reach = 1 / gauge;
-    for (int step = 0; step < 32; step++) {
-        double sum = 0, slope = 0;
-        for (int k = 0; k < shape->count; k++) {
-            const face *f = &shape->faces[k];
-            double rate = shape->beta * f->depth,
-                   along = abut_dot(f->normal, direction) / f->distance;
-            double exponent = rate * (reach * along - 1), term = exponent > -20 ? exp(exponent) : 0;
-            sum += term, slope += term * rate * along;
-        }
-        double change = log(sum) * sum / slope;
-        reach -= change;
-        if (change < 0.02 * reach) {
-            break;
+/* A face that the others leave no area is dropped. */
+static void add_face(const face *f, int count, outline *o) {
+    int first = o->corner_count, vertex_count = o->vertex_count;
+    for (int k = 0; k < count && o->corner_count < o->corner_room; k++) {
+        table_row corner = {o->scratch[0][k][0] / o->outer, o->scratch[0][k][1] / o->outer,
+                            o->scratch[0][k][2] / o->outer, 0};
+        const double *vertex = vertex_at(o, corner);
+        if (o->corner_count == first || (separation(vertex, o->corners[o->corner_count - 1]) > 0 &&
+                                         separation(vertex, o->corners[first]) > 0)) {
+            memcpy(o->corners[o->corner_count++], vertex, sizeof corner);
         }
     }
-    return reach;
+    if (o->corner_count - first < 3) {
+        o->corner_count = first, o->vertex_count = vertex_count;
+        return;
+    }
+    memcpy(o->faces[o->face_count], f->normal, sizeof f->normal);
+    o->faces[o->face_count][3] = f->distance / o->outer;
+    o->loops[o->face_count][0] = first, o->loops[o->face_count++][1] = o->corner_count - first;
 }
 
-static abut_shapes *store_polytope(const polytope *shape, const double *center, double scale,
-                                   double *stored, abut_error *error) {
-    stand_in fit = abut_fit_stand_in(reach_surface, shape);
-    shape_record record = {.header = {.family = FAMILY_SMOOTH_POLYTOPE, .order = shape->count},
-                           .values = {[VALUE_BETA] = shape->beta},
-                           .faces = stored};
-    abut_store_stand_in(&fit, center, scale, record.values);
-    double sharpness = 4; /* an ellipsoid's */
-    for (int k = 0; k < shape->count; k++, stored += FACE_VALUES) {
-        const face *f = &shape->faces[k];
-        for (int axis = 0; axis < 3; axis++) {
-            stored[axis] = fit.axes[axis] * abut_dot(fit.basis[axis], f->normal) / f->distance;
-        }
-        stored[3] = shape->beta * f->depth * LOG2_E;
-        sharpness = fmax(sharpness, shape->beta * f->depth * sqrt(abut_dot(stored, stored)));
+/* The pieces lie in one block, in the table's order, so they only have to close up. */
+static abut_shapes *store(outline *o, shape_record *record, abut_error *error) {
+    size_t faces = (size_t)o->face_count, before_corners = (size_t)o->vertex_count + 2 * faces;
+    for (size_t k = 0; k < faces; k++) {
+        o->loops[k][0] += (double)before_corners;
     }
-    record.values[VALUE_SHARPNESS] = sharpness;
-    return abut_table_create(&record, 1, error);
+    memmove(o->vertices + o->vertex_count, o->faces, faces * sizeof(table_row));
+    memmove(o->vertices + o->vertex_count + faces, o->loops, faces * sizeof(table_row));
+    memmove(o->vertices + before_corners, o->corners, (size_t)o->corner_count * sizeof(table_row));
+    record->header.order = o->face_count, record->header.vertex_count = o->vertex_count;
+    record->header.rows = (int)before_corners + o->corner_count;
+    record->faces = o->vertices[0];
+    return abut_table_create(record, 1, error);
 }
 
-static abut_result check_arguments(const double *A, const double *b, int n_faces,
-                                   const double *center, abut_error *error) {
-    if (n_faces < 4) {
-        return REFUSE(error, NAME ": A has %d faces, which leaves it unbounded; give at least 4",
-                      n_faces);
-    }
-    if (n_faces > ABUT_MAX_FACES) {
-        return REFUSE(error, NAME ": A has %d faces; the limit is %d", n_faces, ABUT_MAX_FACES);
-    }
-    if (!A || !b) {
-        return REFUSE(error, NAME ": %s is NULL", A ? "b" : "A");
-    }
-    if (!(sqrt(abut_dot(center, center)) <= GREATEST_LENGTH)) {
-        return REFUSE(error, NAME ": center must be finite, and within %g of the origin",
-                      GREATEST_LENGTH);
-    }
-    return ABUT_OK;
-}
-
-abut_shapes *abut_smooth_polytope(const double *A, const double *b, int n_faces, double beta,
-                                  int relative, const double *center, double scale,
-                                  abut_error *error) {
-    static const double origin[3] = {0, 0, 0};
-    center = center ? center : origin;
-    if (check_arguments(A, b, n_faces, center, error) ||
-        abut_check_length(NAME, "scale", scale, error)) {
+static abut_shapes *build(const face_list *shape, shape_record *record, double scale,
+                          abut_error *error) {
+    /* A polytope has fewer than 6 corners for each face. Rounding may add a few. */
+    outline o = {.corner_room = 8 * shape->count + 64, .scratch_room = 2 * shape->count + 8};
+    size_t faces = (size_t)shape->count, corners = (size_t)o.corner_room,
+           scratch = (size_t)o.scratch_room;
+    table_row *block = calloc(2 * (faces + corners + scratch), sizeof *block);
+    if (!block) {
+        abut_set_error(error, ABUT_ERROR_MEMORY, "%s: no memory for %d faces", shape->name,
+                       shape->count);
         return NULL;
     }
-    polytope shape = {calloc((size_t)n_faces, sizeof(face)), n_faces, beta};
-    double *stored = calloc((size_t)n_faces, FACE_VALUES * sizeof *stored);
-    abut_shapes *result = NULL;
-    if (!shape.faces || !stored) {
-        abut_set_error(error, ABUT_ERROR_MEMORY, NAME ": no memory for %d faces", n_faces);
-    } else if (!read_faces(&shape, A, b, relative, center, error) &&
-               !check_bounded(&shape, error) &&
-               !abut_check_beta(NAME, beta, least_beta(&shape) * (1 + 1e-9), error)) {
-        result = store_polytope(&shape, center, scale, stored, error);
+    o.vertices = block, o.faces = block + corners, o.loops = o.faces + faces,
+    o.corners = o.loops + faces;
+    o.scratch[0] = o.corners + corners, o.scratch[1] = o.scratch[0] + scratch;
+    int first_face = record->header.family == FAMILY_POLYGON ? shape->count - 2 : 0;
+    measure(shape, first_face, &o);
+    stand_in radii = {{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}, {o.outer, o.outer, 2 * o.outer}};
+    for (int which = first_face; which < shape->count; which++) {
+        add_face(&shape->faces[which], trace_face(shape, which, 2 * o.outer, &o), &o);
+        radii.axes[1] = fmin(radii.axes[1], shape->faces[which].distance);
     }
-    free(shape.faces), free(stored);
+    for (int which = 0; which < o.face_count; which++) {
+        double behind = 0;
+        for (int k = 0; k < o.vertex_count; k++) {
+            behind = fmin(behind, abut_dot(o.faces[which], o.vertices[k]));
+        }
+        radii.axes[2] = fmin(radii.axes[2], o.outer * (o.faces[which][3] - behind));
+    }
+    abut_store_stand_in(&radii, shape->center, scale, record->values);
+    abut_shapes *result = NULL;
+    if (o.face_count < (first_face ? 2 : 4) || o.corner_count == o.corner_room) {
+        (void)REFUSE(error,
+                     "%s: its faces are so nearly alike, or it is so thin, that rounding hides its "
+                     "corners; drop or merge some rows of A",
+                     shape->name);
+    } else if (!abut_check_length(shape->name, "the distance of its farthest corner", o.outer,
+                                  error)) {
+        result = store(&o, record, error);
+    }
+    free(block);
+    return result;
+}
+
+abut_shapes *abut_polytope(const double *A, const double *b, int n_faces, const double *center,
+                           double scale, abut_error *error) {
+    face_list shape = {.name = "Polytope"};
+    shape_record record = {.header.family = FAMILY_POLYTOPE};
+    bool fit = !abut_check_length(shape.name, "scale", scale, error) &&
+               !abut_read_faces(&shape, A, b, n_faces, 3, center, error);
+    abut_shapes *result = fit ? build(&shape, &record, scale, error) : NULL;
+    free(shape.faces);
+    return result;
+}
+
+abut_shapes *abut_polygon(const double *A, const double *b, int n_edges, const double *center,
+                          double scale, double radius, abut_error *error) {
+    face_list shape = {.name = "Polygon"};
+    shape_record record = {.header.family = FAMILY_POLYGON, .values[VALUE_SIZE + 1] = radius};
+    bool fit = !abut_check_length(shape.name, "scale", scale, error) &&
+               !abut_check_length(shape.name, "radius", radius, error) &&
+               !abut_read_faces(&shape, A, b, n_edges, 2, center, error);
+    abut_shapes *result = fit ? build(&shape, &record, scale, error) : NULL;
+    free(shape.faces);
     return result;
 }

@@ -89,3 +89,11 @@ stand_in abut_fit_stand_in(surface_reach *reach, const void *body) {
     }
     return fit;
 }
+
+void abut_basis_about(const double n[3], double basis[3][3]) {
+    double sign = copysign(1, n[2]), a = -1 / (sign + n[2]);
+    basis[0][0] = 1 + sign * n[0] * n[0] * a, basis[0][1] = sign * n[0] * n[1] * a,
+    basis[0][2] = -sign * n[0];
+    basis[2][0] = n[0], basis[2][1] = n[1], basis[2][2] = n[2];
+    abut_cross(basis[2], basis[0], basis[1]);
+}

@@ -14,6 +14,15 @@ static inline double abut_dot(const double *a, const double *b) {
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
 }
 
+static inline void abut_cross(const double *a, const double *b, double *result) {
+    for (int k = 0; k < 3; k++) {
+        result[k] = a[(k + 1) % 3] * b[(k + 2) % 3] - a[(k + 2) % 3] * b[(k + 1) % 3];
+    }
+}
+
+/* The rows of a rotation, of which the last is the unit vector n. */
+void abut_basis_about(const double n[3], double basis[3][3]);
+
 /* One of `count` points spread evenly over the stand-in: along its own axes, and in the body's
  * frame. */
 void abut_spread_direction(const stand_in *fit, int sample, int count, double local[3],

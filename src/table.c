@@ -12,7 +12,7 @@
 #define PADDING_RATE 1e4    /* 2^-rate is zero in both precisions */
 
 #define SIZE_COUNT(NAME, name, sizes) sizes,
-static const int size_counts[FAMILY_COUNT] = {FAMILIES(SIZE_COUNT)};
+static const int size_counts[FAMILY_COUNT] = {ALL_FAMILIES(SIZE_COUNT)};
 
 /* The block holds faces and values in float64, the same in float32, and then the headers. Each run
  * of reals is a multiple of four, which keeps the faces aligned. */
@@ -65,7 +65,7 @@ static void fill_block(abut_shapes *shapes, const shape_record *records) {
         headers[k].first_face = (int)next_face;
         memcpy(values + (size_t)k * SHAPE_VALUES, record->values, sizeof record->values);
         if (record->faces) {
-            size_t count = (size_t)record->header.order;
+            size_t count = (size_t)record->header.rows;
             memcpy(faces + next_face * FACE_VALUES, record->faces,
                    count * FACE_VALUES * sizeof *faces);
             next_face += count;
@@ -78,11 +78,12 @@ static void fill_block(abut_shapes *shapes, const shape_record *records) {
 }
 
 abut_shapes *abut_table_create(const shape_record *records, int count, abut_error *error) {
-    abut_shapes layout = {.count = count, .face_count = 1};
+    abut_shapes layout = {.count = count, .face_count = 1, .size_count = 1};
     for (int k = 0; k < count; k++) {
         int sizes = size_counts[records[k].header.family];
         layout.size_count = sizes > layout.size_count ? sizes : layout.size_count;
-        layout.face_count += records[k].faces ? records[k].header.order : 0;
+        layout.face_count += records[k].header.rows;
+        layout.families |= 1U << records[k].header.family;
         if (layout.face_count > MOST_ROWS) {
             (void)REFUSE(error, "a table holds at most %d faces", MOST_ROWS);
             return NULL;
@@ -143,7 +144,7 @@ abut_shapes *abut_shapes_join(abut_shapes *const *tables, int n_tables, abut_err
             next->header = view.headers[row];
             memcpy(next->values, (const double *)view.values + row * SHAPE_VALUES,
                    sizeof next->values);
-            if (IS_FITTED(next->header.family)) {
+            if (next->header.rows > 0) {
                 next->faces =
                     (const double *)view.faces + (size_t)next->header.first_face * FACE_VALUES;
             }

@@ -11,6 +11,7 @@
 
 struct abut_shapes {
     int count, face_count, size_count;
+    unsigned families;               /* one bit for each that it holds */
     unsigned long long user_sources; /* a hash of the users' shapes' sources, or 0 if it has none */
     size_t bytes;
     unsigned char *block;
@@ -22,7 +23,7 @@ struct abut_shapes {
 typedef struct {
     shape_header header;
     double values[SHAPE_VALUES];
-    const double *faces; /* header.order of them, or NULL */
+    const double *faces; /* header.rows of them, or NULL */
 } shape_record;
 
 abut_shapes *abut_table_create(const shape_record *records, int count, abut_error *error);

@@ -212,7 +212,7 @@ abut_shapes *abut_user_shape(const abut_user_shape_info *given, abut_error *erro
     size_t rows = (sizeof(user_record) + parameter_bytes + text_bytes + row_bytes - 1) / row_bytes;
     user_record *user = calloc(rows, row_bytes);
     user_point *points = calloc(SAMPLES, sizeof *points);
-    shape_record record = {.header = {.family = FAMILY_USER, .order = (int)rows},
+    shape_record record = {.header = {.family = FAMILY_USER, .rows = (int)rows},
                            .faces = (const double *)(void *)user};
     abut_shapes *result = NULL;
     if (!user || !points || rows > INT32_MAX) {

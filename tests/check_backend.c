@@ -3,6 +3,7 @@
  *
  *   abut_check_backend NAME [PAIRS FOR EACH ORDERED PAIR OF SHAPES] */
 #include "audit.h"
+#include "exact_pairs.h"
 #include "spoil.h"
 
 static int passed, failed;
@@ -102,6 +103,10 @@ int main(int argc, char **argv) {
                         named_set("ratio"), random_set(5, 27),  named_set("own")};
     for (; how.precision <= ABUT_FLOAT32; how.precision++) {
         report("the reference file", &how, check_reference(how.context, how.precision));
+        for (int query = 0; query < 2; query++) {
+            report(query ? "distances" : "exact shapes", &how,
+                   check_exact_pairs(how.context, how.precision, query, each));
+        }
         check_inputs(&sets[0], how, 64 * each + 3);
         check_inputs(&sets[5], how, 16 * each + 3);
         check_warm_states(&sets[0], how, 64 * each + 3);

@@ -5,6 +5,7 @@
 #include "abut/contact.h"
 #include "abut/context.h"
 #include "abut/core.h"
+#include "abut/distance.h"
 #include "abut/shapes.h"
 
 #endif

@@ -8,6 +8,7 @@
 #include "abut/shapes.h"
 
 #define ABUT_MAX_BATCH ((int64_t)1 << 37)
+#define ABUT_MAX_POINTS 8
 
 typedef enum abut_precision { ABUT_FLOAT64 = 0, ABUT_FLOAT32 = 1 } abut_precision;
 
@@ -21,13 +22,14 @@ typedef enum abut_rotation_format {
 enum {
     /* Failures. The pair's values are NaN, its derivatives zero and its warm state cold. */
     ABUT_STATUS_BAD_POSE = 1 << 0,  /* not finite, a zero quaternion, or not a rotation matrix */
-    ABUT_STATUS_BAD_SHAPE = 1 << 1, /* an index outside the table, or sizes the shape cannot have */
+    ABUT_STATUS_BAD_SHAPE = 1 << 1, /* an index outside the table, unfit sizes, or two planes */
     ABUT_STATUS_NOT_CONVERGED = 1 << 2,
     ABUT_STATUS_FAILED = 0xff, /* the mask of all failures */
     /* Remarks on a good answer. */
     ABUT_STATUS_COINCIDENT = 1 << 8, /* α = 0; the rest is the limit as b nears along a's +z */
     ABUT_STATUS_WITNESS_JACOBIAN_INVALID = 1 << 9, /* flat on flat: the point is one of many */
-    ABUT_STATUS_NORMAL_JACOBIAN_INVALID = 1 << 10  /* the normal is one of many */
+    ABUT_STATUS_NORMAL_JACOBIAN_INVALID = 1 << 10, /* the normal is one of many */
+    ABUT_STATUS_DEEP = 1 << 11 /* this depth parts the bodies, but a lesser one might too */
 };
 
 /* The input: n_pairs × n_envs pairs of bodies. Fields hold reals of the given precision unless they
@@ -43,12 +45,17 @@ typedef struct abut_pairs_state {
     abut_field rot_a, rot_b;                /* [4] or [9]: the identity by default */
     abut_field size_a, size_b; /* [abut_shapes_size_count]: the table's sizes by default */
     abut_field warm;           /* [abut_warm_size]: from an earlier solve; zeros are cold */
+    int64_t
+        max_points; /* K, the points of each manifold: from 1 to ABUT_MAX_POINTS, 4 by default */
+    /* The tilt in radians, up to 0.5, that still lets a face or edge into the manifold: 0.02. */
+    double manifold_angle;
 } abut_pairs_state;
 
 static inline abut_pairs_state abut_default_pairs(void) {
     abut_pairs_state pairs = ABUT_ZEROED;
     pairs.struct_size = sizeof pairs;
     pairs.n_pairs = pairs.n_envs = 1;
+    pairs.max_points = 4, pairs.manifold_angle = 0.02;
     return pairs;
 }
 
@@ -78,6 +85,17 @@ typedef struct abut_contacts_state {
     /* [6][6]: blocks of the Hessian of α(ga Exp(ξa), gb Exp(ξb)). The last has a's rows. */
     abut_field dd_alpha, dd_alpha_a, dd_alpha_ab;
     abut_field d_alpha_size_a, d_alpha_size_b; /* [abut_shapes_size_count] */
+
+    /* The manifold: the deepest point first, and padded to K by repeating it. */
+    abut_field manifold_count;  /* int32 */
+    abut_field manifold_dim;    /* int32: 0 for a point, 1 for a line and 2 for a patch */
+    abut_field normal_cone_dim; /* int32: the same for the set of normals */
+    abut_field manifold_points, manifold_witness_a, manifold_witness_b; /* [K][3] */
+    abut_field manifold_gap;                                            /* [K] */
+    /* [K][components][6] */
+    abut_field d_manifold_points, d_manifold_witness_a, d_manifold_witness_b, d_manifold_gap;
+    abut_field d_manifold_points_a, d_manifold_witness_a_a, d_manifold_witness_b_a,
+        d_manifold_gap_a;
 } abut_contacts_state;
 
 static inline abut_contacts_state abut_default_contacts(void) {
@@ -91,6 +109,7 @@ static inline abut_contacts_state abut_default_contacts(void) {
 typedef struct abut_contact_gradients {
     size_t struct_size;
     abut_field alpha, point, normal, witness_a, witness_b, gap, separation, multipliers;
+    abut_field manifold_points, manifold_witness_a, manifold_witness_b, manifold_gap;
     abut_field twist_a, twist_b; /* [6] */
     abut_field pos_a, pos_b;     /* [3] */
     abut_field rot_a, rot_b;     /* [4] or [9], through the normalisation of the rotation given */

@@ -1,5 +1,5 @@
 /* Shapes. Those of revolution lie along local z. With LSE(f) = log(Σ exp(β fᵢ))/β and ρ² = x² + y²,
- * each body is the set φ <= 0. */
+ * each smooth body is the set φ <= 0. */
 #ifndef ABUT_SHAPES_H
 #define ABUT_SHAPES_H
 
@@ -42,6 +42,37 @@ ABUT_API abut_shapes *abut_smooth_polytope(const double *A, const double *b, int
                                            double beta, int relative, const double *center,
                                            double scale, abut_error *error);
 
+/* The exact shapes, which keep their sharp edges. */
+
+/* Sizes: half_extents. */
+ABUT_API abut_shapes *abut_box(const double half_extents[3], abut_error *error);
+
+/* half_length is the segment's, without the caps. Sizes: radius, half_length. */
+ABUT_API abut_shapes *abut_capsule(double radius, double half_length, abut_error *error);
+
+/* Sizes: radius, half_length. */
+ABUT_API abut_shapes *abut_cylinder(double radius, double half_length, abut_error *error);
+
+/* The base is at z = -height/4, and the apex at +3 height/4. Sizes: height, half_angle. */
+ABUT_API abut_shapes *abut_cone(double height, double half_angle, abut_error *error);
+
+/* Either radius may be 0. Sizes: radius_bottom, radius_top, half_length. */
+ABUT_API abut_shapes *abut_truncated_cone(double radius_bottom, double radius_top,
+                                          double half_length, abut_error *error);
+
+/* A y <= b. The arguments are as abut_smooth_polytope's. Sizes: scale. */
+ABUT_API abut_shapes *abut_polytope(const double *A, const double *b, int n_faces,
+                                    const double *center, double scale, abut_error *error);
+
+/* All within `radius` of the flat polygon A (x, y) <= b, z = 0, where A holds two numbers for each
+ * edge and `center` two or none. The scale leaves the radius as it is. Sizes: scale, radius. */
+ABUT_API abut_shapes *abut_polygon(const double *A, const double *b, int n_edges,
+                                   const double *center, double scale, double radius,
+                                   abut_error *error);
+
+/* normal·(y - point) <= 0; a NULL point is the origin. It does not grow, and has no sizes. */
+ABUT_API abut_shapes *abut_plane(const double normal[3], const double *point, abut_error *error);
+
 /* A user's φ at the point y of the shape's own frame, with its gradient and its 3×3 Hessian. It
  * must set all three, be safe to call from several threads, and give a positive φ or NaN anywhere
  * outside. */
@@ -81,7 +112,7 @@ ABUT_API abut_shapes *abut_shapes_join(abut_shapes *const *tables, int n_tables,
 
 ABUT_API int abut_shapes_count(const abut_shapes *shapes);
 
-/* The most size parameters that any of the shapes has. */
+/* The most size parameters that any of the shapes has, and at least 1. */
 ABUT_API int abut_shapes_size_count(const abut_shapes *shapes);
 
 /* Accepts NULL. Work that uses the table on a GPU must have finished. */

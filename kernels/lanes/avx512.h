@@ -16,6 +16,7 @@ INLINE mask less(real a, real b) {
 }
 INLINE mask negate(mask m) { return (mask)~m; }
 INLINE bool any_lane(mask m) { return m != 0; }
+INLINE unsigned lane_bits(mask m) { return m; }
 INLINE real choose(mask m, real a, real b) { return AVX(mask_blend)(m, b, a); }
 INLINE real minimum(real a, real b) { return AVX(min)(a, b); }
 INLINE real maximum(real a, real b) { return AVX(max)(a, b); }

@@ -8,7 +8,7 @@
 #endif
 
 #define LANES 1
-#define LANE(x, lane) (x)
+#define LANE(x, lane) (*((void)(lane), &(x)))
 
 typedef scalar real;
 typedef bool mask;
@@ -17,6 +17,7 @@ INLINE real splat(scalar x) { return x; }
 INLINE mask less(real a, real b) { return a < b; }
 INLINE mask negate(mask m) { return !m; }
 INLINE bool any_lane(mask m) { return m; }
+INLINE unsigned lane_bits(mask m) { return m; }
 INLINE real choose(mask m, real a, real b) { return m ? a : b; }
 INLINE real load_lanes(const scalar *from) { return *from; }
 INLINE void store_lanes(scalar *to, real x) { *to = x; }

@@ -16,10 +16,12 @@ typedef struct {
     vector axes;    /* the unit frame's lengths */
     real sharpness; /* ∇²φ changes by its own size over 1/sharpness of the unit frame */
     real parameters[4];
+    real margin; /* that the support search takes off an ellipsoid */
     bool shared; /* every lane has the same shape */
     const scalar *faces;
     const double *exact_faces;
-    int first_face[LANES], face_count[LANES];
+    int first_face[LANES], face_count[LANES], vertex_count[LANES];
+    int most_vertices;
 } body;
 
 typedef struct {

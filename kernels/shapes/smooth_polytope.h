@@ -9,7 +9,7 @@ enum { POLYTOPE_INVERSE_RATE };
 typedef struct {
     vector normal; /* over the face's distance from the centre */
     real rate;
-} face;
+} smooth_face;
 
 /* The table's axes are already in place. A polytope's size is a uniform scale. */
 INLINE mask smooth_polytope_prepare(body *shape, const real *size, real beta) {
@@ -18,22 +18,22 @@ INLINE mask smooth_polytope_prepare(body *shape, const real *size, real beta) {
     return all_lanes();
 }
 
-INLINE face load_face(const body *shape, int index) {
+INLINE smooth_face load_face(const body *shape, int index) {
     const scalar *from = (const scalar *)__builtin_assume_aligned(
         shape->faces + FACE_VALUES * ((long long)shape->first_face[0] + index), 16);
     if (shape->shared) {
-        face f = {make_vector(splat(from[0]), splat(from[1]), splat(from[2])), splat(from[3])};
+        smooth_face f = {make_vector(splat(from[0]), splat(from[1]), splat(from[2])),
+                         splat(from[3])};
         return f;
     }
-    scalar parts[FACE_VALUES][LANES];
+    const scalar *rows[LANES];
     UNROLLED for (int lane = 0; lane < LANES; lane++) {
         long long at = index < shape->face_count[lane] ? shape->first_face[lane] + index : 0;
-        UNROLLED for (int k = 0; k < FACE_VALUES; k++) {
-            parts[k][lane] = shape->faces[FACE_VALUES * at + k];
-        }
+        rows[lane] = shape->faces + FACE_VALUES * at;
     }
-    face f = {make_vector(load_lanes(parts[0]), load_lanes(parts[1]), load_lanes(parts[2])),
-              load_lanes(parts[3])};
+    real parts[FACE_VALUES];
+    gather_fours(rows, parts);
+    smooth_face f = {vector_at(parts), parts[3]};
     return f;
 }
 
@@ -48,7 +48,7 @@ INLINE sample smooth_polytope_evaluate(const body *shape, vector p, real guess) 
     vector first = zero_vector();
     symmetric second = diagonal(zero_vector());
     ROLLED for (int index = 0; index < shape->order; index++) {
-        face f = load_face(shape, index);
+        smooth_face f = load_face(shape, index);
         real term = exp_base2(f.rate * (dot(f.normal, at.y) - REAL(1)));
         vector slope = scale(f.rate, f.normal), weighted = scale(term, slope);
         sum += term;

@@ -1,8 +1,9 @@
 """Batched, differentiable contact kinematics for convex bodies, on NumPy, PyTorch and JAX."""
 
 from . import _native
-from ._contact import contact
-from ._results import Contact, Status, WarmState
+from ._exact import Box, Capsule, Cone, Cylinder, Plane, Polygon, Polytope, TruncatedCone
+from ._queries import contact, distance
+from ._results import Contact, Distance, Status, WarmState
 from ._shape import Shape, ShapeTable
 from ._smooth import (
     Ellipsoid,
@@ -17,8 +18,16 @@ from ._smooth import (
 
 __version__: str = _native.VERSION
 __all__ = [
+    "Box",
+    "Capsule",
+    "Cone",
     "Contact",
+    "Cylinder",
+    "Distance",
     "Ellipsoid",
+    "Plane",
+    "Polygon",
+    "Polytope",
     "Shape",
     "ShapeTable",
     "SmoothBox",
@@ -28,9 +37,11 @@ __all__ = [
     "Status",
     "SuperCylinder",
     "Superellipsoid",
+    "TruncatedCone",
     "UserShape",
     "WarmState",
     "contact",
+    "distance",
 ]
 
 # Pickles and messages then name the public path, which stays the same from release to release.

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _numpy
+from . import _native, _numpy
 from ._fields import POSES, Array, Extents, Setting, broadcast, leading_axes, trailing_axes
 from ._frameworks import framework_of, is_compiling
 from ._shape import Shape, as_numbers
@@ -31,6 +31,19 @@ def read_threads(threads: Any) -> int:
     return min(int(threads), 2**31)
 
 
+def read_manifold(max_points: Any, angle: Any) -> tuple[int, int]:
+    """The count of points, and the angle in nanoradians."""
+    if not isinstance(max_points, numbers.Integral) or isinstance(max_points, bool):
+        raise TypeError(f"max_points must be an integer, not {type(max_points).__name__}")
+    if not 1 <= int(max_points) <= _native.MAX_POINTS:
+        raise ValueError(f"max_points is {max_points}; expected 1 to {_native.MAX_POINTS}")
+    if not isinstance(angle, numbers.Real):
+        raise TypeError(f"manifold_angle must be one number, not {type(angle).__name__}")
+    if not 0 <= float(angle) <= 0.5:
+        raise ValueError(f"manifold_angle is {angle}; expected 0 to 0.5 radians")
+    return int(max_points), int(float(angle) * 1e9 + 0.5)
+
+
 def _is_plain(value: object) -> bool:
     """A number or a flat list of them, which takes whatever precision the arrays have."""
     parts = value if isinstance(value, tuple | list) else (value,)
@@ -52,7 +65,7 @@ def _as_array(name: str, value: Any) -> Any:
                 "torch.from_dlpack or jax.dlpack.from_dlpack"
             )
         value = np.from_dlpack(value)
-    return as_numbers("contact", _LABELS[name], value)
+    return as_numbers("abut", _LABELS[name], value)
 
 
 def _dtype_name(array: Array) -> str:

@@ -12,6 +12,7 @@ from jax.interpreters import ad, batching, mlir
 from . import _native, _tables, _tangents, _twists
 from ._fields import (
     ELEMENT,
+    NATIVE_SETTINGS,
     NOT_DIFFERENTIABLE,
     PLACE,
     POSES,
@@ -67,7 +68,9 @@ def _call(setting: Setting, outputs: tuple[str, ...], inputs: dict[str, Array]) 
         )
         for name in outputs
     ]
-    call = np.array([*setting[:4], *(PLACE[name] for name in (*inputs, *outputs))], np.int64)
+    call = np.array(
+        [*setting[: NATIVE_SETTINGS.stop], *(PLACE[name] for name in (*inputs, *outputs))], np.int64
+    )
     results = jax.ffi.ffi_call("abut_solve", types, vmap_method="expand_dims")(
         *inputs.values(), call=call
     )

@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from ._contact import contact
+from ._exact import Plane
+from ._queries import contact
 from ._shape import Shape
 from ._smooth import Ellipsoid, Sphere
 
@@ -34,8 +35,10 @@ def mesh(shape: Shape, resolution: int) -> tuple[Any, Any]:
     flats and crowds them on the edges."""
     if resolution < 2:
         raise ValueError(f"resolution is {resolution}; it must be at least 2")
+    if isinstance(shape, Plane):
+        raise ValueError("a Plane is unbounded, so it has no mesh")
     directions, triangles = _globe(resolution)
-    center = np.multiply(getattr(shape, "center", 0.0), getattr(shape, "scale", 1.0))
+    center = np.multiply((*getattr(shape, "center", ()), 0, 0, 0)[:3], getattr(shape, "scale", 1.0))
     extents = np.ptp(
         contact(shape, None, Sphere(1.0), (center + directions, None)).witness_a, axis=0
     )

@@ -1,8 +1,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-# (name, rows, columns, element) of each field, as in native/batch.h.
-FIELDS: tuple[tuple[str, int, int, int], ...]
+# (name, rows, columns, element, per point) of each field, as in native/batch.h.
+FIELDS: tuple[tuple[str, int, int, int, bool], ...]
+MAX_FACES: int
+MAX_POINTS: int
 WARM_SIZE: int
 HAS_CUDA_KERNELS: bool
 VERSION: str
@@ -36,12 +38,28 @@ def UserShape(
     scale: float,
     /,
 ) -> Table: ...
+def Box(half_extents: Sequence[float], /) -> Table: ...
+def Capsule(radius: float, half_length: float, /) -> Table: ...
+def Cylinder(radius: float, half_length: float, /) -> Table: ...
+def Cone(height: float, half_angle: float, /) -> Table: ...
+def TruncatedCone(bottom: float, top: float, half_length: float, /) -> Table: ...
+def Polytope(
+    A: Sequence[Sequence[float]], b: Sequence[float], center: Sequence[float], scale: float, /
+) -> Table: ...
+def Polygon(
+    A: Sequence[Sequence[float]],
+    b: Sequence[float],
+    center: Sequence[float],
+    scale: float,
+    radius: float,
+    /,
+) -> Table: ...
+def Plane(normal: Sequence[float], point: Sequence[float], /) -> Table: ...
 def join(tables: list[Table], /) -> Table: ...
 def solve(
     a: Table,
     b: Table,
-    rotation_format: int,
-    threads: int,
+    settings: Sequence[int],
     fields: list[int],
     arrays: list[Any],
     on_gpu: bool,
@@ -53,8 +71,7 @@ def solve(
 def solve_numpy(
     a: Table,
     b: Table,
-    rotation_format: int,
-    threads: int,
+    settings: Sequence[int],
     inputs: tuple[Any, ...],
     outputs: tuple[int, ...],
     /,

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as xp
 
 from . import _native, _tables
-from ._fields import INPUTS, MATRIX, PLACE, Array, Setting
+from ._fields import INPUTS, MATRIX, NATIVE_SETTINGS, PLACE, Array, Setting
 
 
 def as_real(value: Any, precision: str | None, _: None) -> Array:
@@ -23,8 +23,7 @@ def solve(setting: Setting, inputs: dict[str, Array], outputs: tuple[str, ...]) 
     arrays = _native.solve_numpy(
         _tables.find(setting.key_a),
         _tables.find(setting.key_b),
-        setting.rotation_format,
-        setting.threads,
+        setting[NATIVE_SETTINGS],
         tuple(inputs.get(name) for name in INPUTS),
         tuple(PLACE[name] for name in outputs),
     )

@@ -2,21 +2,21 @@
 
 import enum
 import operator
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from . import _frameworks
-from ._fields import HESSIANS, JACOBIANS, VALUES, Array, broadcast
+from ._fields import Array, broadcast
 
 
 class Status(enum.IntFlag):
-    """The flags in `Contact.status`."""
+    """The flags in a result's `status`."""
 
     BAD_POSE = 1 << 0
     """A pose is not finite, or has a zero quaternion or a matrix that is no rotation."""
     BAD_SHAPE = 1 << 1
-    """An index is outside its table, or the pair's sizes are ones that its shape cannot have."""
+    """An index is outside its table, the pair's sizes are unfit, or both bodies are planes."""
     NOT_CONVERGED = 1 << 2
     COINCIDENT = 1 << 8
     """The centres coincide: alpha is 0, and the rest is the limit as b nears along a's +z."""
@@ -24,6 +24,8 @@ class Status(enum.IntFlag):
     """Flat on flat: the contact point is one of many."""
     NORMAL_JACOBIAN_INVALID = 1 << 10
     """The normal is one of many."""
+    DEEP = 1 << 11
+    """The depth parts the bodies, but is not proved to be the least that does."""
 
     @classmethod
     def _missing_(cls, value: Any) -> Any:
@@ -83,30 +85,24 @@ class WarmState:
         return cls(*leaves)
 
 
-class Contact:
-    """The growth contact of each pair, in arrays of the poses' type, precision and device.
+class Result:
+    """What both queries return, in arrays of the poses' type, precision and device.
 
     A failed pair has `ok` false, NaN values and zero derivatives. Each `d_` array has a last axis
     of 6: b's body twist [angular; linear], or a's where the name ends in a further `_a`.
-    Derivatives that were not asked for are None.
+    What was not asked for is None.
     """
 
-    alpha: Array
-    """The least common scale at which the bodies meet: below 1 overlapping, above 1 apart."""
+    _SHOWN: ClassVar[tuple[str, ...]]
+
     point: Array
-    """[..., 3]: where the scaled bodies touch."""
+    """[..., 3]: where the scaled bodies touch, or for the distance midway between the witnesses."""
     normal: Array
     """[..., 3]: unit, from a to b."""
     witness_a: Array
-    """[..., 3]: the point, taken back to a's real surface."""
+    """[..., 3]: on a's real surface."""
     witness_b: Array
-    """[..., 3]: the same for b."""
-    gap: Array
-    """(1 - 1/alpha) |r|: the clearance along r, which joins the centres."""
-    separation: Array
-    """(1 - 1/alpha) r·normal: never above the true signed distance."""
-    multipliers: Array
-    """[..., 2]: the Lagrange multipliers of a and b."""
+    """[..., 3]: on b's."""
     iterations: Array
     """How many times the two shapes were evaluated."""
     status: Array
@@ -116,28 +112,34 @@ class Contact:
     warm: WarmState
     """To pass to the next solve of the same batch."""
 
-    d_alpha: Array = None
+    manifold_dim: Array = None
+    """0 for a point, 1 for a line and 2 for a patch."""
+    normal_cone_dim: Array = None
+    """The same for the set of normals: 0 if there is only one."""
+    manifold_count: Array = None
+    manifold_points: Array = None
+    """[..., K, 3]: the deepest first, and padded by repeating it."""
+    manifold_witness_a: Array = None
+    manifold_witness_b: Array = None
+    manifold_gap: Array = None
+    """[..., K]: each point's own gap, or signed distance."""
+
     d_point: Array = None
     d_normal: Array = None
     d_witness_a: Array = None
     d_witness_b: Array = None
-    d_gap: Array = None
-    d_separation: Array = None
-    d_multipliers: Array = None
-    d_alpha_a: Array = None
+    d_manifold_points: Array = None
+    d_manifold_witness_a: Array = None
+    d_manifold_witness_b: Array = None
+    d_manifold_gap: Array = None
     d_point_a: Array = None
     d_normal_a: Array = None
     d_witness_a_a: Array = None
     d_witness_b_a: Array = None
-    d_gap_a: Array = None
-    d_separation_a: Array = None
-    d_multipliers_a: Array = None
-    dd_alpha: Array = None
-    """[..., 6, 6]: the Hessian of alpha in b's twist."""
-    dd_alpha_a: Array = None
-    """[..., 6, 6]: the same in a's."""
-    dd_alpha_ab: Array = None
-    """[..., 6, 6]: the mixed block, with a's rows and b's columns."""
+    d_manifold_points_a: Array = None
+    d_manifold_witness_a_a: Array = None
+    d_manifold_witness_b_a: Array = None
+    d_manifold_gap_a: Array = None
 
     @property
     def witness_jacobian_valid(self) -> Array:
@@ -150,22 +152,67 @@ class Contact:
         return self.ok & (self.status & _NORMAL_FLAG == 0)
 
     def __repr__(self) -> str:
-        derivatives = [name for name in (*JACOBIANS, *HESSIANS) if name in self.__dict__]
+        shown = [f"{name}={getattr(self, name)}" for name in self._SHOWN]
+        derivatives = [name for name in self.__dict__ if name.startswith(("d_", "dd_"))]
         extra = f", with {', '.join(derivatives)}" if derivatives else ""
-        return f"Contact(alpha={self.alpha}, gap={self.gap}, ok={self.ok}{extra})"
+        return f"{type(self).__name__}({', '.join(shown)}{extra})"
 
     def _flatten(self) -> tuple[tuple[Any, ...], tuple[str, ...]]:
-        names = tuple(
-            name for name in (*VALUES, "warm", *JACOBIANS, *HESSIANS) if name in self.__dict__
-        )
+        names = tuple(sorted(self.__dict__))
         return tuple(self.__dict__[name] for name in names), names
 
     @classmethod
-    def _unflatten(cls, names: tuple[str, ...], leaves: tuple[Any, ...]) -> "Contact":
+    def _unflatten(cls, names: tuple[str, ...], leaves: tuple[Any, ...]) -> "Result":
         result = cls()
         for name, leaf in zip(names, leaves, strict=True):
             setattr(result, name, leaf)
         return result
+
+
+class Contact(Result):
+    """The growth contact of each pair."""
+
+    _SHOWN = ("alpha", "gap", "ok")
+
+    alpha: Array
+    """The least common scale at which the bodies meet: below 1 overlapping, above 1 apart."""
+    gap: Array
+    """(1 - 1/alpha) |r|: the clearance along r, which joins the centres."""
+    separation: Array
+    """(1 - 1/alpha) r·normal: never above the true signed distance."""
+    multipliers: Array
+    """[..., 2]: the Lagrange multipliers of a and b."""
+
+    d_alpha: Array = None
+    d_gap: Array = None
+    d_separation: Array = None
+    d_multipliers: Array = None
+    d_alpha_a: Array = None
+    d_gap_a: Array = None
+    d_separation_a: Array = None
+    d_multipliers_a: Array = None
+    dd_alpha: Array = None
+    """[..., 6, 6]: the Hessian of alpha in b's twist."""
+    dd_alpha_a: Array = None
+    """[..., 6, 6]: the same in a's."""
+    dd_alpha_ab: Array = None
+    """[..., 6, 6]: the mixed block, with a's rows and b's columns."""
+
+
+class Distance(Result):
+    """The signed distance of each pair."""
+
+    _SHOWN = ("distance", "ok")
+
+    distance: Array
+    """Negative in overlap. witness_b - witness_a = distance·normal."""
+
+    d_distance: Array = None
+    d_distance_a: Array = None
+    dd_distance: Array = None
+    """[..., 6, 6]: the Hessian in b's twist. The next two are a's, and the mixed block."""
+    dd_distance_a: Array = None
+    dd_distance_ab: Array = None
 
 
 _WITNESS_FLAG, _NORMAL_FLAG = (
@@ -175,3 +222,4 @@ _WITNESS_FLAG, _NORMAL_FLAG = (
 
 _frameworks.add_pytree(WarmState)
 _frameworks.add_pytree(Contact)
+_frameworks.add_pytree(Distance)

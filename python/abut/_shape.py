@@ -35,6 +35,11 @@ def _is_number(value: object) -> bool:
     return isinstance(value, int | float) and not isinstance(value, bool)
 
 
+def _is_fit(owner: str, name: str, size: Any) -> Any:
+    may_vanish = owner == "TruncatedCone" and name != "half_length"
+    return (size >= 0 if may_vanish else size > 0) & (size < float("inf"))
+
+
 def _read_size(owner: str, name: str, value: Any, width: int) -> Any:
     """A float or a tuple of floats if the size is one for all pairs. Otherwise an array, or a tuple
     of one array or float for each part. A width of 0 is a single number."""
@@ -57,7 +62,7 @@ def _read_size(owner: str, name: str, value: Any, width: int) -> Any:
     if not _frameworks.framework_of(array):
         if array.ndim == bool(width):
             return tuple(array.astype(float).tolist()) if width else float(array)
-        if owner != "ShapeTable" and not np.all((array > 0) & np.isfinite(array)):
+        if owner != "ShapeTable" and not np.all(_is_fit(owner, name, array)):
             raise ValueError(f"{owner}: every {name} must be finite and positive")
     return array
 
@@ -99,7 +104,7 @@ class Shape:
             for part in (
                 parameters[name] if isinstance(parameters[name], tuple) else (parameters[name],)
             ):
-                if isinstance(part, float) and not 0 < part < float("inf"):
+                if isinstance(part, float) and not _is_fit(kind, name, part):
                     raise ValueError(f"{kind}: {name} holds {part}; it must be finite and positive")
         self._parameters, self._varies = parameters, varies
         self._attach(*_tables.build(kind, self._table_arguments()))
@@ -112,9 +117,7 @@ class Shape:
     @classmethod
     def _kind(cls) -> str:
         """The name of the built-in class, also for a user's subclass of it."""
-        return [base.__name__ for base in cls.__mro__ if issubclass(base, Shape) and base._SIZES][
-            -1
-        ]
+        return next(base.__name__ for base in cls.__mro__ if Shape in base.__bases__)
 
     def _table_arguments(self) -> tuple[Any, ...]:
         """Sizes that vary are ones in the table, so that one table serves whatever they are."""

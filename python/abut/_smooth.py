@@ -1,33 +1,9 @@
 """The smooth shapes. Those of revolution lie along z, and LSE(f) = log(Σ exp(beta fᵢ))/beta."""
 
-import numbers
 from typing import Any, ClassVar
 
+from ._parameters import Size, Sizes, read_faces, read_number, read_point, read_whole
 from ._shape import Shape, as_numbers
-
-Size = Any  # a number, or an array of them for the pairs of a batch
-Sizes = Any  # three numbers, or an array [..., 3]
-
-
-def _whole(owner: str, n: Any) -> int:
-    if not isinstance(n, numbers.Real) or isinstance(n, bool):
-        raise TypeError(f"{owner}: n must be a whole number, not {type(n).__name__}")
-    if not abs(n) < 2**31 or n != int(n):  # type: ignore[call-overload, operator]
-        raise ValueError(f"{owner}: n is {n}; it must be a small whole number")
-    return int(n)  # type: ignore[call-overload, no-any-return]
-
-
-def _number(owner: str, name: str, value: Any) -> float:
-    if not isinstance(value, numbers.Real) or isinstance(value, bool):
-        raise TypeError(f"{owner}: {name} must be one number, not {type(value).__name__}")
-    return float(value)
-
-
-def _center(owner: str, value: Any) -> tuple[float, ...]:
-    center = as_numbers(owner, "center", value).astype(float)
-    if center.shape != (3,):
-        raise ValueError(f"{owner}: center has shape {center.shape}; expected (3,)")
-    return tuple(center.tolist())
 
 
 class Sphere(Shape):
@@ -58,7 +34,7 @@ class Superellipsoid(Shape):
     n: int
 
     def __init__(self, semi_axes: Sizes, n: int) -> None:
-        self._define(semi_axes=semi_axes, n=_whole("Superellipsoid", n))
+        self._define(semi_axes=semi_axes, n=read_whole("Superellipsoid", n))
 
 
 class SuperCylinder(Shape):
@@ -70,7 +46,7 @@ class SuperCylinder(Shape):
     n: int
 
     def __init__(self, radius: Size, half_length: Size, n: int) -> None:
-        self._define(radius=radius, half_length=half_length, n=_whole("SuperCylinder", n))
+        self._define(radius=radius, half_length=half_length, n=read_whole("SuperCylinder", n))
 
 
 class SmoothBox(Shape):
@@ -81,7 +57,7 @@ class SmoothBox(Shape):
     beta: float
 
     def __init__(self, half_extents: Sizes, beta: float) -> None:
-        self._define(half_extents=half_extents, beta=_number("SmoothBox", "beta", beta))
+        self._define(half_extents=half_extents, beta=read_number("SmoothBox", "beta", beta))
 
 
 class SmoothCone(Shape):
@@ -102,7 +78,7 @@ class SmoothCone(Shape):
             radius_top=radius_top,
             below=below,
             above=above,
-            beta=_number("SmoothCone", "beta", beta),
+            beta=read_number("SmoothCone", "beta", beta),
         )
 
 
@@ -132,19 +108,11 @@ class SmoothPolytope(Shape):
         center: Any = (0, 0, 0),
         scale: Size = 1.0,
     ) -> None:
-        A, b = (as_numbers("SmoothPolytope", *each).astype(float) for each in (("A", A), ("b", b)))
-        if A.ndim != 2 or A.shape[1] != 3:
-            raise ValueError(f"SmoothPolytope: A has shape {A.shape}; expected [faces, 3]")
-        if b.shape != A.shape[:1]:
-            raise ValueError(
-                f"SmoothPolytope: b has shape {b.shape}; expected {A.shape[:1]}, as A has"
-            )
         self._define(
-            A=tuple(map(tuple, A.tolist())),
-            b=tuple(b.tolist()),
-            beta=_number("SmoothPolytope", "beta", beta),
+            **read_faces("SmoothPolytope", A, b, 3),
+            beta=read_number("SmoothPolytope", "beta", beta),
             relative=bool(relative),
-            center=_center("SmoothPolytope", center),
+            center=read_point("SmoothPolytope", "center", center),
             scale=scale,
         )
 
@@ -189,6 +157,6 @@ class UserShape(Shape):
             source=source,
             name=name,
             parameters=values,
-            center=_center("UserShape", center),
+            center=read_point("UserShape", "center", center),
             scale=scale,
         )

@@ -50,12 +50,13 @@ def quantity_tangents(
     solved = solver(("ok", *(jacobian_name(name, body) for name in quantities for body in twists)))
     tangents = {}
     for name in quantities:
-        wide = name in QUANTITIES[1:5] or name == "multipliers"
+        rank = solved[jacobian_name(name, next(iter(twists)))].ndim - solved["ok"].ndim - 1
+        spread = (..., *(None,) * rank, slice(None))
         total = sum(
-            (solved[jacobian_name(name, body)] * (twist[..., None, :] if wide else twist)).sum(-1)
+            (solved[jacobian_name(name, body)] * twist[spread]).sum(-1)
             for body, twist in twists.items()
         )
-        tangents[name] = masked(xp, solved["ok"], total, wide)
+        tangents[name] = masked(xp, solved["ok"], total, rank)
     return tangents
 
 

@@ -14,7 +14,7 @@ from torch.autograd import forward_ad
 from . import _native, _tables, _tangents, _twists
 from ._fields import (
     ELEMENT,
-    MATRIX,
+    NATIVE_SETTINGS,
     NOT_DIFFERENTIABLE,
     PLACE,
     POSES,
@@ -126,19 +126,15 @@ def _compute(
     results = _allocate(tensors, setting, inputs, outputs)
     arrays = []
     for place, tensor in zip(inputs, tensors, strict=True):
-        by_columns = (
-            setting[2] == MATRIX
-            and _NAMES[place].startswith("rot_")
-            and tensor.stride(-2) != 3 * tensor.stride(-1)
-        )
+        matrices = len(trailing_axes(_NAMES[place], setting)) == 2
+        by_columns = matrices and tensor.stride(-2) != 3 * tensor.stride(-1)
         arrays.append(tensor.contiguous() if by_columns else tensor)
     device = results[0].device
     on_gpu = device.type == "cuda"
     _native.solve(
         _tables.pin(setting[0]),
         _tables.pin(setting[1]),
-        setting[2],
-        setting[3],
+        setting[NATIVE_SETTINGS],
         inputs + outputs,
         [torch.utils.dlpack.to_dlpack(tensor) for tensor in arrays + results],
         on_gpu,

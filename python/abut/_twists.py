@@ -9,8 +9,8 @@ from ._fields import MATRIX, WXYZ, Array
 
 NO_SECOND_DERIVATIVE = (
     "abut does not offer this derivative. Every output has first derivatives in the poses; only "
-    "alpha has second derivatives in them (in PyTorch, of a reverse-mode gradient), and first "
-    "derivatives in the sizes."
+    "alpha and distance have second derivatives in them (in PyTorch, of a reverse-mode gradient), "
+    "and first derivatives in the sizes."
 )
 
 

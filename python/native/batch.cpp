@@ -6,16 +6,34 @@
 #include <string>
 #include <unordered_map>
 
-#define INPUT(name, ...) \
-    { #name, Owner::pairs, offsetof(abut_pairs_state, name), __VA_ARGS__ }
-#define OUTPUT(name, ...) \
-    { #name, Owner::contacts, offsetof(abut_contacts_state, name), __VA_ARGS__ }
-#define GRADIENT(owner, name, rows) \
-    { "by_" #name, Owner::owner, offsetof(abut_contact_gradients, name), rows }
-#define QUANTITY(name, rows)                                                      \
-    OUTPUT(name, rows), OUTPUT(d_##name, rows, 6), OUTPUT(d_##name##_a, rows, 6), \
-        GRADIENT(cotangents, name, rows)
+#define GROWTH(kind, name) offsetof(abut_contact##kind, name)
+#define BOTH(kind, name, distance_name) \
+    { GROWTH(kind, name), offsetof(abut_distance##kind, distance_name) }
+#define INPUT(name, ...)                                                                       \
+    {                                                                                          \
+#name, Owner::pairs,                                                                   \
+            {offsetof(abut_pairs_state, name), offsetof(abut_pairs_state, name) }, __VA_ARGS__ \
+    }
+#define RENAMED(name, distance_name, ...) \
+    { #name, Owner::contacts, BOTH(s_state, name, distance_name), __VA_ARGS__ }
+#define OUTPUT(name, ...) RENAMED(name, name, __VA_ARGS__)
+#define GRADIENT(name, rows) \
+    { "by_" #name, Owner::gradients, BOTH(_gradients, name, name), rows }
+#define QUANTITY(name, distance_name, rows, per_point)                                     \
+    RENAMED(name, distance_name, rows, 0, Element::real, per_point),                       \
+        RENAMED(d_##name, d_##distance_name, rows, 6, Element::real, per_point),           \
+        RENAMED(d_##name##_a, d_##distance_name##_a, rows, 6, Element::real, per_point), { \
+        "by_" #name, Owner::cotangents, BOTH(_gradients, name, distance_name), rows, 0,    \
+            Element::real, per_point                                                       \
+    }
+#define GROWTH_QUANTITY(name, rows)                                                     \
+    {#name, Owner::contacts, {GROWTH(s_state, name)}, rows},                            \
+        {"d_" #name, Owner::contacts, {GROWTH(s_state, d_##name)}, rows, 6},            \
+        {"d_" #name "_a", Owner::contacts, {GROWTH(s_state, d_##name##_a)}, rows, 6}, { \
+        "by_" #name, Owner::cotangents, {GROWTH(_gradients, name)}, rows                \
+    }
 
+// The distance goes by alpha's name until a result is made.
 const std::vector<Field> &fields() {
     static const std::vector<Field> all = {
         INPUT(index_a, 0, 0, Element::int32),
@@ -27,27 +45,34 @@ const std::vector<Field> &fields() {
         INPUT(size_a, by_size_a),
         INPUT(size_b, by_size_b),
         INPUT(warm, by_warm),
-        QUANTITY(alpha, 0),
-        QUANTITY(point, 3),
-        QUANTITY(normal, 3),
-        QUANTITY(witness_a, 3),
-        QUANTITY(witness_b, 3),
-        QUANTITY(gap, 0),
-        QUANTITY(separation, 0),
-        QUANTITY(multipliers, 2),
+        QUANTITY(alpha, distance, 0, false),
+        QUANTITY(point, point, 3, false),
+        QUANTITY(normal, normal, 3, false),
+        QUANTITY(witness_a, witness_a, 3, false),
+        QUANTITY(witness_b, witness_b, 3, false),
+        GROWTH_QUANTITY(gap, 0),
+        GROWTH_QUANTITY(separation, 0),
+        GROWTH_QUANTITY(multipliers, 2),
+        QUANTITY(manifold_points, manifold_points, 3, true),
+        QUANTITY(manifold_witness_a, manifold_witness_a, 3, true),
+        QUANTITY(manifold_witness_b, manifold_witness_b, 3, true),
+        QUANTITY(manifold_gap, manifold_gap, 0, true),
         OUTPUT(iterations, 0, 0, Element::int32),
         OUTPUT(status, 0, 0, Element::int32),
         OUTPUT(ok, 0, 0, Element::boolean),
-        {"next_warm", Owner::contacts, offsetof(abut_contacts_state, warm), by_warm},
-        OUTPUT(dd_alpha, 6, 6),
-        OUTPUT(dd_alpha_a, 6, 6),
-        OUTPUT(dd_alpha_ab, 6, 6),
-        OUTPUT(d_alpha_size_a, by_size_a),
-        OUTPUT(d_alpha_size_b, by_size_b),
-        GRADIENT(gradients, pos_a, 3),
-        GRADIENT(gradients, rot_a, by_rotation),
-        GRADIENT(gradients, pos_b, 3),
-        GRADIENT(gradients, rot_b, by_rotation)};
+        OUTPUT(manifold_count, 0, 0, Element::int32),
+        OUTPUT(manifold_dim, 0, 0, Element::int32),
+        OUTPUT(normal_cone_dim, 0, 0, Element::int32),
+        {"next_warm", Owner::contacts, BOTH(s_state, warm, warm), by_warm},
+        RENAMED(dd_alpha, dd_distance, 6, 6),
+        RENAMED(dd_alpha_a, dd_distance_a, 6, 6),
+        RENAMED(dd_alpha_ab, dd_distance_ab, 6, 6),
+        RENAMED(d_alpha_size_a, d_distance_size_a, by_size_a),
+        RENAMED(d_alpha_size_b, d_distance_size_b, by_size_b),
+        GRADIENT(pos_a, 3),
+        GRADIENT(rot_a, by_rotation),
+        GRADIENT(pos_b, 3),
+        GRADIENT(rot_b, by_rotation)};
     return all;
 }
 
@@ -151,16 +176,25 @@ void Array::make_contiguous() {
     }
 }
 
+Batch::Batch(const abut_shapes *a, const abut_shapes *b, const int64_t *settings)
+    : distance(settings[2] != 0) {
+    pairs.shapes_a = a, pairs.shapes_b = b;
+    pairs.rotation_format = static_cast<abut_rotation_format>(settings[0]);
+    options.threads = settings[1];
+    pairs.max_points = settings[3], pairs.manifold_angle = static_cast<double>(settings[4]) / 1e9;
+}
+
 Extents Batch::trailing_axes(const Field &field) const {
     int rows = field.rows, columns = field.columns;
     if (rows == by_rotation) {
-        rows = rotation_format == ABUT_ROTATION_MATRIX ? 3 : 4, columns = rows == 3 ? 3 : 0;
+        rows = pairs.rotation_format == ABUT_ROTATION_MATRIX ? 3 : 4, columns = rows == 3 ? 3 : 0;
     } else if (rows < 0) {
-        rows = rows == by_warm ? abut_warm_size()
-                               : abut_shapes_size_count(rows == by_size_a ? shapes_a : shapes_b);
+        rows = rows == by_warm
+                   ? abut_warm_size()
+                   : abut_shapes_size_count(rows == by_size_a ? pairs.shapes_a : pairs.shapes_b);
     }
     Extents axes;
-    for (int extent : {rows, columns}) {
+    for (int extent : {field.per_point ? static_cast<int>(pairs.max_points) : 0, rows, columns}) {
         if (extent > 0) {
             axes.append(extent);
         }
@@ -192,11 +226,18 @@ Extents Batch::leading_axes() const {
     return reversed;
 }
 
-void Batch::solve() const {
-    abut_pairs_state pairs = abut_default_pairs();
-    abut_contacts_state contacts = abut_default_contacts();
-    abut_contact_gradients gradients = abut_default_contact_gradients();
-    pairs.shapes_a = shapes_a, pairs.shapes_b = shapes_b, pairs.rotation_format = rotation_format;
+void Batch::solve() {
+    if (distance) {
+        solve_as(abut_default_distances(), abut_default_distance_gradients(), abut_distance,
+                 abut_distance_vjp);
+    } else {
+        solve_as(abut_default_contacts(), abut_default_contact_gradients(), abut_contact,
+                 abut_contact_vjp);
+    }
+}
+
+template <typename Results, typename Gradients, typename Query, typename Product>
+void Batch::solve_as(Results results, Gradients gradients, Query query, Product pull_back) {
     Extents axes = leading_axes();
     if (std::count(axes.of.begin(), axes.of.begin() + axes.rank, 0) > 0) {
         return;
@@ -216,15 +257,21 @@ void Batch::solve() const {
         }
         int last = array.shape.rank - 1, trailing = trailing_axes(field).rank,
             rank = array.shape.rank - trailing;
-        if (trailing == 2 &&
-            array.strides[last - 1] != array.strides[last] * array.shape.of[last]) {
-            refuse(array, " has matrices that are not stored by rows");
+        for (int axis = rank; axis < last; axis++) {
+            if (array.shape.of[axis] > 1 &&
+                array.strides[axis] != array.strides[axis + 1] * array.shape.of[axis + 1]) {
+                refuse(array, " has matrices that are not stored by rows");
+            }
+        }
+        size_t member = field.offsets[distance];
+        if (member == 0) {
+            refuse(array, " is not a field of this query");
         }
         product |= field.owner == Owner::gradients;
         void *owner = field.owner == Owner::pairs      ? static_cast<void *>(&pairs)
-                      : field.owner == Owner::contacts ? static_cast<void *>(&contacts)
+                      : field.owner == Owner::contacts ? static_cast<void *>(&results)
                                                        : &gradients;
-        Walk walk{reinterpret_cast<abut_field *>(static_cast<char *>(owner) + field.offset),
+        Walk walk{reinterpret_cast<abut_field *>(static_cast<char *>(owner) + member),
                   static_cast<char *>(array.data),
                   array.element_bytes,
                   {}};
@@ -252,8 +299,8 @@ void Batch::solve() const {
             walk.field->data = walk.data + offset * walk.element_bytes;
         }
         abut_error error;
-        check(product ? abut_contact_vjp(context, &pairs, &gradients, &options, &error)
-                      : abut_contact(context, &pairs, &contacts, &options, &error),
+        check(product ? pull_back(context, &pairs, &gradients, &options, &error)
+                      : query(context, &pairs, &results, &options, &error),
               error);
         int axis = axes.rank - 1;
         for (; axis >= 0 && ++place[axis] == axes.of[axis]; axis--) {

@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <vector>
 
-constexpr int most_axes = 16;
+constexpr int most_axes = 16, setting_count = 5;
 
 enum class Owner { pairs, cotangents, contacts, gradients };
 enum class Element { real, int32, boolean };
@@ -19,9 +19,11 @@ enum : int { by_rotation = -1, by_size_a = -2, by_size_b = -3, by_warm = -4 };
 struct Field {
     const char *name;
     Owner owner;
-    size_t offset;
+    std::array<size_t, 2>
+        offsets;               // in the growth query's struct and the distance's; 0 if it lacks it
     int rows = 0, columns = 0; // 0 is no such axis
     Element element = Element::real;
+    bool per_point = false; // an axis for the manifold's points comes first
 };
 
 // Python names a field by its place in this list.
@@ -47,15 +49,23 @@ struct Array {
 
 // Bad arguments throw std::invalid_argument.
 struct Batch {
-    const abut_shapes *shapes_a = nullptr, *shapes_b = nullptr;
-    abut_rotation_format rotation_format = ABUT_ROTATION_WXYZ;
+
+    abut_pairs_state pairs = abut_default_pairs();
+    bool distance = false;
     abut_solve_options options = abut_default_solve_options();
     bool on_gpu = false;
     std::vector<Array> arrays;
 
+    // `settings` are those of a Python Setting, from the rotation format on.
+    Batch(const abut_shapes *a, const abut_shapes *b, const int64_t *settings);
+
     Extents trailing_axes(const Field &field) const;
     Extents leading_axes() const;
-    void solve() const;
+    void solve();
+
+  private:
+    template <typename Results, typename Gradients, typename Query, typename Product>
+    void solve_as(Results results, Gradients gradients, Query query, Product pull_back);
 };
 
 // Keeps a table for good, under a key that compiled programs can hold in place of its address.

@@ -15,6 +15,8 @@ namespace {
 
 using Numbers = std::vector<double>;
 using Triple = std::array<double, 3>;
+using Pair = std::array<double, 2>;
+using Settings = std::array<int64_t, setting_count>;
 using AnyArray = nb::ndarray<nb::ro>;
 
 struct Table {
@@ -43,6 +45,37 @@ Table *make(Constructor constructor, Arguments... arguments) {
     return new Table(shapes);
 }
 
+// Rows of A, one for each number of b.
+template <typename Row> const double *faces(const std::vector<Row> &A, const Numbers &b) {
+    if (A.size() != b.size()) {
+        throw nb::value_error("b must have one number for each row of A");
+    }
+    return reinterpret_cast<const double *>(A.data());
+}
+
+void define_exact_constructors(nb::module_ &m) {
+    m.def("Box", [](Triple extents) { return make(abut_box, extents.data()); });
+    m.def("Capsule", [](double radius, double half) { return make(abut_capsule, radius, half); });
+    m.def("Cylinder", [](double radius, double half) { return make(abut_cylinder, radius, half); });
+    m.def("Cone", [](double height, double angle) { return make(abut_cone, height, angle); });
+    m.def("TruncatedCone", [](double bottom, double top, double half) {
+        return make(abut_truncated_cone, bottom, top, half);
+    });
+    m.def("Polytope",
+          [](const std::vector<Triple> &A, const Numbers &b, Triple center, double scale) {
+              return make(abut_polytope, faces(A, b), b.data(), static_cast<int>(b.size()),
+                          center.data(), scale);
+          });
+    m.def("Polygon", [](const std::vector<Pair> &A, const Numbers &b, Pair center, double scale,
+                        double radius) {
+        return make(abut_polygon, faces(A, b), b.data(), static_cast<int>(b.size()), center.data(),
+                    scale, radius);
+    });
+    m.def("Plane", [](Triple normal, Triple point) {
+        return make(abut_plane, normal.data(), point.data());
+    });
+}
+
 void define_constructors(nb::module_ &m) {
     m.def("Sphere", [](double radius) { return make(abut_sphere, radius); });
     m.def("Ellipsoid", [](Triple axes) { return make(abut_ellipsoid, axes.data()); });
@@ -58,12 +91,8 @@ void define_constructors(nb::module_ &m) {
     });
     m.def("SmoothPolytope", [](const std::vector<Triple> &A, const Numbers &b, double beta,
                                bool relative, Triple center, double scale) {
-        if (A.size() != b.size()) {
-            throw nb::value_error("SmoothPolytope: b must have one number for each row of A");
-        }
-        return make(abut_smooth_polytope, reinterpret_cast<const double *>(A.data()), b.data(),
-                    static_cast<int>(b.size()), beta, static_cast<int>(relative), center.data(),
-                    scale);
+        return make(abut_smooth_polytope, faces(A, b), b.data(), static_cast<int>(b.size()), beta,
+                    static_cast<int>(relative), center.data(), scale);
     });
     m.def("UserShape", [](uintptr_t function, const char *source, const char *name,
                           const Numbers &parameters, Triple center, double scale) {
@@ -90,9 +119,8 @@ struct Call {
     Batch batch;
     std::vector<AnyArray> held;
 
-    Call(const Table &a, const Table &b, int rotation_format, int64_t threads) {
-        batch.shapes_a = a.shapes, batch.shapes_b = b.shapes, batch.options.threads = threads;
-        batch.rotation_format = static_cast<abut_rotation_format>(rotation_format);
+    Call(const Table &a, const Table &b, const Settings &settings)
+        : batch(a.shapes, b.shapes, settings.data()) {
         batch.arrays.reserve(24);
     }
 
@@ -124,7 +152,7 @@ struct Call {
         held.push_back(std::move(from));
     }
 
-    void solve() const {
+    void solve() {
         const nb::gil_scoped_release released;
         batch.solve();
     }
@@ -132,9 +160,9 @@ struct Call {
 
 const Field &field_at(nb::handle place) { return fields().at(nb::cast<size_t>(place)); }
 
-void solve(const Table &a, const Table &b, int rotation_format, int64_t threads,
-           const nb::list &places, const nb::list &arrays, bool on_gpu, uintptr_t stream) {
-    Call call(a, b, rotation_format, threads);
+void solve(const Table &a, const Table &b, const Settings &settings, const nb::list &places,
+           const nb::list &arrays, bool on_gpu, uintptr_t stream) {
+    Call call(a, b, settings);
     call.batch.on_gpu = on_gpu;
     call.batch.options.stream =
         reinterpret_cast<void *>(stream); // NOLINT(performance-no-int-to-ptr)
@@ -170,9 +198,9 @@ nb::object allocate(Batch &batch, const Field &field, const Extents &leading, in
 }
 
 // The whole of a NumPy call, so that one pair costs microseconds.
-nb::list solve_numpy(const Table &a, const Table &b, int rotation_format, int64_t threads,
+nb::list solve_numpy(const Table &a, const Table &b, const Settings &settings,
                      const nb::tuple &inputs, const nb::tuple &outputs) {
-    Call call(a, b, rotation_format, threads);
+    Call call(a, b, settings);
     int real_bytes = 8;
     Extents leading;
     for (size_t place = 0; place < inputs.size(); place++) {
@@ -213,16 +241,19 @@ NB_MODULE(_native, m) {
             pin_table(key, table.shapes);
         });
     define_constructors(m);
+    define_exact_constructors(m);
     m.def("solve", solve);
     m.def("solve_numpy", solve_numpy);
     m.def("xla_handler", [](bool on_gpu) { return nb::capsule(xla_handler(on_gpu)); });
 
     nb::list described;
     for (const Field &field : fields()) {
-        described.append(
-            nb::make_tuple(field.name, field.rows, field.columns, static_cast<int>(field.element)));
+        described.append(nb::make_tuple(field.name, field.rows, field.columns,
+                                        static_cast<int>(field.element), field.per_point));
     }
     m.attr("FIELDS") = nb::tuple(described);
+    m.attr("MAX_POINTS") = ABUT_MAX_POINTS;
+    m.attr("MAX_FACES") = ABUT_MAX_FACES;
     m.attr("WARM_SIZE") = abut_warm_size();
     m.attr("HAS_CUDA_KERNELS") = ABUT_CUDA_MAJOR > 0;
     m.attr("VERSION") = abut_version();

@@ -1,5 +1,5 @@
 // The handlers that JAX calls. Their one attribute is an int64 array: two pinned tables' keys, the
-// rotation format, the threads, and then the field of each argument and result.
+// other settings, and then the field of each argument and result.
 #include <stdexcept>
 
 #include "batch.h"
@@ -9,7 +9,7 @@ namespace {
 
 using namespace xla_abi;
 
-constexpr int64_t settings = 4;
+constexpr int64_t settings = 2 + setting_count;
 
 Array to_array(const Buffer &buffer, int64_t field) {
     if (buffer.type != boolean && buffer.type != int32 && buffer.type != float32 &&
@@ -44,10 +44,8 @@ void solve(const CallFrame &frame, bool on_gpu, void *stream) {
         throw std::invalid_argument("abut's handler was called with the wrong attributes");
     }
     const auto *numbers = static_cast<const int64_t *>(call->data);
-    Batch batch;
-    batch.shapes_a = pinned_table(numbers[0]), batch.shapes_b = pinned_table(numbers[1]);
-    batch.rotation_format = static_cast<abut_rotation_format>(numbers[2]);
-    batch.options.threads = numbers[3], batch.options.stream = stream, batch.on_gpu = on_gpu;
+    Batch batch(pinned_table(numbers[0]), pinned_table(numbers[1]), numbers + 2);
+    batch.options.stream = stream, batch.on_gpu = on_gpu;
     numbers += settings;
     for (const Buffers *buffers : {&frame.arguments, &frame.results}) {
         for (int64_t k = 0; k < buffers->count; k++) {

@@ -24,5 +24,5 @@ plant() { # file, sed script, what the failure says, and then the compiler
 }
 
 plant cuda.cu 's/if (pair >= /if (pair > /' 'guard zone|may not' "$@"
-plant derivatives.h 's/column, 6, components/5 - column, 6, components/' 'FAILED.*float32: d_' "$@"
+plant derivatives.h 's/put_column(to, &s->pairs, column/put_column(to, \&s->pairs, 5 - column/' 'FAILED.*float32: d_' "$@"
 plant shapes/smooth_cone.h 's/REAL(1) + taper \* at.y.z/REAL(1.0001) + taper * at.y.z/' 'FAILED.*float32' "$@"

@@ -53,7 +53,7 @@ Test(strict, unknown_instruction, .signal = SIGABRT) {
     launch("tanh.approx.f32 %f1, %f1", memory, 1, 1);
 }
 Test(strict, unknown_modifier, .signal = SIGABRT) {
-    launch("add.sat.f32 %f1, %f1, %f1", memory, 1, 1);
+    launch("add.rm.f32 %f1, %f1, %f1", memory, 1, 1);
 }
 Test(strict, unknown_register, .signal = SIGABRT) { launch("mov.u32 %r1, %tid.y", memory, 1, 1); }
 Test(strict, past_the_allocation, .signal = SIGABRT) { launch(STORE, memory, 1, 65); }

@@ -12,9 +12,10 @@
 
 typedef struct {
     kernel *k;
+    int function; /* counts from 1, and is the scope of its registers */
     struct {
         const char *text;
-        int slot;
+        int slot, scope;
         bool defined;
     } names[NAMES];
 } decoder;
@@ -26,18 +27,21 @@ static int find_word(const char *word, const char *const *words, int count) {
 }
 
 static unsigned name_entry(decoder *d, const char *text) {
-    unsigned hash = 0;
+    int scope = text[0] == '%' && !strchr(text, '.') ? d->function : 0;
+    unsigned hash = (unsigned)scope;
     for (const char *c = text; *c; c++) {
         hash = hash * 8191 + (unsigned char)*c;
     }
     for (hash = hash * 2654435761U >> 15;
-         d->names[hash].text && strcmp(d->names[hash].text, text) != 0;) {
+         d->names[hash].text &&
+         (d->names[hash].scope != scope || strcmp(d->names[hash].text, text) != 0);) {
         hash = (hash + 1) % NAMES;
     }
     if (!d->names[hash].text) {
         if (d->k->slot_count == NAMES / 2) {
             stand_in_fail("the kernel has too many registers");
         }
+        d->names[hash].scope = scope;
         d->names[hash].text = text, d->names[hash].slot = d->k->slot_count;
         d->k->slots[d->k->slot_count++] = POISON;
     }
@@ -60,8 +64,9 @@ static int operand_slot(decoder *d, const char *text) {
     }
     unsigned entry = name_entry(d, text);
     /* Special registers other than the three defined ones stay undefined. */
-    d->names[entry].defined |= text[0] == '%' && (isdigit((unsigned char)text[strlen(text) - 1]) ||
-                                                  strcmp(text, "%temp") == 0);
+    d->names[entry].defined |=
+        text[0] == '%' && (isdigit((unsigned char)text[strlen(text) - 1]) ||
+                           strcmp(text, "%temp") == 0 || strncmp(text, "%SP", 3) == 0);
     return d->names[entry].slot;
 }
 
@@ -100,6 +105,10 @@ static void decode_instruction(decoder *d, char *text) {
         word = strtok_r(NULL, SPACE, &rest);
     }
     decode_mnemonic(to, word);
+    if (to->opcode == OP_call) { /* its arguments are already in their places */
+        to->operands[to->count++] = operand_slot(d, strtok_r(strstr(rest, "_Z"), SPACE ",", &rest));
+        return;
+    }
     while ((word = strtok_r(NULL, SPACE ",]}", &rest))) {
         char *plus = strchr(word, '+');
         to->braces = word[0] == '{' ? to->count : to->braces;
@@ -120,7 +129,7 @@ static size_t declare_array(decoder *d, char *line, size_t address) {
         stand_in_fail("unknown declaration %s", line);
     }
     *bracket = 0;
-    define(d, name + 4, address);
+    define(d, name + 4 + strspn(name + 4, SPACE), address);
     return (size_t)strtol(bracket + 1, NULL, 10);
 }
 
@@ -137,15 +146,41 @@ static void decode_directive(decoder *d, char *line) {
             return;
         }
     }
-    if (starts(line, ".param") && k->parameter_bytes == 0) {
-        k->parameter_bytes = declare_array(d, line, 0);
+    char *numbered = strstr(line, "_param_");
+    if (starts(line, ".func") && strstr(line, "_Z")) {
+        line = strstr(line, "_Z"), line[strcspn(line, "(")] = 0;
+        define(d, line, (uint64_t)k->length);
+        d->function++;
+    } else if (starts(line, ".param") && strstr(line, "_Z") && numbered) {
+        uint64_t place = strtoull(numbered + 7, &numbered, 10);
+        *numbered = 0;
+        define(d, strstr(line, "_Z"), FRAME_WINDOW + place * ARGUMENT_BYTES);
+    } else if (starts(line, ".param") && !numbered &&
+               (strstr(line, " param") || strstr(line, " retval"))) {
+        return; /* a call's own, which define_arguments has placed */
+    } else if (starts(line, ".param") && k->parameter_bytes == 0) {
+        k->parameter_bytes = declare_array(d, line, PARAMETER_WINDOW);
+    } else if (starts(line, ".local")) {
+        k->local_bytes += (declare_array(d, line, LOCAL_WINDOW + k->local_bytes) + 15) / 16 * 16;
     } else if (starts(line, ".shared")) {
         k->shared_bytes += (declare_array(d, line, k->shared_bytes) + 15) / 16 * 16;
     } else if (starts(line, ".maxntid")) {
         k->most_threads = (int)strtol(line + 8, NULL, 10);
     } else if (k->name[0] || sscanf(line, ".visible .entry %63[^(]", k->name) != 1) {
         stand_in_fail("unknown directive %s", line);
+    } else {
+        k->entry = k->length, d->function++;
     }
+}
+
+static void define_arguments(decoder *d) {
+    static const char *const names[] = {"param0", "param1", "param2", "param3",
+                                        "param4", "param5", "param6", "param7"};
+    for (size_t place = 0; place < sizeof names / sizeof *names; place++) {
+        define(d, names[place], FRAME_WINDOW + FRAME_BYTES + place * ARGUMENT_BYTES);
+    }
+    define(d, "func_retval0", FRAME_WINDOW + FRAME_BYTES - ARGUMENT_BYTES);
+    define(d, "retval0", FRAME_WINDOW + 2 * FRAME_BYTES - ARGUMENT_BYTES);
 }
 
 kernel *decode_ptx(const char *text) {
@@ -158,10 +193,16 @@ kernel *decode_ptx(const char *text) {
     for (char *comment = k->source; (comment = strstr(comment, "//"));) {
         memset(comment, ' ', strcspn(comment, "\n"));
     }
+    define_arguments(d);
+    for (char *call = k->source; (call = strstr(call, "call.uni"));) { /* each becomes one line */
+        for (; *call != ';'; call++) {
+            *call = (char)(*call == '\n' ? ' ' : *call);
+        }
+    }
     char *rest = NULL;
     for (char *line = strtok_r(k->source, ";\n", &rest); line;
          line = strtok_r(NULL, ";\n", &rest)) {
-        line += strspn(line, SPACE "{})");
+        line += strspn(line, SPACE "{}()");
         char *colon = strchr(line, ':');
         if (line[0] == '.') {
             decode_directive(d, line);

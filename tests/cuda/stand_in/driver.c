@@ -210,11 +210,11 @@ static const char *find_ptx(const void *image) {
     stand_in_fail("the fat binary holds no PTX");
 }
 
-/* STAND_IN_FLOAT32_PTX names a file that replaces the float32 module, for planting errors.
+/* STAND_IN_FLOAT32_PTX names a file that replaces the float32 Newton kernel, for planting errors.
  * A module with users' shapes has float64 in it, and so is left alone. */
 static kernel *decode_image(const void *image) {
     const char *text = find_ptx(image), *path = getenv("STAND_IN_FLOAT32_PTX");
-    if (!path || strstr(text, ".f64")) {
+    if (!path || strstr(text, ".f64") || strstr(text, ".func")) {
         return decode_ptx(text);
     }
     char *planted = NULL;

@@ -13,7 +13,8 @@ typedef struct {
     stand_in *counts;
     uint64_t *slots;
     const unsigned char *parameter;
-    unsigned char *shared;
+    unsigned char *shared, *local, *frames;
+    int depth;              /* of calls */
     uint16_t *shared_owner; /* 1 + the thread that wrote each byte */
     struct first_access {
         uint64_t thread, address;
@@ -144,6 +145,8 @@ static uint64_t integer_result(const instruction *i, uint64_t a, uint64_t b, uin
         return a | b;
     case OP_xor:
         return a ^ b;
+    case OP_popc:
+        return (uint64_t)__builtin_popcountll(a);
     case OP_not:
         return ~a;
     case OP_shl:
@@ -181,7 +184,7 @@ static uint64_t convert(const instruction *i, uint64_t a) {
                    : real_bits(i->source.kind == 's' ? (double)(int64_t)whole : (double)whole, i);
     }
     if (i->type.kind == 'f' && !HAS(i, rzi)) {
-        return real_bits(real(a, i), i);
+        return real_bits(HAS(i, sat) ? fmin(fmax(real(a, i), 0), 1) : real(a, i), i);
     }
     if (i->type.kind != 's' || i->type.bits != 32 || !HAS(i, rzi)) {
         stand_in_fail("unknown conversion");
@@ -221,9 +224,18 @@ static void access_memory(thread *t, const instruction *i) {
     size_t item = (size_t)i->type.bits / 8, bytes = item * (size_t)count;
     uint64_t address = t->slots[i->operands[writing ? 0 : count]] + (uint64_t)i->offset;
     const void *place = NULL;
-    if (HAS(i, param)) {
+    if (address >= FRAME_WINDOW) {
+        uint64_t at = address - FRAME_WINDOW;
         place =
-            !writing && address <= t->k->parameter_bytes - bytes ? t->parameter + address : NULL;
+            at + bytes <= 2 * FRAME_BYTES ? t->frames + FRAME_BYTES * (size_t)t->depth + at : NULL;
+    } else if (address >= LOCAL_WINDOW) {
+        uint64_t at = address - LOCAL_WINDOW;
+        place = at + bytes <= t->k->local_bytes ? t->local + at : NULL;
+    } else if (address >= PARAMETER_WINDOW) {
+        uint64_t at = address - PARAMETER_WINDOW;
+        place = !writing && at + bytes <= t->k->parameter_bytes ? t->parameter + at : NULL;
+    } else if (HAS(i, param) || HAS(i, local)) {
+        place = NULL;
     } else if (HAS(i, shared)) {
         place = shared_bytes(t, (uint32_t)address, bytes, writing);
     } else {
@@ -250,12 +262,14 @@ static void access_memory(thread *t, const instruction *i) {
 static void execute(thread *t, const instruction *i) {
     uint64_t *slots = t->slots, *to = &slots[i->operands[0]];
     uint64_t a = slots[i->operands[1]], b = slots[i->operands[2]], c = slots[i->operands[3]];
+    int half = i->type.bits / 2;
+    uint64_t low = (1ULL << half) - 1;
     if (i->opcode == OP_ld || i->opcode == OP_st) {
         access_memory(t, i);
     } else if (i->opcode == OP_mov && i->braces == 0) {
-        *to = (uint32_t)b, slots[i->operands[1]] = b >> 32;
+        *to = b & low, slots[i->operands[1]] = b >> half & low;
     } else if (i->opcode == OP_mov || i->opcode == OP_cvta) {
-        *to = i->braces == 1 ? (uint32_t)a | b << 32 : integer(a, i->type);
+        *to = i->braces == 1 ? (a & low) | (b & low) << half : integer(a, i->type);
     } else if (i->opcode == OP_selp) {
         *to = c & 1 ? a : b;
     } else if (i->opcode == OP_setp && i->count == 3) {
@@ -274,17 +288,22 @@ static void execute(thread *t, const instruction *i) {
 }
 
 static void run_thread(thread *t) {
-    uint64_t next = 0;
+    uint64_t next = (uint64_t)t->k->entry, returns[MOST_CALLS];
+    memset(t->local, 0xff, t->k->local_bytes);
     for (int steps = 1; next < (uint64_t)t->k->length && steps < MOST_STEPS; steps++) {
         const instruction *i = &t->k->code[next++];
         if (i->guard >= 0 && (t->slots[i->guard] & 1) == i->guard_negated) {
             continue;
         }
-        if (i->opcode == OP_ret) {
+        if (i->opcode == OP_ret && t->depth == 0) {
             t->counts->instructions += steps;
             return;
         }
-        if (i->opcode == OP_bra) {
+        if (i->opcode == OP_ret) {
+            next = returns[--t->depth];
+        } else if (i->opcode == OP_call && t->depth < MOST_CALLS) {
+            returns[t->depth++] = next, next = t->slots[i->operands[0]];
+        } else if (i->opcode == OP_bra) {
             next = t->slots[i->operands[0]];
         } else {
             execute(t, i);
@@ -301,6 +320,9 @@ void run_kernel(const kernel *k, unsigned blocks, unsigned threads, const void *
                 malloc(slot_bytes),
                 parameter,
                 malloc(k->shared_bytes + 1),
+                malloc(k->local_bytes + 1),
+                malloc((MOST_CALLS + 2) * FRAME_BYTES),
+                0,
                 calloc(k->shared_bytes + 1, sizeof *t.shared_owner),
                 calloc((size_t)k->length, sizeof *t.accesses),
                 0};
@@ -314,5 +336,6 @@ void run_kernel(const kernel *k, unsigned blocks, unsigned threads, const void *
             run_thread(&t);
         }
     }
-    free(t.slots), free(t.shared), free(t.shared_owner), free(t.accesses);
+    free(t.slots), free(t.local), free(t.frames), free(t.shared), free(t.shared_owner),
+        free(t.accesses);
 }

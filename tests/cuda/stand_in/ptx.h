@@ -8,13 +8,13 @@
 
 // clang-format off
 #define OPCODES(X) \
-    X(abs) X(add) X(and) X(bra) X(cvt) X(cvta) X(div) X(ex2) X(fma) X(ld) X(lg2) X(mad) X(max) \
-    X(min) X(mov) X(mul) X(neg) X(not) X(or) X(rcp) X(rem) X(ret) X(rsqrt) X(selp) X(setp) \
+    X(abs) X(add) X(and) X(bra) X(call) X(cvt) X(cvta) X(div) X(ex2) X(fma) X(ld) X(lg2) X(mad) X(max) \
+    X(min) X(mov) X(mul) X(neg) X(not) X(or) X(popc) X(rcp) X(rem) X(ret) X(rsqrt) X(selp) X(setp) \
     X(shl) X(shr) X(sqrt) X(st) X(sub) X(xor)
 #define MODIFIERS(X) \
     X(eq) X(ne) X(lt) X(le) X(gt) X(ge) X(equ) X(neu) X(ltu) X(leu) X(gtu) X(geu) X(approx) \
-    X(ftz) X(rn) X(rzi) X(lo) X(wide) X(uni) X(to) X(global) X(param) X(shared) X(volatile) \
-    X(nc) X(v2) X(v4)
+    X(ftz) X(rn) X(rzi) X(sat) X(lo) X(wide) X(uni) X(to) X(global) X(param) X(shared) X(volatile) \
+    X(local) X(nc) X(v2) X(v4)
 // clang-format on
 #define OPCODE_ENUMERATOR(name) OP_##name,
 #define MODIFIER_ENUMERATOR(name) MODIFIER_##name,
@@ -40,17 +40,27 @@ typedef struct {
 
 enum { SLOT_THREAD, SLOT_BLOCK, SLOT_BLOCK_SIZE, FIRST_FREE_SLOT };
 
+/* Addresses that are not in device memory. No function is recursive, so each has one place for its
+ * locals. A call's arguments are in the frame after the caller's own, with the result last. */
+#define PARAMETER_WINDOW (1ULL << 60)
+#define LOCAL_WINDOW (2ULL << 60)
+#define FRAME_WINDOW (3ULL << 60)
+#define ARGUMENT_BYTES 256ULL
+#define MOST_ARGUMENTS 16
+#define FRAME_BYTES (MOST_ARGUMENTS * ARGUMENT_BYTES)
+#define MOST_CALLS 8
+
 typedef struct {
     char *source, name[64];
     instruction *code;
     uint64_t *slots; /* as a thread starts: constants, and poison in the registers */
-    int length, slot_count, most_threads;
-    size_t parameter_bytes, shared_bytes;
+    int entry, length, slot_count, most_threads;
+    size_t parameter_bytes, shared_bytes, local_bytes;
 } kernel;
 
 _Noreturn void stand_in_fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
-/* The module must hold one kernel, with one parameter. */
+/* The module must hold one kernel, with one parameter, and may hold functions that it calls. */
 kernel *decode_ptx(const char *text);
 void free_kernel(kernel *k);
 

@@ -1,0 +1,131 @@
+"""Contact patches, and the dimensions of degenerate contacts."""
+
+import itertools
+
+import geometry
+import numpy as np
+import pytest
+from common import PLAIN, assert_close
+from geometry import SHAPES, turn
+from scipy.spatial.transform import Rotation
+
+import abut
+
+pytestmark = [
+    pytest.mark.parametrize("dtype", [np.float64, np.float32]),
+    pytest.mark.parametrize("query", [abut.contact, abut.distance]),
+]
+CUBE = abut.Box((0.5, 0.5, 0.5))
+CUBES = [CUBE, abut.Polytope(np.concatenate([np.eye(3), -np.eye(3)]), [0.5] * 6)]
+
+
+def quaternion(rotation_vector):
+    return np.roll(Rotation.from_rotvec(rotation_vector).as_quat(), 1, -1)
+
+
+def patch(query, dtype, a, b, pos, rotation_vector=(0, 0, 0), **options):
+    pose = np.array(pos, dtype), quaternion(rotation_vector).astype(dtype)
+    return query(a, None, b, pose, manifold=True, **options)
+
+
+def assert_points(result, expected, name="manifold_witness_b", tolerance=1e-5):
+    got = getattr(result, name)
+    assert result.manifold_count == len(expected)
+    assert np.linalg.norm(got[:, None] - np.array(expected), axis=-1).min(0).max() < tolerance
+    assert (got[len(expected) :] == got[0]).all()
+
+
+@pytest.mark.parametrize("cube", CUBES, ids=["box", "polytope"])
+def test_dimensions_of_cubes_in_any_frame(query, dtype, cube):
+    quat = np.random.default_rng(0).normal(size=(200, 4)).astype(dtype)
+    quat[0] = (1, 0, 0, 0)
+    for offset, dimensions in (((1, 0, 0), (2, 0)), ((1, 1, 0), (1, 1)), ((1, 1, 1), (0, 2))):
+        pos = turn(quat, np.array(offset)).astype(dtype)
+        m = query(cube, (0 * pos, quat), cube, (pos, quat), manifold=True)
+        assert (m.manifold_dim == dimensions[0]).all() and (
+            m.normal_cone_dim == dimensions[1]
+        ).all()
+        assert (m.manifold_count == 2 ** dimensions[0]).all()
+        assert (m.witness_jacobian_valid == (dimensions[0] == 0)).all()
+        assert (m.normal_jacobian_valid == (dimensions[1] == 0)).all()
+
+
+@pytest.mark.parametrize("cube", CUBES, ids=["box", "polytope"])
+def test_points_are_the_corners_of_the_overlap(query, dtype, cube):
+    corners = [(x, y, 0.5) for x in (-0.2, 0.5) for y in (-0.5, 0.3)]
+    assert_points(patch(query, dtype, cube, cube, (0.3, -0.2, 1)), corners)
+    short, long = 0.5 * np.tan(np.pi / 12), 0.5 * np.tan(np.pi / 6)
+    octagon = [
+        turn(quaternion((0, 0, k * np.pi / 2)), np.array(p))
+        for k in range(4)
+        for p in ((0.5, short, 0.5), (0.5, -long, 0.5))
+    ]
+    assert_points(
+        patch(query, dtype, cube, cube, (0, 0, 1), (0, 0, np.pi / 6), max_points=8), octagon
+    )
+    for most in (1, 2, 3, 4):
+        m = patch(query, dtype, cube, cube, (0, 0, 1), (0, 0, np.pi / 6), max_points=most)
+        assert m.manifold_count == most and m.manifold_dim == 2
+        assert np.linalg.norm(m.manifold_points[:, None] - octagon, axis=-1).min(1).max() < 1e-5
+
+
+@pytest.mark.parametrize("floor", [abut.Plane(), abut.Box((100, 100, 0.5))], ids=["plane", "box"])
+def test_a_tilted_box_keeps_each_corner_with_its_own_depth(query, dtype, floor):
+    top, tilt = 0.5 * isinstance(floor, abut.Box), (0.004, -0.007, 0.3)
+    corners = turn(
+        quaternion(tilt), np.array([(x, y, -0.5) for x in (-0.5, 0.5) for y in (-0.5, 0.5)])
+    ) + (0, 0, top + 0.499)
+    m = patch(query, dtype, floor, CUBE, (0, 0, top + 0.499), tilt)
+    assert_points(m, corners, tolerance=1e-4)
+    assert_close(m.manifold_gap, m.manifold_witness_b[:, 2] - top, 1e-4)
+    assert m.manifold_gap[0] == m.manifold_gap.min() and m.witness_jacobian_valid
+    assert (
+        patch(query, dtype, floor, CUBE, (0, 0, top + 0.499), tilt, manifold_angle=0).manifold_count
+        == 1
+    )
+
+
+@pytest.mark.parametrize("kind", [abut.Cylinder, abut.Capsule])
+def test_parallel_rods_give_the_ends_of_their_overlap(query, dtype, kind):
+    m = patch(query, dtype, kind(0.25, 1), kind(0.25, 1), (0.3, 0.4, 0.5))
+    assert m.manifold_dim == 1 and not m.witness_jacobian_valid and m.normal_jacobian_valid
+    assert_points(m, [(0.15, 0.2, -0.5), (0.15, 0.2, 1)])
+    assert (
+        patch(query, dtype, kind(0.25, 1), kind(0.25, 1), (0.5, 0, 0), (0.5, 0, 0)).manifold_count
+        == 1
+    )
+
+
+def test_a_standing_cylinder_is_held_round_its_rim(query, dtype):
+    for tilt in (0, 0.005):
+        m = patch(
+            query, dtype, abut.Plane(), abut.Cylinder(0.25, 1), (0, 0, 1), (tilt, 0.4 * tilt, 0)
+        )
+        assert m.manifold_count == 4
+        assert np.abs(m.manifold_witness_b.mean(0) - (0, 0, 0)).max() < 0.05
+        assert_close(m.manifold_gap[0], -0.25 * np.hypot(tilt, 0.4 * tilt), 2e-5)
+
+
+def test_smooth_bodies_touch_at_one_point(query, dtype):
+    for b in (PLAIN[2], CUBE):
+        m = patch(query, dtype, PLAIN[1], b, (1, 2, 3), (0.1, 0.2, 0.3), jacobians=True)
+        assert (m.manifold_count, m.manifold_dim, m.normal_cone_dim) == (1, 0, 0)
+        assert_points(m, [m.point], "manifold_points")
+        assert_close(m.d_manifold_witness_a_a, [m.d_witness_a_a] * 4, 1e-6)
+
+
+def test_every_point_is_on_both_surfaces(query, dtype):
+    random, tolerance = np.random.default_rng(1), 2e-4 if dtype == np.float32 else 1e-7
+    for a, b in itertools.product(SHAPES[2:], repeat=2):
+        pos, quat = (each.astype(dtype) for each in geometry.aligned_poses(a, b, 200, random))
+        m = query(a, None, b, (pos, quat), manifold=True, max_points=8)
+        sure = m.status & abut.Status.DEEP == 0
+        stray = np.maximum(
+            geometry.beyond(a, m.manifold_witness_a.astype(float)),
+            geometry.beyond(b, turn(quat[:, None], m.manifold_witness_b - pos[:, None], -1)),
+        )
+        # Segments that are a little askew meet on a strip.
+        assert (stray.max(-1) < np.where(m.manifold_dim == 1, 5e-3, tolerance))[sure].all(), (a, b)
+        gap = m.gap if query is abut.contact else m.distance
+        assert_close(m.manifold_gap.min(-1)[sure], gap[sure], tolerance)
+        assert (np.minimum(m.manifold_count - 1, 2) == m.manifold_dim).all()
