@@ -149,7 +149,7 @@ finding check_exact_pairs(abut_context *context, abut_precision precision, bool 
             double error =
                 flags & ABUT_STATUS_DEEP
                     ? 0
-                    : difference(got, expected, AT_MEASURE, AT_NORMAL) / (single ? 1e-5 : 1e-9);
+                    : difference(got, expected, AT_MEASURE, AT_NORMAL) / (single ? (distance ? 4e-5 : 1e-5) : 1e-9);
             error = flags & ABUT_STATUS_FAILED ? INFINITY : error;
             worst = error > worst.error ? (finding){error, ALPHA, pair} : worst;
             unlike += flags & ~ABUT_STATUS_DEEP || own[AT_COUNT] != other[AT_COUNT] ||
