@@ -34,8 +34,9 @@ include(cmake/CudaKernels.cmake)
 
 add_library(abut_host OBJECT
   src/binding.c src/contact.c src/context.c src/cpu_backend.c src/cuda_backend.c src/cuda_compiler.c
-  src/cuda_driver.c src/error.c src/faces.c src/polytope.c src/shapes.c src/smooth_polytope.c
-  src/stand_in.c src/table.c src/threads.c src/user_shape.c)
+  src/cuda_driver.c src/error.c src/faces.c src/polytope.c src/scene.c src/scene_info.c
+  src/scene_memory.c src/scene_phases.c src/shapes.c src/smooth_polytope.c
+  src/stand_in.c src/table.c src/threads.c src/tree.c src/user_shape.c)
 target_include_directories(abut_host PRIVATE include kernels)
 target_compile_definitions(abut_host PRIVATE ABUT_CUDA_MAJOR=${abut_cuda_major})
 target_compile_options(abut_host PRIVATE -Wpedantic -Wshadow -Wconversion)

@@ -3,25 +3,18 @@
 import collections
 import ctypes
 import itertools
-import subprocess
-import sys
 import sysconfig
-import tempfile
 import time
 from pathlib import Path
 
+import harness
+
+# isort: split
+import geometry
 import numpy as np
+import peer
 
 import abut
-
-HERE = Path(__file__).parent
-sys.path.append(str(HERE.parent / "tests" / "python"))
-import geometry  # noqa: E402
-
-
-def table(heading: list[str], rows: list[list[object]]) -> None:
-    for row in (heading, ["---"] * len(heading), *rows):
-        print("|", " | ".join(map(str, row)), "|")
 
 
 def proof() -> bool:
@@ -84,32 +77,29 @@ def proof() -> bool:
             ]
             for key, each in totals.items()
         ]
-    table(["Shapes", "Poses", "Query", "Precision", "Failed or NaN", "Wrong", "Evaluations"], rows)
+    harness.table(
+        ["Shapes", "Poses", "Query", "Precision", "Failed or NaN", "Wrong", "Evaluations"], rows
+    )
     return not any(row[4] or row[5] for row in rows)
 
 
 def agreement() -> bool:
-    import peer
-
     random, totals = np.random.default_rng(0), collections.Counter()
     for a, b in itertools.product(peer.SHARED, repeat=2):
         totals.update(peer.compare(a, b, *geometry.random_poses(a, b, 10_000, random)))
-    table(list(totals), [list(totals.values())])
+    harness.table(list(totals), [list(totals.values())])
     return totals["abut wrong"] == 0
 
 
 def build_coal_loop() -> ctypes.CDLL:
     prefix = Path(sysconfig.get_path("purelib")) / "cmeel.prefix"
-    with tempfile.TemporaryDirectory() as folder:
-        flags = f"-O3 -DNDEBUG -std=c++17 -shared -fPIC -I/usr/include/eigen3 -o {folder}/loop.so".split()
-        paths = [f"-I{prefix}/include", f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib", "-lcoal"]
-        subprocess.run(["c++", HERE / "coal_loop.cpp", *flags, *paths], check=True)
-        return ctypes.CDLL(f"{folder}/loop.so")
+    headers = "-std=c++17", "-I/usr/include/eigen3", f"-I{prefix}/include"
+    return harness.build(
+        "c++", "coal_loop.cpp", *headers, f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib", "-lcoal"
+    )
 
 
 def speed(count: int = 4096) -> bool:
-    import peer
-
     loop, random = build_coal_loop().coal_distances, np.random.default_rng(0)
     shapes = [geometry.SHAPES[kind] for kind in (2, 3, 4, 5, 1)]
     sizes = [
@@ -177,7 +167,7 @@ def speed(count: int = 4096) -> bool:
     print(
         "Nanoseconds per pair, one core; abut in float32. Contact is held to Coal's time apart.\n"
     )
-    table(
+    harness.table(
         ["Work", "Apart", "Overlapping"],
         [[name, cell(name, "apart"), cell(name, "overlapping")] for name in work],
     )
@@ -185,7 +175,4 @@ def speed(count: int = 4096) -> bool:
 
 
 if __name__ == "__main__":
-    modes = {"proof": proof, "agreement": agreement, "speed": speed}
-    if len(sys.argv) != 2 or sys.argv[1] not in modes:
-        sys.exit(f"usage: exact.py {'|'.join(modes)}")
-    sys.exit(not modes[sys.argv[1]]())
+    harness.run(proof, agreement, speed)

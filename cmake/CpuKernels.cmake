@@ -4,6 +4,9 @@ set(abut_cpu_kernels "")
 set(kernel_optimisation -O2)
 if(ABUT_SANITIZE)
   set(kernel_optimisation -O1)
+elseif(CMAKE_C_COMPILER_ID STREQUAL GNU)
+  # The loops are long chains, which this interleaves. GCC leaves it off on x86.
+  list(APPEND kernel_optimisation -fschedule-insns -fsched-pressure)
 endif()
 
 function(abut_add_cpu_kernels backend)
@@ -11,7 +14,7 @@ function(abut_add_cpu_kernels backend)
     set(target abut_${backend}_${bits})
     add_library(${target} OBJECT kernels/cpu.c)
     target_compile_definitions(${target} PRIVATE
-      ABUT_BITS=${bits} ABUT_KERNEL=abut_contact_${backend}_${bits})
+      ABUT_BITS=${bits} ABUT_BACKEND=${backend}_${bits})
     if(NOT backend STREQUAL scalar)
       target_compile_definitions(${target} PRIVATE ABUT_LANES_HEADER="lanes/${backend}.h")
     endif()

@@ -1,4 +1,4 @@
-# Compiles kernels/cuda.cu to one fat binary for each kernel and precision, embedded in abut_cuda_kernels.
+# Compiles the CUDA sources to one fat binary for each kernel and precision, embedded in abut_cuda_kernels.
 # Nothing links to the toolkit. abut_cuda_major is its major version, or 0 without it.
 
 add_library(abut_cuda_images OBJECT src/cuda_images.c)
@@ -43,24 +43,27 @@ if(ABUT_WERROR)
   list(APPEND abut_nvcc_flags -Werror=all-warnings)
 endif()
 set(images "")
-foreach(name newton_32 newton_64 support_32 support_64)
+foreach(name newton_32 newton_64 support_32 support_64 scene_32 scene_64)
   string(REGEX MATCH "[0-9]+" bits ${name})
   set(definitions -DABUT_BITS=${bits})
+  set(source ${PROJECT_SOURCE_DIR}/kernels/cuda.cu)
   if(name MATCHES support)
     list(APPEND definitions -DABUT_SUPPORT_KERNEL)
+  elseif(name MATCHES scene)
+    set(source ${PROJECT_SOURCE_DIR}/kernels/scene/cuda.cu)
   endif()
   set(image ${PROJECT_BINARY_DIR}/${name}.fatbin)
   add_custom_command(OUTPUT ${image}
     COMMAND ${ABUT_NVCC} ${abut_nvcc_flags} -code=compute_75,${codes} -fatbin -no-compress
-            ${definitions} -MD -MF ${image}.d ${PROJECT_SOURCE_DIR}/kernels/cuda.cu -o ${image}
-    DEPENDS kernels/cuda.cu DEPFILE ${image}.d COMMAND_EXPAND_LISTS VERBATIM
+            ${definitions} -MD -MF ${image}.d ${source} -o ${image}
+    DEPENDS ${source} DEPFILE ${image}.d COMMAND_EXPAND_LISTS VERBATIM
     COMMENT "Compiling the CUDA kernel ${name}")
   # The same source as one text, for NVRTC to compile with users' own shapes.
   set(text ${PROJECT_BINARY_DIR}/${name}.source)
   add_custom_command(OUTPUT ${text}
     COMMAND ${CMAKE_C_COMPILER} -E -P -x c -undef -D__CUDACC__ -DABUT_USER_SHAPES ${definitions}
-            -MD -MF ${text}.d -MT ${text} ${PROJECT_SOURCE_DIR}/kernels/cuda.cu -o ${text}
-    DEPENDS kernels/cuda.cu DEPFILE ${text}.d COMMAND_EXPAND_LISTS VERBATIM)
+            -MD -MF ${text}.d -MT ${text} ${source} -o ${text}
+    DEPENDS ${source} DEPFILE ${text}.d COMMAND_EXPAND_LISTS VERBATIM)
   list(APPEND images ${image} ${text})
 endforeach()
 target_sources(abut_cuda_images PRIVATE ${images})

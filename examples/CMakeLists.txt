@@ -1,3 +1,5 @@
-add_executable(abut_million million.c)
-target_link_libraries(abut_million PRIVATE abut m)
-set_target_properties(abut_million PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+foreach(name million ten_bodies)
+  add_executable(abut_${name} ${name}.c)
+  target_link_libraries(abut_${name} PRIVATE abut m)
+  set_target_properties(abut_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+endforeach()

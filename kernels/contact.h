@@ -6,8 +6,10 @@
 
 /* Loads both bodies, and returns the map from b's unit frame to a's. */
 INLINE matrix load_pair(const contact_job *job, solved *s) {
-    load_body(job, SIDE_A, &s->pairs, &s->pair.a, &s->place[SIDE_A]);
-    load_body(job, SIDE_B, &s->pairs, &s->pair.b, &s->place[SIDE_B]);
+    load_body(&job->sides[SIDE_A], job->rotation_format, false, &s->pairs, &s->pair.a,
+              &s->place[SIDE_A]);
+    load_body(&job->sides[SIDE_B], job->rotation_format, false, &s->pairs, &s->pair.b,
+              &s->place[SIDE_B]);
     vector axes_a = s->pair.a.axes, axes_b = s->pair.b.axes;
     s->line = join_centers(&s->place[SIDE_A], &s->place[SIDE_B], axes_a, axes_b);
 

@@ -2,14 +2,26 @@
 #ifndef ABUT_CPU_H
 #define ABUT_CPU_H
 
-#include "job.h"
+#include "scene/job.h"
 
-/* Solves pairs [begin, end), counted along the inner axis first. */
-typedef void contact_kernel(const contact_job *job, long long begin, long long end);
+/* Solves pairs [begin, end) of a contact_job, counted along the inner axis first. */
+typedef void contact_kernel(const void *job, long long begin, long long end);
 
-contact_kernel abut_contact_scalar_32, abut_contact_scalar_64;
-contact_kernel abut_contact_avx2_32, abut_contact_avx2_64;
-contact_kernel abut_contact_avx512_32, abut_contact_avx512_64;
-contact_kernel abut_contact_neon_32, abut_contact_neon_64;
+/* One phase, for some items of some environments. */
+typedef struct {
+    const scene_job *job;
+    int phase, level;
+    int first_env, end_env, first_item, end_item;
+} scene_range;
+
+typedef void scene_kernel(const scene_range *range);
+
+#define DECLARE_KERNELS(backend)                                             \
+    contact_kernel abut_contact_##backend##_32, abut_contact_##backend##_64; \
+    scene_kernel abut_scene_##backend##_32, abut_scene_##backend##_64;
+DECLARE_KERNELS(scalar)
+DECLARE_KERNELS(avx2)
+DECLARE_KERNELS(avx512)
+DECLARE_KERNELS(neon)
 
 #endif

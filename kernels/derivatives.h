@@ -54,7 +54,7 @@ INLINE void write_size_gradient(const contact_job *job, solved *s, int side) {
     body shape;
     placement place;
     forget(&s->pairs);
-    load_body(job, side, &s->pairs, &shape, &place);
+    load_body(to, job->rotation_format, false, &s->pairs, &shape, &place);
     vector force = scale(side_sign(side), s->contact.force);
     real weight = s->contact.weight[side], rates[MOST_SIZES] = {REAL(0), REAL(0), REAL(0), REAL(0)};
     surface_point at = {

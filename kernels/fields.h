@@ -21,6 +21,20 @@ INLINE bool contiguous(const field *f, const slots *pairs) {
     return LANES == 1 || (pairs->consecutive && f->inner_stride == 1);
 }
 
+/* Where each lane's part of a field starts. */
+INLINE void locate_lanes(const field *f, const slots *pairs, scalar *data, scalar **result) {
+    scalar *first = data + offset_of(f, pairs, 0);
+    if (pairs->consecutive) {
+        UNROLLED for (int lane = 0; lane < LANES; lane++) {
+            result[lane] = first + lane * f->inner_stride;
+        }
+    } else {
+        UNROLLED for (int lane = 0; lane < LANES; lane++) {
+            result[lane] = data + offset_of(f, pairs, lane);
+        }
+    }
+}
+
 /* Reads the first `count` components. */
 STAGE void read_reals(const field *f, const slots *pairs, int count, real *result) {
     const scalar *data = (const scalar *)f->data;
@@ -31,10 +45,8 @@ STAGE void read_reals(const field *f, const slots *pairs, int count, real *resul
         }
         return;
     }
-    const scalar *from[LANES];
-    UNROLLED for (int lane = 0; lane < LANES; lane++) {
-        from[lane] = data + offset_of(f, pairs, lane);
-    }
+    scalar *from[LANES];
+    locate_lanes(f, pairs, (scalar *)f->data, from);
     int k = 0;
     for (; k + 4 <= count && f->component_stride == 1; k += 4) {
         const scalar *four[LANES];
@@ -70,9 +82,7 @@ STAGE void write_reals(const field *f, const slots *pairs, int first, int step, 
         return;
     }
     scalar *to[LANES];
-    UNROLLED for (int lane = 0; lane < LANES; lane++) {
-        to[lane] = data + offset_of(f, pairs, lane);
-    }
+    locate_lanes(f, pairs, data, to);
     int k = 0;
     for (; k + 4 <= count && stride == 1; k += 4) {
         scalar *four[LANES];

@@ -51,9 +51,14 @@ INLINE int shape_index(const job_side *side, long long inner, long long outer) {
     return index >= 0 && index < side->shapes.count ? index : -1;
 }
 
-INLINE int family_of(const job_side *side, long long inner, long long outer) {
+/* A bad index gets the first shape's. */
+INLINE const shape_header *header_of(const job_side *side, long long inner, long long outer) {
     int index = shape_index(side, inner, outer);
-    return side->shapes.headers[index < 0 ? 0 : index].family;
+    return &side->shapes.headers[index < 0 ? 0 : index];
+}
+
+INLINE int family_of(const job_side *side, long long inner, long long outer) {
+    return header_of(side, inner, outer)->family;
 }
 
 /* Whether a pair is for the Newton kernel, and not for the one that searches support functions. */
@@ -158,46 +163,58 @@ INLINE mask load_sizes(const field *f, const slots *pairs, int family, real *siz
 }
 
 /* The lanes share a family. One with a bad index takes shape 0, and the host groups it so. */
-STAGE void load_body(const contact_job *job, int which, const slots *pairs, body *shape,
-                     placement *place) {
-    const job_side *side = &job->sides[which];
+STAGE void load_body(const job_side *side, int rotation_format, bool fitted_keep_sizes,
+                     const slots *pairs, body *shape, placement *place) {
     const shape_table *table = &side->shapes;
     int rows[LANES];
     real known = REAL(1);
-    bool shared = true;
-    shape->order = shape->most_vertices = 0;
-    UNROLLED for (int lane = 0; lane < LANES; lane++) {
-        rows[lane] = shape_index(side, pairs->inner[lane], pairs->outer[lane]);
-        if (rows[lane] < 0) {
-            rows[lane] = 0, LANE(known, lane) = 0;
-        }
-        const shape_header *header = &table->headers[rows[lane]];
+    bool shared = true,
+         alike = !side->index.data || (pairs->consecutive && side->index.inner_stride == 0);
+    rows[0] = shape_index(side, pairs->inner[0], pairs->outer[0]);
+    UNROLLED for (int lane = 1; lane < LANES; lane++) {
+        rows[lane] = alike ? rows[0] : shape_index(side, pairs->inner[lane], pairs->outer[lane]);
         shared &= rows[lane] == rows[0];
-        shape->first_face[lane] = header->first_face;
-        shape->face_count[lane] = header->order;
-        shape->vertex_count[lane] = header->vertex_count;
-        if (header->vertex_count > shape->most_vertices) {
-            shape->most_vertices = header->vertex_count;
+    }
+    if (!shared || rows[0] < 0) {
+        UNROLLED for (int lane = 0; lane < LANES; lane++) {
+            LANE(known, lane) = rows[lane] >= 0, rows[lane] = rows[lane] < 0 ? 0 : rows[lane];
         }
-        shape->order = header->order > shape->order ? header->order : shape->order;
     }
     shape->family = table->headers[rows[0]].family;
+    shape->order = table->headers[rows[0]].order, shape->most_vertices = 0;
+    if (LANES == 1 || IS_FITTED(shape->family)) {
+        UNROLLED for (int lane = 0; lane < LANES; lane++) {
+            const shape_header *header = &table->headers[rows[lane]];
+            shape->first_face[lane] = header->first_face, shape->face_count[lane] = header->order;
+            shape->vertex_count[lane] = header->vertex_count;
+            shape->most_vertices = header->vertex_count > shape->most_vertices
+                                       ? header->vertex_count
+                                       : shape->most_vertices;
+            shape->order = header->order > shape->order ? header->order : shape->order;
+        }
+    }
     shape->shared = shared;
     shape->exact_faces = table->exact_faces;
     shape->faces = (const scalar *)table->faces;
 
     place->good_shape = greater(known, REAL(0));
-    UNROLLED for (int k = 0; k < MOST_SIZES; k++) {
-        place->size[k] = shape_value(table, rows, shared, VALUE_SIZE + k);
-        shape->parameters[k] = REAL(0);
+    const scalar *sizes[LANES];
+    UNROLLED for (int lane = 0; lane < LANES; lane++) {
+        sizes[lane] =
+            (const scalar *)table->values + (long long)rows[lane] * SHAPE_VALUES + VALUE_SIZE;
     }
-    if (side->size.data) {
+    UNROLLED for (int k = 0; k < MOST_SIZES; k++) {
+        place->size[k] = splat(sizes[0][k]), shape->parameters[k] = REAL(0);
+    }
+    if (!shared) {
+        gather_fours(sizes, place->size);
+    }
+    if (side->size.data && !(fitted_keep_sizes && IS_FITTED(shape->family))) {
         place->good_shape &= load_sizes(&side->size, pairs, shape->family, place->size);
     }
 
     place->origin = read_vector(&side->position, pairs);
-    place->rotation =
-        load_rotation(&side->rotation, job->rotation_format, pairs, &place->good_pose);
+    place->rotation = load_rotation(&side->rotation, rotation_format, pairs, &place->good_pose);
     place->frame = place->rotation;
     place->offset = shape->axes = zero_vector();
     shape->sharpness = REAL(0);

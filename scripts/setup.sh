@@ -75,3 +75,8 @@ install_package() {
     "$1" -m pip install -q --root-user-action=ignore --no-build-isolation --no-deps \
         -Ccmake.define.ABUT_WERROR=ON "${@:2}" .
 }
+
+need_package() {
+    need_python
+    install_package "$python_bin/python" -Cbuild-dir=build-python/cmake
+}

@@ -13,7 +13,7 @@ print(*(f"-isystem {folder!r}" for folder in folders))')
     for file in python/native/*.cpp; do
         echo "$file -- -std=c++17 -Iinclude -DABUT_CUDA_MAJOR=0 $headers"
     done
-    local kernel="kernels/cpu.c -- -std=c11 -DABUT_KERNEL=abut_contact_scalar_32"
+    local kernel="kernels/cpu.c -- -std=c11 -DABUT_BACKEND=scalar_32"
     echo "$kernel -DABUT_BITS=64"
     if [ "$(uname -m)" = x86_64 ]; then
         echo "$kernel -DABUT_BITS=32 '-DABUT_LANES_HEADER=\"lanes/avx2.h\"' -mavx2 -mfma"

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 
 #include "abut/contact.h"
+#include "context.h"
 #include "job.h"
 
 #define MOST_FIELDS 80
@@ -14,10 +15,11 @@ enum { REAL_ITEM = 0 }; /* as an item's size: that of the batch's precision */
 
 typedef struct {
     const char *name;
-    const abut_field *from;
+    abut_field from;
     field *to;
     int components, item_bytes;
     field_access access;
+    int64_t items; /* along pair_stride */
 } bound_field;
 
 /* The fields that are present. */
@@ -27,7 +29,7 @@ typedef struct {
 } binding;
 
 static inline void bind_field(binding *all, bound_field f) {
-    if (f.from->data) {
+    if (f.from.data) {
         all->fields[all->count++] = f;
     }
 }
@@ -36,7 +38,19 @@ static inline void bind_field(binding *all, bound_field f) {
 abut_result abut_apply_binding(const binding *all, const abut_pairs_state *pairs, contact_job *job,
                                abut_error *error);
 
-/* The GPU that holds every field, or -1 for the host. */
-abut_result abut_locate_binding(const binding *all, int *device, abut_error *error);
+/* Fills in a scene's fields, whose inner axis is always the environment. */
+abut_result abut_bind_by_environment(const binding *all, int64_t n_envs, abut_precision precision,
+                                     abut_error *error);
+
+/* NULL options are the defaults. */
+abut_result abut_read_solve_options(abut_solve_options *to, const abut_solve_options *given,
+                                    abut_error *error);
+
+abut_result abut_check_manifold(const char *owner, int64_t max_points, double angle,
+                                abut_error *error);
+
+/* The GPU that holds every field, or -1 for the host, as the context's back end allows. */
+abut_result abut_locate_binding(const abut_context *context, const binding *all, int *device,
+                                abut_error *error);
 
 #endif

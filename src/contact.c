@@ -28,9 +28,9 @@ typedef struct {
 } call;
 
 /* The member's own text names it in errors. */
-#define BIND(owner, member, to, components, item_bytes, access)                                   \
-    bind_field(&c->fields, (bound_field){#owner "." #member, &(owner)->member, &(to), components, \
-                                         item_bytes, access})
+#define BIND(owner, member, to, components, item_bytes, access)                                  \
+    bind_field(&c->fields, (bound_field){#owner "." #member, (owner)->member, &(to), components, \
+                                         item_bytes, access, c->pairs.n_pairs})
 #define BIND_INPUT(owner, member, to, components) \
     BIND(owner, member, to, components, REAL_ITEM, READ)
 #define BIND_OUTPUT(owner, member, to, components) \
@@ -70,14 +70,7 @@ static abut_result check_pairs(const abut_pairs_state *pairs, abut_error *error)
         return REFUSE(error, "pairs.rotation_format is %d, which is no abut_rotation_format",
                       (int)pairs->rotation_format);
     }
-    if (pairs->max_points < 1 || pairs->max_points > ABUT_MAX_POINTS) {
-        return REFUSE(error, "pairs.max_points is %lld; it must be from 1 to %d",
-                      (long long)pairs->max_points, ABUT_MAX_POINTS);
-    }
-    if (!(pairs->manifold_angle >= 0 && pairs->manifold_angle <= 0.5)) {
-        return REFUSE(error, "pairs.manifold_angle is %g; it must be from 0 to 0.5 radians",
-                      pairs->manifold_angle);
-    }
+    TRY(abut_check_manifold("pairs", pairs->max_points, pairs->manifold_angle, error));
     if (!pairs->shapes_a || !pairs->shapes_b) {
         return REFUSE(error, "pairs.shapes_%c is NULL", pairs->shapes_a ? 'b' : 'a');
     }
@@ -94,15 +87,7 @@ static abut_result begin_call(call *c, int query, const abut_pairs_state *given,
     TRY(abut_read_struct(&c->pairs, sizeof c->pairs, END_OF(abut_pairs_state, manifold_angle),
                          given, "pairs", error));
     TRY(check_pairs(pairs, error));
-    c->options = abut_default_solve_options();
-    if (options) {
-        TRY(abut_read_struct(&c->options, sizeof c->options, END_OF(abut_solve_options, threads),
-                             options, "options", error));
-    }
-    if (c->options.threads < 0) {
-        return REFUSE(error, "options.threads is %lld; it must not be negative",
-                      (long long)c->options.threads);
-    }
+    TRY(abut_read_solve_options(&c->options, options, error));
     c->fields.count = 0;
     c->job = (contact_job){.query = query,
                            .rotation_format = (int)pairs->rotation_format,
@@ -160,18 +145,10 @@ static abut_result finish_call(abut_context *context, call *c, abut_error *error
     }
     TRY(abut_apply_binding(&c->fields, pairs, &c->job, error));
     c->job.wanted = wanted_stages(&c->job);
-    if (context && context->cuda) {
-        int device = -1;
-        TRY(abut_locate_binding(&c->fields, &device, error));
-        if (device >= 0) {
-            return abut_cuda_solve(context->cuda, device, pairs, &c->job, c->options.stream, error);
-        }
-        if (!context->pool) {
-            return REFUSE(
-                error,
-                "%s is in host memory, but the back end is CUDA; see abut_allocate and abut_copy",
-                c->fields.fields[0].name);
-        }
+    int device = -1;
+    TRY(abut_locate_binding(context, &c->fields, &device, error));
+    if (device >= 0) {
+        return abut_cuda_solve(context->cuda, device, pairs, &c->job, c->options.stream, error);
     }
     c->job.sides[SIDE_A].shapes =
         abut_table_view(pairs->shapes_a, pairs->shapes_a->block, pairs->precision);

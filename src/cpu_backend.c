@@ -1,7 +1,5 @@
 #include "cpu_backend.h"
 
-#include "cpu.h"
-
 /* A result must not depend on its thread's floating-point mode, so each range is solved with
  * rounding to nearest, no traps, and denormals (which are slow) flushed to zero. */
 #if defined(__x86_64__)
@@ -29,13 +27,22 @@ static void leave_float_mode(const float_mode *before) { fesetenv(before); }
 #endif
 
 /* By back end, then abut_precision. */
-static contact_kernel *const kernels[ABUT_BACKEND_CUDA][2] = {
-    [ABUT_BACKEND_SCALAR] = {abut_contact_scalar_64, abut_contact_scalar_32},
+#define KERNELS(name)                                         \
+    {                                                         \
+        {abut_contact_##name##_64, abut_scene_##name##_64}, { \
+            abut_contact_##name##_32, abut_scene_##name##_32  \
+        }                                                     \
+    }
+static const struct {
+    contact_kernel *contact;
+    scene_kernel *scene;
+} kernels[ABUT_BACKEND_CUDA][2] = {
+    [ABUT_BACKEND_SCALAR] = KERNELS(scalar),
 #if defined(__x86_64__)
-    [ABUT_BACKEND_AVX2] = {abut_contact_avx2_64, abut_contact_avx2_32},
-    [ABUT_BACKEND_AVX512] = {abut_contact_avx512_64, abut_contact_avx512_32},
+    [ABUT_BACKEND_AVX2] = KERNELS(avx2),
+    [ABUT_BACKEND_AVX512] = KERNELS(avx512),
 #elif defined(__aarch64__)
-    [ABUT_BACKEND_NEON] = {abut_contact_neon_64, abut_contact_neon_32},
+    [ABUT_BACKEND_NEON] = KERNELS(neon),
 #endif
 };
 
@@ -49,7 +56,7 @@ bool abut_cpu_supports(abut_backend backend) {
         return __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq");
     }
 #endif
-    return kernels[backend][0] != NULL;
+    return kernels[backend][0].contact != NULL;
 }
 
 abut_backend abut_cpu_fastest(void) {
@@ -60,20 +67,30 @@ abut_backend abut_cpu_fastest(void) {
     return backend;
 }
 
-typedef struct {
-    contact_kernel *kernel;
-    const contact_job *job;
-} cpu_task;
+scene_kernel *abut_cpu_scene_kernel(abut_backend backend, abut_precision precision) {
+    return kernels[backend][precision].scene;
+}
 
-static void solve_range(const void *argument, long long begin, long long end) {
-    const cpu_task *task = argument;
+typedef struct {
+    range_task *task;
+    const void *argument;
+} wrapped_task;
+
+static void run_in_float_mode(const void *argument, long long begin, long long end) {
+    const wrapped_task *wrapped = argument;
     float_mode before = enter_float_mode();
-    task->kernel(task->job, begin, end);
+    wrapped->task(wrapped->argument, begin, end);
     leave_float_mode(&before);
+}
+
+void abut_cpu_run(thread_pool *pool, long long threads, range_task *task, const void *argument,
+                  long long count) {
+    wrapped_task wrapped = {task, argument};
+    abut_pool_run(pool, threads, run_in_float_mode, &wrapped, count);
 }
 
 void abut_cpu_solve(abut_backend backend, abut_precision precision, const contact_job *job,
                     thread_pool *pool, long long threads) {
-    cpu_task task = {kernels[backend][precision], job};
-    abut_pool_run(pool, threads, solve_range, &task, job->inner_count * job->outer_count);
+    abut_cpu_run(pool, threads, kernels[backend][precision].contact, job,
+                 job->inner_count * job->outer_count);
 }

@@ -300,3 +300,17 @@ abut_result abut_cuda_solve(cuda_modules *modules, int device, const abut_pairs_
     }
     return ABUT_OK;
 }
+
+abut_result abut_cuda_scene(cuda_modules *modules, int device, const abut_shapes *shapes,
+                            abut_precision precision, scene_job *job, void *stream,
+                            abut_error *error) {
+    module_key key = {
+        {shapes->user_sources, shapes->user_sources}, device, KERNEL_SCENE, (short)precision};
+    const abut_pairs_state tables = {.shapes_a = shapes, .shapes_b = shapes};
+    TRY(ensure_loaded(modules, key, &tables, error));
+    TRY(abut_cuda_prepare(device, shapes, error));
+    job->geoms.shapes =
+        abut_table_view(shapes, atomic_load(&shapes->device_copies[device]), precision);
+    return launch(find_module(modules, key), (long long)job->env_count * job->item_count,
+                  SUPPORT_BLOCK, job, stream, error);
+}

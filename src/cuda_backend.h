@@ -3,6 +3,7 @@
 #ifndef ABUT_SOURCE_CUDA_BACKEND_H
 #define ABUT_SOURCE_CUDA_BACKEND_H
 
+#include "scene/job.h"
 #include "table.h"
 
 /* The kernels, loaded on each device as it is first used. */
@@ -24,5 +25,10 @@ void abut_cuda_drop_table(const abut_shapes *shapes);
 
 abut_result abut_cuda_solve(cuda_modules *modules, int device, const abut_pairs_state *pairs,
                             contact_job *job, void *stream, abut_error *error);
+
+/* Launches the job's phase. */
+abut_result abut_cuda_scene(cuda_modules *modules, int device, const abut_shapes *shapes,
+                            abut_precision precision, scene_job *job, void *stream,
+                            abut_error *error);
 
 #endif

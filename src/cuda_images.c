@@ -19,10 +19,13 @@ EMBED_BOTH(newton_64)
 EMBED_BOTH(newton_32)
 EMBED_BOTH(support_64)
 EMBED_BOTH(support_32)
+EMBED_BOTH(scene_64)
+EMBED_BOTH(scene_32)
 
 const cuda_image abut_cuda_images[KERNEL_COUNT][2] = {
     {IMAGE(newton_64), IMAGE(newton_32)},
     {IMAGE(support_64), IMAGE(support_32)},
+    {IMAGE(scene_64), IMAGE(scene_32)},
 };
 #else
 const cuda_image abut_cuda_images[KERNEL_COUNT][2] = {{{0, 0}}};

@@ -39,3 +39,12 @@ abut_result abut_read_struct(void *to, size_t size, size_t least, const void *fr
     memset((char *)to + shared, 0, size - shared);
     return ABUT_OK;
 }
+
+abut_result abut_check_count(const char *owner, const char *name, int64_t count, int64_t least,
+                             int64_t most, abut_error *error) {
+    if (count < least || count > most) {
+        return REFUSE(error, "%s.%s is %lld; it must be from %lld to %lld", owner, name,
+                      (long long)count, (long long)least, (long long)most);
+    }
+    return ABUT_OK;
+}

@@ -25,6 +25,9 @@ void abut_set_error(abut_error *error, abut_result code, const char *format, ...
 abut_result abut_read_struct(void *to, size_t size, size_t least, const void *from,
                              const char *name, abut_error *error);
 
+abut_result abut_check_count(const char *owner, const char *name, int64_t count, int64_t least,
+                             int64_t most, abut_error *error);
+
 #define END_OF(type, member) (offsetof(type, member) + sizeof(((type *)0)->member))
 
 #endif

@@ -10,7 +10,7 @@ else()
   add_library(test_runner ALIAS PkgConfig::CRITERION)
 endif()
 
-foreach(name answers batches derivatives equations errors exact properties user_shapes)
+foreach(name answers batches derivatives equations errors exact properties scenes user_shapes)
   add_executable(test_${name} test_${name}.c)
   target_link_libraries(test_${name} PRIVATE abut_support test_runner Threads::Threads)
   add_test(NAME ${name} COMMAND test_${name} --jobs 1)

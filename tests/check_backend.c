@@ -4,6 +4,7 @@
  *   abut_check_backend NAME [PAIRS FOR EACH ORDERED PAIR OF SHAPES] */
 #include "audit.h"
 #include "exact_pairs.h"
+#include "scenes.h"
 #include "spoil.h"
 
 static int passed, failed;
@@ -107,6 +108,10 @@ int main(int argc, char **argv) {
             report(query ? "distances" : "exact shapes", &how,
                    check_exact_pairs(how.context, how.precision, query, each));
         }
+        report("a scene's list", &how,
+               check_scene(how.context, how.precision, ABUT_BROAD_PHASE_LIST, 12, each));
+        report("a scene's tree", &how,
+               check_scene(how.context, how.precision, ABUT_BROAD_PHASE_TREE, 37, each / 2 + 1));
         check_inputs(&sets[0], how, 64 * each + 3);
         check_inputs(&sets[5], how, 16 * each + 3);
         check_warm_states(&sets[0], how, 64 * each + 3);

@@ -2,10 +2,13 @@
 #ifndef ABUT_ABUT_H
 #define ABUT_ABUT_H
 
+#include "abut/bounds.h"
 #include "abut/contact.h"
 #include "abut/context.h"
 #include "abut/core.h"
 #include "abut/distance.h"
+#include "abut/scene.h"
 #include "abut/shapes.h"
+#include "abut/tree.h"
 
 #endif

@@ -49,8 +49,8 @@ typedef struct abut_field {
 static inline abut_field abut_strided(const void *data, int64_t pair_stride, int64_t env_stride,
                                       int64_t component_stride) {
     /* NOLINTNEXTLINE(performance-no-int-to-ptr): one type serves inputs and outputs */
-    abut_field field = {(void *)(uintptr_t)data, pair_stride, env_stride, component_stride};
-    return field;
+    abut_field made = {(void *)(uintptr_t)data, pair_stride, env_stride, component_stride};
+    return made;
 }
 
 /* data[component][pair], with `n_pairs` in each plane. This is the fastest layout. */

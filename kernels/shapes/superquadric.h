@@ -35,12 +35,14 @@ INLINE void superquadric_powers(int n, vector u, vector *lower, vector *upper) {
     *upper = n > 1 ? times(power, u) : power;
 }
 
-/* Sets φ from S = Σ uᵢⁿ, and returns S^(1/2n)/S. */
+/* Sets φ from S = Σ uᵢⁿ, over the root S^(1/2n). Its derivatives then take only 1/S, which this
+ * returns, and need not wait for the logarithm. */
 INLINE real superquadric_root(const body *shape, real sum, sample *at) {
-    real root = exp_base2(log_base2(sum) * shape->parameters[SUPERQUADRIC_ROOT]);
-    at->value = root - REAL(1);
+    real inverse_root = exp_base2(-log_base2(sum) * shape->parameters[SUPERQUADRIC_ROOT]);
+    at->value = REAL(1) - inverse_root;
+    at->magnitude = REAL(2) - inverse_root; /* to first order, which is all that is used */
     at->excess = shape->parameters[SUPERQUADRIC_BEND] + REAL(1); /* at the surface */
-    return root * reciprocal(sum);
+    return reciprocal(sum);
 }
 
 /* The gauge is within a factor 2 of the bound; holding the guess there keeps S from underflow. */

@@ -185,12 +185,13 @@ INLINE void take_if(mask better, const candidate *c, real score, candidate *best
     best->score = choose(better, score, best->score);
 }
 
-INLINE void select_points(manifold *m, candidate *list, int count, int most, real noise,
+INLINE void select_points(manifold *m, candidate *list, int count, int most, real noise, real spare,
                           bool sliding) {
     flat_vector origin = {REAL(0), REAL(0)};
     candidate first = {origin, REAL(0), REAL(-1), REAL(-LARGEST)};
     ROLLED for (int k = 0; k < count; k++) {
         real depth = height_at(&m->of[SIDE_A], list[k].at) - height_at(&m->of[SIDE_B], list[k].at);
+        list[k].score = choose(greater(-depth, spare), REAL(-LARGEST), list[k].score);
         take_if(greater(list[k].score, REAL(0)) & greater(depth, first.score + noise), &list[k],
                 depth, &first);
     }
@@ -241,14 +242,21 @@ INLINE void select_points(manifold *m, candidate *list, int count, int most, rea
     }
 }
 
-/* `sliding` asks for what the derivatives need. */
-OUTLINED void find_manifold(const solids *pair, const estimate *at, real sine, int most,
+/* Of an angle up to 0.5, and no less than rounding. */
+INLINE real sine_of(float angle) {
+    real x = splat((scalar)angle);
+    return maximum(x - REAL(1.0 / 6) * x * x * x, REAL(4 * LEVEL));
+}
+
+/* Corners more than `spare` farther apart than the main contact are left out. `sliding` asks for
+ * what the derivatives need. */
+OUTLINED void find_manifold(const solids *pair, const estimate *at, real sine, real spare, int most,
                             bool sliding, manifold *m) {
     const vector n = at->normal;
     vector normal_b = normal_of_b(pair, n);
     facet a = facet_of(&pair->shape[SIDE_A], at->points.a, n, sine);
     facet b = facet_of(&pair->shape[SIDE_B], at->points.b, normal_b, sine);
-    mask wide = negate(equal(a.count, REAL(1)) | equal(b.count, REAL(1)));
+    mask wide = negate(equal(a.count, REAL(1)) | equal(b.count, REAL(1)) | less(spare, REAL(0)));
     a.count = where(wide, a.count), b.count = where(wide, b.count);
     a.first_row = where(wide, a.first_row), b.first_row = where(wide, b.first_row);
     vector *axes = m->axes;
@@ -268,7 +276,7 @@ OUTLINED void find_manifold(const solids *pair, const estimate *at, real sine, i
     candidate list[2 * MOST_CORNERS];
     int count =
         clip_edges(m, SIDE_B, wide, noise, list, clip_edges(m, SIDE_A, wide, noise, list, 0));
-    select_points(m, list, count, most, noise, sliding);
+    select_points(m, list, count, most, noise, spare, sliding);
 }
 
 #endif

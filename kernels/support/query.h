@@ -14,13 +14,16 @@ INLINE vector without_noise(vector v) {
                        where(greater(absolute(v.z), REAL(NOISE)), v.z));
 }
 
-/* Returns the pair's unit of length. */
-OUTLINED real load_solids(const contact_job *job, searched *s) {
+/* Returns the pair's unit of length. `pair.growth` is already set. */
+OUTLINED real load_solids(const job_side *from_a, const job_side *from_b, const slots *slots_a,
+                          const slots *slots_b, int rotation_format, bool fitted_keep_sizes,
+                          searched *s) {
     solids *pair = &s->pair;
     const placement *a = &s->place[SIDE_A], *b = &s->place[SIDE_B];
-    pair->growth = job->query == QUERY_GROWTH, pair->plane = -1;
+    pair->plane = -1;
     ROLLED for (int side = 0; side < 2; side++) {
-        load_body(job, side, &s->pairs, &pair->shape[side], &s->place[side]);
+        load_body(side ? from_b : from_a, rotation_format, fitted_keep_sizes,
+                  side ? slots_b : slots_a, &pair->shape[side], &s->place[side]);
         pair->size[side] = extent_of(&pair->shape[side]);
         if (pair->shape[side].family == FAMILY_PLANE) {
             s->place[side].good_shape &= all_if(pair->plane < 0);
@@ -59,11 +62,7 @@ INLINE void fold(real *x, real *y, mask below) {
 }
 
 /* The last number is moved on by 4, which tells the state from zeros and from the Newton loop's. */
-INLINE estimate read_estimate(const contact_job *job, const slots *pairs, mask *usable) {
-    real w[WARM_VALUES] = {REAL(0)};
-    if (job->warm_in.data) {
-        read_reals(&job->warm_in, pairs, WARM_VALUES, w);
-    }
+INLINE estimate unpack_estimate(const real *w, mask *usable) {
     real x = w[6], y = w[7] - REAL(4), z = REAL(1) - absolute(x) - absolute(y);
     fold(&x, &y, less(z, REAL(0)));
     estimate at = {{vector_at(w), vector_at(w + 3)}, unit_vector(make_vector(x, y, z))};
@@ -72,15 +71,12 @@ INLINE estimate read_estimate(const contact_job *job, const slots *pairs, mask *
     return at;
 }
 
-INLINE void write_estimate(const contact_job *job, const searched *s) {
-    const estimate *at = &s->found.at;
+INLINE void pack_estimate(const estimate *at, real *w) {
     vector sizes = magnitudes(at->normal),
            n = scale(reciprocal(sizes.x + sizes.y + sizes.z), at->normal);
-    real w[WARM_VALUES];
     fold(&n.x, &n.y, less(n.z, REAL(0)));
     set_vector(w, at->points.a), set_vector(w + 3, at->points.b);
     w[6] = n.x, w[7] = n.y + REAL(4);
-    write_derivatives(&job->warm_out, &s->pairs, 0, 1, WARM_VALUES, w, s->ok);
 }
 
 /* Points at the very corner of a flat contact look like a kink. The whole contact set tells. */
@@ -88,7 +84,8 @@ INLINE void settle_degeneracy(searched *s, mask coincident) {
     linear_model *model = &s->found.model;
     mask doubtful = model->flat & greater(model->cone_dimension, REAL(0)) & negate(coincident);
     if (any_lane(doubtful)) {
-        find_manifold(&s->pair, &s->found.at, REAL(4 * LEVEL), 1, false, &s->patches);
+        find_manifold(&s->pair, &s->found.at, REAL(4 * LEVEL), REAL(LARGEST), 1, false,
+                      &s->patches);
         real room = choose(doubtful, REAL(2) - s->patches.dimension, REAL(2));
         model->cone_dimension = minimum(model->cone_dimension, room);
         model->flat &= negate(doubtful) | less(room, REAL(2)) | all_if(has_implicit(&s->pair));
@@ -97,10 +94,8 @@ INLINE void settle_degeneracy(searched *s, mask coincident) {
 
 OUTLINED void write_manifold(const contact_job *job, searched *s) {
     manifold *patches = &s->patches;
-    real angle = splat((scalar)job->manifold_angle);
-    real sine = maximum(angle - REAL(1.0 / 6) * angle * angle * angle, REAL(4 * LEVEL));
-    find_manifold(&s->pair, &s->found.at, sine, job->most_points, job->wanted & WANT_MANIFOLD_RATES,
-                  patches);
+    find_manifold(&s->pair, &s->found.at, sine_of(job->manifold_angle), REAL(LARGEST),
+                  job->most_points, job->wanted & WANT_MANIFOLD_RATES, patches);
     UNROLLED for (int k = 0; k < 2; k++) {
         patches->axes[k] = apply(&s->place[SIDE_A].frame, patches->axes[k]);
     }
@@ -116,13 +111,19 @@ OUTLINED void write_manifold(const contact_job *job, searched *s) {
 }
 
 INLINE void solve_by_support(const contact_job *job, searched *s) {
-    real unit = load_solids(job, s);
+    s->pair.growth = job->query == QUERY_GROWTH;
+    real unit = load_solids(&job->sides[SIDE_A], &job->sides[SIDE_B], &s->pairs, &s->pairs,
+                            job->rotation_format, false, s);
     const placement *a = &s->place[SIDE_A], *b = &s->place[SIDE_B];
     mask shapes = a->good_shape & b->good_shape,
          poses = a->good_pose & b->good_pose & (s->line.finite | negate(shapes));
     mask coincident = s->line.coincident & all_if(s->pair.growth && s->pair.plane < 0), warm;
-    estimate last = read_estimate(job, &s->pairs, &warm);
-    solve_solids(&s->pair, poses & shapes, warm & poses & shapes & negate(coincident), last,
+    real state[WARM_VALUES] = {REAL(0)};
+    if (job->warm_in.data) {
+        read_reals(&job->warm_in, &s->pairs, WARM_VALUES, state);
+    }
+    estimate last = unpack_estimate(state, &warm);
+    solve_solids(&s->pair, poses & shapes, warm & poses & shapes & negate(coincident), last, true,
                  &s->found);
     place_touch(&s->pair, s->place, &s->line, unit, &s->found, &s->contact);
 
@@ -146,7 +147,8 @@ INLINE void solve_by_support(const contact_job *job, searched *s) {
                    failure_flags(poses, shapes, s->ok) + where(s->ok, remarks));
     write_integers(&job->iterations, &s->pairs, s->found.evaluations);
     write_truths(&job->ok, &s->pairs, s->ok);
-    write_estimate(job, s);
+    pack_estimate(&s->found.at, state);
+    write_derivatives(&job->warm_out, &s->pairs, 0, 1, WARM_VALUES, state, s->ok);
     if (job->wanted & WANT_MANIFOLD) {
         write_manifold(job, s);
     }

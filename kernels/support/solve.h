@@ -153,8 +153,8 @@ INLINE void search_and_refine(const solids *pair, bool first, mask wanted, progr
     p->found.evaluations += found.evaluations;
 }
 
-/* `at` holds the warm state in the lanes of `warm`. */
-OUTLINED void solve_solids(const solids *pair, mask wanted, mask warm, estimate at,
+/* `at` holds the warm state in the lanes of `warm`. Unless `searching`, only those can converge. */
+OUTLINED void solve_solids(const solids *pair, mask wanted, mask warm, estimate at, bool searching,
                            answer *result) {
     if (pair->plane >= 0) {
         solve_with_plane(pair, wanted, result);
@@ -162,12 +162,12 @@ OUTLINED void solve_solids(const solids *pair, mask wanted, mask warm, estimate 
     }
     linear_model *m = &result->model;
     progress p = {at, {at, REAL(0), REAL(0), no_lanes()}, wanted, no_lanes(), REAL(0)};
-    if (any_lane(warm)) {
+    if (any_lane(warm) || !searching) {
         mask proved = refine(pair, warm, WARM_ROUNDS, &p.at, m, &p.found.evaluations);
         proved &= pair->growth ? all_lanes() : is_least_depth(pair, m);
         p.rough &= negate(any_lane(proved) ? is_supporting(pair, &m->next, proved) : proved);
     }
-    ROLLED for (int round = 0; round < 2; round++) {
+    ROLLED for (int round = 0; round < 2 && searching; round++) {
         mask left = p.rough & negate(p.overlapping | p.found.closed);
         if (any_lane(left) || (round == 0 && !any_lane(warm))) {
             search_and_refine(pair, round == 0, left, &p, m);
@@ -178,7 +178,7 @@ OUTLINED void solve_solids(const solids *pair, mask wanted, mask warm, estimate 
     result->converged = wanted & (negate(p.rough) | p.found.closed | p.overlapping);
     result->deep =
         p.overlapping & negate(p.found.closed) & (p.rough | negate(is_least_depth(pair, m)));
-    if (any_lane(p.rough)) {
+    if (any_lane(p.rough) && searching) {
         at = choose_estimate(p.rough, &p.found.at, &p.at);
         linearise_features(pair, &at, m);
         reconcile(pair, p.found.bound, &p.found.at);

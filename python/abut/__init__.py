@@ -1,9 +1,11 @@
 """Batched, differentiable contact kinematics for convex bodies, on NumPy, PyTorch and JAX."""
 
 from . import _native
+from ._broad_phase import Bounds, Tree, bounds
 from ._exact import Box, Capsule, Cone, Cylinder, Plane, Polygon, Polytope, TruncatedCone
 from ._queries import contact, distance
-from ._results import Contact, Distance, Status, WarmState
+from ._results import Collisions, Contact, Distance, Measures, Status, WarmState
+from ._scene import Scene
 from ._shape import Shape, ShapeTable
 from ._smooth import (
     Ellipsoid,
@@ -18,16 +20,20 @@ from ._smooth import (
 
 __version__: str = _native.VERSION
 __all__ = [
+    "Bounds",
     "Box",
     "Capsule",
+    "Collisions",
     "Cone",
     "Contact",
     "Cylinder",
     "Distance",
     "Ellipsoid",
+    "Measures",
     "Plane",
     "Polygon",
     "Polytope",
+    "Scene",
     "Shape",
     "ShapeTable",
     "SmoothBox",
@@ -37,9 +43,11 @@ __all__ = [
     "Status",
     "SuperCylinder",
     "Superellipsoid",
+    "Tree",
     "TruncatedCone",
     "UserShape",
     "WarmState",
+    "bounds",
     "contact",
     "distance",
 ]

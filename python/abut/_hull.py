@@ -46,7 +46,8 @@ def _distinct_faces(hull: Any, points: Any, areas: Any) -> tuple[Any, Any]:
 
 
 def _fewer_faces(A: Any, b: Any, points: Any, most: int) -> tuple[Any, Any]:
-    """From the bounding box along the points' own axes, cuts off the corners that stand out most."""
+    """From the bounding box along the points' own axes, cuts off the corners that stand out
+    most."""
     axes = np.linalg.svd(points - points.mean(0), full_matrices=False)[2]
     box = np.concatenate([axes, -axes])
     A, b = np.concatenate([box, A]), np.concatenate([(points @ box.T).max(0), b])

@@ -25,8 +25,22 @@ from ._fields import (
     trailing_axes,
 )
 
-jax.ffi.register_ffi_target("abut_solve", _native.xla_handler(False), platform="cpu")
-jax.ffi.register_ffi_target("abut_solve", _native.xla_handler(True), platform="CUDA")
+for _target, _for_scene in (("abut_solve", False), ("abut_scene", True)):
+    jax.ffi.register_ffi_target(_target, _native.xla_handler(_for_scene, False), platform="cpu")
+    jax.ffi.register_ffi_target(_target, _native.xla_handler(_for_scene, True), platform="CUDA")
+
+
+def gpu_of(array: Array) -> int:
+    """The GPU's number, or -1. A traced array is taken to be on the default device."""
+    traced = isinstance(array, jax.core.Tracer)
+    device = jax.local_devices()[0] if traced else next(iter(array.devices()))
+    return -1 if device.platform == "cpu" else int(device.local_hardware_id)
+
+
+def run_scene(numbers: tuple[int, ...], results: list[Any], arrays: list[Array]) -> list[Array]:
+    types = [jax.ShapeDtypeStruct(*each) for each in results]
+    call = jax.ffi.ffi_call("abut_scene", types, vmap_method="sequential")
+    return list(call(*arrays, call=np.array(numbers, np.int64)))
 
 
 def as_real(value: Any, precision: str | None, _: Array) -> Array:

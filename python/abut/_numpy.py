@@ -23,7 +23,7 @@ def solve(setting: Setting, inputs: dict[str, Array], outputs: tuple[str, ...]) 
     arrays = _native.solve_numpy(
         _tables.find(setting.key_a),
         _tables.find(setting.key_b),
-        setting[NATIVE_SETTINGS],
+        tuple(setting)[NATIVE_SETTINGS],
         tuple(inputs.get(name) for name in INPUTS),
         tuple(PLACE[name] for name in outputs),
     )

@@ -54,7 +54,7 @@ def _outputs(query: int, jacobians: bool | Iterable[str], hessian: bool, manifol
 _VALUES = [_outputs(query, False, False, False) for query in (GROWTH, DISTANCE)]
 
 
-def _split(name: str, pose: Pose) -> tuple[Array, Array]:
+def split_pose(name: str, pose: Pose) -> tuple[Array, Array]:
     if pose is None:
         return None, None
     if not isinstance(pose, (tuple, list)) or len(pose) != 2:  # noqa: UP038 (a union is slower)
@@ -184,8 +184,8 @@ def _solve(
         _VALUES[query] if plain else _outputs(query, jacobians, hessian, manifold)
     )
     settings = (_FORMATS[quat_order], threads, query, *patch)
-    pos_a, rot_a = _split("pose_a", pose_a)
-    pos_b, rot_b = _split("pose_b", pose_b)
+    pos_a, rot_a = split_pose("pose_a", pose_a)
+    pos_b, rot_b = split_pose("pose_b", pose_b)
     state = None if warm is None else warm.data
     given_inputs = (a._index, b._index, pos_a, rot_a, pos_b, rot_b, None, None, state)
 

@@ -26,6 +26,10 @@ class Status(enum.IntFlag):
     """The normal is one of many."""
     DEEP = 1 << 11
     """The depth parts the bodies, but is not proved to be the least that does."""
+    CONTACTS_FULL = 1 << 12
+    """A scene's environment had more contacts than room, and kept the deepest."""
+    PAIRS_FULL = 1 << 13
+    """Its broad phase found more pairs than `max_pairs`, and the last were not looked at."""
 
     @classmethod
     def _missing_(cls, value: Any) -> Any:
@@ -85,7 +89,22 @@ class WarmState:
         return cls(*leaves)
 
 
-class Result:
+class Arrays:
+    """Arrays by name, as a JAX pytree."""
+
+    def _flatten(self) -> tuple[tuple[Any, ...], tuple[str, ...]]:
+        names = tuple(sorted(self.__dict__))
+        return tuple(self.__dict__[name] for name in names), names
+
+    @classmethod
+    def _unflatten(cls, names: tuple[str, ...], leaves: tuple[Any, ...]) -> "Arrays":
+        result = cls()
+        for name, leaf in zip(names, leaves, strict=True):
+            setattr(result, name, leaf)
+        return result
+
+
+class Result(Arrays):
     """What both queries return, in arrays of the poses' type, precision and device.
 
     A failed pair has `ok` false, NaN values and zero derivatives. Each `d_` array has a last axis
@@ -157,17 +176,6 @@ class Result:
         extra = f", with {', '.join(derivatives)}" if derivatives else ""
         return f"{type(self).__name__}({', '.join(shown)}{extra})"
 
-    def _flatten(self) -> tuple[tuple[Any, ...], tuple[str, ...]]:
-        names = tuple(sorted(self.__dict__))
-        return tuple(self.__dict__[name] for name in names), names
-
-    @classmethod
-    def _unflatten(cls, names: tuple[str, ...], leaves: tuple[Any, ...]) -> "Result":
-        result = cls()
-        for name, leaf in zip(names, leaves, strict=True):
-            setattr(result, name, leaf)
-        return result
-
 
 class Contact(Result):
     """The growth contact of each pair."""
@@ -215,11 +223,76 @@ class Distance(Result):
     dd_distance_ab: Array = None
 
 
+class Collisions(Arrays):
+    """A scene's contacts, in order of geom_a and then geom_b, and each pair's deepest first.
+
+    Beyond an environment's `n_contacts`, indices are -1 and reals are 0.
+    """
+
+    n_contacts: Array
+    """[env], as are the next three."""
+    n_contacts_needed: Array
+    """More than `n_contacts` if only the deepest could be kept."""
+    n_pairs_needed: Array
+    """How many pairs the broad phase found."""
+    status: Array
+    """`Status` flags: full buffers, and the failures of geoms and pairs that gave no contacts."""
+    geom_a: Array
+    """[env, contact], as are the rest."""
+    geom_b: Array
+    link_a: Array
+    link_b: Array
+    pair_idx: Array
+    """The place in `Scene.pairs`; with a tree, -1 unless the pair was given."""
+    pos: Array
+    """[..., 3]: midway between the surfaces."""
+    normal: Array
+    """[..., 3]: from b to a, with Genesis's signs."""
+    penetration: Array
+    """Positive in overlap, with Genesis's signs."""
+    friction: Array = None
+    friction_torsional: Array = None
+    friction_rolling: Array = None
+    sol_params: Array = None
+
+    def __init__(self, **arrays: Array) -> None:
+        vars(self).update(arrays)
+
+    @property
+    def ok(self) -> Array:
+        """[env]: whether nothing failed and nothing was left out."""
+        return self.status == 0
+
+    def __repr__(self) -> str:
+        return f"Collisions(n_contacts={self.n_contacts})"
+
+
+class Measures(Arrays):
+    """alpha or the signed distance of each of a scene's pairs."""
+
+    value: Array
+    """[env, pair]: NaN where it is not `ok`."""
+    status: Array
+    d_value: Array = None
+    """[env, pair, dof]: by the joint coordinates."""
+    dd_value: Array = None
+    """[env, pair, dof, dof]."""
+
+    def __init__(self, **arrays: Array) -> None:
+        vars(self).update(arrays)
+
+    @property
+    def ok(self) -> Array:
+        return self.status & 0xFF == 0
+
+    def __repr__(self) -> str:
+        return f"Measures(value={self.value})"
+
+
 _WITNESS_FLAG, _NORMAL_FLAG = (
     int(Status.WITNESS_JACOBIAN_INVALID),
     int(Status.NORMAL_JACOBIAN_INVALID),
 )
 
-_frameworks.add_pytree(WarmState)
-_frameworks.add_pytree(Contact)
-_frameworks.add_pytree(Distance)
+for _kind in (WarmState, Contact, Distance, Collisions, Measures):
+    _frameworks.add_pytree(_kind)

@@ -82,34 +82,6 @@ namespace {
     throw std::invalid_argument(std::string(array.field->name) + reason);
 }
 
-void check(abut_result result, const abut_error &error) {
-    if (result == ABUT_ERROR_ARGUMENT) {
-        throw std::invalid_argument(error.message);
-    }
-    if (result != ABUT_OK) {
-        throw std::runtime_error(error.message);
-    }
-}
-
-abut_context *create_context(abut_backend backend) {
-    abut_context_options options = abut_default_context_options();
-    abut_error error{};
-    options.backend = backend, options.device = -1;
-    abut_context *context = abut_context_create(&options, &error);
-    check(error.code, error);
-    return context;
-}
-
-// Made on first use and never destroyed, since a framework's threads may outlive the interpreter.
-abut_context *context_for(bool on_gpu) {
-    if (on_gpu) {
-        static abut_context *const gpu = create_context(ABUT_BACKEND_CUDA);
-        return gpu;
-    }
-    static abut_context *const cpu = create_context(ABUT_BACKEND_CPU);
-    return cpu;
-}
-
 // A field, with a stride for each axis of the batch.
 struct Walk {
     abut_field *field;
@@ -160,6 +132,34 @@ Pinned &pinned() {
 }
 
 } // namespace
+
+void check(abut_result result, const abut_error &error) {
+    if (result == ABUT_ERROR_ARGUMENT) {
+        throw std::invalid_argument(error.message);
+    }
+    if (result != ABUT_OK) {
+        throw std::runtime_error(error.message);
+    }
+}
+
+abut_context *create_context(abut_backend backend, int device) {
+    abut_context_options options = abut_default_context_options();
+    abut_error error{};
+    options.backend = backend, options.device = device;
+    abut_context *context = abut_context_create(&options, &error);
+    check(error.code, error);
+    return context;
+}
+
+// Made on first use and never destroyed, since a framework's threads may outlive the interpreter.
+abut_context *context_for(bool on_gpu) {
+    if (on_gpu) {
+        static abut_context *const gpu = create_context(ABUT_BACKEND_CUDA, -1);
+        return gpu;
+    }
+    static abut_context *const cpu = create_context(ABUT_BACKEND_CPU, -1);
+    return cpu;
+}
 
 void Extents::append(int64_t extent) {
     if (rank == most_axes) {

@@ -68,10 +68,16 @@ struct Batch {
     void solve_as(Results results, Gradients gradients, Query query, Product pull_back);
 };
 
+// Throws the error, unless the result is ABUT_OK.
+void check(abut_result result, const abut_error &error);
+
+abut_context *create_context(abut_backend backend, int device);
+abut_context *context_for(bool on_gpu);
+
 // Keeps a table for good, under a key that compiled programs can hold in place of its address.
 void pin_table(int64_t key, const abut_shapes *shapes);
 const abut_shapes *pinned_table(int64_t key);
 
-void *xla_handler(bool on_gpu);
+void *xla_handler(bool for_scene, bool on_gpu);
 
 #endif

@@ -1,33 +1,14 @@
 // abut._native: shape tables, and solves on DLPack arrays. _native.pyi describes it.
-#include <nanobind/nanobind.h>
-#include <nanobind/ndarray.h>
-#include <nanobind/stl/array.h>
-#include <nanobind/stl/vector.h>
+#include "binding.h"
 
 #define NPY_NO_DEPRECATED_API NPY_1_23_API_VERSION
 #include <numpy/arrayobject.h>
 
-#include "batch.h"
-
-namespace nb = nanobind;
-
 namespace {
 
 using Numbers = std::vector<double>;
-using Triple = std::array<double, 3>;
 using Pair = std::array<double, 2>;
 using Settings = std::array<int64_t, setting_count>;
-using AnyArray = nb::ndarray<nb::ro>;
-
-struct Table {
-    abut_shapes *shapes;
-    bool pinned = false;
-
-    explicit Table(abut_shapes *made) : shapes(made) {}
-    Table(const Table &) = delete;
-    Table &operator=(const Table &) = delete;
-    ~Table() { abut_shapes_destroy(pinned ? nullptr : shapes); }
-};
 
 template <typename Constructor, typename... Arguments>
 Table *make(Constructor constructor, Arguments... arguments) {
@@ -125,31 +106,8 @@ struct Call {
     }
 
     void add(const Field &field, nb::handle source) {
-        AnyArray from;
-        if (!nb::try_cast(source, from, false)) {
-            throw std::invalid_argument(std::string(field.name) + " cannot be read through DLPack");
-        }
-        nb::dlpack::dtype type = from.dtype();
-        bool real = type == nb::dtype<float>() || type == nb::dtype<double>(),
-             whole = type == nb::dtype<int32_t>();
-        if (!(real || whole || type == nb::dtype<bool>()) ||
-            (from.device_type() == nb::device::cpu::value) == batch.on_gpu) {
-            throw std::invalid_argument(std::string(field.name) + " has the wrong dtype or device");
-        }
-        Array array{&field,
-                    const_cast<void *>(from.data()),
-                    {},
-                    {},
-                    real    ? Element::real
-                    : whole ? Element::int32
-                            : Element::boolean,
-                    type.bits / 8};
-        for (size_t axis = 0; axis < from.ndim(); axis++) {
-            array.shape.append(static_cast<int64_t>(from.shape(axis)));
-            array.strides[axis] = from.stride(axis);
-        }
-        batch.arrays.push_back(array);
-        held.push_back(std::move(from));
+        batch.arrays.push_back(read_array(field.name, source, batch.on_gpu, held));
+        batch.arrays.back().field = &field;
     }
 
     void solve() {
@@ -228,6 +186,34 @@ nb::list solve_numpy(const Table &a, const Table &b, const Settings &settings,
 
 } // namespace
 
+Array read_array(const char *name, nb::handle source, bool on_gpu, std::vector<AnyArray> &held) {
+    AnyArray from;
+    if (!nb::try_cast(source, from, false)) {
+        throw std::invalid_argument(std::string(name) + " cannot be read through DLPack");
+    }
+    nb::dlpack::dtype type = from.dtype();
+    bool real = type == nb::dtype<float>() || type == nb::dtype<double>(),
+         whole = type == nb::dtype<int32_t>();
+    if (!(real || whole || type == nb::dtype<bool>()) ||
+        (from.device_type() == nb::device::cpu::value) == on_gpu) {
+        throw std::invalid_argument(std::string(name) + " has the wrong dtype or device");
+    }
+    Array array{nullptr,
+                const_cast<void *>(from.data()),
+                {},
+                {},
+                real    ? Element::real
+                : whole ? Element::int32
+                        : Element::boolean,
+                type.bits / 8};
+    for (size_t axis = 0; axis < from.ndim(); axis++) {
+        array.shape.append(static_cast<int64_t>(from.shape(axis)));
+        array.strides[axis] = from.stride(axis);
+    }
+    held.push_back(std::move(from));
+    return array;
+}
+
 NB_MODULE(_native, m) {
     if (_import_array() < 0) {
         throw nb::python_error();
@@ -242,9 +228,11 @@ NB_MODULE(_native, m) {
         });
     define_constructors(m);
     define_exact_constructors(m);
+    define_scenes(m);
     m.def("solve", solve);
     m.def("solve_numpy", solve_numpy);
-    m.def("xla_handler", [](bool on_gpu) { return nb::capsule(xla_handler(on_gpu)); });
+    m.def("xla_handler",
+          [](bool for_scene, bool on_gpu) { return nb::capsule(xla_handler(for_scene, on_gpu)); });
 
     nb::list described;
     for (const Field &field : fields()) {

@@ -1,17 +1,17 @@
-// The handlers that JAX calls. Their one attribute is an int64 array: two pinned tables' keys, the
-// other settings, and then the field of each argument and result.
+// The handlers that JAX calls. Their one attribute is an int64 array: some settings, and then the
+// field of each argument and result. For pairs the settings are two pinned tables' keys and a
+// Batch's own, and for a scene they are a SceneCall.
+#include <cstring>
 #include <stdexcept>
 
-#include "batch.h"
+#include "scene.h"
 #include "xla_abi.h"
 
 namespace {
 
 using namespace xla_abi;
 
-constexpr int64_t settings = 2 + setting_count;
-
-Array to_array(const Buffer &buffer, int64_t field) {
+Array to_array(const Buffer &buffer) {
     if (buffer.type != boolean && buffer.type != int32 && buffer.type != float32 &&
         buffer.type != float64) {
         throw std::invalid_argument("abut was given an array of a type that it does not take");
@@ -19,14 +19,8 @@ Array to_array(const Buffer &buffer, int64_t field) {
     Element element = buffer.type == boolean ? Element::boolean
                       : buffer.type == int32 ? Element::int32
                                              : Element::real;
-    Array array{&fields().at(field),
-                buffer.data,
-                {},
-                {},
-                element,
-                buffer.type == boolean   ? 1
-                : buffer.type == float64 ? 8
-                                         : 4};
+    Array array{nullptr, buffer.data, {},
+                {},      element,     buffer.type == boolean ? 1 : buffer.type == float64 ? 8 : 4};
     for (int64_t axis = 0; axis < buffer.rank; axis++) {
         array.shape.append(buffer.extents[axis]);
     }
@@ -34,7 +28,8 @@ Array to_array(const Buffer &buffer, int64_t field) {
     return array;
 }
 
-void solve(const CallFrame &frame, bool on_gpu, void *stream) {
+void solve(const CallFrame &frame, bool for_scene, bool on_gpu, void *stream) {
+    const int64_t settings = for_scene ? sizeof(SceneCall) / sizeof(int64_t) : 2 + setting_count;
     const auto *call = frame.attributes.count == 1
                            ? static_cast<ArrayAttribute *>(frame.attributes.each[0])
                            : nullptr;
@@ -44,18 +39,28 @@ void solve(const CallFrame &frame, bool on_gpu, void *stream) {
         throw std::invalid_argument("abut's handler was called with the wrong attributes");
     }
     const auto *numbers = static_cast<const int64_t *>(call->data);
-    Batch batch(pinned_table(numbers[0]), pinned_table(numbers[1]), numbers + 2);
-    batch.options.stream = stream, batch.on_gpu = on_gpu;
-    numbers += settings;
+    std::vector<Array> arrays;
     for (const Buffers *buffers : {&frame.arguments, &frame.results}) {
         for (int64_t k = 0; k < buffers->count; k++) {
-            batch.arrays.push_back(to_array(*buffers->each[k], *numbers++));
+            arrays.push_back(to_array(*buffers->each[k]));
         }
+    }
+    if (for_scene) {
+        SceneCall own{};
+        std::memcpy(&own, numbers, sizeof own);
+        run_scene(own, numbers + settings, arrays, on_gpu, stream);
+        return;
+    }
+    Batch batch(pinned_table(numbers[0]), pinned_table(numbers[1]), numbers + 2);
+    batch.options.stream = stream, batch.on_gpu = on_gpu, batch.arrays = std::move(arrays);
+    numbers += settings;
+    for (Array &array : batch.arrays) {
+        array.field = &fields().at(*numbers++);
     }
     batch.solve();
 }
 
-template <bool on_gpu> void *handle(CallFrame *frame) {
+template <bool for_scene, bool on_gpu> void *handle(CallFrame *frame) {
     if (frame->header.extension && frame->header.extension->type == metadata_extension) {
         Metadata *metadata =
             reinterpret_cast<MetadataExtension *>(frame->header.extension)->metadata;
@@ -68,7 +73,7 @@ template <bool on_gpu> void *handle(CallFrame *frame) {
         return error;
     }
     try {
-        solve(*frame, on_gpu, request.stream);
+        solve(*frame, for_scene, on_gpu, request.stream);
         return nullptr;
     } catch (const std::exception &failure) {
         ErrorRequest error{{sizeof error, nullptr}, failure.what(), invalid_argument};
@@ -78,6 +83,8 @@ template <bool on_gpu> void *handle(CallFrame *frame) {
 
 } // namespace
 
-void *xla_handler(bool on_gpu) {
-    return reinterpret_cast<void *>(on_gpu ? handle<true> : handle<false>);
+void *xla_handler(bool for_scene, bool on_gpu) {
+    auto *for_pairs = on_gpu ? handle<false, true> : handle<false, false>;
+    auto *for_scenes = on_gpu ? handle<true, true> : handle<true, false>;
+    return reinterpret_cast<void *>(for_scene ? for_scenes : for_pairs);
 }

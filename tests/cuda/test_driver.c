@@ -136,6 +136,29 @@ Test(driver, host_arrays_go_to_the_cpu_or_are_refused) {
     free_batch(&b), abut_context_destroy(either), abut_context_destroy(how.context);
 }
 
+Test(stand_in, a_scenes_step_only_enqueues_kernels) {
+    run how = on_gpu();
+    abut_scene_info info = abut_default_scene_info();
+    abut_scene_options options = abut_default_scene_options();
+    info.n_geoms = 4, info.shapes = set.table, options.dense = 1,
+    options.broad_phase = ABUT_BROAD_PHASE_TREE;
+    abut_scene *scene = abut_scene_create(how.context, &info, &options, NULL);
+    abut_geoms_state geoms = abut_default_geoms();
+    abut_collisions_state found = abut_default_collisions();
+    abut_measures_state measures = abut_default_measures();
+    int32_t *needed = abut_allocate(how.context, sizeof *needed, NULL), count = 0;
+    geoms.n_geoms = 4, found.n_contacts_needed = abut_single(needed);
+    int64_t blocked = state->calls_that_block, allocations = state->allocations;
+    state->capturing = true;
+    cr_assert(abut_scene_collide(scene, &geoms, &found, NULL, NULL) == ABUT_OK);
+    cr_assert(abut_scene_measure(scene, &geoms, NULL, &measures, NULL, NULL) == ABUT_OK);
+    state->capturing = false;
+    cr_assert(state->calls_that_block == blocked && state->allocations == allocations);
+    cr_assert(abut_copy(how.context, &count, needed, sizeof count, NULL, NULL) == ABUT_OK &&
+              count == 6);
+    abut_free(how.context, needed), abut_scene_destroy(scene), abut_context_destroy(how.context);
+}
+
 /* Even the first solve, which copies the shape table. */
 Test(driver, a_solve_can_be_captured_from_the_callers_stream) {
     run how = on_gpu();
@@ -294,7 +317,7 @@ Test(stand_in, a_context_with_no_device_of_its_own_opens_only_the_one_it_solves_
     staged s;
     stage(&s, &b, how);
     cr_assert(abut_contact(lazy, &s.pairs, &s.contacts, NULL, NULL) == ABUT_OK);
-    cr_assert(state->last_device == 1 && state->modules == 5);
+    cr_assert(state->last_device == 1 && state->modules == 7);
     free_staged(&s), free_batch(&b), abut_context_destroy(lazy), abut_context_destroy(how.context);
 }
 

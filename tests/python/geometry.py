@@ -249,7 +249,8 @@ _LATTICE = np.array(list(itertools.product([-1, -0.5, 0, 0, 0.5, 1], repeat=3)))
 
 
 def aligned_poses(a, b, count, random):
-    """Axes parallel or nearly so; offsets symmetric or not; exactly touching, resting, or neither."""
+    """Axes parallel or nearly so; offsets symmetric or not; exactly touching, resting, or
+    neither."""
     tiny = random.choice(
         [0, 0, 0, 0, 1e-2, 1e-4, 1e-6, 1e-8, 1e-12], (2, count, 1)
     ) * random.normal(size=(2, count, 3))

@@ -60,7 +60,9 @@ def test_two_processes_equal_one():
     assert one == two and "4096 environments" in one
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/user-shapes.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/python.md", "docs/scenes.md", "docs/user-shapes.md"]
+)
 def test_the_manuals_examples(page):
     blocks = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
     assert blocks

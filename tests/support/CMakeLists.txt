@@ -1,6 +1,6 @@
 # What the tests and the benchmark share. It needs no test framework.
 add_library(abut_support STATIC EXCLUDE_FROM_ALL
-  audit.c batch.c catalogue.c exact_pairs.c oracle.c poses.c random_shapes.c reference.c spoil.c staging.c)
+  audit.c batch.c catalogue.c exact_pairs.c oracle.c poses.c random_shapes.c reference.c scenes.c spoil.c staging.c)
 target_include_directories(abut_support PUBLIC .)
 target_compile_definitions(abut_support PRIVATE ABUT_DATA_FOLDER="${PROJECT_SOURCE_DIR}/tests/data")
 target_link_libraries(abut_support PUBLIC abut m)

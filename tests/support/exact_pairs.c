@@ -20,8 +20,7 @@ enum {
 };
 enum { AT_INDEX_A, AT_INDEX_B, AT_STATUS, AT_ITERATIONS, AT_COUNT, INTEGERS };
 
-/* One of every exact shape, a plane last, and smooth shapes to go with them. */
-static abut_shapes *mixed_table(void) {
+abut_shapes *mixed_table(void) {
     static const double sizes[3] = {0.6, 0.4, 0.5}, center[3] = {0.05, 0, -0.1},
                         b[5] = {0.5, 0.4, 0.5, 0.6, 0.3};
     static const double A[15] = {1, 1, 1, 1, -1, -1, -1, 1, -1, -1, -1, 1, 0, 0, 1},
@@ -146,10 +145,10 @@ finding check_exact_pairs(abut_context *context, abut_precision precision, bool 
             const int32_t *own = integers[1] + pair * INTEGERS,
                           *other = integers[0] + pair * INTEGERS;
             int flags = own[AT_STATUS] | other[AT_STATUS];
-            double error =
-                flags & ABUT_STATUS_DEEP
-                    ? 0
-                    : difference(got, expected, AT_MEASURE, AT_NORMAL) / (single ? (distance ? 4e-5 : 1e-5) : 1e-9);
+            double error = flags & ABUT_STATUS_DEEP
+                               ? 0
+                               : difference(got, expected, AT_MEASURE, AT_NORMAL) /
+                                     (single ? (distance ? 4e-5 : 1e-5) : 1e-9);
             error = flags & ABUT_STATUS_FAILED ? INFINITY : error;
             worst = error > worst.error ? (finding){error, ALPHA, pair} : worst;
             unlike += flags & ~ABUT_STATUS_DEEP || own[AT_COUNT] != other[AT_COUNT] ||

@@ -4,6 +4,9 @@
 
 #include "audit.h"
 
+/* One of every exact shape, a plane last, and smooth shapes to go with them. */
+abut_shapes *mixed_table(void);
+
 /* `each` poses of every ordered pair: cold with every kind of output, and then warm. */
 finding check_exact_pairs(abut_context *context, abut_precision precision, bool distance,
                           int64_t each);

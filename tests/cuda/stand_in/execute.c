@@ -270,6 +270,9 @@ static void execute(thread *t, const instruction *i) {
         *to = b & low, slots[i->operands[1]] = b >> half & low;
     } else if (i->opcode == OP_mov || i->opcode == OP_cvta) {
         *to = i->braces == 1 ? (a & low) | (b & low) << half : integer(a, i->type);
+    } else if (i->opcode == OP_bfi) {
+        uint64_t field = ((1ULL << (slots[i->operands[4]] & 63)) - 1) << (c & 63);
+        *to = integer((b & ~field) | (a << (c & 63) & field), i->type);
     } else if (i->opcode == OP_selp) {
         *to = c & 1 ? a : b;
     } else if (i->opcode == OP_setp && i->count == 3) {

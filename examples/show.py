@@ -1,0 +1,64 @@
+"""The command line and the pictures that the examples share."""
+
+import argparse
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+from mpl_toolkits.mplot3d.art3d import Poly3DCollection
+from scipy.spatial.transform import Rotation
+
+import abut
+
+
+def arguments(description: str | None, picture: str) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--device", default="cpu", help="a PyTorch device, such as cuda")
+    parser.add_argument("--small", action="store_true", help="a quick version")
+    parser.add_argument("--picture", default=picture, help="the file to write")
+    return parser.parse_args()
+
+
+def host(array: Any) -> Any:
+    return array.detach().cpu().numpy() if hasattr(array, "detach") else np.asarray(array)
+
+
+class Picture:
+    """Bodies and lines in three dimensions. All faces are sorted together, so they hide each other."""
+
+    def __init__(self, axes: Any = None) -> None:
+        self.axes = axes or plt.figure(figsize=(8, 4.5)).add_axes((0, 0, 1, 1), projection="3d")
+        self.axes.computed_zorder = False
+        self.faces: list[Any] = []
+        self.colours: list[Any] = []
+
+    def body(self, shape: abut.Shape, pos: Any, rot: Any = None, colour: Any = "lightgrey", resolution: int = 20) -> None:
+        """`rot` is a quaternion or a matrix."""
+        vertices, triangles = shape.mesh(resolution)
+        if rot is not None:
+            rot = host(rot)
+            vertices = (Rotation.from_matrix(rot) if rot.ndim == 2 else Rotation.from_quat(np.roll(rot, -1))).apply(vertices)
+        faces = (vertices + host(pos))[triangles]
+        normals = np.cross(faces[:, 1] - faces[:, 0], faces[:, 2] - faces[:, 0])
+        light = normals @ (0.3, -0.5, 0.8) / (np.linalg.norm(normals, axis=-1) + 1e-30)
+        self.faces.append(faces)
+        self.colours.append(np.outer(0.72 + 0.27 * light, plt.matplotlib.colors.to_rgb(colour)))
+
+    def line(self, points: Any, **style: Any) -> None:
+        self.axes.plot(*host(points).T, **style)
+
+    def finish(self, elevation: float = 25, azimuth: float = -60, zoom: float = 1.3) -> None:
+        faces, colours = np.concatenate(self.faces), np.concatenate(self.colours)
+        self.axes.add_collection3d(Poly3DCollection(faces, facecolors=colours, edgecolors=colours, linewidths=0.3, zorder=1))
+        low, high = faces.min((0, 1)), faces.max((0, 1))
+        self.axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), zlim=(low[2], high[2]))
+        self.axes.set_box_aspect(high - low, zoom=zoom)
+        self.axes.view_init(elevation, azimuth)
+        self.axes.set_axis_off()
+        for artist in self.axes.get_children():
+            artist.set_clip_on(False)
+
+    def save(self, path: str, **view: float) -> None:
+        self.finish(**view)
+        self.axes.figure.savefig(path, dpi=110)
+        print(f"Wrote {path}")

@@ -1,0 +1,84 @@
+/* Packs work into vectors whose lanes are of one kind. It is for CPUs alone. */
+#ifndef ABUT_BUCKETS_H
+#define ABUT_BUCKETS_H
+
+#include "load.h"
+
+#define BUCKET_BITS 7
+#define BUCKETS (1 << BUCKET_BITS)
+#define PROBES 6
+
+typedef void vector_task(const void *argument, const slots *lanes, unsigned long long kind);
+
+typedef struct {
+    vector_task *task;
+    const void *argument;
+    int current;
+    unsigned char count[BUCKETS];
+    unsigned long long kind[BUCKETS]; /* read only while its bucket holds something */
+    slots waiting[BUCKETS];
+} packer;
+
+INLINE void begin_packing(packer *p, vector_task *task, const void *argument) {
+    p->task = task, p->argument = argument, p->current = 0;
+    __builtin_memset(p->count, 0, sizeof p->count);
+}
+
+/* Spare lanes repeat the first. */
+STAGE void flush_bucket(packer *p, int bucket) {
+    slots *lanes = &p->waiting[bucket];
+    for (int lane = p->count[bucket]; lane < LANES; lane++) {
+        lanes->inner[lane] = lanes->inner[0], lanes->outer[lane] = lanes->outer[0];
+    }
+    lanes->consecutive = true;
+    UNROLLED for (int lane = 1; lane < LANES; lane++) {
+        lanes->consecutive &=
+            lanes->outer[lane] == lanes->outer[0] && lanes->inner[lane] == lanes->inner[0] + lane;
+    }
+    p->count[bucket] = 0;
+    p->task(p->argument, lanes, p->kind[bucket]);
+}
+
+/* The bucket that holds this kind, or else an empty one: the fullest is solved to make room. */
+INLINE int find_bucket(packer *p, unsigned long long kind) {
+    int home = (int)(kind * 0x9e3779b97f4a7c15ULL >> (64 - BUCKET_BITS)), spare = home;
+    for (int probe = 0; probe < PROBES; probe++) {
+        int next = (home + probe) % BUCKETS;
+        if (p->count[next] > 0 && p->kind[next] == kind) {
+            return next;
+        }
+        if (p->count[spare] > 0 && (p->count[next] == 0 || p->count[next] > p->count[spare])) {
+            spare = next;
+        }
+    }
+    if (p->count[spare] > 0) {
+        flush_bucket(p, spare);
+    }
+    p->kind[spare] = kind;
+    return spare;
+}
+
+INLINE void pack(packer *p, unsigned long long kind, long long inner, long long outer) {
+    if (p->count[p->current] == 0 || p->kind[p->current] != kind) {
+        p->current = find_bucket(p, kind);
+    }
+    int lane = p->count[p->current]++;
+    p->waiting[p->current].inner[lane] = inner, p->waiting[p->current].outer[lane] = outer;
+    if (lane == LANES - 1) {
+        flush_bucket(p, p->current);
+    }
+}
+
+INLINE void end_packing(packer *p) {
+    for (int bucket = 0; bucket < BUCKETS; bucket++) {
+        if (p->count[bucket] > 0) {
+            flush_bucket(p, bucket);
+        }
+    }
+}
+
+INLINE unsigned long long group_of(const job_side *side, long long inner, long long outer) {
+    return (unsigned long long)header_of(side, inner, outer)->group;
+}
+
+#endif
