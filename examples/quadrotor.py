@@ -38,10 +38,24 @@ def attitude(acceleration: torch.Tensor) -> torch.Tensor:
 def optimise(paths: int, steps: int, device: str) -> tuple[Any, Any]:
     """Each path's control points, and its effort. Those at the ends hold it at rest."""
     basis = BSpline(KNOTS, np.eye(CONTROLS), 4)
-    position, acceleration = (torch.tensor(basis(np.linspace(0, SECONDS, 64), order)).float().to(device) for order in (0, 2))
-    line = torch.tensor(np.pad(np.linspace(START, GOAL, CONTROLS - 4), ((2, 2), (0, 0)), "edge")).float().to(device)
-    detours = torch.randn(paths, 3, 3, generator=torch.Generator().manual_seed(0)) * torch.tensor([0, 0.9, 0.4])
-    free = torch.nn.functional.interpolate(detours.mT, CONTROLS - 6, mode="linear").mT.to(device).clone().requires_grad_()
+    position, acceleration = (
+        torch.tensor(basis(np.linspace(0, SECONDS, 64), order)).float().to(device)
+        for order in (0, 2)
+    )
+    line = (
+        torch.tensor(np.pad(np.linspace(START, GOAL, CONTROLS - 4), ((2, 2), (0, 0)), "edge"))
+        .float()
+        .to(device)
+    )
+    detours = torch.randn(paths, 3, 3, generator=torch.Generator().manual_seed(0)) * torch.tensor(
+        [0, 0.9, 0.4]
+    )
+    free = (
+        torch.nn.functional.interpolate(detours.mT, CONTROLS - 6, mode="linear")
+        .mT.to(device)
+        .clone()
+        .requires_grad_()
+    )
     optimiser, warm = torch.optim.Adam([free], 0.08), None
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, steps)
     for step in range(steps):
@@ -50,13 +64,18 @@ def optimise(paths: int, steps: int, device: str) -> tuple[Any, Any]:
         pose = where[..., None, :], attitude(pull)[..., None, :]
         c = abut.contact(TABLE, (PLACES, None), DRONE, pose, warm=warm)
         effort, warm = pull.square().sum(-1).mean(-1), c.warm
-        closeness = torch.relu(1.25 - c.alpha).square().sum((1, 2)) + torch.relu(0.4 - where[..., 2]).square().sum(1)
+        closeness = torch.relu(1.25 - c.alpha).square().sum((1, 2)) + torch.relu(
+            0.4 - where[..., 2]
+        ).square().sum(1)
         optimiser.zero_grad()
         (effort + 60 * closeness).sum().backward()
         optimiser.step()
         schedule.step()
         if step % 20 == 0:
-            print(f"step {step:3}: {(c.alpha.amin((1, 2)) > 1).sum()} of {paths} paths clear at their knots")
+            print(
+                f"step {step:3}: {(c.alpha.amin((1, 2)) > 1).sum()} of {paths} paths clear at "
+                "their knots"
+            )
     return show.host(controls).astype(float), show.host(effort)
 
 
@@ -66,7 +85,9 @@ def reach(shape: Any, n: Any) -> Any:
         return shape.radius * np.hypot(n[..., 0], n[..., 1]) + shape.half_length * abs(n[..., 2])
     if isinstance(shape, abut.Box):
         return abs(n) @ shape.half_extents
-    return np.linalg.norm(n * (shape.radius if isinstance(shape, abut.Sphere) else shape.semi_axes), axis=-1)
+    return np.linalg.norm(
+        n * (shape.radius if isinstance(shape, abut.Sphere) else shape.semi_axes), axis=-1
+    )
 
 
 def is_proved_free(controls: Any, samples: int = 600) -> bool:
@@ -75,12 +96,21 @@ def is_proved_free(controls: Any, samples: int = 600) -> bool:
     path, times = BSpline(KNOTS, controls, 4), np.linspace(0, SECONDS, samples)
     speed, jerk = (np.linalg.norm(path.derivative(order).c, axis=-1).max() for order in (1, 3))
     least_thrust = GRAVITY[2] + path.derivative(2).c[:, 2].min()
-    (radius, _, height), where, pull = DRONE.semi_axes, path(times)[:, None], path(times, 2)[:, None]
+    (radius, _, height), where, pull = (
+        DRONE.semi_axes,
+        path(times)[:, None],
+        path(times, 2)[:, None],
+    )
     drift = (speed + radius * jerk / least_thrust) * times[1] / 2
-    n = abut.distance(TABLE, (PLACES, None), DRONE, (where, attitude(torch.tensor(pull)).numpy())).normal
+    n = abut.distance(
+        TABLE, (PLACES, None), DRONE, (where, attitude(torch.tensor(pull)).numpy())
+    ).normal
     tilt = (n * (pull + GRAVITY)).sum(-1) / np.linalg.norm(pull + GRAVITY, axis=-1)
     apart = (n * (where - PLACES)).sum(-1) - np.sqrt(radius**2 + (height**2 - radius**2) * tilt**2)
-    return least_thrust > 0 and all((apart[:, k] - reach(shape, n[:, k]) > drift).all() for k, (shape, _) in enumerate(OBSTACLES))
+    return least_thrust > 0 and all(
+        (apart[:, k] - reach(shape, n[:, k]) > drift).all()
+        for k, (shape, _) in enumerate(OBSTACLES)
+    )
 
 
 def main() -> int:
@@ -99,7 +129,7 @@ def main() -> int:
     picture.line(best(times), color="tab:red")
     for time in np.linspace(0.1, 0.9, 11) * SECONDS:
         picture.body(DRONE, best(time), attitude(torch.tensor(best(time, 2))), "tab:orange", 10)
-    picture.save(options.picture, elevation=35, azimuth=-75, zoom=1.9)
+    picture.save(options.picture, elevation=35, azimuth=-75, zoom=1.7)
     return 0
 
 

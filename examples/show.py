@@ -24,7 +24,8 @@ def host(array: Any) -> Any:
 
 
 class Picture:
-    """Bodies and lines in three dimensions. All faces are sorted together, so they hide each other."""
+    """Bodies and lines in three dimensions. All faces are sorted together, so they hide each
+    other."""
 
     def __init__(self, axes: Any = None) -> None:
         self.axes = axes or plt.figure(figsize=(8, 4.5)).add_axes((0, 0, 1, 1), projection="3d")
@@ -32,12 +33,21 @@ class Picture:
         self.faces: list[Any] = []
         self.colours: list[Any] = []
 
-    def body(self, shape: abut.Shape, pos: Any, rot: Any = None, colour: Any = "lightgrey", resolution: int = 20) -> None:
+    def body(
+        self,
+        shape: abut.Shape,
+        pos: Any,
+        rot: Any = None,
+        colour: Any = "lightgrey",
+        resolution: int = 20,
+    ) -> None:
         """`rot` is a quaternion or a matrix."""
         vertices, triangles = shape.mesh(resolution)
         if rot is not None:
             rot = host(rot)
-            vertices = (Rotation.from_matrix(rot) if rot.ndim == 2 else Rotation.from_quat(np.roll(rot, -1))).apply(vertices)
+            vertices = (
+                Rotation.from_matrix(rot) if rot.ndim == 2 else Rotation.from_quat(np.roll(rot, -1))
+            ).apply(vertices)
         faces = (vertices + host(pos))[triangles]
         normals = np.cross(faces[:, 1] - faces[:, 0], faces[:, 2] - faces[:, 0])
         light = normals @ (0.3, -0.5, 0.8) / (np.linalg.norm(normals, axis=-1) + 1e-30)
@@ -49,7 +59,11 @@ class Picture:
 
     def finish(self, elevation: float = 25, azimuth: float = -60, zoom: float = 1.3) -> None:
         faces, colours = np.concatenate(self.faces), np.concatenate(self.colours)
-        self.axes.add_collection3d(Poly3DCollection(faces, facecolors=colours, edgecolors=colours, linewidths=0.3, zorder=1))
+        self.axes.add_collection3d(
+            Poly3DCollection(
+                faces, facecolors=colours, edgecolors=colours, linewidths=0.3, zorder=1
+            )
+        )
         low, high = faces.min((0, 1)), faces.max((0, 1))
         self.axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), zlim=(low[2], high[2]))
         self.axes.set_box_aspect(high - low, zoom=zoom)

@@ -9,7 +9,14 @@ import torch
 import abut
 
 # Denavit-Hartenberg (d, a, twist) of each joint.
-JOINTS = [(0.1273, 0, math.pi / 2), (0, -0.612, 0), (0, -0.5723, 0), (0.163941, 0, math.pi / 2), (0.1157, 0, -math.pi / 2), (0.0922, 0, 0)]
+JOINTS = [
+    (0.1273, 0, math.pi / 2),
+    (0, -0.612, 0),
+    (0, -0.5723, 0),
+    (0.163941, 0, math.pi / 2),
+    (0.1157, 0, -math.pi / 2),
+    (0.0922, 0, 0),
+]
 # Each ellipsoid's link, its centre there and its semi-axes.
 LINKS = [
     (0, (0, -0.02, 0.05), (0.09, 0.13, 0.14)),
@@ -21,7 +28,11 @@ LINKS = [
     (4, (0, 0.03, 0), (0.055, 0.09, 0.06)),
     (5, (0, 0, -0.01), (0.05, 0.05, 0.07)),
 ]
-OBSTACLES = [(abut.Box((0.15, 0.2, 0.3)), (0.85, 0, 0.3)), (abut.Cylinder(0.08, 0.35), (0.65, 0.5, 0.35)), (abut.Sphere(0.17), (0.6, -0.45, 0.8))]
+OBSTACLES = [
+    (abut.Box((0.15, 0.2, 0.3)), (0.85, 0, 0.3)),
+    (abut.Cylinder(0.08, 0.35), (0.65, 0.5, 0.35)),
+    (abut.Sphere(0.17), (0.6, -0.45, 0.8)),
+]
 SHAPES = [abut.Ellipsoid(axes) for _, _, axes in LINKS] + [shape for shape, _ in OBSTACLES]
 START, GOAL = (1.6, -0.9, 1.5, -2.2, -1.57, 0), (4.6, -0.9, 1.5, -2.2, -1.57, 0)
 
@@ -36,7 +47,14 @@ def kinematics(q: torch.Tensor) -> tuple[torch.Tensor, ...]:
         cosine, sine = angle.cos()[:, None], angle.sin()[:, None]
         x, y = cosine * x + sine * y, cosine * y - sine * x
         pos = pos + d * z + a * x
-        rot = torch.stack([x, math.cos(twist) * y + math.sin(twist) * z, math.cos(twist) * z - math.sin(twist) * y], -1)
+        rot = torch.stack(
+            [
+                x,
+                math.cos(twist) * y + math.sin(twist) * z,
+                math.cos(twist) * z - math.sin(twist) * y,
+            ],
+            -1,
+        )
         frames.append((pos, rot))
     places = [frames[link][0] + frames[link][1] @ q.new_tensor(center) for link, center, _ in LINKS]
     places += [q.new_tensor(place).expand_as(pos) for _, place in OBSTACLES]
@@ -46,8 +64,18 @@ def kinematics(q: torch.Tensor) -> tuple[torch.Tensor, ...]:
 
 def make_scene(poses: int) -> abut.Scene:
     """One environment for each pose. The obstacles are on a seventh link, which no joint moves."""
-    links, pairs = [link for link, _, _ in LINKS] + [6] * 3, [(geom, 8 + k) for geom in range(8) for k in range(3)]
-    return abut.Scene(SHAPES, poses, links=links, parents=[-1, 0, 1, 2, 3, 4, -1], dof_counts=[1] * 6 + [0], pairs=pairs)
+    links, pairs = (
+        [link for link, _, _ in LINKS] + [6] * 3,
+        [(geom, 8 + k) for geom in range(8) for k in range(3)],
+    )
+    return abut.Scene(
+        SHAPES,
+        poses,
+        links=links,
+        parents=[-1, 0, 1, 2, 3, 4, -1],
+        dof_counts=[1] * 6 + [0],
+        pairs=pairs,
+    )
 
 
 def alphas(scene: abut.Scene, q: torch.Tensor) -> torch.Tensor:
@@ -64,14 +92,25 @@ def main() -> int:
     options = show.arguments(__doc__, "ur10.png")
     (batch, steps), knots = (8, 120) if options.small else (64, 300), 61
     line = refined(torch.tensor([[START, GOAL]], device=options.device), 16)
-    free = refined(0.5 * torch.randn(batch, 3, 6, generator=torch.Generator().manual_seed(0)), 14).to(options.device).clone().requires_grad_()
+    free = (
+        refined(0.5 * torch.randn(batch, 3, 6, generator=torch.Generator().manual_seed(0)), 14)
+        .to(options.device)
+        .clone()
+        .requires_grad_()
+    )
     scene, optimiser = make_scene(batch * knots), torch.optim.Adam([free], 0.05)
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, steps)
-    print(f"The straight line in joint space has a least alpha of {alphas(make_scene(16), line).min():.2f}")
+    print(
+        "The straight line in joint space has a least alpha of "
+        f"{alphas(make_scene(16), line).min():.2f}"
+    )
     for step in range(steps):
         q = line + torch.nn.functional.pad(free, (0, 0, 1, 1))
         alpha = alphas(scene, refined(q, knots))
         effort = q.diff(dim=1).square().sum((1, 2)) + 3 * q.diff(2, 1).square().sum((1, 2))
+        effort = effort + 10 * torch.relu(q[..., 1:3] - q.new_tensor([-0.8, 1.9])).square().sum(
+            (1, 2)
+        )  # keeps it above the floor
         optimiser.zero_grad()
         (effort + 2 * torch.relu(1.15 - alpha).square().sum(1)).sum().backward()
         optimiser.step()
@@ -87,7 +126,9 @@ def main() -> int:
     picture = show.Picture()
     for shape, place in OBSTACLES:
         picture.body(shape, place)
-    for knot, colour in zip(range(0, knots, 15), show.plt.cm.plasma([0.15, 0.3, 0.5, 0.7, 0.85]), strict=True):
+    for knot, colour in zip(
+        range(0, knots, 15), show.plt.cm.plasma([0.15, 0.3, 0.5, 0.7, 0.85]), strict=True
+    ):
         for geom in range(8):
             picture.body(SHAPES[geom], pos[knot, geom], rot[knot, geom], colour, 10)
     picture.line(pos[:, 7], color="tab:red")

@@ -61,13 +61,10 @@ INLINE mask accept_trial(const search *line, const gauges *both, int trip, real 
     real last_slope = wa * slope_a + wb * slope_b;
     real meeting =
         (last_slope * length - rise) * reciprocal(maximum(last_slope - slope, REAL(TINY)));
-    /* Across a sharp edge the tangents meet very near the best point. */
-    mask sharp = greater(both->a.sharpness + both->b.sharpness, REAL(SHARP_PAIR)) & all_if(trip < PATIENCE);
-    real most = choose(sharp, REAL(RETREAT_MOST_SHARP), TUNED(RETREAT_MOST, trip));
-    real decrease = choose(sharp, REAL(SUFFICIENT_DECREASE_SHARP), TUNED(SUFFICIENT_DECREASE, trip));
-    *retreat = clamp(meeting, TUNED(RETREAT_LEAST, trip) * length, most * length);
+    *retreat =
+        clamp(meeting, TUNED(RETREAT_LEAST, trip) * length, TUNED(RETREAT_MOST, trip) * length);
     real slack = REAL(MERIT_SLACK * ROUNDING) * minimum(line->cost_a, line->cost_b) * line->gauge_a;
-    return less(rise, decrease * slope * length + slack) |
+    return less(rise, TUNED(SUFFICIENT_DECREASE, trip) * slope * length + slack) |
            less(length, TUNED(LENGTH_LEAST, trip));
 }
 

@@ -36,15 +36,12 @@
 #define LENGTH_LEAST_LATE 1e-8
 #define TUNED(name, trip) splat((trip) < PATIENCE ? (scalar)(name) : (scalar)(name##_LATE))
 
-/* And these a third, for a pair whose sharpnesses sum to more than this. */
-#define SHARP_PAIR 110
-#define SUFFICIENT_DECREASE_SHARP 0.2
-#define RETREAT_MOST_SHARP 0.8
-
 /* From this trip on a pair is stubborn. */
 #define PATIENCE 20
 #define MOST_WARM_TRIPS 32
+#ifndef MOST_TRIPS /* the playground stops sooner, to show each iterate */
 #define MOST_TRIPS 1024
+#endif
 #define WARM_MISMATCH_MOST 0.25 /* in the unit frames; beyond it the pose has jumped */
 
 /* The least damping: just above the rounding error in the curvature. */

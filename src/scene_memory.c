@@ -21,7 +21,7 @@ typedef struct {
 static void *take(layout *l, long long count, long long each, const void *contents) {
     void *place = l->scene->memory ? (char *)l->scene->memory + l->bytes : NULL;
     size_t bytes = 0;
-    if (__builtin_mul_overflow(count, each, &bytes) || bytes > (size_t)1 << 56) {
+    if (__builtin_mul_overflow(count, each, &bytes) || bytes > SIZE_MAX / 256) {
         l->result =
             FAIL(l->error, ABUT_ERROR_MEMORY, "the scene needs more memory than any machine has");
     } else if (place && contents && l->result == ABUT_OK) {

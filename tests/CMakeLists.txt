@@ -16,6 +16,10 @@ foreach(name answers batches derivatives equations errors exact properties scene
   add_test(NAME ${name} COMMAND test_${name} --jobs 1)
 endforeach()
 
+if(NOT ABUT_SANITIZE STREQUAL thread)
+  add_test(NAME ten_bodies COMMAND abut_ten_bodies --small)
+endif()
+
 if(abut_cuda_major GREATER 0)
   add_subdirectory(cuda)
 endif()
