@@ -1,20 +1,27 @@
 /* CPU timings. The things compared are timed in turn, over and over, and each keeps its best. */
 #include <time.h>
 
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
 #include "bench.h"
+#include "operations.h"
 
 #define ROUNDS 15
 
+static double nanoseconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return 1e9 * (double)now.tv_sec + (double)now.tv_nsec;
+}
+
 static double nanoseconds_per_pair(const trial *t, int64_t repeats) {
-    struct timespec start, end;
-    clock_gettime(CLOCK_MONOTONIC, &start);
+    double start = nanoseconds();
     for (int64_t k = 0; k < repeats; k++) {
         solve_staged(&t->staged);
     }
-    clock_gettime(CLOCK_MONOTONIC, &end);
-    double elapsed =
-        1e9 * (double)(end.tv_sec - start.tv_sec) + (double)(end.tv_nsec - start.tv_nsec);
-    return elapsed / (double)(t->count * repeats);
+    return (nanoseconds() - start) / (double)(t->count * repeats);
 }
 
 /* Each trial does at least `pairs` in a round. Returns false if any pair failed. */
@@ -40,6 +47,36 @@ static const workload workloads[] = {
     {"Cold, values and b's Jacobians, in rows", VALUES | JACOBIANS, .layout = ROWS},
     {"Warm, values", VALUES, .warm = true},
 };
+
+#ifdef __x86_64__
+/* Billions of float32 multiply-adds a second, from twelve chains that never wait. */
+__attribute__((target("avx2,fma"))) static double measure_peak(void) {
+    enum { CHAINS = 12, TRIPS = 2000000 };
+    double best = 0;
+    for (int round = 0; round < ROUNDS; round++) {
+        __m256 sums[CHAINS] = {0}, half = _mm256_set1_ps(0.5F);
+        double start = nanoseconds();
+        for (int trip = 0; trip < TRIPS; trip++) {
+            _Pragma("GCC unroll 12") for (int k = 0; k < CHAINS; k++) {
+                sums[k] = _mm256_fmadd_ps(sums[k], half, half);
+                __asm__ volatile("" : "+x"(sums[k]));
+            }
+        }
+        best = fmax(best, 8.0 * CHAINS * TRIPS / (nanoseconds() - start));
+    }
+    return best;
+}
+
+/* The count is the CUDA kernel's, where an exponential or a logarithm is one operation. */
+static void print_floor(const char *work, const trial *t, double per_pair, double time) {
+    double peak = measure_peak(),
+           operations = per_pair + OPERATIONS_PER_EVALUATION * t->evaluations;
+    printf("\n%s, float32: %.0f operations and %.0f bytes a pair. At the measured peak of %.0f "
+           "billion a "
+           "second that is %.0f ns, so it runs at %.0f%% of peak.",
+           work, operations, t->bytes, peak, operations / peak, 100 * operations / peak / time);
+}
+#endif
 
 bool bench_speed(const bench_options *options) {
     abut_context *scalar = open_backend(ABUT_BACKEND_SCALAR, 1),
@@ -67,6 +104,13 @@ bool bench_speed(const bench_options *options) {
                workloads[k / COLUMNS].name, t[0], t[1], t[0] / t[1], t[2], t[0] / t[2], t[3],
                trials[k + 1].evaluations, trials[k + 2].evaluations);
     }
+#ifdef __x86_64__
+    if (abut_context_backend(vector) == ABUT_BACKEND_AVX2) {
+        print_floor("Cold", &trials[2], OPERATIONS_COLD_PAIR, times[2]);
+        print_floor("Warm", &trials[TRIALS - 2], OPERATIONS_WARM_PAIR, times[TRIALS - 2]);
+        printf("\n");
+    }
+#endif
     for (int k = 0; k < TRIALS; k++) {
         close_trial(&trials[k]);
     }

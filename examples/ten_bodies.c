@@ -178,6 +178,10 @@ int main(int argc, char **argv) {
                    2;
         }
     }
+    FILE *svg = fopen(picture, "w");
+    if (!svg) {
+        return perror(picture), 1;
+    }
     abut_context *context = abut_context_create(&where, &error);
     check(context);
     abut_shapes *shapes = make_shapes();
@@ -188,10 +192,6 @@ int main(int argc, char **argv) {
     size_t bytes = (size_t)envs * sizeof(world);
     world *worlds = calloc(2, bytes), *theirs = abut_allocate(context, bytes, &error);
     check(scene && theirs && worlds);
-    FILE *svg = fopen(picture, "w");
-    if (!svg) {
-        return perror(picture), 1;
-    }
 
     /* A field is a member of the first item, and the strides to the next item and world. */
 #define FIELD(member, item)                                             \

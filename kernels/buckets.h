@@ -24,6 +24,8 @@ INLINE void begin_packing(packer *p, vector_task *task, const void *argument) {
     __builtin_memset(p->count, 0, sizeof p->count);
 }
 
+/* NOLINTBEGIN(clang-analyzer-core.*): it does not follow that the counts start at zero */
+
 /* Spare lanes repeat the first. */
 STAGE void flush_bucket(packer *p, int bucket) {
     slots *lanes = &p->waiting[bucket];
@@ -76,6 +78,8 @@ INLINE void end_packing(packer *p) {
         }
     }
 }
+
+/* NOLINTEND(clang-analyzer-core.*) */
 
 INLINE unsigned long long group_of(const job_side *side, long long inner, long long outer) {
     return (unsigned long long)header_of(side, inner, outer)->group;

@@ -177,7 +177,8 @@ STAGE void load_body(const job_side *side, int rotation_format, bool fitted_keep
     }
     if (!shared || rows[0] < 0) {
         UNROLLED for (int lane = 0; lane < LANES; lane++) {
-            LANE(known, lane) = rows[lane] >= 0, rows[lane] = rows[lane] < 0 ? 0 : rows[lane];
+            LANE(known, lane) = (scalar)(rows[lane] >= 0),
+                        rows[lane] = rows[lane] < 0 ? 0 : rows[lane];
         }
     }
     shape->family = table->headers[rows[0]].family;

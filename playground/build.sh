@@ -11,5 +11,5 @@ done
 emcc "${flags[@]}" -DABUT_BITS=64 -c "$root"/src/*.c "$root"/playground/*.c
 # Linking at -O1 leaves out the JavaScript minifier, which needs a Node with Debian's modules.
 emcc -O1 ./*.o -o ../solver.js -sSINGLE_FILE -sMODULARIZE -sEXPORT_NAME=loadSolver -sENVIRONMENT=web \
-    -sEXPORTED_RUNTIME_METHODS=UTF8ToString
+    -sEXPORTED_RUNTIME_METHODS=UTF8ToString -sWASM_ASYNC_COMPILATION=0
 cp "$root"/playground/{index.html,page.js,drawing.js} ..

@@ -48,11 +48,11 @@ class View {
     points.forEach(([x, y]) => this.pen.lineTo(x, y));
   }
 
-  // Each body is {faces, hue, opacity}, and each face's corners wind outwards.
+  // Each body is {faces, hue, opacity}, and each face's corners are clockwise from outside.
   bodies(bodies) {
     const seen = bodies.flatMap(({ faces, hue, opacity }) => faces.flatMap((face) => {
       const corners = face.map(this.project);
-      const normal = cross(add(corners[2], corners[0], -1), add(corners[3], corners[1], -1));
+      const normal = cross(add(corners[3], corners[1], -1), add(corners[2], corners[0], -1));
       const light = dot(normal, [-0.3, -0.6, -0.74]) / (Math.hypot(...normal) + 1e-12);
       const away = corners.reduce((sum, corner) => sum + corner[2], 0);
       return normal[2] < 0 ? [{ corners, away, opacity, colour: `hsl(${hue} 62% ${52 + 22 * light}% / ${opacity})` }] : [];

@@ -102,4 +102,4 @@ form.elements.b.value = 3;
 for (const [name, given] of new URLSearchParams(location.search)) {
   if (form.elements[name] && given !== "" && Number.isFinite(Number(given))) form.elements[name].value = given;
 }
-loadSolver().then(start, (error) => show("problem", `The solver could not be loaded: ${error}`));
+Promise.resolve().then(() => loadSolver()).then(start, (error) => show("problem", `The solver could not be loaded: ${error}`));

@@ -76,7 +76,9 @@ install_package() {
         -Ccmake.define.ABUT_WERROR=ON "${@:2}" .
 }
 
+# One chip's machine code builds far sooner than five's. A driver compiles the PTX for any other.
 need_package() {
     need_python
-    install_package "$python_bin/python" -Cbuild-dir=build-python/cmake
+    install_package "$python_bin/python" -Cbuild-dir=build-python/cmake \
+        -Ccmake.define.ABUT_CUDA_ARCHITECTURES=75
 }

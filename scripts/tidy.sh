@@ -13,6 +13,10 @@ print(*(f"-isystem {folder!r}" for folder in folders))')
     for file in python/native/*.cpp; do
         echo "$file -- -std=c++17 -Iinclude -DABUT_CUDA_MAJOR=0 $headers"
     done
+    for file in playground/*.c; do
+        echo "$file -- -std=c11 -DABUT_BITS=64 -Iinclude -Ikernels -Isrc"
+    done
+    echo "bench/mujoco_loop.c -- -isystem '$("$2" -c 'import mujoco; print(mujoco.__path__[0])')/include'"
     local kernel="kernels/cpu.c -- -std=c11 -DABUT_BACKEND=scalar_32"
     echo "$kernel -DABUT_BITS=64"
     if [ "$(uname -m)" = x86_64 ]; then

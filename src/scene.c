@@ -10,7 +10,7 @@
 _Static_assert((int)ABUT_STATUS_CONTACTS_FULL == STATUS_CONTACTS_FULL &&
                    (int)ABUT_STATUS_PAIRS_FULL == STATUS_PAIRS_FULL,
                "the kernels' flags are the public ones");
-_Static_assert(ABUT_MAX_GEOMS == 1 << INDEX_BITS, "a sorting key holds any geom");
+_Static_assert(ABUT_MAX_GEOMS >> INDEX_BITS == 1, "a sorting key holds any geom");
 _Static_assert(sizeof(scene_job) <= 4096 && sizeof(contact_job) <= 4096,
                "a job fits a kernel's parameters");
 
@@ -149,8 +149,7 @@ static abut_result begin_step(call *c, abut_scene *scene, const abut_geoms_state
     c->on.scratch = &scene->scratch;
     /* Each geom's own row, unless the step gives others. The job only reads it. */
     c->job.geoms.index =
-        (field){(void *)(uintptr_t)c->job.geom_records, 0, sizeof(geom_record) / sizeof(int),
-                1}; /* NOLINT(performance-no-int-to-ptr) */
+        (field){(void *)c->job.geom_records, 0, sizeof(geom_record) / sizeof(int), 1};
     TRY(begin_call(c, given, options, error));
     if (geoms->n_geoms != c->job.geom_count || geoms->n_envs != c->job.env_count ||
         geoms->precision != scene->precision) {

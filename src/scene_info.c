@@ -129,9 +129,8 @@ static abut_result read_shapes(abut_scene *scene, const abut_scene_info *info, a
     }
     if (result == ABUT_OK) {
         abut_shapes *spare =
-            given + made ? NULL : abut_sphere(1, error); /* a table is never empty */
-        parts[0] = given ? (abut_shapes *)(uintptr_t)info->shapes
-                         : spare; /* NOLINT(performance-no-int-to-ptr): only read */
+            given + made ? NULL : abut_sphere(1, error);        /* a table is never empty */
+        parts[0] = given ? (abut_shapes *)info->shapes : spare; /* which is only read */
         scene->shapes = abut_shapes_join(parts + !parts[0], made + !!parts[0], &cause);
         result = scene->shapes ? ABUT_OK : FAIL(error, cause.code, "%s", cause.message);
         abut_shapes_destroy(spare);

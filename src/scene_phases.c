@@ -81,8 +81,8 @@ static void run_here(runner *r, int phase, int level, int items) {
 }
 
 static void *shifted(void *pointer, long long bytes) {
-    return pointer ? (void *)((uintptr_t)pointer + (uintptr_t)bytes)
-                   : NULL; /* NOLINT(performance-no-int-to-ptr) */
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie before the array until it is indexed */
+    return pointer ? (void *)((uintptr_t)pointer + (uintptr_t)bytes) : NULL;
 }
 
 /* Moves the job's scratch arrays so that environment `first` falls at the start of one scratch. */

@@ -176,7 +176,7 @@ abut_shapes *abut_plane(const double normal[3], const double *point, abut_error 
     static const double origin[3] = {0, 0, 0};
     point = point ? point : origin;
     double length = normal ? hypot(hypot(normal[0], normal[1]), normal[2]) : 0;
-    if (!(length > 0 && isfinite(length))) {
+    if (!normal || !(length > 0 && isfinite(length))) {
         (void)REFUSE(error, "Plane: normal must be finite and not zero");
         return NULL;
     }

@@ -30,10 +30,10 @@ OUTLINED void gather_pair(const scene_job *job, long long env, int item) {
                      get_real(&from->position, env, geom, k, 0));
         }
         ROLLED for (int k = 0; k < (matrices ? 9 : 4); k++) {
-            scalar identity_part =
+            bool is_one =
                 matrices ? k % 4 == 0 : k == (job->rotation_format == ROTATION_WXYZ ? 0 : 3);
             put_real(&job->dense, env, pair->place, first + DENSE_ROTATION + k,
-                     get_real(&from->rotation, env, geom, k, identity_part));
+                     get_real(&from->rotation, env, geom, k, is_one ? 1 : 0));
         }
         int family = family_of(from, env, geom);
         const scalar *own = (const scalar *)from->shapes.values +

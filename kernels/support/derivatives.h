@@ -116,7 +116,7 @@ INLINE void reach_gradient(const searched *s, int side, vector p, vector n, real
     case FAMILY_##NAME:                           \
         name##_growth(shape, size, p, n, result); \
         return;
-        EXACT_FAMILIES(GROWTH)
+        EXACT_FAMILIES(GROWTH) /* NOLINT(bugprone-branch-clone): families share functions */
 #undef GROWTH
     default:
         p = add_scaled(p, s->pair.size[side].margin, n);

@@ -28,7 +28,7 @@ INLINE int lowest_bit(word bits) {
 }
 
 #define FOR_EACH_BIT(bit, bits) \
-    for (word left = (bits), bit; left && (bit = (word)lowest_bit(left), true); left &= left - 1)
+    for (word left = (bits), bit; left && ((bit) = (word)lowest_bit(left), true); left &= left - 1)
 
 INLINE vector splat_point(const scalar *p) {
     return make_vector(splat(p[0]), splat(p[1]), splat(p[2]));

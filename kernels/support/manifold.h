@@ -199,7 +199,6 @@ INLINE void select_points(manifold *m, candidate *list, int count, int most, rea
     mask main = less(first.score, REAL(-4) * noise);
     first.at = choose_flat(main, origin, first.at);
     candidate last = first;
-    flat_vector line = origin;
     real distinct = square(REAL(4) * noise);
     m->count = REAL(1), m->dimension = REAL(0);
     ROLLED for (int chosen = 0;; chosen++) {
@@ -224,7 +223,7 @@ INLINE void select_points(manifold *m, candidate *list, int count, int most, rea
         }
         mask found = greater(next.score, distinct);
         if (chosen == 0) {
-            line = flat_between(first.at, next.at);
+            flat_vector line = flat_between(first.at, next.at);
             distinct += REAL(1e-10) * next.score;
             mask wide = no_lanes();
             ROLLED for (int k = 0; k < count; k++) {

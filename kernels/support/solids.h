@@ -36,7 +36,7 @@ INLINE extent extent_of(const body *shape) {
 #define EXTENT(NAME, name, sizes) \
     case FAMILY_##NAME:           \
         return name##_extent(shape);
-        EXACT_FAMILIES(EXTENT)
+        EXACT_FAMILIES(EXTENT) /* NOLINT(bugprone-branch-clone): families share functions */
 #undef EXTENT
     }
 }
@@ -100,7 +100,7 @@ INLINE facet facet_of(const body *shape, vector p, vector n, real sine) {
 #define FACET(NAME, name, sizes) \
     case FAMILY_##NAME:          \
         return name##_facet(shape, p, n, sine);
-        EXACT_FAMILIES(FACET)
+        EXACT_FAMILIES(FACET) /* NOLINT(bugprone-branch-clone): likewise */
 #undef FACET
     }
 }

@@ -25,21 +25,22 @@ abut_shapes *mixed_table(void) {
                         b[5] = {0.5, 0.4, 0.5, 0.6, 0.3};
     static const double A[15] = {1, 1, 1, 1, -1, -1, -1, 1, -1, -1, -1, 1, 0, 0, 1},
                         edges[8] = {1, 0, 0, 1, -1, 0.2, 0.1, -1};
-    abut_shapes *each[] = {abut_sphere(0.4, NULL),
-                           abut_ellipsoid(sizes, NULL),
-                           abut_superellipsoid(sizes, 3, NULL),
-                           abut_box(sizes, NULL),
-                           abut_capsule(0.3, 0.6, NULL),
-                           abut_cylinder(0.25, 0.45, NULL),
-                           abut_cone(1.2, 0.4, NULL),
-                           abut_truncated_cone(0.5, 0.2, 0.4, NULL),
-                           abut_polytope(A, b, 5, center, 1, NULL),
-                           abut_polygon(edges, b, 4, center, 1, 0.1, NULL),
-                           abut_plane(sizes, center, NULL)};
+    enum { KINDS = 11 };
+    abut_shapes *each[KINDS] = {abut_sphere(0.4, NULL),
+                                abut_ellipsoid(sizes, NULL),
+                                abut_superellipsoid(sizes, 3, NULL),
+                                abut_box(sizes, NULL),
+                                abut_capsule(0.3, 0.6, NULL),
+                                abut_cylinder(0.25, 0.45, NULL),
+                                abut_cone(1.2, 0.4, NULL),
+                                abut_truncated_cone(0.5, 0.2, 0.4, NULL),
+                                abut_polytope(A, b, 5, center, 1, NULL),
+                                abut_polygon(edges, b, 4, center, 1, 0.1, NULL),
+                                abut_plane(sizes, center, NULL)};
     abut_error error;
-    abut_shapes *table = abut_shapes_join(each, COUNT(each), &error);
+    abut_shapes *table = abut_shapes_join(each, KINDS, &error);
     require(table, error.message);
-    for (int k = 0; k < COUNT(each); k++) {
+    for (int k = 0; k < KINDS; k++) {
         abut_shapes_destroy(each[k]);
     }
     return table;
