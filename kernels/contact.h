@@ -32,7 +32,7 @@ INLINE mask good_shapes(const solved *s) {
 STAGE start choose_start(const contact_job *job, const solved *s, const matrix *to_a, mask skipped,
                          mask *warm) {
     start from = {{zero_vector(), zero_vector(), REAL(0), REAL(0)}, REAL(0)};
-    if (any_lane(*warm)) {
+    if (job->warm_in.data && any_lane(*warm)) {
         real w[WARM_VALUES];
         read_reals(&job->warm_in, &s->pairs, WARM_VALUES, w);
         iterate last = {make_vector(w[0], w[1], w[2]), make_vector(w[3], w[4], w[5]), w[6], w[7]};

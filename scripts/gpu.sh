@@ -26,7 +26,8 @@ fi
 
 if python3 -c 'import jax, nanobind, pytest, scikit_build_core, torch' 2>/dev/null; then
     install_package python3 --no-index --upgrade --target build-gpu/site -Cbuild-dir=build-gpu/python
-    PYTHONPATH=build-gpu/site XLA_PYTHON_CLIENT_PREALLOCATE=false python3 -m pytest -q -k cuda
+    PYTHONPATH=build-gpu/site XLA_PYTHON_CLIENT_PREALLOCATE=false python3 -m pytest -q -k cuda \
+        tests/python/test_torch.py tests/python/test_jax.py
     PYTHONPATH=build-gpu/site XLA_PYTHON_CLIENT_PREALLOCATE=false python3 bench/python.py cuda
 else
     incomplete+=("python3 lacks torch, jax, pytest, nanobind or scikit-build-core, so the Python tests did not run.")

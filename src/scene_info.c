@@ -52,6 +52,17 @@ static int parent_of(const abut_scene_info *info, int link) {
     return parent >= 0 && parent < link ? parent : -1;
 }
 
+static abut_result check_parents(const abut_scene_info *info, int links, abut_error *error) {
+    for (int link = 0; link < links && info->parent_idx.data; link++) {
+        int parent = whole_at(&info->parent_idx, link, 0, -1);
+        if (parent < -1 || parent > link) {
+            return REFUSE(error, "info.parent_idx[%d] is %d; it must be an earlier link, or -1",
+                          link, parent);
+        }
+    }
+    return ABUT_OK;
+}
+
 static abut_result read_geom(const abut_scene_info *info, int links, int geom, geom_record *to,
                              abut_error *error) {
     to->link = whole_at(&info->link_idx, geom, 0, geom);
@@ -194,19 +205,14 @@ static abut_result read_given_pairs(scene_tables *t, const abut_scene_info *info
     return ABUT_OK;
 }
 
-/* Adds the pairs that the filters leave. */
-static abut_result list_pairs(abut_scene *scene, int geoms, abut_error *error) {
-    scene_tables *t = &scene->tables;
-    const shape_header *headers =
-        abut_table_view(scene->shapes, scene->shapes->block, ABUT_FLOAT64).headers;
+/* Adds the pairs that the filters leave, whatever their shapes, which a step may change. */
+static abut_result list_pairs(scene_tables *t, int geoms, abut_error *error) {
     int given = t->pair_count, room = given;
     for (int a = 0; a < geoms; a++) {
         for (int b = a + 1; b < geoms && t->geoms[a].shape >= 0; b++) {
             const geom_record *first = &t->geoms[a], *second = &t->geoms[b];
             if (!passes_filters(first, second, t->excluded, t->excluded_count) ||
-                find_listed(t->pairs, given, a, b) ||
-                (headers[first->shape].family == FAMILY_PLANE &&
-                 headers[second->shape].family == FAMILY_PLANE)) {
+                find_listed(t->pairs, given, a, b)) {
                 continue;
             }
             if (t->pair_count == room) {
@@ -286,6 +292,7 @@ abut_result abut_read_scene(abut_scene *scene, const abut_scene_info *info,
     scene_tables *t = &scene->tables;
     int geoms = (int)info->n_geoms;
     t->link_count = info->n_links ? (int)info->n_links : geoms;
+    TRY(check_parents(info, t->link_count, error));
     TRY(allocate_zeros((void *)&t->geoms, geoms, sizeof *t->geoms, error));
     for (int geom = 0; geom < geoms; geom++) {
         TRY(read_geom(info, t->link_count, geom, &t->geoms[geom], error));
@@ -300,7 +307,7 @@ abut_result abut_read_scene(abut_scene *scene, const abut_scene_info *info,
                   ? large
                   : options->broad_phase == ABUT_BROAD_PHASE_TREE;
     if (!info->pairs_only && (!t->tree || options->dense)) {
-        TRY(list_pairs(scene, geoms, error));
+        TRY(list_pairs(t, geoms, error));
     }
     return options->dense ? read_joints(t, info, error) : ABUT_OK;
 }

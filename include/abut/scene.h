@@ -38,7 +38,7 @@ typedef struct abut_scene_info {
     abut_field is_fixed;             /* uint8, by geom */
     abut_field margin;               /* by geom; a pair's is the sum of its two */
     int64_t n_links;
-    abut_field parent_idx; /* int32, by link: an earlier link, or else it is a root */
+    abut_field parent_idx; /* int32, by link: an earlier link; -1 or itself for a root */
     abut_field weld_idx;   /* int32, by link: the link that it moves with, itself by default */
     int64_t keep_parents;  /* if not 0, parent and child are not dropped */
     int64_t n_excluded;
@@ -130,7 +130,8 @@ static inline abut_joints_state abut_default_joints(void) {
     return joints;
 }
 
-/* One for each of abut_scene_pairs. A pair with an absent geom has ABUT_STATUS_BAD_SHAPE. */
+/* One for each of abut_scene_pairs. Two planes, or a pair with an absent geom, have
+ * ABUT_STATUS_BAD_SHAPE. */
 typedef struct abut_measures_state {
     size_t struct_size;
     int64_t distance;             /* if not 0, the value is the signed distance, and otherwise α */

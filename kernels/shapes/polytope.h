@@ -142,7 +142,7 @@ typedef struct {
 /* The face's edge that p is on or nearest, or the more level of two. */
 INLINE polytope_edge edge_at(const body *shape, const polytope_face *f, vector p, vector n) {
     polytope_edge result = {p, n, REAL(1), REAL(1)};
-    real best = REAL(LARGEST), last = f->count - REAL(1);
+    real best = REAL(LARGEST), nearest = REAL(LARGEST), last = f->count - REAL(1);
     vector start = row_at(shape, f->first_row + last, false).v;
     ROLLED for (real k = REAL(0); any_lane(less(k, f->count)); k += REAL(1)) {
         vector end = row_at(shape, f->first_row + minimum(k, last), false).v;
@@ -150,8 +150,9 @@ INLINE polytope_edge edge_at(const body *shape, const polytope_face *f, vector p
         vector direction = scale(reciprocal(length), subtract(end, start));
         vector offset = subtract(p, start);
         real room = dot(cross(f->plane.v, direction), offset), along = dot(direction, offset);
-        real score = absolute(room) + maximum(maximum(-along, along - length), REAL(0)) +
-                     REAL(SLOPE_WEIGHT) * absolute(dot(direction, n));
+        real apart = absolute(room) + maximum(maximum(-along, along - length), REAL(0));
+        real score = apart + REAL(SLOPE_WEIGHT) * absolute(dot(direction, n));
+        nearest = minimum(apart, nearest);
         mask real_edge = greater(length, REAL(8 * NOISE)), better = real_edge & less(score, best);
         result.start = choose_vector(better, start, result.start);
         result.direction = choose_vector(better, direction, result.direction);
@@ -161,6 +162,9 @@ INLINE polytope_edge edge_at(const body *shape, const polytope_face *f, vector p
         result.room = choose(real_edge, minimum(room, result.room), result.room);
         start = end;
     }
+    /* Far beyond a needle's tip, p is still within rounding of both its sides' lines. */
+    mask past_tip = greater(nearest, REAL(2) * absolute(result.room) + REAL(16 * NOISE));
+    result.room = choose(past_tip, -nearest, result.room);
     return result;
 }
 

@@ -1,13 +1,12 @@
 """The parts of the broad phase that work without a scene."""
 
+import math
 from typing import Any, Literal, NamedTuple
-
-import numpy as np
 
 from . import _arguments, _native, _queries, _tables
 from ._fields import Array, broadcast
-from ._frameworks import namespace
-from ._parameters import read_point
+from ._frameworks import constant_when_compiled, namespace
+from ._parameters import read_point, read_whole
 from ._scene_calls import BOUNDS, Call, Layout
 from ._shape import Shape
 
@@ -19,6 +18,12 @@ class Bounds(NamedTuple):
     aabb_max: Array
     center: Array
     radius: Array
+
+
+@constant_when_compiled
+def _pinned(key: int) -> int:
+    _tables.pin(key)
+    return key
 
 
 def bounds(
@@ -50,7 +55,7 @@ def bounds(
         axes = broadcast(axes, tuple(array.shape[: array.ndim - ranks.get(name, 1)]))
         if axes is None:
             raise ValueError("the shape and the pose have leading axes that do not broadcast")
-    count = int(np.prod(axes))
+    count = math.prod(axes)
     flat = {}
     for name, array in inputs.items():
         last = tuple(array.shape[array.ndim - ranks.get(name, 1) :])
@@ -58,7 +63,7 @@ def bounds(
     origin = (
         flat["pos_b"]
         if "pos_b" in flat
-        else xp.zeros_like(flat["rot_b"].reshape(1, count, -1)[..., :3])
+        else xp.zeros_like(flat["rot_b"][..., 0] if ranks["rot_b"] == 2 else flat["rot_b"][..., :3])
     )
     call = Call(origin, flat.get("rot_b"), 1, count, quat_order, threads)
     call.add("shape_idx", flat.get("index_b"), (count,), "int32")
@@ -67,8 +72,7 @@ def bounds(
         name: ((1, count) if name == "radius" else (1, count, 3), call.real)
         for name in Bounds._fields
     }
-    _tables.pin(shape._key)
-    found = call.run(BOUNDS, shape._key, layout)
+    found = call.run(BOUNDS, _pinned(shape._key), layout, None)
     return Bounds(*(found[name].reshape((*axes, *layout[name][0][2:])) for name in Bounds._fields))
 
 
@@ -87,10 +91,10 @@ class Tree:
         return self._tree.insert(*self._box(lower, upper))
 
     def update(self, id: int, lower: Any, upper: Any) -> None:
-        self._tree.update(int(id), *self._box(lower, upper))
+        self._tree.update(read_whole("Tree", id, "id"), *self._box(lower, upper))
 
     def remove(self, id: int) -> None:
-        self._tree.remove(int(id))
+        self._tree.remove(read_whole("Tree", id, "id"))
 
     def query(self, lower: Any, upper: Any) -> list[int]:
         """The ids of the boxes that touch this one, in order."""

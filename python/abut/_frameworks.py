@@ -2,11 +2,14 @@
 
 import copy
 import sys
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import numpy as np
 
 from ._fields import Array
+
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 _waiting_for_jax: list[Any] = []
 
@@ -27,6 +30,12 @@ def namespace(array: Array) -> Any:
 
 def is_compiling() -> bool:
     return "torch" in sys.modules and bool(sys.modules["torch"].compiler.is_compiling())
+
+
+def constant_when_compiled(function: Function) -> Function:
+    """torch.compile then calls it while tracing, instead of trying to trace it."""
+    function._dynamo_marked_constant = True  # type: ignore[attr-defined]
+    return function
 
 
 def add_pytree(kind: type) -> None:

@@ -12,6 +12,7 @@ from ._fields import Array
 from ._mujoco import SceneType
 from ._results import Collisions
 from ._scene import Scene
+from ._scene_info import read_pairs
 from ._shape import Shape, ShapeTable
 from ._smooth import Ellipsoid, Sphere
 
@@ -121,12 +122,19 @@ def build(
         raise RuntimeError(
             "this release of Genesis keeps its buffers elsewhere; abut knows those of 1.4"
         )
-    pairs = np.asarray(options.get("pairs", solver.collider._valid_geom_pairs), int).reshape(-1, 2)
+    for name in {"fixed", "contype", "conaffinity", "welds", "exclude", "include"} & {*options}:
+        raise TypeError(
+            f"from_genesis() takes Genesis's own pairs, so give pairs in place of {name}"
+        )
+    pairs = read_pairs(
+        "pairs", options.get("pairs", solver.collider._valid_geom_pairs), solver.n_geoms
+    )
     n_envs = max(solver.n_envs, 1)
     shapes: list[Shape] = []
     errors: dict[int, float] = {}
     hulls: dict[bytes, tuple[Polytope, float]] = {}
-    index = np.full((n_envs, solver.n_geoms), -1, np.int32)
+    index = np.zeros((n_envs, solver.n_geoms), np.int32)  # a geom in no pair is never looked at
+    index[:, pairs] = -1
     for number in np.unique(pairs).tolist():
         geom = solver.geoms[number]
         try:

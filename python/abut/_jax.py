@@ -30,19 +30,6 @@ for _target, _for_scene in (("abut_solve", False), ("abut_scene", True)):
     jax.ffi.register_ffi_target(_target, _native.xla_handler(_for_scene, True), platform="CUDA")
 
 
-def gpu_of(array: Array) -> int:
-    """The GPU's number, or -1. A traced array is taken to be on the default device."""
-    traced = isinstance(array, jax.core.Tracer)
-    device = jax.local_devices()[0] if traced else next(iter(array.devices()))
-    return -1 if device.platform == "cpu" else int(device.local_hardware_id)
-
-
-def run_scene(numbers: tuple[int, ...], results: list[Any], arrays: list[Array]) -> list[Array]:
-    types = [jax.ShapeDtypeStruct(*each) for each in results]
-    call = jax.ffi.ffi_call("abut_scene", types, vmap_method="sequential")
-    return list(call(*arrays, call=np.array(numbers, np.int64)))
-
-
 def as_real(value: Any, precision: str | None, _: Array) -> Array:
     return xp.asarray(value, jax.dtypes.canonicalize_dtype(precision or float))
 
@@ -98,7 +85,7 @@ def _solve(
     return dict(_call(setting, outputs, inputs))
 
 
-def _linear(name: str, forward: Any, transpose: Any) -> Primitive:
+def _primitive(name: str, forward: Any, transpose: Any) -> Primitive:
     primitive = Primitive(name)
     primitive.multiple_results = True
     primitive.def_impl(forward)
@@ -133,13 +120,17 @@ def _differentiate_unknown(primals: list[Array], tangents: list[Any]) -> Any:
     return _unknown_p.bind(*primals), _unknown_p.bind(primals[0], *live)
 
 
-_unknown_p = _linear(
+_unknown_p = _primitive(
     "abut_unknown", lambda like, *_: [xp.full_like(like, xp.nan)], _transpose_unknown
 )
 _unknown_p.def_abstract_eval(lambda like, *_: [like])
 batching.primitive_batchers[_unknown_p] = _map_unknown
 ad.primitive_jvps[_unknown_p] = _differentiate_unknown
 mlir.register_lowering(_unknown_p, _refuse)
+
+
+def unknown_tangent(like: Array, *tangents: Array) -> Array:
+    return _unknown_p.bind(like, *tangents)[0]
 
 
 # The tangents of the outputs other than alpha, whose transpose is the library's vector-Jacobian
@@ -221,13 +212,13 @@ def _differentiate_push(primals: list[Array], tangents: list[Any], **parameters:
     results, inputs = _push_p.bind(*primals, **parameters), len(parameters["names"])
     moved = [tangent for tangent in tangents[:inputs] if type(tangent) is not ad.Zero]
     if moved:
-        return results, [_unknown_p.bind(result, *moved)[0] for result in results]
+        return results, [unknown_tangent(result, *moved) for result in results]
     return results, _push_p.bind(
         *primals[:inputs], *map(ad.instantiate_zeros, tangents[inputs:]), **parameters
     )
 
 
-_push_p = _linear("abut_push_forward", _push, _pull)
+_push_p = _primitive("abut_push_forward", _push, _pull)
 _push_p.def_abstract_eval(_push_types)
 batching.primitive_batchers[_push_p] = _map_push
 ad.primitive_jvps[_push_p] = _differentiate_push
@@ -286,7 +277,7 @@ def _solve_with_tangents(
             each for source, each in tangents.items() if not _tangents.is_offered(name, source)
         ]
         if unknown and name not in NOT_DIFFERENTIABLE:
-            missing = _unknown_p.bind(result, *unknown)[0]
+            missing = unknown_tangent(result, *unknown)
             rates[name] = rates[name] + missing if name in rates else missing
         elif name not in rates:
             rates[name] = jax.custom_derivatives.zero_from_primal(result, symbolic_zeros=True)

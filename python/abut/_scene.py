@@ -1,62 +1,43 @@
 """abut.Scene."""
 
+import itertools
+import weakref
 from collections.abc import Iterable
 from typing import Any, Literal
 
 import numpy as np
 
-from . import _arguments, _native, _queries, _scene_calls, _tables
+from . import _arguments, _native, _queries, _scene_info
 from ._fields import MATRIX, Array
-from ._frameworks import framework_of, namespace
+from ._frameworks import constant_when_compiled, framework_of, is_compiling, namespace
 from ._parameters import read_number, read_whole
 from ._results import Collisions, Measures
-from ._scene_calls import COLLIDE, MEASURE, Call, Layout, detached
-from ._shape import Selection, Shape, ShapeTable, as_numbers
-from ._smooth import Sphere
+from ._scene_calls import COLLIDE, MEASURE, Call, Layout
+from ._scene_info import choose
+from ._shape import Shape
 
 _MATERIALS = {"friction": (), "friction_torsional": (), "friction_rolling": (), "sol_params": (7,)}
 
 
-def _choose(name: str, value: str, choices: tuple[str, ...]) -> int:
-    if value not in choices:
-        raise ValueError(f"{name} is {value!r}; expected one of {', '.join(map(repr, choices))}")
-    return choices.index(value)
+_scenes: "weakref.WeakValueDictionary[str, Scene]" = weakref.WeakValueDictionary()
+_serials = itertools.count()
 
 
-def _read_array(name: str, value: Any, axes: tuple[int, ...], dtype: str) -> Array:
-    """A copy on the host. An extent of -1 is any."""
-    array = np.array(value) if dtype == "bool" else as_numbers("Scene", name, value)
-    array = array.reshape(0, *axes[1:]) if array.size == 0 and axes[0] == -1 else array
-    if array.ndim != len(axes) or any(
-        want not in (-1, got) for want, got in zip(axes, array.shape, strict=True)
-    ):
-        expected = ", ".join("n" if each < 0 else str(each) for each in axes)
-        raise ValueError(f"Scene: {name} has shape {array.shape}; expected [{expected}]")
-    if (
-        dtype == "int32"
-        and array.size
-        and (array.dtype.kind == "f" or abs(array.astype(float)).max() >= 2**32)
-    ):
-        raise TypeError(f"Scene: {name} must hold integers of 32 bits")
-    return array.astype(dtype)
+@constant_when_compiled
+def _native_key(name: str, real: str, device: int, dofs: int | None) -> int:
+    scene, key = _scenes[name], (real, device, dofs)
+    if key not in scene._natives:
+        scene._natives[key] = _scene_info.make(scene.table, scene._info, *key)
+    return scene._natives[key].key
 
 
-def _read_shapes(shapes: Shape | Iterable[Shape | None]) -> tuple[ShapeTable, Array]:
-    """A table, and each geom's row as [geom] or [env, geom]; -1 for none."""
-    if isinstance(shapes, Selection):
-        index = np.array(shapes._index)
-        if index.ndim not in (1, 2) or shapes._varies:
-            raise ValueError(
-                "Scene: table[index] must be [geom] or [env, geom]; give sizes to each call"
-            )
-        return shapes._parameters["table"], index.astype(np.int32)
-    if isinstance(shapes, Shape):
-        raise TypeError("Scene: shapes must be one for each geom, or table[index]")
-    rows: dict[Shape, int] = {}
-    index = np.array(
-        [-1 if shape is None else rows.setdefault(shape, len(rows)) for shape in shapes], np.int32
-    )
-    return ShapeTable(rows or [Sphere(1)]), index
+@constant_when_compiled
+def _list_pairs(name: str) -> int:
+    scene = _scenes[name]
+    if scene._pairs is None:
+        dense = _scene_info.make(scene.table, scene._info | {"n_envs": 1}, "float32", -1, 0)
+        scene._pairs = np.frombuffer(dense.pairs(), np.int32).reshape(-1, 2).copy()
+    return len(scene._pairs)
 
 
 class Scene:
@@ -70,8 +51,9 @@ class Scene:
         parents, welds: by link: an earlier link or -1, and the link that it moves with. Parent and
             child are dropped unless one is fixed.
         exclude: pairs of links to drop.
-        include: pairs of geoms to keep whatever the filters say, and `include_margins` their own.
+        include: pairs of geoms to keep whatever the filters say.
         pairs: the only pairs of geoms to keep.
+        pair_margins: for each of either list, in place of its geoms' margins.
         margin: contacts this far apart are kept too. A pair adds its two `geom_margins`.
         max_contacts: the room for each environment's contacts; 6 for each geom by default.
         max_pairs: the room for its broad phase; 8 for each geom by default.
@@ -95,8 +77,8 @@ class Scene:
         welds: Any = None,
         exclude: Any = (),
         include: Any = (),
-        include_margins: Any = None,
         pairs: Any = None,
+        pair_margins: Any = None,
         margin: float = 0.0,
         geom_margins: Any = None,
         max_contacts: int | None = None,
@@ -108,7 +90,8 @@ class Scene:
         dof_counts: Any = None,
         dof_groups: Any = None,
     ) -> None:
-        self.table, index = _read_shapes(shapes)
+        table, index, shapeless = _scene_info.read_shapes(shapes)
+        self.table = table
         """The distinct shapes, whose rows `shape_index` names."""
         self.n_envs, self.n_geoms = read_whole("Scene", n_envs, "n_envs"), index.shape[-1]
         self.max_contacts = (
@@ -118,82 +101,52 @@ class Scene:
         )
         if self.max_contacts < 0:
             raise ValueError(f"Scene: max_contacts is {max_contacts}; it must not be negative")
-        if pairs is not None and len(include):
-            raise ValueError("Scene: give pairs or include, but not both")
         self.hull_errors: dict[int, float] = {}
         self.live: Collisions | None = None
         """After `replace_collider`, the contacts that Genesis last stepped on."""
-        self._index = index
+        if index.ndim == 2 and len(index) not in (1, self.n_envs):
+            raise ValueError(f"Scene: index is for {len(index)} environments, not {self.n_envs}")
+        self._index, self._index_varies = index, bool(index.ndim == 2 or (index < 0).any())
         self._host: Any = None
         """Where a simulator's live buffers come from."""
-        self._natives: dict[tuple[str, int, int | None], _native.Scene] = {}
-        self._constants: dict[tuple[Any, ...], Array] = {}
-
-        geoms = (self.n_geoms,)
-        links = _read_array(
-            "links", np.arange(self.n_geoms) if links is None else links, geoms, "int32"
-        )
-        by_link = next((each for each in (parents, welds, dof_counts) if each is not None), None)
-        self.n_links = int(links.max(initial=0)) + 1 if by_link is None else len(by_link)
-        default_rows = index if index.ndim == 1 else index.max(0, initial=-1)
-        given = {
-            "is_fixed": ("fixed", fixed, geoms, "bool"),
-            "contype": (
-                "contype",
-                np.ones(geoms, int) if contype is None else contype,
-                geoms,
-                "int32",
-            ),
-            "conaffinity": (
-                "conaffinity",
-                np.ones(geoms, int) if conaffinity is None else conaffinity,
-                geoms,
-                "int32",
-            ),
-            "parent_idx": ("parents", parents, (self.n_links,), "int32"),
-            "weld_idx": ("welds", welds, (self.n_links,), "int32"),
-            "excluded": ("exclude", exclude, (-1, 2), "int32"),
-            "pairs": (
-                "include" if pairs is None else "pairs",
-                include if pairs is None else pairs,
-                (-1, 2),
-                "int32",
-            ),
-            "pair_margin": ("include_margins", include_margins, (len(include),), "float64"),
-            "geom_margin": ("geom_margins", geom_margins, geoms, "float64"),
-            "dof_count": ("dof_counts", dof_counts, (self.n_links,), "int32"),
-        }
-        info: dict[str, Any] = {
-            name: _read_array(*each) for name, each in given.items() if each[1] is not None
-        }
-        info["contype"][default_rows < 0] = info["conaffinity"][default_rows < 0] = 0
-        self.n_dofs = 0 if dof_counts is None else int(info["dof_count"].sum())
-        if dof_counts is not None:
-            info["dof_start"] = (np.cumsum(info["dof_count"]) - info["dof_count"]).astype(np.int32)
-        if dof_groups is not None:
-            info["dof_group"] = _read_array("dof_groups", dof_groups, (self.n_dofs or -1,), "int32")
         _arguments.read_manifold(max_points, manifold_angle)
-        self._info: dict[str, Any] = info | {
-            "shape_idx": default_rows,
-            "link_idx": links,
-            "n_geoms": self.n_geoms,
+        self._info: _scene_info.Info = _scene_info.read_structure(
+            shapeless,
+            exclude,
+            include,
+            pairs,
+            dof_groups,
+            links=links,
+            fixed=fixed,
+            contype=contype,
+            conaffinity=conaffinity,
+            geom_margins=geom_margins,
+            parents=parents,
+            welds=welds,
+            dof_counts=dof_counts,
+            pair_margins=pair_margins,
+        ) | {
+            "shape_idx": np.atleast_2d(index).max(0, initial=0),
             "n_envs": self.n_envs,
-            "host": 0,
-            "keep_parents": 0,
-            "n_links": self.n_links,
-            "n_excluded": len(info["excluded"]),
-            "n_pairs": len(info["pairs"]),
-            "pairs_only": int(pairs is not None),
-            "signs": _choose("signs", signs, ("genesis", "mujoco")),
-            "broad_phase": _choose("broad_phase", broad_phase, ("auto", "list", "tree")),
+            "signs": choose("signs", signs, ("genesis", "mujoco")),
+            "broad_phase": choose("broad_phase", broad_phase, ("auto", "list", "tree")),
             "margin": read_number("Scene", "margin", margin),
             "manifold_angle": float(manifold_angle),
             "max_points": int(max_points),
             "max_pairs": 0 if max_pairs is None else read_whole("Scene", max_pairs, "max_pairs"),
-            "least_time_constant": 0.0,
         }
+        self.n_links, self.n_dofs = self._info["n_links"], self._info["n_dofs"]
         self._pairs: Array = None
-        self._make("float32", -1, None, n_envs=min(self.n_envs, 1))  # which checks it all now
+        self._register()
+        # Making a small one checks it all now.
+        _scene_info.make(table, self._info | {"n_envs": min(self.n_envs, 1)}, "float32", -1, None)
+
+    def _register(self) -> None:
+        """A compiled function is guarded by the name, and holds the native scenes' keys."""
+        self._name = f"scene {next(_serials)}"
+        self._natives: dict[tuple[str, int, int | None], _native.Scene] = {}
+        self._constants: dict[tuple[str, int], Array] = {}
+        _scenes[self._name] = self
 
     @classmethod
     def from_mujoco(
@@ -202,8 +155,7 @@ class Scene:
         """The geoms, filters, margins and joints of a `mujoco.MjModel`.
 
         Each mesh becomes its convex hull, of at most `max_faces`; `hull_errors` then tells, by
-        geom,
-        how much larger that is. `options` are the constructor's.
+        geom, how much larger that is. `options` are the constructor's.
         """
         from . import _mujoco
 
@@ -223,45 +175,21 @@ class Scene:
             raise ValueError("only a scene from from_genesis has a collider to replace")
         self._host.replace_collider(self)
 
-    def _make(self, real: str, device: int, dofs: int | None, **changes: int) -> _native.Scene:
-        """`dofs` is None unless it is for the dense mode."""
-        info: dict[str, Any] = (
-            self._info
-            | {
-                "precision": int(real == "float32"),
-                "dense": int(dofs is not None),
-                "n_dofs": dofs or 0,
-            }
-            | changes
-        )
-        for name in ("pair_margin", "geom_margin"):
-            info |= {name: info[name].astype(real)} if name in info else {}
-        if dofs is not None and dofs != self.n_dofs:
-            info.pop("dof_count", None)
-            if len(info.get("dof_group", range(dofs))) != dofs and dofs:
-                raise ValueError(
-                    f"link_jacobians has {dofs} columns, which is not one for each of dof_groups"
-                )
-        return _native.make_scene(_tables.find(self.table._key), info, device)
-
-    def _native_for(self, call: Call, dofs: int | None) -> int:
-        key = call.real, call.device, dofs
-        if key not in self._natives:
-            self._natives[key] = self._make(*key)
-        return self._natives[key].key
+    def _run(
+        self, call: Call, kind: int, dofs: int | None, layout: Layout, out: Any = None, **more: int
+    ) -> dict[str, Array]:
+        key = _native_key(self._name, call.real, call.device, dofs)
+        return call.run(kind, key, layout, self, out, **more)
 
     @property
     def pairs(self) -> Array:
         """[pair, 2]: the geoms of each pair that the filters leave, after any that were given."""
-        if self._pairs is None:
-            self._pairs = np.frombuffer(
-                self._make("float32", -1, 0, n_envs=1).pairs(), np.int32
-            ).reshape(-1, 2)
-        return self._pairs
+        _list_pairs(self._name)
+        return self._pairs.copy()
 
     def _constant(self, call: Call, name: str, array: Array) -> Array:
         """One of the scene's own integer arrays, which goes to a GPU only once."""
-        if framework_of(call.first) != "torch":
+        if framework_of(call.first) != "torch" or is_compiling() or call.device < 0:
             return array
         if (name, call.device) not in self._constants:
             self._constants[name, call.device] = call.convert(name, array, "int32")
@@ -281,7 +209,7 @@ class Scene:
                 (self.n_geoms, width),
                 label="sizes",
             )
-        if shape_index is None and self._index.ndim == 2:
+        if shape_index is None and self._index_varies:
             shape_index = self._constant(call, "shape_index", self._index)
         call.add("shape_idx", shape_index, (self.n_geoms,), "int32", "shape_index")
         return call
@@ -341,15 +269,9 @@ class Scene:
                 layout[name] = (*each, *_MATERIALS[name]), call.real
             else:
                 raise TypeError(f"collide() got an unexpected keyword argument {name!r}")
-        given = None if out is None else vars(out)
-        layout = {name: kind for name, kind in layout.items() if given is None or name in given}
-        arrays = call.run(
-            COLLIDE,
-            self._native_for(call, None),
-            layout,
-            given,
-            max_contacts=each[1],
-            pad=out is None,
+        given = None if out is None else {name: getattr(out, name, None) for name in layout}
+        arrays = self._run(
+            call, COLLIDE, None, layout, given, max_contacts=each[1], pad=out is None
         )
         return Collisions(**arrays) if out is None else out
 
@@ -372,7 +294,7 @@ class Scene:
         """alpha or the signed distance of every one of `pairs`, for planners.
 
         Without joints, PyTorch and JAX can differentiate the value in the poses. With them it has
-        `d_value`, and they can differentiate it in `q`.
+        `d_value`, and they can differentiate it in `q` alone, which the poses are taken to follow.
 
         Args:
             cdof: each joint coordinate's twist, as MuJoCo's [env, dof, 6] or as a pair of
@@ -383,40 +305,44 @@ class Scene:
             q: [env, dof]: the coordinates that the poses are for, or for ball and free joints a
                 step from them. Only its gradient is used.
         """
-        distance = _choose("query", query, ("contact", "distance"))
+        distance = choose("query", query, ("contact", "distance"))
         if pos is None and self._host is not None:
-            (pos, rot), (cdof, root_com) = self._host.poses(), self._host.joints()
+            pos, rot = self._host.poses()
+            if cdof is None and link_jacobians is None:
+                cdof, root_com = self._host.joints()
         call = self._begin(pos, rot, sizes, shape_index, quat_order, threads)
         if cdof is None and link_jacobians is None:
-            if hessian or q is not None:
-                raise ValueError("hessian and q need cdof or link_jacobians")
+            if hessian or q is not None or root_com is not None:
+                raise ValueError("hessian, q and root_com need cdof or link_jacobians")
             return self._measure_poses(call, bool(distance), quat_order, threads)
 
-        dofs = self.n_dofs if link_jacobians is None else np.shape(link_jacobians)[-1]
-        if link_jacobians is not None:
-            call.add("link_jacobians", link_jacobians, (self.n_links, 6, dofs))
-        elif dofs == 0:
-            raise ValueError("cdof needs a scene that was given dof_counts")
-        else:
-            halves = cdof if isinstance(cdof, tuple) else (cdof[..., :3], cdof[..., 3:])
-            for name, half in zip(("cdof_ang", "cdof_vel"), halves, strict=True):
-                call.add(name, half, (dofs, 3), label="each half of cdof")
+        dofs = self._add_joints(call, cdof, link_jacobians)
         call.add("root_com", root_com, (self.n_links, 3))
-        each = (self.n_envs, len(self.pairs))
-        layout: Layout = {
-            "value": (each, call.real),
-            "pair_status": (each, "int32"),
-            "d_value": ((*each, dofs), call.real),
-        }
-        layout |= {"dd_value": ((*each, dofs, dofs), call.real)} if hessian else {}
-        arrays = call.run(MEASURE, self._native_for(call, dofs), layout, distance=distance)
-        result = Measures(status=arrays.pop("pair_status"), **arrays)
-        if q is not None:
-            call.add("q", q, (dofs,))
-            result.value = _scene_calls.following(
-                result, call.inputs["q"] - detached(call.inputs["q"])
-            )
-        return result
+        each = (self.n_envs, _list_pairs(self._name))
+        layout: Layout = {"pair_status": (each, "int32")}
+        for order, name in enumerate(("value", "d_value", "dd_value")[: 3 if hessian else 2]):
+            layout[name] = each + (dofs,) * order, call.real
+        arrays = self._run(call, MEASURE, dofs, layout, distance=distance)
+        status = arrays.pop("pair_status")
+        return Measures(status=status, **call.differentiable(arrays, q, dofs))
+
+    def _add_joints(self, call: Call, cdof: Any, link_jacobians: Array) -> int:
+        """Returns the count of coordinates."""
+        if link_jacobians is not None:
+            if cdof is not None:
+                raise ValueError("give cdof or link_jacobians, but not both")
+            jacobians = call.convert("link_jacobians", link_jacobians, call.real)
+            dofs = int(jacobians.shape[-1]) if jacobians.ndim else 0
+            call.add("link_jacobians", jacobians, (self.n_links, 6, dofs))
+            return dofs
+        if self.n_dofs == 0:
+            raise ValueError("cdof needs a scene that has joints, from a host or from dof_counts")
+        if not isinstance(cdof, tuple) or len(cdof) != 2:
+            whole = call.convert("cdof", cdof, call.real)
+            cdof = whole[..., :3], whole[..., 3:]
+        for name, half in zip(("cdof_ang", "cdof_vel"), cdof, strict=True):
+            call.add(name, half, (self.n_dofs, 3), label="each half of cdof")
+        return int(self.n_dofs)
 
     def _measure_poses(
         self, call: Call, distance: bool, quat_order: Any, threads: int | None
@@ -433,13 +359,13 @@ class Scene:
             rot = rot.reshape(*rot.shape[:2], 3, 3)
         sizes = inputs.get("size")
         if sizes is not None and self._info["host"]:  # MuJoCo's geom_size does not scale a mesh
-            scaled = call.convert(
-                "scaled", [hasattr(shape, "scale") for shape in self.table], "bool"
-            )
+            scaled = np.array([hasattr(shape, "scale") for shape in self.table], np.int32)
+            scaled = call.convert("scaled", self._constant(call, "scaled", scaled), "int32") != 0
             sizes = xp.where(scaled[rows.clip(0, len(self.table) - 1)][..., None], 1.0, sizes)
         arguments: list[Any] = []
+        _list_pairs(self._name)
         for side in range(2):
-            geoms = self._constant(call, f"side {side}", self.pairs[:, side])
+            geoms = self._constant(call, f"side {side}", self._pairs[:, side])
             shape = self.table[xp.broadcast_to(rows[:, geoms], (self.n_envs, len(geoms)))]
             arguments += [
                 shape if sizes is None else shape.resized(sizes=sizes[:, geoms]),
@@ -453,6 +379,10 @@ class Scene:
     def __getstate__(self) -> dict[str, Any]:
         """A copy starts cold, and has no live buffers."""
         return {**vars(self), "_natives": {}, "_constants": {}, "_host": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._register()
 
     def __repr__(self) -> str:
         return f"Scene(<{self.n_geoms} geoms>, n_envs={self.n_envs})"

@@ -6,7 +6,7 @@ import numpy as np
 
 from . import _arguments, _native
 from ._fields import MATRIX, WXYZ, XYZW, Array, Extents
-from ._frameworks import framework_of, namespace
+from ._frameworks import framework_of, is_compiling, namespace
 from ._shape import as_numbers
 
 COLLIDE, MEASURE, BOUNDS = range(3)
@@ -35,17 +35,20 @@ def dtype_of(array: Array) -> str:
     return str(array.dtype).removeprefix("torch.")
 
 
-def detached(array: Array) -> Array:
+def _framework(array: Array) -> Any:
+    """The module that runs a call on PyTorch's or JAX's arrays."""
     if framework_of(array) == "jax":
-        import jax
+        from . import _jax_scene
 
-        return jax.lax.stop_gradient(array)
-    return array.detach() if framework_of(array) else array
+        return _jax_scene
+    from . import _torch_scene
+
+    return _torch_scene
 
 
-def _is_by_rows(array: Array) -> bool:
-    strides = array.stride() if framework_of(array) == "torch" else array.strides
-    return bool(array.ndim < 4 or strides[2] == strides[3] * array.shape[3])
+def is_by_rows(shape: Extents, strides: Extents) -> bool:
+    """Whether one stride steps over the last two axes of [env, item, row, column]."""
+    return len(shape) < 4 or strides[2] == strides[3] * shape[3]
 
 
 class Call:
@@ -68,7 +71,8 @@ class Call:
         self.threads = 0 if threads is None else _arguments.read_threads(threads)
         self.inputs: dict[str, Array] = {}
         self.add("geom_pos", self.first, (n_geoms, 3), label="pos")
-        last = tuple(np.shape(rot)[-1:])
+        rot = None if rot is None else self.convert("rot", rot, self.real)
+        last = () if rot is None else tuple(rot.shape[-1:])
         self.rotation_format = (
             MATRIX if last in ((3,), (9,)) else WXYZ if quat_order == "wxyz" else XYZW
         )
@@ -80,6 +84,8 @@ class Call:
         own, given = framework_of(self.first), framework_of(value)
         if given and given != own:
             raise TypeError(f"{label} is a {given} array, but pos is a {own or 'NumPy'} one")
+        if own == "torch" and isinstance(value, np.ndarray) and is_compiling():
+            value, given = namespace(self.first).from_numpy(value).to(self.first.device), own
         if not given:
             value = np.asarray(value) if dtype == "bool" else as_numbers("Scene", label, value)
         if dtype != self.real and dtype_of(value)[:5] == "float":
@@ -107,27 +113,17 @@ class Call:
                 f"{label or name} has shape {given}; expected [{expected}], whose first axis may "
                 "be left out"
             )
-        array = array[None] if given == axes else array
-        if framework_of(array) != "jax" and not _is_by_rows(array):
-            array = array.contiguous() if framework_of(array) else np.ascontiguousarray(array)
-        self.inputs[name] = array
+        self.inputs[name] = array[None] if given == axes else array
 
     @property
     def device(self) -> int:
         """The GPU's number, or -1."""
-        if framework_of(self.first) == "jax":
-            from . import _jax
-
-            return _jax.gpu_of(self.first)
-        if framework_of(self.first) and self.first.device.type not in ("cpu", "cuda"):
-            raise ValueError(f"pos is on {self.first.device}; expected a CPU or CUDA device")
-        return (
-            int(self.first.device.index) if framework_of(self.first) and self.first.is_cuda else -1
-        )
+        return int(_framework(self.first).gpu_of(self.first)) if framework_of(self.first) else -1
 
     def _check_output(self, name: str, array: Array, axes: Extents, dtype: str) -> None:
         fits = (
-            framework_of(array) == framework_of(self.first)
+            array is not None
+            and framework_of(array) == framework_of(self.first)
             and tuple(array.shape) == axes
             and dtype_of(array) == dtype
         )
@@ -140,60 +136,44 @@ class Call:
             )
 
     def run(
-        self, kind: int, key: int, layout: Layout, out: dict[str, Array] | None = None, **more: int
+        self, kind: int, key: int, layout: Layout, owner: object, out: Any = None, **more: int
     ) -> dict[str, Array]:
+        """`owner` keeps the key alive, and `out` holds an array for each of the layout's."""
+        single = int(self.real == "float32")
         numbers = Numbers(
-            kind,
-            key,
-            self.n_geoms,
-            self.n_envs,
-            self.real == "float32",
-            self.rotation_format,
-            self.threads,
-            **more,
+            kind, key, self.n_geoms, self.n_envs, single, self.rotation_format, self.threads, **more
         )
-        places = [_PLACE[name] for name in (*self.inputs, *layout)]
-        arrays = [detached(array) for array in self.inputs.values()]
-        framework, xp = framework_of(self.first), namespace(self.first)
-        if framework == "jax":
-            if out is not None:
+        call = [int(each) for each in numbers], [_PLACE[name] for name in (*self.inputs, *layout)]
+        inputs, types = list(self.inputs.values()), list(layout.values())
+        if out is not None:
+            if framework_of(self.first) == "jax":
                 raise TypeError("JAX arrays cannot be written to, so out must be None")
-            from . import _jax
-
-            return dict(
-                zip(
-                    layout,
-                    _jax.run_scene((*numbers, *places), list(layout.values()), arrays),
-                    strict=True,
-                )
-            )
-        if out is None:
-            where = {"device": self.first.device} if framework else {}
-            out = {
-                name: xp.empty(axes, dtype=getattr(xp, dtype), **where)
-                for name, (axes, dtype) in layout.items()
-            }
-        else:
             for name, (axes, dtype) in layout.items():
                 self._check_output(name, out[name], axes, dtype)
-        arrays += [out[name] for name in layout]
-        on_gpu = self.device >= 0
-        stream = xp.cuda.current_stream(self.first.device).cuda_stream if on_gpu else 0
-        _native.run_scene(
-            numbers,
-            places,
-            [xp.utils.dlpack.to_dlpack(each) for each in arrays] if framework else arrays,
-            on_gpu,
-            stream,
-        )
-        return out
+            out = [out[name] for name in layout]
+        if framework_of(self.first):
+            out = _framework(self.first).run(*call, inputs, types, owner, out)
+        else:
+            out = out or [np.empty(*each) for each in types]
+            inputs = [
+                each if is_by_rows(each.shape, each.strides) else np.ascontiguousarray(each)
+                for each in inputs
+            ]
+            _native.run_scene(*call, inputs + out, False, 0)
+        return dict(zip(layout, out, strict=True))
 
-
-def following(measures: Any, step: Array) -> Array:
-    """The values, with their derivatives by a step [env, dof] that is zero but carries
-    gradients."""
-    step = step[:, None, :]
-    slope = measures.d_value
-    if measures.dd_value is not None:
-        slope = slope + (measures.dd_value * step[..., None, :]).sum(-1) / 2
-    return measures.value + (slope * step).sum(-1)
+    def differentiable(self, orders: dict[str, Array], q: Array, dofs: int) -> dict[str, Array]:
+        """Makes each of `orders` the derivative by q of the one before. Any other is refused."""
+        sources = [self.inputs["size"]] if "size" in self.inputs else []
+        if q is None:
+            sources = [each for each in self.inputs.values() if dtype_of(each) == self.real]
+        self.add("q", q, (dofs,))
+        if not framework_of(self.first):
+            return orders
+        attach, slope = _framework(self.first).attach, None
+        for name in reversed(orders):
+            for source in sources:
+                orders[name] = attach(orders[name], source, None)
+            if q is not None:
+                orders[name] = slope = attach(orders[name], self.inputs["q"], slope)
+        return orders

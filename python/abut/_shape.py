@@ -288,9 +288,8 @@ class ShapeTable:
             if index.dtype.kind == "f" and index.size:
                 raise TypeError(f"ShapeTable: index must hold integers, not {index.dtype}")
             if index.dtype != np.int32:  # one that is too large must not wrap round into the table
-                index = np.where(
-                    (index >= 0) & (index < len(self)), index.astype(np.int32), np.int32(-1)
-                )
+                fits = (index >= -1) & (index < 2**31)
+                index = np.where(fits, index.astype(np.int32), np.int32(-2))
         result = Selection()
         result._define(table=self, index=index, sizes=None)
         return result

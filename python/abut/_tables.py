@@ -9,6 +9,7 @@ import weakref
 from typing import Any
 
 from . import _compiler, _native
+from ._frameworks import constant_when_compiled
 
 _alive: "weakref.WeakValueDictionary[int, _native.Table]" = weakref.WeakValueDictionary()
 _pinned: dict[int, _native.Table] = {}
@@ -27,14 +28,11 @@ def _build(kind: str, arguments: tuple[Any, ...]) -> tuple[int, _native.Table]:
     return key, table
 
 
+@constant_when_compiled
 def build(kind: str, arguments: tuple[Any, ...]) -> tuple[int, int]:
     """Makes a table, or finds it made. Returns its key and its count of sizes."""
     key, table = _build(kind, arguments)
     return key, table.size_count
-
-
-# torch.compile then calls it while tracing, instead of trying to trace it.
-build._dynamo_marked_constant = True  # type: ignore[attr-defined]
 
 
 def find(key: int) -> _native.Table:

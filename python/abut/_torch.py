@@ -1,4 +1,4 @@
-"""Solves on PyTorch tensors, as the operator abut::solve and its derivatives."""
+"""Solves on PyTorch tensors, and their derivatives."""
 
 import contextlib
 import functools
@@ -9,25 +9,19 @@ from typing import Any
 import numpy as np
 import torch
 import torch as xp
-from torch.autograd import forward_ad
 
-from . import _native, _tables, _tangents, _twists
+from . import _tangents, _twists
 from ._fields import (
-    ELEMENT,
-    NATIVE_SETTINGS,
     NOT_DIFFERENTIABLE,
     PLACE,
     POSES,
     QUANTITIES,
     SIZES,
     Array,
-    batch_axes,
-    leading_axes,
     trailing_axes,
 )
 from ._tangents import ALPHA_GRADIENTS, SECOND_ORDER, jacobian_name, masked
-
-_NAMES = tuple(PLACE)
+from ._torch_operator import NAMES, Refuse, are_ordinary, are_tracked, compute, operator
 
 Call = tuple[tuple[int, ...], tuple[str, ...], tuple[str, ...]]
 """A Setting's numbers, the inputs' names and the outputs' names."""
@@ -71,8 +65,8 @@ def solve(
     # nothing.
     if torch.compiler.is_compiling():
         results = torch.ops.abut.solve(tensors, *_numbered(call))
-    elif _are_ordinary(tensors) and not _are_tracked(tensors):
-        results = _compute(tensors, *_numbered(call))
+    elif are_ordinary(tensors) and not are_tracked(tensors):
+        results = compute(tensors, *_numbered(call))
     else:
         results = _Solve.apply(_Opaque(call), *tensors)
     return dict(zip(outputs, results, strict=True))
@@ -81,134 +75,6 @@ def solve(
 def _numbered(call: Call) -> tuple[list[int], list[int], list[int]]:
     setting, inputs, outputs = call
     return list(setting), [PLACE[name] for name in inputs], [PLACE[name] for name in outputs]
-
-
-def _are_ordinary(tensors: Sequence[Array]) -> bool:
-    """Whether their memory holds their values, with no transform, tracer or mode looking on."""
-    watched = torch._C._are_functorch_transforms_active() or torch._C._len_torch_dispatch_stack()
-    return not (watched or torch.jit.is_tracing()) and all(
-        type(each) in (torch.Tensor, torch.nn.Parameter)
-        and torch._C._has_storage(each)
-        and not (
-            each.is_meta
-            or each.is_neg()
-            or each._is_zerotensor()
-            or torch._is_functional_tensor(each)
-        )
-        for each in tensors
-    )
-
-
-def _are_tracked(tensors: Sequence[Array]) -> bool:
-    if torch.is_grad_enabled() and any(each.requires_grad for each in tensors):
-        return True
-    return any(forward_ad.unpack_dual(each).tangent is not None for each in tensors)
-
-
-def _allocate(
-    tensors: list[Array], setting: list[int], inputs: list[int], outputs: list[int]
-) -> list[Array]:
-    named = {_NAMES[place]: tensor for place, tensor in zip(inputs, tensors, strict=True)}
-    axes = batch_axes(named, setting)
-    real = next(tensor for tensor in tensors if tensor.is_floating_point())
-    dtypes = (real.dtype, torch.int32, torch.bool)
-    return [
-        real.new_empty(
-            (*axes, *trailing_axes(_NAMES[place], setting)), dtype=dtypes[ELEMENT[_NAMES[place]]]
-        )
-        for place in outputs
-    ]
-
-
-def _compute(
-    tensors: list[Array], setting: list[int], inputs: list[int], outputs: list[int]
-) -> list[Array]:
-    results = _allocate(tensors, setting, inputs, outputs)
-    arrays = []
-    for place, tensor in zip(inputs, tensors, strict=True):
-        matrices = len(trailing_axes(_NAMES[place], setting)) == 2
-        by_columns = matrices and tensor.stride(-2) != 3 * tensor.stride(-1)
-        arrays.append(tensor.contiguous() if by_columns else tensor)
-    device = results[0].device
-    on_gpu = device.type == "cuda"
-    _native.solve(
-        _tables.pin(setting[0]),
-        _tables.pin(setting[1]),
-        setting[NATIVE_SETTINGS],
-        inputs + outputs,
-        [torch.utils.dlpack.to_dlpack(tensor) for tensor in arrays + results],
-        on_gpu,
-        torch.cuda.current_stream(device).cuda_stream if on_gpu else 0,
-    )
-    return results
-
-
-_SCHEMA = "(Tensor[] tensors, int[] setting, int[] inputs, int[] outputs) -> Tensor[]"
-_operator = torch.library.custom_op("abut::solve", _compute, mutates_args=(), schema=_SCHEMA)
-_operator.register_fake(_allocate)
-
-
-@_operator.register_vmap
-def _map(
-    _: Any,
-    mapped: Any,
-    tensors: list[Array],
-    setting: list[int],
-    inputs: list[int],
-    outputs: list[int],
-) -> Any:
-    """The mapped axis becomes one more leading axis."""
-    moved = [
-        tensor[None] if axis is None else tensor.movedim(axis, 0)
-        for tensor, axis in zip(tensors, mapped[0], strict=True)
-    ]
-    ranks = [
-        len(leading_axes(_NAMES[place], tensor, setting))
-        for place, tensor in zip(inputs, moved, strict=True)
-    ]
-    aligned = [
-        tensor[(slice(None), *(None,) * (max(ranks) - rank))]
-        for tensor, rank in zip(moved, ranks, strict=True)
-    ]
-    return torch.ops.abut.solve(aligned, setting, inputs, outputs), [0] * len(outputs)
-
-
-@torch.library.custom_op(
-    "abut::refuse", mutates_args=(), schema="(Tensor cotangent, Tensor like) -> Tensor"
-)
-def _refuse(cotangent: Array, like: Array) -> Array:
-    """Zeros, unless a derivative that is not offered is really needed. A compiled graph passes
-    zeros for the outputs that the loss does not use."""
-    if cotangent.any():
-        raise NotImplementedError(_twists.NO_SECOND_DERIVATIVE)
-    return like.new_zeros(like.shape)
-
-
-_refuse.register_fake(lambda _, like: like.new_empty(like.shape))
-_refuse.register_vmap(lambda _, mapped, *tensors: (torch.ops.abut.refuse(*tensors), mapped[1]))
-
-
-class _Refuse(torch.autograd.Function):
-    """A product by double backward passes zeros too, but then differentiates by them."""
-
-    generate_vmap_rule = True
-
-    @staticmethod
-    def forward(cotangent: Array, like: Array) -> Array:
-        return torch.ops.abut.refuse(cotangent, like)
-
-    @staticmethod
-    def setup_context(context: Any, inputs: tuple[Array, Array], output: Array) -> None:
-        context.save_for_backward(inputs[0])
-        context.save_for_forward(inputs[1])
-
-    @staticmethod
-    def backward(context: Any, cotangent: Array) -> tuple[Array, None]:
-        return _Refuse.apply(cotangent, context.saved_tensors[0].detach()), None
-
-    @staticmethod
-    def jvp(context: Any, tangent: Array, _: Array) -> Array:
-        return _Refuse.apply(tangent, context.saved_tensors[0])
 
 
 def _remember(
@@ -316,7 +182,7 @@ def _pull_back(context: Any, cotangents: Sequence[Array], needed: Sequence[bool]
     for output, cotangent in given.items():
         for name in (*poses, *sizes):
             if not _tangents.is_offered(output, name):
-                terms[name].append(_Refuse.apply(cotangent, inputs[name].detach()))
+                terms[name].append(Refuse.apply(cotangent, inputs[name].detach()))
     gradients = []
     for name, shape in zip(names, context.shapes, strict=True):
         parts = [term.sum_to_size(shape) for term in terms.get(name, ())]
@@ -385,7 +251,7 @@ class _Solve(torch.autograd.Function):
 
     @staticmethod
     def forward(opaque: _Opaque, *tensors: Array) -> tuple[Array, ...]:
-        run = _compute if _are_ordinary(tensors) else torch.ops.abut.solve
+        run = compute if are_ordinary(tensors) else torch.ops.abut.solve
         return tuple(run(list(tensors), *_numbered(opaque.call)))
 
     @staticmethod
@@ -407,7 +273,7 @@ _Solve.forward.__signature__ = inspect.signature(_Solve.forward)  # type: ignore
 
 def _set_up_operator(ctx: Any, inputs: tuple[Any, ...], output: list[Array]) -> None:
     tensors, setting, *places = inputs
-    names, outputs = (tuple(_NAMES[place] for place in each) for each in places)
+    names, outputs = (tuple(NAMES[place] for place in each) for each in places)
     ctx.needed = [tensor.requires_grad for tensor in tensors]
     _remember(ctx, (tuple(setting), names, outputs), tensors, output)
 
@@ -416,4 +282,4 @@ def _operator_backward(ctx: Any, cotangents: list[Array]) -> tuple[Any, ...]:
     return _pull_back(ctx, cotangents, ctx.needed), None, None, None
 
 
-_operator.register_autograd(_operator_backward, setup_context=_set_up_operator)
+operator.register_autograd(_operator_backward, setup_context=_set_up_operator)

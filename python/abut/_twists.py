@@ -10,7 +10,9 @@ from ._fields import MATRIX, WXYZ, Array
 NO_SECOND_DERIVATIVE = (
     "abut does not offer this derivative. Every output has first derivatives in the poses; only "
     "alpha and distance have second derivatives in them (in PyTorch, of a reverse-mode gradient), "
-    "and first derivatives in the sizes."
+    "and first derivatives in the sizes. Given joints, Scene.measure has derivatives in q alone, "
+    "and "
+    "second ones only with hessian=True."
 )
 
 

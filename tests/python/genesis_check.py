@@ -117,10 +117,8 @@ def test_a_stack_stays_up_on_these_contacts(world):
     print(f"the top box moved {(boxes[2].get_pos() - before).norm(dim=-1).max():.2g} in 1000 steps")
     assert_close(boxes[2].get_pos(), before, 2e-3)
 
-    ours._natives = {}
-    ours._info["n_pairs"] = (
-        0  # with no pairs it must fall, or it was not these contacts that held it
-    )
+    # With no pairs it must fall, or it was not these contacts that held it.
+    ours._natives, ours._info["n_pairs"] = {}, 0
     for _ in range(50):
         scene.step()
     assert (boxes[2].get_pos()[:, 2] < 0).all()

@@ -225,6 +225,26 @@ def test_a_warm_start_changes_only_the_time(query, dtype):
 
 
 @precisions
+@pytest.mark.parametrize("width", [1e-2, 1e-3, 1e-4])
+def test_a_warm_point_does_not_slide_off_a_needles_tip(width, dtype):
+    """A level plate moves from over a thin rhombus to just beyond its tip."""
+    sides = np.array([(1 / width, 1), (-1 / width, 1), (-1 / width, -1), (1 / width, -1)])
+    lid = [(0, 0, 1 / width), (0, 0, -1 / width)]
+    needles = [
+        abut.Polygon(sides, [1] * 4, radius=width),
+        abut.Polytope(np.concatenate([np.pad(sides, ((0, 0), (0, 1))), lid]), [1] * 6),
+    ]
+    plate, beyond = abut.Box((0.1, 0.1, 0.01)), np.geomspace(1e-6, 1e-2, 200)
+    before = np.array([0, 1.05, 0.01 + 1.01 * width], dtype)
+    after = (before + np.outer(0.05 + beyond, (0, 1, 0))).astype(dtype)
+    for needle in needles:
+        warm = abut.distance(needle, None, plate, (np.tile(before, (200, 1)), None)).warm
+        expected = abut.distance(needle, None, plate, (after.astype(float), None)).distance
+        found = abut.distance(needle, None, plate, (after, None), warm=warm).distance
+        assert_close(found, expected, 5e-6 if dtype == np.float32 else 1e-9)
+
+
+@precisions
 @queries
 def test_bits_do_not_depend_on_the_batch(query, dtype):
     random = np.random.default_rng(9)

@@ -86,7 +86,8 @@ def test_filters_and_margins_are_mujocos():
     ball = '<geom size="1"/>'
     model = mujoco.MjModel.from_xml_string(
         f"""<mujoco><worldbody>{ball}<body pos=".1 0 0">{ball}</body>
-        <body mocap="true" pos="0 .1 0">{ball}</body>
+        <body mocap="true" pos="0 .1 0">{ball}<body pos="0 .1 .1">{ball}</body>
+          <body pos="0 .2 0"><joint/>{ball}<body pos=".1 .1 .2">{ball}</body></body></body>
         <body name="a" pos="0 0 .1"><joint/>{ball}
         <geom name="lone" size="1" contype="0" conaffinity="0"/>
           <body pos=".2 0 0">{ball}<body pos=".2 0 0"><joint/>{ball}<body name="b" pos=".2 0 0">
@@ -94,18 +95,29 @@ def test_filters_and_margins_are_mujocos():
         <body name="c" pos="0 .3 0"><freejoint/>{ball}<geom size="1" contype="2" conaffinity="2"/>
         </body>
         <body pos="0 -.3 0"><freejoint/><geom size="1" contype="2" conaffinity="0"/></body>
-        <body pos="0 0 2.2"><freejoint/><geom size="1" margin=".15"/></body>
+        <body pos="0 0 2.2"><freejoint/><geom size="1" margin=".15" gap=".04"/></body>
         <body pos="0 0 -2.3"><freejoint/><geom name="far" size="1"/></body></worldbody>
-        <contact><exclude body1="b" body2="c"/><pair geom1="lone" geom2="far" margin=".5"/>
+        <contact><exclude body1="b" body2="c"/>
+        <pair geom1="lone" geom2="far" margin=".5" gap=".01"/>
         </contact></mujoco>"""
     )
-    for model.opt.disableflags in (0, mujoco.mjtDisableBit.mjDSBL_FILTERPARENT):
+    parents, override = (
+        mujoco.mjtDisableBit.mjDSBL_FILTERPARENT,
+        mujoco.mjtEnableBit.mjENBL_OVERRIDE,
+    )
+    for model.opt.disableflags, model.opt.enableflags, model.opt.o_margin in (
+        (0, 0, 0),
+        (parents, 0, 0),
+        (0, override, 0.07),
+        (0, override, 0.395),
+        (0, override, 0.61),
+    ):
         data = mujoco.MjData(model)
         mujoco.mj_forward(model, data)
         for broad_phase in ("list", "tree"):
-            k = abut.Scene.from_mujoco(model, broad_phase=broad_phase).collide(
-                data.geom_xpos, data.geom_xmat
-            )
+            k = abut.Scene.from_mujoco(
+                model, broad_phase=broad_phase, max_contacts=200, max_pairs=200
+            ).collide(data.geom_xpos, data.geom_xmat)
             own = slice(k.n_contacts[0])
             order = np.lexsort(np.sort(data.contact.geom).T[::-1])
             assert_close(
@@ -113,6 +125,26 @@ def test_filters_and_margins_are_mujocos():
                 np.sort(data.contact.geom)[order],
             )
             assert_close(k.penetration[0, own], -data.contact.dist[order], 1e-12)
+
+
+def test_the_callers_lists_add_to_the_models():
+    bodies = "".join(
+        f'<body name="{k}" pos="{x} 0 0"><freejoint/><geom name="{k}" size="1"/></body>'
+        for k, x in enumerate([0, 0.1, 0.2, 2.3])
+    )
+    model = mujoco.MjModel.from_xml_string(
+        f"""<mujoco><worldbody>{bodies}</worldbody><contact><exclude body1="0" body2="1"/>
+        <pair geom1="3" geom2="0" margin=".5"/></contact></mujoco>"""
+    )
+    for options, expected in [
+        ({}, [(0, 2), (0, 3), (1, 2)]),
+        ({"exclude": [(2, 3)]}, [(0, 2), (0, 3)]),
+        ({"include": [(1, 0), (0, 3)]}, [(0, 1), (0, 2), (0, 3), (1, 2)]),
+        ({"include": [(2, 3)], "pair_margins": [0.2]}, [(0, 2), (0, 3), (1, 2), (2, 3)]),
+        ({"pairs": [(3, 0), (2, 3)]}, [(0, 3)]),
+    ]:
+        k = abut.Scene.from_mujoco(model, **options).collide(model.body_pos[1:])
+        assert [*zip(k.geom_a[0], k.geom_b[0], strict=True)][: k.n_contacts[0]] == expected
 
 
 def test_sizes_by_world_and_meshes():

@@ -71,14 +71,15 @@ def test_the_manuals_examples(page):
 
 @pytest.mark.parametrize("way", ["folder", "wheel", "git"])
 def test_clean_install(way, tmp_path):
-    """The wheel is built as it is by default, and the others without CUDA, which is quicker."""
+    """To save time, the wheel has one chip's machine code and the others have no CUDA."""
     source, python = tmp_path / "source", tmp_path / "env/bin/python"
     shutil.copytree(ROOT, source, ignore=shutil.ignore_patterns("build*", ".*", "__pycache__"))
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
     run_python("-m", "venv", tmp_path / "env")
     target = [source, "-Ccmake.define.ABUT_CUDA=OFF"]
     if way == "wheel":
-        run_python("-m", "pip", "wheel", "--no-deps", "-w", tmp_path, source)
+        one_chip = "-Ccmake.define.ABUT_CUDA_ARCHITECTURES=75"
+        run_python("-m", "pip", "wheel", "--no-deps", "-w", tmp_path, source, one_chip)
         target = list(tmp_path.glob("abut-*.whl"))
     if way == "git":
         for command in (
@@ -100,7 +101,7 @@ def test_clean_install(way, tmp_path):
     shutil.rmtree(source)
 
     installed = run_python("-m", "pip", "freeze", python=python, env=environment)
-    assert sorted(re.findall(r"^\w+", installed, re.MULTILINE)) == ["abut", "numpy"]
+    assert sorted(re.findall(r"^\w+", installed, re.MULTILINE)) == ["abut", "numpy", "scipy"]
     script = f"import abut, os; {expect_alpha('list')}; "
     script += "print(abut._native.HAS_CUDA_KERNELS, os.listdir(abut.__path__[0]))"
     printed = run_python("-c", script, python=python, env=environment, cwd=tmp_path)

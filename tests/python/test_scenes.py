@@ -14,6 +14,7 @@ precisions = pytest.mark.parametrize("dtype", [np.float64, np.float32])
 TABLE = abut.ShapeTable(
     [*SHAPES, SHAPES[3], SHAPES[0], PLAIN[7], abut.Plane((0, 0.1, 1), (0, 0, -1.5))]
 )
+TWO, APART = abut.Scene(SHAPES[:2], dof_counts=[0, 1]), [(0, 0, 0), (0, 0, 3)]
 FIELDS = ["n_contacts", "status", "geom_a", "geom_b", "pos", "normal", "penetration"]
 
 
@@ -173,6 +174,19 @@ def test_environments_are_independent():
     assert_equal(pickle.loads(pickle.dumps(scene)).collide(pos, quat), expected)
 
 
+@pytest.mark.parametrize("broad_phase", ["list", "tree"])
+def test_a_geom_may_change_to_or_from_a_plane_or_nothing(broad_phase):
+    table = abut.ShapeTable([abut.Box((1, 1, 1)), abut.Sphere(1), abut.Plane()])
+    index, pos = np.array([[0, 1], [2, 1], [1, 2], [2, 2], [-1, 1]]), [(0, 0, 0), (0, 0, 0.75)]
+    found = [abut.Scene(table[index], 5, broad_phase=broad_phase).collide(pos)]
+    for first, count in zip(index, [1, 1, 1, 0, 0], strict=True):
+        scene = abut.Scene(table[first], 5, broad_phase=broad_phase)
+        assert (scene.collide(pos).n_contacts == count).all()
+        found.append(scene.collide(pos, shape_index=index))
+    for k in found:
+        assert k.n_contacts.tolist() == [1, 1, 1, 0, 0] and k.ok.all()
+
+
 def test_materials_and_signs():
     scene, pos = abut.Scene([abut.Plane(), SHAPES[0]], 2, links=[3, 5]), [(0, 0, 0), (1, 2, 0.3)]
     k = scene.collide(
@@ -221,6 +235,18 @@ def test_frameworks_and_layouts():
         (lambda: abut.Scene(SHAPES, 0), "n_envs is 0"),
         (lambda: abut.Scene(SHAPES, links=[0]), "links has shape"),
         (lambda: abut.Scene(SHAPES).measure(np.zeros((9, 3)), cdof=np.zeros((2, 6))), "dof_counts"),
+        (lambda: abut.Scene(TABLE[[0, 99]]), r"index\[1\] is neither"),
+        (lambda: abut.Scene(TABLE[[-2, 2**32]]), r"index\[0\] is neither"),
+        (lambda: abut.Scene(TABLE[[[0, 1]] * 2], 3), "for 2 environments"),
+        (lambda: abut.Scene([]), "number of shapes is 0"),
+        (lambda: abut.Scene(SHAPES[:2], links=[0, -1]), r"links\[1\] is -1"),
+        (lambda: abut.Scene(SHAPES[:2], parents=[1, -1]), r"parents\[0\] is 1"),
+        (lambda: abut.Scene(SHAPES[:2], geom_margins=[0, -1]), r"geom_margins\[1\] is -1"),
+        (lambda: abut.Scene([SHAPES[0], None], include=[(0, 1)]), "geom 1 .* is None"),
+        (lambda: TWO.collide(APART, out=TWO.collide(APART), friction=[1, 2]), "out.friction"),
+        (lambda: TWO.measure(APART, root_com=APART), "root_com need"),
+        (lambda: TWO.measure(APART, cdof=[[0] * 6], link_jacobians=np.zeros((2, 6, 1))), "both"),
+        (lambda: abut.Tree().remove(0.7), "id is 0.7"),
         (lambda: abut.Tree().remove(3), "id 3 is no box"),
         (lambda: abut.Tree().insert((0, 0, 0), (1, np.nan, 1)), r"upper\[1\] is nan"),
     ],
@@ -253,6 +279,7 @@ def test_bounds_are_the_least(dtype):
             np.linalg.norm(surface - found.center[:, None], axis=-1) <= found.radius[:, None]
         ).all()
     assert abut.bounds(abut.Plane(), None).radius == np.inf
+    assert abut.bounds(SHAPES[0], (None, np.zeros((0, 4)))).center.shape == (0, 3)
     assert_close(
         abut.bounds(abut.Sphere(np.array([1.0, 2.0])), None).aabb_max, [[1] * 3, [2] * 3], 1e-12
     )
