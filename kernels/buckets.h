@@ -3,24 +3,28 @@
 #define ABUT_BUCKETS_H
 
 #include "load.h"
+#include "newton.h"
 
 #define BUCKET_BITS 7
 #define BUCKETS (1 << BUCKET_BITS)
 #define PROBES 6
 
-typedef void vector_task(const void *argument, const slots *lanes, unsigned long long kind);
+/* For `count` vectors. */
+typedef void vector_task(const void *argument, const slots *lanes, int count,
+                         unsigned long long kind);
 
 typedef struct {
     vector_task *task;
     const void *argument;
+    int width; /* the most vectors that the task is given, up to TOGETHER */
     int current;
     unsigned char count[BUCKETS];
     unsigned long long kind[BUCKETS]; /* read only while its bucket holds something */
-    slots waiting[BUCKETS];
+    slots waiting[BUCKETS][TOGETHER];
 } packer;
 
-INLINE void begin_packing(packer *p, vector_task *task, const void *argument) {
-    p->task = task, p->argument = argument, p->current = 0;
+INLINE void begin_packing(packer *p, vector_task *task, const void *argument, int width) {
+    p->task = task, p->argument = argument, p->width = width, p->current = 0;
     __builtin_memset(p->count, 0, sizeof p->count);
 }
 
@@ -28,17 +32,21 @@ INLINE void begin_packing(packer *p, vector_task *task, const void *argument) {
 
 /* Spare lanes repeat the first. */
 STAGE void flush_bucket(packer *p, int bucket) {
-    slots *lanes = &p->waiting[bucket];
-    for (int lane = p->count[bucket]; lane < LANES; lane++) {
-        lanes->inner[lane] = lanes->inner[0], lanes->outer[lane] = lanes->outer[0];
-    }
-    lanes->consecutive = true;
-    UNROLLED for (int lane = 1; lane < LANES; lane++) {
-        lanes->consecutive &=
-            lanes->outer[lane] == lanes->outer[0] && lanes->inner[lane] == lanes->inner[0] + lane;
+    int count = 0;
+    for (int left = p->count[bucket]; left > 0; left -= LANES) {
+        slots *lanes = &p->waiting[bucket][count++];
+        for (int lane = left; lane < LANES; lane++) {
+            lanes->inner[lane] = lanes->inner[0], lanes->outer[lane] = lanes->outer[0];
+        }
+        long long differences = 0;
+        UNROLLED for (int lane = 1; lane < LANES; lane++) {
+            differences |= (lanes->outer[lane] ^ lanes->outer[0]) |
+                           (lanes->inner[lane] ^ (lanes->inner[0] + lane));
+        }
+        lanes->consecutive = differences == 0;
     }
     p->count[bucket] = 0;
-    p->task(p->argument, lanes, p->kind[bucket]);
+    p->task(p->argument, p->waiting[bucket], count, p->kind[bucket]);
 }
 
 /* The bucket that holds this kind, or else an empty one: the fullest is solved to make room. */
@@ -64,9 +72,10 @@ INLINE void pack(packer *p, unsigned long long kind, long long inner, long long 
     if (p->count[p->current] == 0 || p->kind[p->current] != kind) {
         p->current = find_bucket(p, kind);
     }
-    int lane = p->count[p->current]++;
-    p->waiting[p->current].inner[lane] = inner, p->waiting[p->current].outer[lane] = outer;
-    if (lane == LANES - 1) {
+    unsigned place = p->count[p->current]++;
+    slots *lanes = &p->waiting[p->current][place / LANES];
+    lanes->inner[place % LANES] = inner, lanes->outer[place % LANES] = outer;
+    if ((int)place + 1 == p->width * LANES) {
         flush_bucket(p, p->current);
     }
 }

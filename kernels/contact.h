@@ -3,6 +3,9 @@
 #define ABUT_CONTACT_KERNEL_H
 
 #include "derivatives.h"
+#if LANES > 1
+#include "rough.h"
+#endif
 
 /* Loads both bodies, and returns the map from b's unit frame to a's. */
 INLINE matrix load_pair(const contact_job *job, solved *s) {
@@ -27,32 +30,85 @@ INLINE mask good_shapes(const solved *s) {
     return s->place[SIDE_A].good_shape & s->place[SIDE_B].good_shape;
 }
 
-/* Starts warm in the lanes where `warm` allows it and the state is usable, and narrows it to them.
- */
-STAGE start choose_start(const contact_job *job, const solved *s, const matrix *to_a, mask skipped,
-                         mask *warm) {
-    start from = {{zero_vector(), zero_vector(), REAL(0), REAL(0)}, REAL(0)};
-    if (job->warm_in.data && any_lane(*warm)) {
-        real w[WARM_VALUES];
-        read_reals(&job->warm_in, &s->pairs, WARM_VALUES, w);
-        iterate last = {make_vector(w[0], w[1], w[2]), make_vector(w[3], w[4], w[5]), w[6], w[7]};
-        mask usable;
-        from = warm_start(last, to_a, &s->pair.to_b, s->line.unit, &usable);
-        *warm &= usable & negate(s->line.coincident);
-    }
-    if (any_lane(negate(*warm | skipped))) {
-        start cold = cold_start(to_a, &s->pair.to_b, s->line.unit);
-        from.at.p = choose_vector(*warm, from.at.p, cold.at.p);
-        from.at.q = choose_vector(*warm, from.at.q, cold.at.q);
-        from.at.weight_a = choose(*warm, from.at.weight_a, cold.at.weight_a);
-        from.at.weight_b = choose(*warm, from.at.weight_b, cold.at.weight_b);
-        from.reach = choose(*warm, from.reach, cold.reach);
-    }
-    return from;
+/* How a vector of pairs is started. */
+typedef struct {
+    matrix to_a;
+    start from;
+    mask skipped;
+    mask warm;          /* `from` is an earlier answer */
+    mask stale;         /* such a start has been tried, and did not converge */
+    real wasted, rough; /* the evaluations of that try, and those in float32 */
+} beginning;
+
+INLINE void choose_start(mask chosen, const start *other, start *from) {
+    from->at.p = choose_vector(chosen, other->at.p, from->at.p);
+    from->at.q = choose_vector(chosen, other->at.q, from->at.q);
+    from->at.weight_a = choose(chosen, other->at.weight_a, from->at.weight_a);
+    from->at.weight_b = choose(chosen, other->at.weight_b, from->at.weight_b);
+    from->reach = choose(chosen, other->reach, from->reach);
 }
 
+INLINE mask unstarted(const beginning *b) { return negate(b->warm | b->skipped); }
+
+/* In those of the `wanted` lanes where the state is usable. */
+STAGE void start_warm(const solved *s, const real *w, mask wanted, beginning *b) {
+    iterate last = {vector_at(w), vector_at(w + 3), w[6], w[7]};
+    mask usable;
+    start from = warm_start(last, &b->to_a, &s->pair.to_b, s->line.unit, &usable);
+    choose_start(wanted & usable, &from, &b->from);
+    b->warm |= wanted & usable;
+}
+
+/* In the lanes that are left. */
+STAGE void start_cold(const solved *s, beginning *b) {
+    if (any_lane(unstarted(b))) {
+        start from = cold_start(&b->to_a, &s->pair.to_b, s->line.unit);
+        choose_start(negate(b->warm), &from, &b->from);
+    }
+}
+
+INLINE void begin_contact(const contact_job *job, solved *s, beginning *b) {
+    start none = {{zero_vector(), zero_vector(), REAL(0), REAL(0)}, REAL(0)};
+    b->to_a = load_pair(job, s), b->from = none, b->warm = no_lanes(), b->rough = REAL(0);
+    b->skipped = negate(good_poses(s) & good_shapes(s) & s->line.finite);
+    if (job->warm_in.data) {
+        real state[WARM_VALUES];
+        read_reals(&job->warm_in, &s->pairs, WARM_VALUES, state);
+        start_warm(s, state, negate(b->stale | b->skipped | s->line.coincident), b);
+    }
+}
+
+#if LANES > 1 && ABUT_BITS == 64
+/* A user's function is called in float64 anyway. */
+STAGE void start_roughly(const contact_job *job, const solved *all, beginning *b, int count) {
+    mask wanted[TOGETHER], any = no_lanes();
+    for (int k = 0; k < count; k++) {
+        any |= wanted[k] = unstarted(&b[k]) & negate(b[k].stale);
+    }
+    if (!any_lane(any) || all->pair.a.family == FAMILY_USER || all->pair.b.family == FAMILY_USER) {
+        return;
+    }
+    rough_pairs rough[TOGETHER / 2];
+    for (int k = 0; k < count; k++) {
+        narrow_pairs(job, &all[k].pair, &b[k].to_a, all[k].line.unit, wanted[k], k % 2,
+                     &rough[k / 2]);
+    }
+    ENTRY(rough, 32)(rough, (count + 1) / 2);
+    for (int k = 0; k < count; k++) {
+        real state[WARM_VALUES];
+        UNROLLED for (int part = 0; part < WARM_VALUES; part++) {
+            state[part] = widen(&rough[k / 2].state[part], k % 2);
+        }
+        start_warm(&all[k], state, wanted[k], &b[k]);
+        b[k].rough = widen(&rough[k / 2].evaluations, k % 2);
+    }
+}
+#else
+#define start_roughly(job, all, b, count) ((void)0)
+#endif
+
 /* Settles `ok`, and writes the values, the status and the warm state. */
-STAGE void write_values(const contact_job *job, solved *s, real evaluations) {
+STAGE void write_values(const contact_job *job, solved *s, mask converged, real evaluations) {
     const solution *contact = &s->contact;
     quantities values = contact_values(contact, s->place, &s->line);
     real checked = values.of[QUANTITY_SEPARATION][0];
@@ -61,7 +117,7 @@ STAGE void write_values(const contact_job *job, solved *s, real evaluations) {
     }
     mask poses = good_poses(s) & (s->line.finite | negate(good_shapes(s))),
          inputs = poses & good_shapes(s);
-    s->ok = inputs & s->last.result.converged & is_finite(checked) &
+    s->ok = inputs & converged & is_finite(checked) &
             greater(contact->weight[SIDE_A] * contact->weight[SIDE_B], REAL(0));
     write_quantities(job, &s->pairs, &values, s->ok);
     if (job->wanted & WANT_MANIFOLD) { /* smooth bodies touch at one point */
@@ -88,24 +144,9 @@ STAGE void write_values(const contact_job *job, solved *s, real evaluations) {
     write_derivatives(&job->warm_out, &s->pairs, 0, 1, WARM_VALUES, warm, s->ok);
 }
 
-INLINE void solve_contact(const contact_job *job, solved *s) {
-    mask warm = job->warm_in.data ? all_lanes() : no_lanes();
-    real wasted = REAL(0), reach;
-    /* A warm start that does not converge is tried again cold. Other lanes repeat their bits. */
-    ROLLED for (;;) {
-        matrix to_a = load_pair(job, s);
-        mask skipped = negate(good_poses(s) & good_shapes(s) & s->line.finite);
-        start from = choose_start(job, s, &to_a, skipped, &warm);
-        reach = from.reach;
-        newton_solve(&s->pair, from.at, warm, skipped, &s->last);
-        mask stale = warm & negate(s->last.result.converged | skipped);
-        if (!any_lane(stale)) {
-            break;
-        }
-        wasted = where(stale, s->last.evaluations);
-        warm &= negate(stale);
-    }
-    vector normal = finish_step(&s->pair, &s->last, &s->contact);
+INLINE void finish_contact(const contact_job *job, solved *s, const outcome *last, real reach,
+                           real earlier) {
+    vector normal = finish_step(&s->pair, last, &s->contact);
     bool linearised = job->wanted & (WANT_JACOBIANS_A | WANT_JACOBIANS_B | WANT_PULL_BACK);
     if (linearised) {
         PARK(PARKED_BENDING, s->contact.bends);
@@ -115,7 +156,7 @@ INLINE void solve_contact(const contact_job *job, solved *s) {
         load_pair(job, s);
     }
     place_solution(&s->pair, s->place, &s->line, reach, normal, &s->contact);
-    write_values(job, s, s->last.evaluations + wasted);
+    write_values(job, s, last->result.converged, last->evaluations + earlier);
     if (job->wanted & WANT_ALPHA_GRADIENT) {
         write_alpha_gradients(job, s);
     }
@@ -124,6 +165,32 @@ INLINE void solve_contact(const contact_job *job, solved *s) {
     }
     if (job->wanted & WANT_SIZE_GRADIENT) {
         write_size_gradients(job, s);
+    }
+}
+
+/* For up to TOGETHER vectors, whose lanes all share their families. */
+INLINE void solve_contacts(const contact_job *job, solved *all, int count) {
+    newton solvers[TOGETHER];
+    beginning b[TOGETHER];
+    UNROLLED for (int k = 0; k < TOGETHER; k++) { b[k].stale = no_lanes(), b[k].wasted = REAL(0); }
+    /* A warm start that does not converge is tried again cold. Other lanes repeat their bits. */
+    ROLLED for (bool again = true; again;) {
+        ROLLED for (int k = 0; k < count; k++) { begin_contact(job, &all[k], &b[k]); }
+        start_roughly(job, all, b, count);
+        ROLLED for (int k = 0; k < count; k++) {
+            start_cold(&all[k], &b[k]);
+            begin_newton(&solvers[k], &all[k].pair, b[k].from.at, b[k].warm, b[k].skipped);
+        }
+        newton_solve(solvers, count);
+        again = false;
+        ROLLED for (int k = 0; k < count; k++) {
+            mask stale = b[k].warm & negate(solvers[k].now.result.converged);
+            b[k].wasted += where(stale, b[k].rough + solvers[k].now.evaluations);
+            b[k].stale |= stale, again |= any_lane(stale);
+        }
+    }
+    ROLLED for (int k = 0; k < count; k++) {
+        finish_contact(job, &all[k], &solvers[k].now, b[k].from.reach, b[k].wasted + b[k].rough);
     }
 }
 

@@ -8,40 +8,75 @@
 #include "contact.h"
 #include "scene/phases.h"
 
-#define JOIN(name, backend) abut_##name##_##backend
-#define ENTRY(name, backend) JOIN(name, backend)
+#if LANES > 1 && ABUT_BITS == 32
+void ENTRY(rough, 32)(rough_pairs *all, int count) { solve_roughly(all, count); }
+#endif
 
-static void solve_pairs(const void *job, const slots *pairs, unsigned long long kind) {
+static void solve_pairs(const void *job, const slots *pairs, int count, unsigned long long kind) {
     (void)kind;
     if (is_for_newton(job, pairs->inner[0], pairs->outer[0])) {
-        solved s;
-        s.pairs = *pairs;
-        solve_contact(job, &s);
-    } else {
+        solved all[TOGETHER];
+        for (int k = 0; k < count; k++) {
+            all[k].pairs = pairs[k];
+        }
+        solve_contacts(job, all, TOGETHER == 1 ? 1 : count);
+        return;
+    }
+    for (int k = 0; k < count; k++) {
         searched s;
-        s.pairs = *pairs;
+        s.pairs = pairs[k];
         solve_by_support(job, &s);
     }
 }
 
-void ENTRY(contact, ABUT_BACKEND)(const void *argument, long long begin, long long end) {
+/* Whether enough pairs for one call, from this one on, have the same shape on this side. */
+INLINE bool starts_run(const job_side *side, long long inner, long long outer) {
+    const field *f = &side->index;
+    if (!f->data || f->inner_stride == 0) {
+        return true;
+    }
+    const int *first = (const int *)f->data + inner * f->inner_stride + outer * f->outer_stride;
+    int differences = 0;
+    UNROLLED for (int k = 1; k < TOGETHER * LANES; k++) {
+        differences |= first[k * f->inner_stride] ^ first[0];
+    }
+    return differences == 0;
+}
+
+void ENTRY(contact, ABUT_BITS)(const void *argument, long long begin, long long end) {
     const contact_job *job = argument;
+    const job_side *a = &job->sides[SIDE_A], *b = &job->sides[SIDE_B];
     packer p;
-    begin_packing(&p, solve_pairs, job);
+    begin_packing(&p, solve_pairs, job, TOGETHER);
     long long inner = begin % job->inner_count, outer = begin / job->inner_count;
-    for (long long pair = begin; pair < end; pair++) {
-        pack(&p,
-             group_of(&job->sides[SIDE_A], inner, outer) << 32 |
-                 group_of(&job->sides[SIDE_B], inner, outer),
-             inner, outer);
-        if (++inner == job->inner_count) {
+    for (long long left = end - begin; left > 0;) {
+        long long count = left < TOGETHER * LANES ? left : TOGETHER * LANES;
+        count = count < job->inner_count - inner ? count : job->inner_count - inner;
+        if (count == TOGETHER * LANES && starts_run(a, inner, outer) &&
+            starts_run(b, inner, outer)) {
+            slots run[TOGETHER];
+            UNROLLED for (int k = 0; k < TOGETHER * LANES; k++) {
+                run[k / LANES].inner[k % LANES] = inner + k,
+                                         run[k / LANES].outer[k % LANES] = outer;
+                run[k / LANES].consecutive = true;
+            }
+            solve_pairs(job, run, TOGETHER, 0);
+        } else {
+            for (long long at = inner; at < inner + count; at++) {
+                pack(&p, group_of(a, at, outer) << 32 | group_of(b, at, outer), at, outer);
+            }
+        }
+        left -= count, inner += count;
+        if (inner == job->inner_count) {
             inner = 0, outer++;
         }
     }
     end_packing(&p);
 }
 
-static void solve_scene_vector(const void *argument, const slots *lanes, unsigned long long kind) {
+static void solve_scene_vector(const void *argument, const slots *lanes, int count,
+                               unsigned long long kind) {
+    (void)count;
     const scene_range *range = argument;
     if (range->phase == PHASE_BOUNDS) {
         find_bounds(range->job, lanes);
@@ -148,9 +183,9 @@ static void run_by_environment(const scene_range *range) {
     }
 }
 
-void ENTRY(scene, ABUT_BACKEND)(const scene_range *range) {
+void ENTRY(scene, ABUT_BITS)(const scene_range *range) {
     packer p;
-    begin_packing(&p, solve_scene_vector, range);
+    begin_packing(&p, solve_scene_vector, range, 1);
     if (range->phase == PHASE_BOUNDS) {
         pack_geoms(range, &p);
     } else if (range->phase == PHASE_JOINTS) {

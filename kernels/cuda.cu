@@ -28,7 +28,7 @@ extern "C" __global__ void LAUNCH_BOUNDS abut_kernel(const __grid_constant__ con
     if (!job.mixed || is_for_newton(&job, own.inner[0], own.outer[0])) {
         solved s;
         s.pairs = own;
-        solve_contact(&job, &s);
+        solve_contacts(&job, &s, 1);
     }
 #endif
 }

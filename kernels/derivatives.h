@@ -11,7 +11,6 @@ typedef struct {
     problem pair;
     placement place[2];
     centers line;
-    outcome last;
     solution contact;
     mask ok;
 } solved;

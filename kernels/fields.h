@@ -119,21 +119,24 @@ INLINE void write_derivatives(const field *f, const slots *pairs, int first, int
     }
 }
 
-INLINE void write_integers(const field *f, const slots *pairs, real values) {
-    if (f->data) {
-        UNROLLED for (int lane = 0; lane < LANES; lane++) {
-            ((int *)f->data)[offset_of(f, pairs, lane)] = (int)LANE(values, lane);
-        }
+#define WRITE_WHOLES(type, f, pairs, values)                                                \
+    if ((f)->data && contiguous(f, pairs)) {                                                \
+        type *to = (type *)(f)->data + offset_of(f, pairs, 0);                              \
+        UNROLLED for (int lane = 0; lane < LANES; lane++) {                                 \
+            to[lane] = (type)(int)LANE(values, lane);                                       \
+        }                                                                                   \
+    } else if ((f)->data) {                                                                 \
+        UNROLLED for (int lane = 0; lane < LANES; lane++) {                                 \
+            ((type *)(f)->data)[offset_of(f, pairs, lane)] = (type)(int)LANE(values, lane); \
+        }                                                                                   \
     }
-}
+
+INLINE void write_integers(const field *f, const slots *pairs,
+                           real values){WRITE_WHOLES(int, f, pairs, values)}
 
 INLINE void write_truths(const field *f, const slots *pairs, mask truths) {
-    if (f->data) {
-        real values = where(truths, REAL(1));
-        UNROLLED for (int lane = 0; lane < LANES; lane++) {
-            ((unsigned char *)f->data)[offset_of(f, pairs, lane)] = LANE(values, lane) != 0;
-        }
-    }
+    real values = one_if(truths);
+    WRITE_WHOLES(unsigned char, f, pairs, values)
 }
 
 #endif

@@ -21,12 +21,13 @@ typedef struct {
     vector slope_gradient; /* of log(slope) */
 } gauge;
 
-INLINE sample evaluate_shape(const body *shape, vector p, real guess) {
+STAGE void evaluate_shape(const body *shape, const vector *p, real guess, sample *result) {
     switch (shape->family) {
     default:
-#define EVALUATE(NAME, name, sizes) \
-    case FAMILY_##NAME:             \
-        return name##_evaluate(shape, p, guess);
+#define EVALUATE(NAME, name, sizes)                  \
+    case FAMILY_##NAME:                              \
+        *result = name##_evaluate(shape, *p, guess); \
+        break;
         SMOOTH_FAMILIES(EVALUATE)
 #undef EVALUATE
     }
@@ -37,8 +38,8 @@ INLINE sample evaluate_shape(const body *shape, vector p, real guess) {
  *   γ = s (g·y)/D     ∇γ = (g + δ PᵀH y)/D     ∇²γ = PᵀH P/(D s)
  *
  * with D = g·y - φ, δ = -φ/(g·y) and P = I - y gᵀ/(g·y). The errors are of order δ². */
-INLINE gauge evaluate_gauge(const body *shape, vector p, real guess) {
-    sample at = evaluate_shape(shape, p, guess);
+INLINE void find_gauge(const sample *from, gauge *result) {
+    const sample at = *from;
     real slope = maximum(dot(at.gradient, at.y), REAL(1e-10)), inverse_slope = reciprocal(slope);
     real inverse_depth = reciprocal(maximum(slope - at.value, REAL(0.3) * slope));
     vector normal = scale(inverse_slope, at.gradient);
@@ -58,7 +59,7 @@ INLINE gauge evaluate_gauge(const body *shape, vector p, real guess) {
     g.sharpness = at.sharpness;
     g.slope = slope * at.magnitude;
     g.slope_gradient = mix(inverse_slope, radial, REAL(1) - at.excess * slope, normal);
-    return g;
+    *result = g;
 }
 
 #endif

@@ -91,6 +91,7 @@ typedef struct {
 typedef struct {
     const shape_header *headers;
     const double *exact_faces;  /* in float64, whatever the job's precision */
+    const float *rough_faces;   /* and in float32 */
     const void *values, *faces; /* in the job's precision */
     int count;
     int size_count; /* the most size parameters of any shape */

@@ -3,193 +3,117 @@
 #ifndef ABUT_NEWTON_H
 #define ABUT_NEWTON_H
 
-#include "step.h"
+#include "search.h"
 
-/* The last step, from its base to the trial point at `length` along it. */
-typedef struct {
-    vector move;
-    real weight_change, length;
-    real gauge_a, gauge_b, slope_a, slope_b; /* at the base */
-    real cost_a, cost_b;                     /* the merit's price for either gauge being larger */
-    real damping_rate;
-} search;
+/* A trip is one long chain. So a CPU takes each stage of it for several vectors in turn, and works
+ * on the next while the last waits. */
+#define TOGETHER (LANES == 1 ? 1 : BY_PRECISION(2, 4))
 
 typedef struct {
-    iterate at; /* where `both` was evaluated */
-    gauges both;
-    newton_step step;
-    verdict result;
-    real evaluations;
-} outcome;
+    const problem *pair;
+    bool live; /* some lane has not finished */
+    outcome now;
+    search line;
+    real guess_a, guess_b;
+    mask brief; /* given up early, to be tried another way */
+    mask finished;
 
-/* A length of zero marks the first trip, whose point is always accepted. */
-INLINE search begin_search(mask warm) {
-    real zero = REAL(0), rate = choose(warm, REAL(DAMPING_WARM), REAL(DAMPING_COLD));
-    search line = {zero_vector(), zero, zero, zero, zero, zero, zero, zero, zero, rate};
-    return line;
+    /* From one stage of a trip to the next. */
+    sample found;
+    step_system system;
+    mask stepping, again;
+    real travel, damping_rate;
+} newton;
+
+INLINE void begin_newton(newton *s, const problem *pair, iterate first, mask warm, mask skipped) {
+    s->pair = pair, s->live = true, s->line = begin_search(warm);
+    s->guess_a = s->guess_b = where(warm, REAL(1));
+    s->brief = warm, s->finished = skipped;
+    s->now.at = first, s->now.evaluations = REAL(0), s->now.result.converged = no_lanes();
 }
 
-/* The merit is the smaller gauge plus a cost for the other's excess over it. It is an exact penalty
- * for min max(γa, γb) while each cost exceeds that body's weight. This is its change for given
- * changes in the gauges, kept apart so that a small body's share is not lost to rounding. */
-INLINE real merit_change(const search *line, real change_a, real change_b, real *weight_a,
-                         real *weight_b) {
-    real before = line->gauge_a - line->gauge_b, after = before + (change_a - change_b);
-    mask a_larger = greater(after, REAL(0));
-    *weight_a = choose(a_larger, line->cost_a, REAL(1) - line->cost_b);
-    *weight_b = choose(a_larger, REAL(1) - line->cost_a, line->cost_b);
-    real crossed = maximum(choose(a_larger, -before, before), REAL(0));
-    return *weight_a * change_a + *weight_b * change_b -
-           (line->cost_a + line->cost_b - REAL(1)) * crossed;
-}
-
-/* A gauge's change lies between its two slopes times the length. Where they are closer than its
- * rounding error, their mean is the better measure. */
-INLINE real gauge_change(real base, real value, real first_slope, real last_slope, real length) {
-    mask straight = less((last_slope - first_slope) * length, REAL(GAUGE_NOISE * ROUNDING) * base);
-    return choose(straight, REAL(0.5) * (first_slope + last_slope) * length, value - base);
-}
-
-/* Whether the trial point lowered the merit. If not, `retreat` is where its two tangents meet. */
-INLINE mask accept_trial(const search *line, const gauges *both, int trip, real *retreat) {
-    real length = line->length, wa, wb;
-    real slope_a = dot(both->a.gradient, line->move), slope_b = dot(both->b.gradient, line->move);
-    real slope = merit_change(line, line->slope_a, line->slope_b, &wa, &wb);
-    real rise = merit_change(
-        line, gauge_change(line->gauge_a, both->a.value, line->slope_a, slope_a, length),
-        gauge_change(line->gauge_b, both->b.value, line->slope_b, slope_b, length), &wa, &wb);
-    real last_slope = wa * slope_a + wb * slope_b;
-    real meeting =
-        (last_slope * length - rise) * reciprocal(maximum(last_slope - slope, REAL(TINY)));
-    *retreat =
-        clamp(meeting, TUNED(RETREAT_LEAST, trip) * length, TUNED(RETREAT_MOST, trip) * length);
-    real slack = REAL(MERIT_SLACK * ROUNDING) * minimum(line->cost_a, line->cost_b) * line->gauge_a;
-    return less(rise, TUNED(SUFFICIENT_DECREASE, trip) * slope * length + slack) |
-           less(length, TUNED(LENGTH_LEAST, trip));
-}
-
-/* Damping falls after a full step, and rises after a shortened one. */
-INLINE real next_damping_rate(const search *line, int trip) {
-    real raised = REAL(DAMPING_RISE) * line->damping_rate * reciprocal(line->length);
-    real rate = choose(less(line->length, REAL(1)), minimum(raised, TUNED(DAMPING_MOST, trip)),
-                       TUNED(DAMPING_FALL, trip) * line->damping_rate);
-    return choose(greater(line->length, REAL(0)), rate, line->damping_rate);
-}
-
-INLINE real next_cost(real cost, real weight, scalar fall) {
-    real wanted = minimum(REAL(MERIT_MARGIN) * weight, REAL(1));
-    return maximum(wanted, cost + splat(fall) * (wanted - cost));
-}
-
-/* Makes the step the search's own, in the lanes that `advance`. */
-INLINE void adopt_step(search *line, mask advance, const outcome *now, real damping_rate,
-                       int trip) {
-    const newton_step *step = &now->step;
-    real wa = now->at.weight_a, wb = now->at.weight_b;
-    /* Costs that keep falling can cycle, and costs that never fall can stall. */
-    scalar fall = trip < PATIENCE ? (scalar)MERIT_FALL : (scalar)(trip % 16 == 0);
-    real longest = maximum(length_squared(step->move_a), length_squared(step->move_b));
-    real room = TUNED(STEP_MOST, trip) *
-                reciprocal_root(longest * square(step->inverse_gauge) + REAL(TINY));
-    real change = clamp(step->weight, REAL(WEIGHT_KEPT - 1) * wa, REAL(1 - WEIGHT_KEPT) * wb);
-#define ADOPT(member, value) line->member = choose(advance, value, line->member)
-    line->move = choose_vector(advance, step->move_a, line->move);
-    ADOPT(weight_change, change);
-    ADOPT(length, minimum(room, REAL(1)));
-    ADOPT(gauge_a, now->both.a.value);
-    ADOPT(gauge_b, now->both.b.value);
-    ADOPT(slope_a, step->slope_a);
-    ADOPT(slope_b, step->slope_b);
-    ADOPT(cost_a, next_cost(line->cost_a, wa + step->greatest_weight, fall));
-    ADOPT(cost_b, next_cost(line->cost_b, wb - step->least_weight, fall));
-    ADOPT(damping_rate, damping_rate);
-#undef ADOPT
-}
-
-/* Even a move of zero could change the sign of a zero, so the lanes that stay are left alone. */
-INLINE void move_along(const problem *pair, iterate *at, const search *line, real length,
-                       mask staying) {
-    vector move = scale(length, line->move);
-    at->p = choose_vector(staying, at->p, add(at->p, move));
-    at->q = choose_vector(staying, at->q, add(at->q, apply(&pair->to_b, move)));
-    at->weight_a += length * line->weight_change;
-    at->weight_b -= length * line->weight_change;
-}
-
-/* Convexity makes the linear prediction a lower bound, which is the safe side for a guess. */
-INLINE real predict_gauge(real base, real slope, real length) {
-    return maximum(base + length * slope, REAL(GAUGE_KEPT) * base);
-}
-
-INLINE mask poor_guess(const gauge *g, int trip) {
-    if (trip == 0) {
-        return no_lanes();
+INLINE void judge_trial(newton *s, int trip) {
+    s->now.evaluations = choose(s->finished, s->now.evaluations, splat((scalar)(trip + 1)));
+    s->finished |= trip + 1 == MOST_TRIPS         ? all_lanes()
+                   : trip + 1 == MOST_BRIEF_TRIPS ? s->brief
+                                                  : no_lanes();
+    if (LANES > 1 && trip == 0) {
+        s->again = no_lanes(), s->stepping = all_lanes(), s->travel = REAL(0);
+        return;
     }
-    real miss = absolute(g->value - g->scale);
-    return trip < PATIENCE
-               ? greater(miss, REAL(GUESS_ERROR) * g->scale)
-               : greater(miss * g->sharpness, REAL(GUESS_ERROR_TIMES_SHARPNESS) * g->scale);
+    real retreat;
+    mask accepted = accept_trial(&s->line, &s->now.both, trip, &retreat) | s->finished;
+    /* A point that seems good on a poor guess at its gauges is evaluated again. */
+    s->again = accepted & negate(s->finished) &
+               (poor_guess(&s->now.both.a, trip) | poor_guess(&s->now.both.b, trip));
+    s->stepping = accepted & negate(s->again);
+    s->travel = where(negate(accepted), retreat - s->line.length);
+    s->line.length = choose(accepted, s->line.length, retreat);
 }
 
-/* Far out, a cone's φ is not convex along the ray, and full corrections could swing for ever. */
-INLINE real better_guess(const gauge *g) {
-    real miss = g->value - g->scale;
-    return g->scale + maximum(miss, REAL(-0.15) * g->scale);
+/* Returns whether any lane goes on. */
+INLINE bool settle_lanes(newton *s, int trip) {
+    mask before = s->now.result.converged;
+    s->now.result = judge_step(&s->now.at, &s->now.both, &s->now.step, trip);
+    s->now.result.converged =
+        before | (s->now.result.converged & s->stepping & negate(s->finished));
+    s->finished |= s->now.result.converged;
+    return s->live = any_lane(negate(s->finished));
 }
+
+INLINE void turn_to_step(newton *s, int trip) {
+    /* With no length, a finished lane's damping stays as it is whatever the trip. */
+    s->line.damping_rate = choose(s->finished, s->damping_rate, s->line.damping_rate);
+    s->line.length = where(negate(s->finished), s->line.length);
+    mask advance = s->stepping & negate(s->finished);
+    adopt_step(&s->line, advance, &s->now, s->damping_rate, trip);
+    s->travel = choose(advance, s->line.length, s->travel);
+}
+
+INLINE void move_to_trial(newton *s) {
+    const search *line = &s->line;
+    move_along(s->pair, &s->now.at, line, s->travel, s->finished);
+    s->guess_a = choose(s->finished, s->guess_a,
+                        choose(s->again, better_guess(&s->now.both.a),
+                               predict_gauge(line->gauge_a, line->slope_a, line->length)));
+    s->guess_b = choose(s->finished, s->guess_b,
+                        choose(s->again, better_guess(&s->now.both.b),
+                               predict_gauge(line->gauge_b, line->slope_b, line->length)));
+}
+
+#define FOR_EACH_LIVE(...)                                                  \
+    ROLLED for (newton *s = all; s < all + (LANES == 1 ? 1 : count); s++) { \
+        if (LANES == 1 || s->live) {                                        \
+            __VA_ARGS__;                                                    \
+        }                                                                   \
+    }
 
 /* A finished lane's state is left as it is, so every later trip computes the same bits for it, and
- * the last trip holds every lane's answer. */
-STAGE void newton_solve(const problem *pair, iterate first, mask warm, mask skipped,
-                        outcome *result) {
-    search line = begin_search(warm);
-    real guess_a = where(warm, REAL(1)), guess_b = guess_a;
-    mask finished = skipped, converged = no_lanes();
-    outcome now;
-    now.at = first;
-    now.evaluations = REAL(0);
-
+ * its vector's last trip holds every lane's answer. */
+STAGE void newton_solve(newton *all, int count) {
     ROLLED for (int trip = 0;; trip++) {
-        now.evaluations = choose(finished, now.evaluations, splat((scalar)(trip + 1)));
-        finished |= trip + 1 == MOST_TRIPS        ? all_lanes()
-                    : trip + 1 == MOST_WARM_TRIPS ? warm
-                                                  : no_lanes();
-        now.both = evaluate_both(pair, &now.at, guess_a, guess_b);
-
-        real retreat;
-        mask accepted = accept_trial(&line, &now.both, trip, &retreat) | finished;
-        /* A point that seems good on a poor guess at its gauges is evaluated again. */
-        mask again = accepted & negate(finished) &
-                     (poor_guess(&now.both.a, trip) | poor_guess(&now.both.b, trip));
-        mask stepping = accepted & negate(again);
-        real travel = where(negate(accepted), retreat - line.length);
-        line.length = choose(accepted, line.length, retreat);
-
-        if (any_lane(stepping)) {
-            real damping_rate = next_damping_rate(&line, trip);
-            now.step = take_step(pair, &now.at, &now.both, damping_rate);
-            now.result = judge_step(&now.at, &now.both, &now.step, trip);
-            converged |= now.result.converged & stepping & negate(finished);
-            finished |= converged;
-            if (!any_lane(negate(finished))) {
-                break;
+        FOR_EACH_LIVE(evaluate_shape(&s->pair->b, &s->now.at.q, s->guess_b, &s->found))
+        FOR_EACH_LIVE(find_gauge(&s->found, &s->now.both.b))
+        FOR_EACH_LIVE(bring_to_a(s->pair, &s->now.both.b))
+        FOR_EACH_LIVE(evaluate_shape(&s->pair->a, &s->now.at.p, s->guess_a, &s->found))
+        FOR_EACH_LIVE(find_gauge(&s->found, &s->now.both.a))
+        FOR_EACH_LIVE(judge_trial(s, trip))
+        if (LANES > 1 || any_lane(all->stepping)) {
+            bool going = false;
+            FOR_EACH_LIVE(s->damping_rate = next_damping_rate(&s->line, trip);
+                          damp_step(s->pair, &s->now.at, &s->now.both, s->damping_rate, &s->system,
+                                    &s->now.step))
+            FOR_EACH_LIVE(factor_step(&s->system, s->now.step.damping))
+            FOR_EACH_LIVE(solve_step(&s->now.at, &s->now.both, &s->system, &s->now.step))
+            FOR_EACH_LIVE(measure_step(s->pair, &s->now.both, &s->system, &s->now.step))
+            FOR_EACH_LIVE(going |= settle_lanes(s, trip))
+            if (!going) {
+                return;
             }
-            /* With no length, a finished lane's damping stays as it is whatever the trip. */
-            line.damping_rate = choose(finished, damping_rate, line.damping_rate);
-            line.length = where(negate(finished), line.length);
-            stepping &= negate(finished);
-            adopt_step(&line, stepping, &now, damping_rate, trip);
-            travel = choose(stepping, line.length, travel);
+            FOR_EACH_LIVE(turn_to_step(s, trip))
         }
-        move_along(pair, &now.at, &line, travel, finished);
-        guess_a = choose(finished, guess_a,
-                         choose(again, better_guess(&now.both.a),
-                                predict_gauge(line.gauge_a, line.slope_a, line.length)));
-        guess_b = choose(finished, guess_b,
-                         choose(again, better_guess(&now.both.b),
-                                predict_gauge(line.gauge_b, line.slope_b, line.length)));
+        FOR_EACH_LIVE(move_to_trial(s))
     }
-    now.result.converged = converged;
-    *result = now;
 }
 
 #endif

@@ -31,13 +31,9 @@ typedef struct {
     gauge a, b;
 } gauges;
 
-INLINE gauges evaluate_both(const problem *pair, const iterate *at, real guess_a, real guess_b) {
-    gauges both;
-    both.b = evaluate_gauge(&pair->b, at->q, guess_b);
-    both.b.gradient = apply_transposed(&pair->to_b, both.b.gradient);
-    both.b.hessian = congruence(&both.b.hessian, &pair->to_b);
-    both.a = evaluate_gauge(&pair->a, at->p, guess_a);
-    return both;
+INLINE void bring_to_a(const problem *pair, gauge *b) {
+    b->gradient = apply_transposed(&pair->to_b, b->gradient);
+    b->hessian = congruence(&b->hessian, &pair->to_b);
 }
 
 /* G */
@@ -47,48 +43,61 @@ INLINE symmetric stand_in_curvature(const problem *pair, const iterate *at) {
     return add_diagonal(scale_symmetric(at->weight_b, gram(&to_b)), at->weight_a);
 }
 
-/* K */
-INLINE symmetric pair_curvature(const gauges *both, const iterate *at) {
-    return add_symmetric(scale_symmetric(at->weight_a, both->a.hessian), at->weight_b,
-                         both->b.hessian);
-}
+/* What a step's stages hand on. */
+typedef struct {
+    vector error, difference;    /* e and Δ */
+    symmetric metric, curvature; /* G and K */
+    real penalty;                /* κ */
+    factors factored;
+} step_system;
 
-INLINE newton_step take_step(const problem *pair, const iterate *at, const gauges *both,
-                             real damping_rate) {
-    newton_step step;
+INLINE void damp_step(const problem *pair, const iterate *at, const gauges *both, real damping_rate,
+                      step_system *s, newton_step *step) {
     real wa = at->weight_a, wb = at->weight_b, product = wa * wb;
     real excess = both->a.value - both->b.value;
-    vector error = mix(wa, both->a.gradient, wb, both->b.gradient);
-    vector difference = subtract(both->a.gradient, both->b.gradient);
-    symmetric metric = stand_in_curvature(pair, at), curvature = pair_curvature(both, at);
-    factors metric_factors = factor(metric);
+    s->error = mix(wa, both->a.gradient, wb, both->b.gradient);
+    s->difference = subtract(both->a.gradient, both->b.gradient);
+    s->metric = stand_in_curvature(pair, at);
+    s->curvature = add_symmetric(scale_symmetric(wa, both->a.hessian), wb, both->b.hessian);
+    factors metric_factors = factor(s->metric);
 
-    step.inverse_gauge = reciprocal(wa * both->a.value + wb * both->b.value);
-    step.residual = square_root(inverse_form(&metric_factors, error));
-    real distance =
-        step.residual + REAL(DAMPING_FROM_GAUGES) * product * absolute(excess) * step.inverse_gauge;
-    step.damping = (damping_rate * minimum(distance, REAL(RESIDUAL_MOST)) + REAL(DAMPING_FLOOR)) *
-                   step.inverse_gauge;
-    real penalty = REAL(PENALTY) * product * step.inverse_gauge;
-    factors f =
-        factor(add_symmetric(add_outer(curvature, penalty, difference), step.damping, metric));
+    step->inverse_gauge = reciprocal(wa * both->a.value + wb * both->b.value);
+    step->residual = square_root(inverse_form(&metric_factors, s->error));
+    real distance = step->residual +
+                    REAL(DAMPING_FROM_GAUGES) * product * absolute(excess) * step->inverse_gauge;
+    step->damping = (damping_rate * minimum(distance, REAL(RESIDUAL_MOST)) + REAL(DAMPING_FLOOR)) *
+                    step->inverse_gauge;
+    s->penalty = REAL(PENALTY) * product * step->inverse_gauge;
+}
 
-    vector lower_error = solve_lower(&f, error), lower_difference = solve_lower(&f, difference);
-    vector scaled = times(f.inverse_pivots, lower_difference);
+INLINE void factor_step(step_system *s, real damping) {
+    s->factored = factor(
+        add_symmetric(add_outer(s->curvature, s->penalty, s->difference), damping, s->metric));
+}
+
+INLINE void solve_step(const iterate *at, const gauges *both, const step_system *s,
+                       newton_step *step) {
+    const factors *f = &s->factored;
+    vector lower_error = solve_lower(f, s->error), lower_difference = solve_lower(f, s->difference);
+    vector scaled = times(f->inverse_pivots, lower_difference);
     /* Far from the answer, two like bodies can have the very same gradient. */
-    real weight = (excess - dot(scaled, lower_error)) *
+    real weight = (both->a.value - both->b.value - dot(scaled, lower_error)) *
                   reciprocal(dot(scaled, lower_difference) + REAL(TINY));
-    weight = clamp(weight, -wa, wb);
-    step.move_a =
-        opposite(solve_upper(&f, add_scaled(times(f.inverse_pivots, lower_error), weight, scaled)));
-    step.move_b = apply(&pair->to_b, step.move_a);
-    step.slope_a = dot(both->a.gradient, step.move_a);
-    step.slope_b = dot(both->b.gradient, step.move_a);
-    step.weight = weight + penalty * (step.slope_a - step.slope_b);
-    step.greatest_weight = maximum(weight, step.weight);
-    step.least_weight = minimum(weight, step.weight);
-    step.curvature = absolute(dot(step.move_a, apply_symmetric(&curvature, step.move_a)));
-    return step;
+    step->weight = clamp(weight, -at->weight_a, at->weight_b);
+    step->move_a = opposite(
+        solve_upper(f, add_scaled(times(f->inverse_pivots, lower_error), step->weight, scaled)));
+}
+
+INLINE void measure_step(const problem *pair, const gauges *both, const step_system *s,
+                         newton_step *step) {
+    real weight = step->weight;
+    step->move_b = apply(&pair->to_b, step->move_a);
+    step->slope_a = dot(both->a.gradient, step->move_a);
+    step->slope_b = dot(both->b.gradient, step->move_a);
+    step->weight = weight + s->penalty * (step->slope_a - step->slope_b);
+    step->greatest_weight = maximum(weight, step->weight);
+    step->least_weight = minimum(weight, step->weight);
+    step->curvature = absolute(dot(step->move_a, apply_symmetric(&s->curvature, step->move_a)));
 }
 
 typedef struct {

@@ -18,14 +18,15 @@ void trace_newton(abut_shapes *const *shapes, void *pose, int trips, double resu
         return;
     }
     solved s = {.pairs.consecutive = true};
-    mask warm = no_lanes();
-    matrix to_a = load_pair(&job, &s);
-    start from = choose_start(&job, &s, &to_a, no_lanes(), &warm);
+    beginning b = {.stale = no_lanes()};
+    begin_contact(&job, &s, &b), start_cold(&s, &b);
     most_trips = trips;
-    newton_solve(&s.pair, from.at, warm, no_lanes(), &s.last);
-    real stretch = s.line.distance / (from.reach * s.line.unit_length);
-    set_vector(result,
-               scale(stretch, apply(&s.place[SIDE_A].frame, times(s.pair.a.axes, s.last.at.p))));
-    result[3] = stretch * maximum(s.last.both.a.value, s.last.both.b.value);
-    result[4] = s.last.step.residual;
+    newton solver;
+    begin_newton(&solver, &s.pair, b.from.at, no_lanes(), no_lanes());
+    newton_solve(&solver, 1);
+    real stretch = s.line.distance / (b.from.reach * s.line.unit_length);
+    set_vector(result, scale(stretch,
+                             apply(&s.place[SIDE_A].frame, times(s.pair.a.axes, solver.now.at.p))));
+    result[3] = stretch * maximum(solver.now.both.a.value, solver.now.both.b.value);
+    result[4] = solver.now.step.residual;
 }

@@ -29,6 +29,7 @@ shape_table abut_table_view(const abut_shapes *shapes, const void *block,
                         .values = faces + item * FACE_VALUES * (size_t)shapes->face_count,
                         .faces = faces,
                         .exact_faces = block,
+                        .rough_faces = (const void *)((const char *)block + 8 * reals),
                         .count = shapes->count,
                         .size_count = shapes->size_count};
     return view;

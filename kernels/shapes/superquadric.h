@@ -12,7 +12,7 @@ INLINE mask superellipsoid_prepare(body *shape, const real *size, real epsilon) 
     shape->axes = make_vector(size[0], size[1], size[2]);
     shape->sharpness = twice_n + REAL(2);
     shape->parameters[SUPERQUADRIC_EPSILON] = epsilon;
-    shape->parameters[SUPERQUADRIC_ROOT] = reciprocal(twice_n);
+    shape->parameters[SUPERQUADRIC_ROOT] = REAL(LN_2) * reciprocal(twice_n);
     shape->parameters[SUPERQUADRIC_BEND] = twice_n - REAL(2);
     return all_lanes();
 }
@@ -38,9 +38,9 @@ INLINE void superquadric_powers(int n, vector u, vector *lower, vector *upper) {
 /* Sets φ from S = Σ uᵢⁿ, over the root S^(1/2n). Its derivatives then take only 1/S, which this
  * returns, and need not wait for the logarithm. */
 INLINE real superquadric_root(const body *shape, real sum, sample *at) {
-    real inverse_root = exp_base2(-log_base2(sum) * shape->parameters[SUPERQUADRIC_ROOT]);
-    at->value = REAL(1) - inverse_root;
-    at->magnitude = REAL(2) - inverse_root; /* to first order, which is all that is used */
+    real x = log_base2(sum) * shape->parameters[SUPERQUADRIC_ROOT];
+    at->value = x + x * x * (REAL(1.0 / 6) * x - REAL(0.5)); /* 1 - e^-x, and x ends at zero */
+    at->magnitude = REAL(1) + x; /* to first order, which is all that is used */
     at->excess = shape->parameters[SUPERQUADRIC_BEND] + REAL(1); /* at the surface */
     return reciprocal(sum);
 }

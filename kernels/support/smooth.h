@@ -37,8 +37,10 @@ OUTLINED vector smooth_support(const body *shape, vector n, mask wanted) {
     problem pair = {*shape, *shape, make_matrix(opposite(direction), zero_vector(), zero_vector())};
     pair.b.family = FAMILY_SPHERE, pair.b.sharpness = REAL(4);
     iterate first = {direction, coordinate_axis(0), REAL(0.5), REAL(0.5)};
-    outcome last;
-    newton_solve(&pair, first, no_lanes(), negate(wanted), &last);
+    newton solver;
+    begin_newton(&solver, &pair, first, no_lanes(), negate(wanted));
+    newton_solve(&solver, 1);
+    const outcome last = solver.now;
 
     const gauge *g = &last.both.a;
     vector move = scale(one_if(last.result.quadratic), last.step.move_a);
@@ -50,7 +52,9 @@ OUTLINED vector smooth_support(const body *shape, vector n, mask wanted) {
 OUTLINED patch smooth_patch(const body *shape, vector p, vector n) {
     p = add_scaled(p, shape->margin, n);
     vector inverse_axes = reciprocals(shape->axes), y = times(inverse_axes, p);
-    gauge g = evaluate_gauge(shape, y, REAL(1));
+    sample found;
+    gauge g;
+    evaluate_shape(shape, &y, REAL(1), &found), find_gauge(&found, &g);
     vector gradient = times(inverse_axes, g.gradient);
     real inverse_length = reciprocal_root(length_squared(gradient));
     patch at = corner_patch(scale(reciprocal(g.value), p), scale(inverse_length, gradient));
