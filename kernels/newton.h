@@ -15,7 +15,7 @@ typedef struct {
     outcome now;
     search line;
     real guess_a, guess_b;
-    mask brief; /* given up early, to be tried another way */
+    mask brief; /* from a caller's warm state, which is given up early */
     mask finished;
 
     /* From one stage of a trip to the next. */
@@ -28,14 +28,14 @@ typedef struct {
 INLINE void begin_newton(newton *s, const problem *pair, iterate first, mask warm, mask skipped) {
     s->pair = pair, s->live = true, s->line = begin_search(warm);
     s->guess_a = s->guess_b = where(warm, REAL(1));
-    s->brief = warm, s->finished = skipped;
+    s->brief = no_lanes(), s->finished = skipped;
     s->now.at = first, s->now.evaluations = REAL(0), s->now.result.converged = no_lanes();
 }
 
 INLINE void judge_trial(newton *s, int trip) {
     s->now.evaluations = choose(s->finished, s->now.evaluations, splat((scalar)(trip + 1)));
     s->finished |= trip + 1 == MOST_TRIPS         ? all_lanes()
-                   : trip + 1 == MOST_BRIEF_TRIPS ? s->brief
+                   : trip + 1 == MOST_WARM_TRIPS ? s->brief
                                                   : no_lanes();
     if (LANES > 1 && trip == 0) {
         s->again = no_lanes(), s->stepping = all_lanes(), s->travel = REAL(0);

@@ -38,7 +38,7 @@
 
 /* From this trip on a pair is stubborn. */
 #define PATIENCE 20
-#define MOST_BRIEF_TRIPS 32
+#define MOST_WARM_TRIPS 32
 #ifndef MOST_TRIPS /* the playground stops sooner, to show each iterate */
 #define MOST_TRIPS 1024
 #endif

@@ -89,7 +89,9 @@ OUTLINED patch smooth_patch(const body *shape, vector p, vector n) {
         at.radius[0] -= shape->margin, at.radius[1] -= shape->margin;
         at.sure[0] = at.sure[1] = REAL(0.8 * (1 - ROLLING_SHARE) / ROLLING_SHARE) * shape->margin;
     }
-    at.slope = g.slope, at.slope_gradient = times(inverse_axes, g.slope_gradient);
+    real to_surface = reciprocal(g.value) - reciprocal(g.scale);
+    at.slope = g.slope * (REAL(1) + to_surface * dot(g.slope_gradient, y));
+    at.slope_gradient = times(inverse_axes, g.slope_gradient);
     return at;
 }
 

@@ -269,7 +269,10 @@ class Scene:
                 layout[name] = (*each, *_MATERIALS[name]), call.real
             else:
                 raise TypeError(f"collide() got an unexpected keyword argument {name!r}")
-        given = None if out is None else {name: getattr(out, name, None) for name in layout}
+        given = None
+        if out is not None:  # it may lack any array but those of the materials given
+            layout = {name: kind for name, kind in layout.items() if name in (*vars(out), *materials)}
+            given = {name: getattr(out, name) for name in layout}
         arrays = self._run(
             call, COLLIDE, None, layout, given, max_contacts=each[1], pad=out is None
         )
