@@ -3,7 +3,6 @@
 #define ABUT_BUCKETS_H
 
 #include "load.h"
-#include "newton.h"
 
 #define BUCKET_BITS 7
 #define BUCKETS (1 << BUCKET_BITS)
@@ -16,15 +15,16 @@ typedef void vector_task(const void *argument, const slots *lanes, int count,
 typedef struct {
     vector_task *task;
     const void *argument;
-    int width; /* the most vectors that the task is given, up to TOGETHER */
+    int width; /* the most vectors that the task is given */
     int current;
     unsigned char count[BUCKETS];
     unsigned long long kind[BUCKETS]; /* read only while its bucket holds something */
-    slots waiting[BUCKETS][TOGETHER];
+    slots *waiting;                   /* [BUCKETS][width] */
 } packer;
 
-INLINE void begin_packing(packer *p, vector_task *task, const void *argument, int width) {
-    p->task = task, p->argument = argument, p->width = width, p->current = 0;
+INLINE void begin_packing(packer *p, vector_task *task, const void *argument, slots *room,
+                          int width) {
+    p->task = task, p->argument = argument, p->waiting = room, p->width = width, p->current = 0;
     __builtin_memset(p->count, 0, sizeof p->count);
 }
 
@@ -34,7 +34,7 @@ INLINE void begin_packing(packer *p, vector_task *task, const void *argument, in
 STAGE void flush_bucket(packer *p, int bucket) {
     int count = 0;
     for (int left = p->count[bucket]; left > 0; left -= LANES) {
-        slots *lanes = &p->waiting[bucket][count++];
+        slots *lanes = &p->waiting[bucket * p->width + count++];
         for (int lane = left; lane < LANES; lane++) {
             lanes->inner[lane] = lanes->inner[0], lanes->outer[lane] = lanes->outer[0];
         }
@@ -46,7 +46,7 @@ STAGE void flush_bucket(packer *p, int bucket) {
         lanes->consecutive = differences == 0;
     }
     p->count[bucket] = 0;
-    p->task(p->argument, p->waiting[bucket], count, p->kind[bucket]);
+    p->task(p->argument, &p->waiting[(long)bucket * p->width], count, p->kind[bucket]);
 }
 
 /* The bucket that holds this kind, or else an empty one: the fullest is solved to make room. */
@@ -73,7 +73,7 @@ INLINE void pack(packer *p, unsigned long long kind, long long inner, long long 
         p->current = find_bucket(p, kind);
     }
     unsigned place = p->count[p->current]++;
-    slots *lanes = &p->waiting[p->current][place / LANES];
+    slots *lanes = &p->waiting[p->current * p->width + (int)(place / LANES)];
     lanes->inner[place % LANES] = inner, lanes->outer[place % LANES] = outer;
     if ((int)place + 1 == p->width * LANES) {
         flush_bucket(p, p->current);

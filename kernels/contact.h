@@ -180,7 +180,7 @@ INLINE void solve_contacts(const contact_job *job, solved *all, int count) {
         ROLLED for (int k = 0; k < count; k++) {
             start_cold(&all[k], &b[k]);
             begin_newton(&solvers[k], &all[k].pair, b[k].from.at, b[k].warm, b[k].skipped);
- solvers[k].brief = b[k].warm & less(b[k].rough, REAL(1));
+            solvers[k].brief = b[k].warm & less(b[k].rough, REAL(1));
         }
         newton_solve(solvers, count);
         again = false;

@@ -2,11 +2,9 @@
  */
 #include "cpu.h"
 
-#include <stdint.h>
-
 #include "buckets.h"
 #include "contact.h"
-#include "scene/phases.h"
+#include "scene/cpu.h"
 
 #if LANES > 1 && ABUT_BITS == 32
 void ENTRY(rough, 32)(rough_pairs *all, int count) { solve_roughly(all, count); }
@@ -47,7 +45,8 @@ void ENTRY(contact, ABUT_BITS)(const void *argument, long long begin, long long 
     const contact_job *job = argument;
     const job_side *a = &job->sides[SIDE_A], *b = &job->sides[SIDE_B];
     packer p;
-    begin_packing(&p, solve_pairs, job, TOGETHER);
+    slots room[BUCKETS * TOGETHER];
+    begin_packing(&p, solve_pairs, job, room, TOGETHER);
     long long inner = begin % job->inner_count, outer = begin / job->inner_count;
     for (long long left = end - begin; left > 0;) {
         long long count = left < TOGETHER * LANES ? left : TOGETHER * LANES;
@@ -74,126 +73,4 @@ void ENTRY(contact, ABUT_BITS)(const void *argument, long long begin, long long 
     end_packing(&p);
 }
 
-static void solve_scene_vector(const void *argument, const slots *lanes, int count,
-                               unsigned long long kind) {
-    (void)count;
-    const scene_range *range = argument;
-    if (range->phase == PHASE_BOUNDS) {
-        find_bounds(range->job, lanes);
-    } else if (range->phase == PHASE_JOINTS) {
-        write_measures(range->job, lanes, &range->job->pairs[kind]);
-    } else if (kind == ROUND_KIND) {
-        solve_round(range->job, lanes);
-    } else {
-        solve_candidates(range->job, lanes, range->phase);
-    }
-}
-
-/* The hardware does not foresee strides as long as an environment. */
-INLINE void prefetch(const field *f, long long env, long long item, uintptr_t bytes) {
-    uintptr_t address =
-        (uintptr_t)f->data + bytes * (uintptr_t)(env * f->inner_stride + item * f->outer_stride);
-    __builtin_prefetch(
-        (const void *)address); /* NOLINT(performance-no-int-to-ptr): it may lie past the end */
-}
-
-/* A few environments at a time go through every geom, so that a vector is likely to have one shape.
- */
-static void pack_geoms(const scene_range *range, packer *p) {
-    const scene_job *job = range->job;
-    bool alike = !job->active.data && job->geoms.index.inner_stride == 0;
-    for (int first = range->first_env; first < range->end_env; first += LANES) {
-        int count = range->end_env - first < LANES ? range->end_env - first : LANES;
-        for (int geom = range->first_item; geom < range->end_item; geom++) {
-            slots lanes = one_slot(first, geom);
-            UNROLLED for (int lane = 0; lane < LANES; lane++) {
-                lanes.inner[lane] += lane;
-                prefetch(&job->geoms.position, first + LANES + lane, geom, sizeof(scalar)),
-                    prefetch(&job->geoms.rotation, first + LANES + lane, geom, sizeof(scalar));
-            }
-            if (alike && count == LANES) {
-                lanes.consecutive = true;
-                find_bounds(job, &lanes);
-                continue;
-            }
-            for (int env = first; env < first + count; env++) {
-                if (is_active_environment(job, env)) {
-                    pack(p, group_of(&job->geoms, env, geom), env, geom);
-                }
-            }
-        }
-    }
-}
-
-static void pack_listed_pairs(const scene_range *range, packer *p) {
-    for (int item = range->first_item; item < range->end_item; item++) {
-        for (int env = range->first_env; env < range->end_env; env++) {
-            if (is_active_environment(range->job, env)) {
-                pack(p, (unsigned long long)item, env, range->job->pairs[item].place);
-            }
-        }
-    }
-}
-
-static void pack_candidates(const scene_range *range, packer *p) {
-    const scene_job *job = range->job;
-    for (int env = range->first_env; env < range->end_env; env++) {
-        int kept = is_active_environment(job, env) ? job->environments[env].kept : 0;
-        for (int slot = range->first_item; slot < range->end_item && slot < kept; slot++) {
-            const candidate_header *c = candidate_at(job, env, slot);
-            if (is_due(c->state, range->phase)) {
-                pack(p, c->kind, env, slot);
-            }
-        }
-    }
-}
-
-/* Each environment's outputs start a line of their own in every array. */
-static void prefetch_outputs(const scene_job *job, long long env) {
-    const field *wholes[] = {&job->contact_geoms[SIDE_A], &job->contact_geoms[SIDE_B],
-                             &job->contact_links[SIDE_A], &job->contact_links[SIDE_B],
-                             &job->contact_pair};
-    UNROLLED for (int k = 0; k < 5; k++) { prefetch(wholes[k], env, 0, sizeof(int)); }
-    prefetch(&job->position, env, 0, sizeof(scalar)),
-        prefetch(&job->normal, env, 0, sizeof(scalar));
-    prefetch(&job->penetration, env, 0, sizeof(scalar));
-}
-
-static void run_by_environment(const scene_range *range) {
-    const scene_job *job = range->job;
-    unsigned lanes = 0;
-    for (int env = range->first_env; env < range->end_env; env++) {
-        bool active = takes_part(job, range->phase, env);
-        if (range->phase == PHASE_EMIT) {
-            prefetch_outputs(job, env + 4);
-        }
-        if (range->phase == PHASE_LIST) {
-            lanes |= (unsigned)active << env % LANES;
-            if (env % LANES == LANES - 1 || env == range->end_env - 1) {
-                test_listed_pairs(job, env - env % LANES, lanes);
-                lanes = 0;
-            }
-        } else if (active && range->phase == PHASE_SORT) {
-            radix_sort(job, env);
-        } else {
-            for (int item = range->first_item; active && item < range->end_item; item++) {
-                run_item(job, range->phase, range->level, env, item);
-            }
-        }
-    }
-}
-
-void ENTRY(scene, ABUT_BITS)(const scene_range *range) {
-    packer p;
-    begin_packing(&p, solve_scene_vector, range, 1);
-    if (range->phase == PHASE_BOUNDS) {
-        pack_geoms(range, &p);
-    } else if (range->phase == PHASE_JOINTS) {
-        pack_listed_pairs(range, &p);
-    } else if (range->phase >= PHASE_CULL && range->phase <= PHASE_COLD) {
-        pack_candidates(range, &p);
-    } else {
-        run_by_environment(range);
-    }
-    end_packing(&p);
-}
+void ENTRY(scene, ABUT_BITS)(const scene_range *range) { run_scene_range(range); }

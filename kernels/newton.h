@@ -34,9 +34,9 @@ INLINE void begin_newton(newton *s, const problem *pair, iterate first, mask war
 
 INLINE void judge_trial(newton *s, int trip) {
     s->now.evaluations = choose(s->finished, s->now.evaluations, splat((scalar)(trip + 1)));
-    s->finished |= trip + 1 == MOST_TRIPS         ? all_lanes()
+    s->finished |= trip + 1 == MOST_TRIPS        ? all_lanes()
                    : trip + 1 == MOST_WARM_TRIPS ? s->brief
-                                                  : no_lanes();
+                                                 : no_lanes();
     if (LANES > 1 && trip == 0) {
         s->again = no_lanes(), s->stepping = all_lanes(), s->travel = REAL(0);
         return;

@@ -99,8 +99,21 @@ OUTLINED void solve_round(const scene_job *job, const slots *which) {
     write_states(&c, choose(is_finite(points[0][0] + points[0][3]), count, REAL(CANDIDATE_FAILED)));
 }
 
+INLINE void write_point_of(const candidates *c, int point, const touch *t, const arms *at) {
+    quantities q;
+    set_point_values(t, at, &q);
+    real values[4] = {q.of[QUANTITY_POINT][0], q.of[QUANTITY_POINT][1], q.of[QUANTITY_POINT][2],
+                      q.of[QUANTITY_GAP][0]};
+    write_four(c, CANDIDATE_POINTS + 4 * point, values);
+}
+
 /* Returns the count of points within the margin. */
 INLINE real write_points(const scene_job *job, const candidates *c, searched *s, mask touching) {
+    if (!IS_EXACT(s->pair.shape[SIDE_A].family) || !IS_EXACT(s->pair.shape[SIDE_B].family)) {
+        arms at = main_arms(&s->contact); /* a smooth body touches at one point */
+        write_point_of(c, 0, &s->contact, &at);
+        return one_if(touching);
+    }
     manifold *patches = &s->patches;
     real spare = (c->margin - s->contact.gap) * reciprocal(s->contact.unit);
     find_manifold(&s->pair, &s->found.at, sine_of(job->manifold_angle),
@@ -110,12 +123,8 @@ INLINE real write_points(const scene_job *job, const candidates *c, searched *s,
     }
     real count = where(touching, patches->count);
     ROLLED for (int point = 0; any_lane(greater(count, splat((scalar)point))); point++) {
-        quantities q;
         arms at = point_arms(&s->contact, patches, &patches->points[point]);
-        set_point_values(&s->contact, &at, &q);
-        real values[4] = {q.of[QUANTITY_POINT][0], q.of[QUANTITY_POINT][1], q.of[QUANTITY_POINT][2],
-                          q.of[QUANTITY_GAP][0]};
-        write_four(c, CANDIDATE_POINTS + 4 * point, values);
+        write_point_of(c, point, &s->contact, &at);
     }
     return count;
 }

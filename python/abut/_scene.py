@@ -271,7 +271,9 @@ class Scene:
                 raise TypeError(f"collide() got an unexpected keyword argument {name!r}")
         given = None
         if out is not None:  # it may lack any array but those of the materials given
-            layout = {name: kind for name, kind in layout.items() if name in (*vars(out), *materials)}
+            layout = {
+                name: kind for name, kind in layout.items() if name in (*vars(out), *materials)
+            }
             given = {name: getattr(out, name) for name in layout}
         arrays = self._run(
             call, COLLIDE, None, layout, given, max_contacts=each[1], pad=out is None
