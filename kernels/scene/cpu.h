@@ -72,7 +72,10 @@ static void pack_listed_pairs(const scene_range *range, packer *p) {
 static void pack_candidates(const scene_range *range, packer *p) {
     const scene_job *job = range->job;
     for (int env = range->first_env; env < range->end_env; env++) {
-        int kept = is_active_environment(job, env) ? job->environments[env].kept : 0;
+        const environment_record *e = &job->environments[env];
+        int kept = is_active_environment(job, env) && (range->phase == PHASE_CULL || e->searched)
+                       ? e->kept
+                       : 0;
         for (int slot = range->first_item; slot < range->end_item && slot < kept; slot++) {
             const candidate_header *c = candidate_at(job, env, slot);
             if (is_due(c->state, range->phase)) {
@@ -98,8 +101,8 @@ static void run_by_environment(const scene_range *range) {
     unsigned lanes = 0;
     for (int env = range->first_env; env < range->end_env; env++) {
         bool active = takes_part(job, range->phase, env);
-        if (range->phase == PHASE_EMIT) {
-            prefetch_outputs(job, env + 4);
+        if (range->phase == PHASE_LIST) {
+            prefetch_outputs(job, env);
         }
         if (range->phase == PHASE_LIST) {
             lanes |= (unsigned)active << env % LANES;

@@ -184,9 +184,8 @@ OUTLINED scalar deepest_cut(const scene_job *job, long long env, int *ties) {
 OUTLINED void emit_contacts(const scene_job *job, long long env) {
     environment_record *e = &job->environments[env];
     int needed = 0, status = e->found > e->kept ? STATUS_PAIRS_FULL : 0, count = 0, ties = 0;
-    ROLLED for (int geom = 0; geom < job->geom_count; geom++) {
-        status |= ELEMENT(int, job->geom_status, env, geom);
-    }
+    const int *failures = &ELEMENT(int, job->geom_status, env, 0); /* which lie in a row */
+    UNROLLED for (int geom = 0; geom < job->geom_count; geom++) { status |= failures[geom]; }
     e->remembered = 0;
     ROLLED for (int slot = 0; slot < e->kept; slot++) {
         candidate_header *c = candidate_at(job, env, slot);

@@ -84,6 +84,7 @@ enum {
 
 typedef struct {
     int found, kept, remembered, planes; /* counts of candidates, and of the tree's planes */
+    int searched;                        /* of those kept, how many have no closed form */
 } environment_record;
 
 /* The reals of one pair in the dense mode. Its rows of the table and its status are kept apart. */

@@ -14,7 +14,7 @@ OUTLINED void recall_states(const scene_job *job, long long env) {
     int remembered =
             job->reset.data && ELEMENT(unsigned char, job->reset, env, 0) ? 0 : e->remembered,
         next = 0;
-    e->kept = e->found < job->most_pairs ? e->found : job->most_pairs;
+    e->searched = 0, e->kept = e->found < job->most_pairs ? e->found : job->most_pairs;
     ROLLED for (int slot = 0; slot < e->kept; slot++) {
         candidate_header *c = candidate_at(job, env, slot);
         const shape_header *a = header_of(&job->geoms, env, c->a),
@@ -25,6 +25,7 @@ OUTLINED void recall_states(const scene_job *job, long long env) {
             c->kind = ROUND_KIND;
             continue;
         }
+        e->searched++;
         candidate_header *last = memory_at(job, env, next);
         ROLLED while (next < remembered && pair_key(last->a, last->b) < pair_key(c->a, c->b)) {
             last = memory_at(job, env, ++next);
