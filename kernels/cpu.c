@@ -6,6 +6,8 @@
 #include "contact.h"
 #include "scene/cpu.h"
 
+enum { RUN = TOGETHER * LANES }; /* the pairs of one call to the solver */
+
 #if LANES > 1 && ABUT_BITS == 32
 void ENTRY(rough, 32)(rough_pairs *all, int count) { solve_roughly(all, count); }
 #endif
@@ -35,9 +37,7 @@ INLINE bool starts_run(const job_side *side, long long inner, long long outer) {
     }
     const int *first = (const int *)f->data + inner * f->inner_stride + outer * f->outer_stride;
     int differences = 0;
-    UNROLLED for (int k = 1; k < TOGETHER * LANES; k++) {
-        differences |= first[k * f->inner_stride] ^ first[0];
-    }
+    UNROLLED for (int k = 1; k < RUN; k++) { differences |= first[k * f->inner_stride] ^ first[0]; }
     return differences == 0;
 }
 
@@ -49,14 +49,13 @@ void ENTRY(contact, ABUT_BITS)(const void *argument, long long begin, long long 
     begin_packing(&p, solve_pairs, job, room, TOGETHER);
     long long inner = begin % job->inner_count, outer = begin / job->inner_count;
     for (long long left = end - begin; left > 0;) {
-        long long count = left < TOGETHER * LANES ? left : TOGETHER * LANES;
+        long long count = left < RUN ? left : RUN;
         count = count < job->inner_count - inner ? count : job->inner_count - inner;
-        if (count == TOGETHER * LANES && starts_run(a, inner, outer) &&
-            starts_run(b, inner, outer)) {
+        if (count == RUN && starts_run(a, inner, outer) && starts_run(b, inner, outer)) {
             slots run[TOGETHER];
-            UNROLLED for (int k = 0; k < TOGETHER * LANES; k++) {
-                run[k / LANES].inner[k % LANES] = inner + k,
-                                         run[k / LANES].outer[k % LANES] = outer;
+            UNROLLED for (int k = 0; k < RUN; k++) {
+                run[k / LANES].inner[k % LANES] = inner + k;
+                run[k / LANES].outer[k % LANES] = outer;
                 run[k / LANES].consecutive = true;
             }
             solve_pairs(job, run, TOGETHER, 0);

@@ -119,24 +119,34 @@ INLINE void write_derivatives(const field *f, const slots *pairs, int first, int
     }
 }
 
-#define WRITE_WHOLES(type, f, pairs, values)                                                \
-    if ((f)->data && contiguous(f, pairs)) {                                                \
-        type *to = (type *)(f)->data + offset_of(f, pairs, 0);                              \
-        UNROLLED for (int lane = 0; lane < LANES; lane++) {                                 \
-            to[lane] = (type)(int)LANE(values, lane);                                       \
-        }                                                                                   \
-    } else if ((f)->data) {                                                                 \
-        UNROLLED for (int lane = 0; lane < LANES; lane++) {                                 \
-            ((type *)(f)->data)[offset_of(f, pairs, lane)] = (type)(int)LANE(values, lane); \
-        }                                                                                   \
+INLINE void store_whole(void *data, bool is_byte, long long at, scalar value) {
+    if (is_byte) {
+        ((unsigned char *)data)[at] = (unsigned char)(int)value;
+    } else {
+        ((int *)data)[at] = (int)value;
     }
+}
 
-INLINE void write_integers(const field *f, const slots *pairs,
-                           real values){WRITE_WHOLES(int, f, pairs, values)}
+INLINE void write_wholes(const field *f, const slots *pairs, bool are_bytes, real values) {
+    void *data = f->data;
+    if (data && contiguous(f, pairs)) {
+        long long first = offset_of(f, pairs, 0);
+        UNROLLED for (int lane = 0; lane < LANES; lane++) {
+            store_whole(data, are_bytes, first + lane, LANE(values, lane));
+        }
+    } else if (data) {
+        UNROLLED for (int lane = 0; lane < LANES; lane++) {
+            store_whole(data, are_bytes, offset_of(f, pairs, lane), LANE(values, lane));
+        }
+    }
+}
+
+INLINE void write_integers(const field *f, const slots *pairs, real values) {
+    write_wholes(f, pairs, false, values);
+}
 
 INLINE void write_truths(const field *f, const slots *pairs, mask truths) {
-    real values = one_if(truths);
-    WRITE_WHOLES(unsigned char, f, pairs, values)
+    write_wholes(f, pairs, true, one_if(truths));
 }
 
 #endif

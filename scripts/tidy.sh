@@ -17,7 +17,7 @@ print(*(f"-isystem {folder!r}" for folder in folders))')
         echo "$file -- -std=c11 -DABUT_BITS=64 -Iinclude -Ikernels -Isrc"
     done
     echo "bench/mujoco_loop.c -- -isystem '$("$2" -c 'import mujoco; print(mujoco.__path__[0])')/include'"
-    local kernel="kernels/cpu.c -- -std=c11 -DABUT_BACKEND=scalar_32"
+    local kernel="kernels/cpu.c -- -std=c11 -DABUT_BACKEND=scalar"
     echo "$kernel -DABUT_BITS=64"
     if [ "$(uname -m)" = x86_64 ]; then
         echo "$kernel -DABUT_BITS=32 '-DABUT_LANES_HEADER=\"lanes/avx2.h\"' -mavx2 -mfma"
