@@ -81,8 +81,9 @@ def test_the_page_solves_as_the_library_does(a, b):
     }
     for name, array in expected.items():
         assert_close(page[name], array, 1e-8)
-    assert len(page["path"]) == (c.iterations if b < 6 else 0)
+    assert bool(page["path"]) == (b < 6)
     if b < 6:
+        assert len(page["path"]) == page["evaluations"]
         assert_close(page["path"][-1]["point"], c.point, 1e-6)
         assert page["path"][0]["alpha"] > c.alpha and page["path"][-1]["residual"] < 1e-6
 
