@@ -14,6 +14,11 @@ INLINE void copy_lane(vector *to, const vector *from, int lane) {
     LANE(to->z, lane) = LANE(from->z, lane);
 }
 
+INLINE void copy_normal(vector *to, const hull *h, int slot, int lane) {
+    LANE(to->x, lane) = h->normal[0][slot], LANE(to->y, lane) = h->normal[1][slot];
+    LANE(to->z, lane) = h->normal[2][slot];
+}
+
 /* Several faces may share the nearest plane, and one of them holds r's foot on it. */
 INLINE void find_foot(const hull *hulls, const corner *all, vector foot, real limit, mask wanted,
                       point_pair *result) {
@@ -52,12 +57,12 @@ INLINE real shallow_limit(const solids *pair) {
 
 /* Replaces what was found in the lanes where the simplex holds r, and says which of those have
  * points. Returns the hull's own depth, which the true one is at least. */
-OUTLINED real find_depth(const solids *pair, const simplex *s, finding *found, mask *pointed) {
+OUTLINED real find_depth(const solids *pair, const simplex *s, hull *hulls, finding *found,
+                         mask *pointed) {
     const vector r = pair->offset;
     real tight = REAL(2) * distance_tolerance(pair), shallow = shallow_limit(pair), depth = REAL(0);
     word edges[HULL_CORNERS] = {0};
     corner corners[HULL_CORNERS];
-    hull hulls[LANES];
     UNROLLED for (int k = 0; k < 4; k++) { corners[k] = s->corners[k]; }
     FOR_EACH_BIT(lane, lane_bits(s->holds)) {
         UNROLLED for (int k = 0; k < 4; k++) {
@@ -73,8 +78,7 @@ OUTLINED real find_depth(const solids *pair, const simplex *s, finding *found, m
         FOR_EACH_BIT(lane, lane_bits(going)) {
             const hull *h = &hulls[lane];
             int slot = nearest_face(h);
-            LANE(n.x, lane) = h->normal[0][slot], LANE(n.y, lane) = h->normal[1][slot];
-            LANE(n.z, lane) = h->normal[2][slot], LANE(depth, lane) = h->depth[slot];
+            copy_normal(&n, h, slot, (int)lane), LANE(depth, lane) = h->depth[slot];
         }
         going &= less(depth, REAL(NO_FACE));
         corner next = support_corner(pair, n, going);

@@ -4,14 +4,12 @@
 #ifndef ABUT_SUPPORT_SOLVE_H
 #define ABUT_SUPPORT_SOLVE_H
 
-#include "depth.h"
-#include "refine.h"
+#include "rivals.h"
 
 #define WARM_ROUNDS BY_PRECISION(4, 5)
 /* Refinement nearly always succeeds from a search that stops this early. */
 #define FIRST_TOLERANCE BY_PRECISION(1e-4, 1e-5)
 #define MOST_DESCENTS 12
-#define COLD_ROUNDS BY_PRECISION(4, 6)
 
 typedef struct {
     estimate at;
@@ -21,36 +19,6 @@ typedef struct {
     mask converged;
     mask deep; /* the depth is not proved to be the least */
 } answer;
-
-INLINE real value_at(const solids *pair, const estimate *at) {
-    vector w = difference_of(pair, at->points);
-    return pair->growth
-               ? (dot(at->normal, w) + pair->margin) * reciprocal(dot(at->normal, pair->direction))
-               : dot(at->normal, subtract(pair->offset, w));
-}
-
-/* Whether neither body reaches beyond its point. */
-OUTLINED mask is_supporting(const solids *pair, const estimate *at, mask wanted) {
-    point_pair s = supports(pair, at->normal, wanted);
-    real beyond = dot(at->normal, subtract(s.a, at->points.a)) +
-                  dot(normal_of_b(pair, at->normal), subtract(s.b, at->points.b));
-    real allowed = REAL(NOISE) + distance_tolerance(pair);
-    if (pair->growth) {
-        real height = dot(at->normal, difference_of(pair, at->points)) + pair->margin;
-        allowed = where(greater(dot(at->normal, pair->direction), REAL(0)),
-                        REAL(2 * NOISE) + REAL(RAY_TOLERANCE) * height);
-    }
-    return wanted & less(absolute(beyond), allowed);
-}
-
-/* Whether a local minimum of the depth is the least. The patches hold the ball of that radius about
- * r on the normal's side, and a cone from them to the centres holds the rest of it. */
-INLINE mask is_least_depth(const solids *pair, const linear_model *m) {
-    vector w = difference_of(pair, m->next.points);
-    real depth = -value_at(pair, &m->next);
-    return less(depth, REAL(NOISE)) | less(depth * (REAL(4) * length_of(w) + REAL(2) * m->sure),
-                                           m->sure * dot(m->next.normal, w));
-}
 
 /* The other body's deepest point, and its foot on the plane. */
 INLINE void solve_with_plane(const solids *pair, mask wanted, answer *result) {
@@ -83,35 +51,12 @@ INLINE void reconcile(const solids *pair, real value, estimate *at) {
     at->points.b = add_scaled(at->points.b, share - REAL(1), apply(&pair->to_b, miss));
 }
 
-/* One step down from a bound on the depth: parts the bodies by a little more than it, and takes the
- * normal of their nearest points. That normal's depth is never greater. */
-OUTLINED void descend(const solids *pair, mask wanted, finding *found) {
-    simplex s;
-    finding next;
-    real clear = REAL(64) * distance_tolerance(pair) - REAL(1.01) * minimum(found->bound, REAL(0));
-    vector parted = add_scaled(pair->offset, clear, found->at.normal);
-    find_nearest(pair, parted, found->at.normal, distance_tolerance(pair), wanted, &s, &next);
-    found->evaluations += next.evaluations;
-    wanted &= next.closed & negate(s.holds);
-    found->bound =
-        choose(wanted, next.bound - clear * dot(next.at.normal, found->at.normal), found->bound);
-    found->at = choose_estimate(wanted, &next.at, &found->at);
-}
-
-/* What is left to do for a vector of pairs. */
-typedef struct {
-    estimate at; /* where the model was made */
-    finding found;
-    mask rough;       /* no refinement has been confirmed */
-    mask overlapping; /* the cores */
-    real least_depth;
-} progress;
-
 /* Searches in the lanes of `wanted`, and refines what it finds. The first search may stop too early
  * to tell a slight overlap from none. */
 INLINE void search_and_refine(const solids *pair, bool first, mask wanted, progress *p,
                               linear_model *m) {
     finding found;
+    hull hulls[LANES];
     mask overlapping = no_lanes(), pointed = no_lanes();
     real tolerance = distance_tolerance(pair);
     if (pair->growth) {
@@ -125,27 +70,14 @@ INLINE void search_and_refine(const solids *pair, bool first, mask wanted, progr
         overlapping = s.holds, p->overlapping |= overlapping;
         if (any_lane(overlapping)) {
             p->least_depth =
-                choose(overlapping, find_depth(pair, &s, &found, &pointed), p->least_depth);
+                choose(overlapping, find_depth(pair, &s, hulls, &found, &pointed), p->least_depth);
         }
     }
-    mask trying = wanted, descending = overlapping & negate(pointed);
-    ROLLED for (int round = 0; round < MOST_DESCENTS && any_lane(trying); round++) {
-        if (any_lane(descending)) {
-            descend(pair, descending, &found);
-        }
-        p->at = choose_estimate(trying, &found.at, &p->at);
-        mask refined = refine(pair, trying, COLD_ROUNDS, &p->at, m, &found.evaluations);
-        if (!pair->growth) {
-            real lowest = found.bound - REAL(2) * tolerance - REAL(NOISE) * absolute(found.bound);
-            refined &= greater(value_at(pair, &m->next), lowest) &
-                       (overlapping | found.closed | is_least_depth(pair, m));
-        }
-        p->rough &= negate(is_supporting(pair, &m->next, refined));
-        vector slip = across_edge(found.at.normal,
-                                  subtract(pair->offset, difference_of(pair, found.at.points)));
-        mask consistent =
-            less(length_of(slip), REAL(2) * tolerance) & (found.closed | all_if(round > 0));
-        trying = descending = trying & p->rough & overlapping & negate(consistent);
+    settle(pair, wanted, overlapping, overlapping & negate(pointed), MOST_DESCENTS, &found, p, m);
+    mask doubtful = overlapping & negate(found.closed) & less(p->least_depth, shallow_limit(pair));
+    if (any_lane(doubtful)) {
+        try_rivals(pair, hulls, doubtful & (p->rough | negate(is_least_depth(pair, m))), &found, p,
+                   m);
     }
     p->found.at = choose_estimate(wanted, &found.at, &p->found.at);
     p->found.bound = choose(wanted, found.bound, p->found.bound);

@@ -115,6 +115,42 @@ def test_no_other_direction_parts_them_sooner():
         )
 
 
+def best_parting_on_sides(a, b, pos, quat):
+    """The greatest over the normals of two cones' sides, by zooming in on each of 24 arcs."""
+
+    def parting(cone, of_b, angles):
+        sine, cosine = np.sin(cone.half_angle) + 0 * angles, np.cos(cone.half_angle)
+        n = np.stack([cosine * np.cos(angles), cosine * np.sin(angles), sine], -1)
+        turned = quat[:, None, None]
+        return geometry.parting(a, b, pos[:, None, None], turned, -turn(turned, n) if of_b else n)
+
+    best = []
+    for side in ((a, False), (b, True)):
+        angles = np.broadcast_to(np.arange(24)[:, None] * np.pi / 12, (len(pos), 24, 1))
+        for step in np.pi / 24 / 2.0 ** np.arange(24):
+            angles = angles + step * np.array([-1, 0, 1])
+            values = parting(*side, angles)
+            angles = np.take_along_axis(angles, values.argmax(-1, keepdims=True), -1)
+        best.append(values.max((1, 2)))
+    return np.maximum(*best)
+
+
+@precisions
+@pytest.mark.parametrize(
+    "angles", [(0.4, 0.4), (0.4, 0.4002), (0.4, 0.6), (0.05, 0.05), (1.2, 1.2)]
+)
+def test_tips_that_overlap_part_sideways(angles, dtype):
+    """The axis is a maximum of the depth, and a whole ring of normals is nearly a minimum."""
+    random, (a, b) = np.random.default_rng(8), (abut.Cone(1, angle) for angle in angles)
+    tilt, aside = 10 ** random.uniform(-6, -1, (2, 200, 1)) * random.normal(size=(2, 200, 3))
+    quat, up = unit(np.column_stack([tilt[:, 0], np.ones(200), tilt[:, 1:]])), np.array([0, 0, 1])
+    pos = 0.75 * (up - turn(quat, up)) + 10 ** random.uniform(-4, -1, (200, 1)) * (aside - up)
+    pos, quat = pos.astype(dtype), quat.astype(dtype)
+    d = abut.distance(a, None, b, (pos, quat))
+    error = abs(d.distance - best_parting_on_sides(a, b, pos, quat))
+    assert (error <= geometry.distance_tolerance(a, b, pos, quat, dtype)).all()
+
+
 @precisions
 @pytest.mark.parametrize("smooth", [*PLAIN, OWN], ids=lambda shape: type(shape).__name__)
 def test_smooth_shapes_against_all(smooth, dtype):
