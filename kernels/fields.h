@@ -21,6 +21,15 @@ INLINE bool contiguous(const field *f, const slots *pairs) {
     return LANES == 1 || (pairs->consecutive && f->inner_stride == 1);
 }
 
+/* A solve walks more planes at once than a processor can follow by itself. */
+INLINE void fetch_ahead(const scalar *at) {
+#if LANES > 1
+    __builtin_prefetch((const char *)at + 128);
+#else
+    (void)at;
+#endif
+}
+
 /* Where each lane's part of a field starts. */
 INLINE void locate_lanes(const field *f, const slots *pairs, scalar *data, scalar **result) {
     scalar *first = data + offset_of(f, pairs, 0);
@@ -42,6 +51,7 @@ STAGE void read_reals(const field *f, const slots *pairs, int count, real *resul
         data += offset_of(f, pairs, 0);
         for (int k = 0; k < count; k++) {
             result[k] = load_lanes(data + k * f->component_stride);
+            fetch_ahead(data + k * f->component_stride);
         }
         return;
     }
@@ -78,6 +88,7 @@ STAGE void write_reals(const field *f, const slots *pairs, int first, int step, 
         data += offset_of(f, pairs, 0);
         for (int k = 0; k < count; k++) {
             store_lanes(data + k * stride, choose(ok, values[k], otherwise));
+            fetch_ahead(data + k * stride);
         }
         return;
     }
