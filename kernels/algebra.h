@@ -72,6 +72,9 @@ INLINE matrix make_matrix(vector x, vector y, vector z) {
     matrix m = {x, y, z};
     return m;
 }
+INLINE matrix matrix_at(const real *from) {
+    return make_matrix(vector_at(from), vector_at(from + 3), vector_at(from + 6));
+}
 INLINE matrix identity(void) {
     return make_matrix(coordinate_axis(0), coordinate_axis(1), coordinate_axis(2));
 }

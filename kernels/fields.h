@@ -58,7 +58,8 @@ STAGE void read_reals(const field *f, const slots *pairs, int count, real *resul
     scalar *from[LANES];
     locate_lanes(f, pairs, (scalar *)f->data, from);
     int k = 0;
-    for (; k + 4 <= count && f->component_stride == 1; k += 4) {
+    for (; k < count && count >= 4 && f->component_stride == 1; k += 4) {
+        k = k + 4 <= count ? k : count - 4; /* the last four may overlap those before */
         const scalar *four[LANES];
         UNROLLED for (int lane = 0; lane < LANES; lane++) { four[lane] = from[lane] + k; }
         gather_fours(four, result + k);
@@ -95,7 +96,8 @@ STAGE void write_reals(const field *f, const slots *pairs, int first, int step, 
     scalar *to[LANES];
     locate_lanes(f, pairs, data, to);
     int k = 0;
-    for (; k + 4 <= count && stride == 1; k += 4) {
+    for (; k < count && count >= 4 && stride == 1; k += 4) {
+        k = k + 4 <= count ? k : count - 4;
         scalar *four[LANES];
         real kept[4];
         UNROLLED for (int lane = 0; lane < LANES; lane++) { four[lane] = to[lane] + k; }

@@ -67,21 +67,23 @@ INLINE bool is_for_newton(const contact_job *job, long long inner, long long out
            !IS_EXACT(family_of(&job->sides[SIDE_B], inner, outer));
 }
 
-INLINE real shape_value(const shape_table *table, const int *rows, bool shared, int which) {
-    const scalar *values = (const scalar *)table->values + which;
-    real value = splat(values[(long long)rows[0] * SHAPE_VALUES]);
-    if (!shared) {
-        for (int lane = 1; lane < LANES; lane++) {
-            LANE(value, lane) = values[(long long)rows[lane] * SHAPE_VALUES];
+/* `count` of the table's values from `first` on, where count is a multiple of 4. */
+INLINE void shape_values(const shape_table *table, const int *rows, bool shared, int first,
+                         int count, real *result) {
+    UNROLLED for (int k = 0; k < count; k += 4) {
+        const scalar *from[LANES];
+        UNROLLED for (int lane = 0; lane < LANES; lane++) {
+            from[lane] =
+                (const scalar *)table->values + (long long)rows[lane] * SHAPE_VALUES + first + k;
+        }
+        if (shared) {
+            UNROLLED for (int part = 0; part < 4; part++) {
+                result[k + part] = splat(from[0][part]);
+            }
+        } else {
+            gather_fours(from, result + k);
         }
     }
-    return value;
-}
-
-INLINE vector shape_vector(const shape_table *table, const int *rows, bool shared, int which) {
-    return make_vector(shape_value(table, rows, shared, which),
-                       shape_value(table, rows, shared, which + 1),
-                       shape_value(table, rows, shared, which + 2));
 }
 
 /* (w, v) times the sum of its magnitudes. Taking that out keeps the squares within range. */
@@ -140,10 +142,7 @@ INLINE matrix load_rotation(const field *f, int format, const slots *pairs, mask
     if (format == ROTATION_MATRIX) {
         real r[9];
         read_reals(f, pairs, 9, r);
-        return nearest_rotation(make_matrix(make_vector(r[0], r[1], r[2]),
-                                            make_vector(r[3], r[4], r[5]),
-                                            make_vector(r[6], r[7], r[8])),
-                                good);
+        return nearest_rotation(matrix_at(r), good);
     }
     return quaternion_rotation(read_quaternion(f, format, pairs), good);
 }
@@ -199,17 +198,8 @@ STAGE void load_body(const job_side *side, int rotation_format, bool fitted_keep
     shape->faces = (const scalar *)table->faces;
 
     place->good_shape = greater(known, REAL(0));
-    const scalar *sizes[LANES];
-    UNROLLED for (int lane = 0; lane < LANES; lane++) {
-        sizes[lane] =
-            (const scalar *)table->values + (long long)rows[lane] * SHAPE_VALUES + VALUE_SIZE;
-    }
-    UNROLLED for (int k = 0; k < MOST_SIZES; k++) {
-        place->size[k] = splat(sizes[0][k]), shape->parameters[k] = REAL(0);
-    }
-    if (!shared) {
-        gather_fours(sizes, place->size);
-    }
+    shape_values(table, rows, shared, VALUE_SIZE, MOST_SIZES, place->size);
+    UNROLLED for (int k = 0; k < MOST_SIZES; k++) { shape->parameters[k] = REAL(0); }
     if (side->size.data && !(fitted_keep_sizes && IS_FITTED(shape->family))) {
         place->good_shape &= load_sizes(&side->size, pairs, shape->family, place->size);
     }
@@ -220,17 +210,18 @@ STAGE void load_body(const job_side *side, int rotation_format, bool fitted_keep
     place->offset = shape->axes = zero_vector();
     shape->sharpness = REAL(0);
     if (IS_FITTED(shape->family)) {
-        matrix basis = make_matrix(shape_vector(table, rows, shared, VALUE_BASIS),
-                                   shape_vector(table, rows, shared, VALUE_BASIS + 3),
-                                   shape_vector(table, rows, shared, VALUE_BASIS + 6));
-        vector center = scale(place->size[0], shape_vector(table, rows, shared, VALUE_CENTER));
+        real values[SHAPE_VALUES];
+        shape_values(table, rows, shared, VALUE_SHARPNESS, SHAPE_VALUES - VALUE_SHARPNESS,
+                     values + VALUE_SHARPNESS);
+        matrix basis = matrix_at(values + VALUE_BASIS);
         place->frame = product_transposed(&place->rotation, &basis);
-        place->offset = apply(&place->rotation, center);
-        shape->axes = shape_vector(table, rows, shared, VALUE_AXES);
-        shape->sharpness = shape_value(table, rows, shared, VALUE_SHARPNESS);
+        place->offset =
+            apply(&place->rotation, scale(place->size[0], vector_at(values + VALUE_CENTER)));
+        shape->axes = vector_at(values + VALUE_AXES), shape->sharpness = values[VALUE_SHARPNESS];
     }
-    place->good_shape &=
-        prepare_shape(shape, place->size, shape_value(table, rows, shared, VALUE_BETA));
+    real beta[4];
+    shape_values(table, rows, shared, VALUE_BETA, 4, beta);
+    place->good_shape &= prepare_shape(shape, place->size, beta[0]);
 }
 
 #endif

@@ -23,10 +23,6 @@ struct rough_pairs {
 
 #if ABUT_BITS == 32
 
-INLINE matrix matrix_at(const real *from) {
-    return make_matrix(vector_at(from), vector_at(from + 3), vector_at(from + 6));
-}
-
 INLINE void open_rough_body(const rough_pairs *from, int side, body *shape) {
     shape->family = from->bodies[side].family, shape->order = from->bodies[side].order;
     shape->shared = from->bodies[side].shared, shape->faces = from->bodies[side].faces;

@@ -2,12 +2,9 @@
 #ifndef ABUT_LANES_AVX512_H
 #define ABUT_LANES_AVX512_H
 
-#include <immintrin.h>
-
 #define VECTOR_BYTES 64
-#include "vector.h"
-
 #define AVX(name) BY_PRECISION(_mm512_##name##_ps, _mm512_##name##_pd)
+#include "avx.h"
 
 typedef BY_PRECISION(__mmask16, __mmask8) mask;
 
@@ -18,8 +15,32 @@ INLINE mask negate(mask m) { return (mask)~m; }
 INLINE bool any_lane(mask m) { return m != 0; }
 INLINE unsigned lane_bits(mask m) { return m; }
 INLINE real choose(mask m, real a, real b) { return AVX(mask_blend)(m, b, a); }
-INLINE real minimum(real a, real b) { return AVX(min)(a, b); }
-INLINE real maximum(real a, real b) { return AVX(max)(a, b); }
-INLINE real square_root(real x) { return AVX(sqrt)(x); }
+
+/* Piece p of row k is these 16 bytes of a lane's four numbers. */
+#define PIECE(places, k, p) \
+    BY_PRECISION((places)[(k) + 4 * (p)], (places)[(k) % 2 + 2 * (p)] + ((k)&2))
+
+INLINE void gather_fours(const scalar *const *from, real *result) {
+    real rows[4];
+    UNROLLED for (int k = 0; k < 4; k++) {
+        __m512 row = _mm512_castps128_ps512(_mm_loadu_ps((const float *)(PIECE(from, k, 0))));
+        row = _mm512_insertf32x4(row, _mm_loadu_ps((const float *)(PIECE(from, k, 1))), 1);
+        row = _mm512_insertf32x4(row, _mm_loadu_ps((const float *)(PIECE(from, k, 2))), 2);
+        rows[k] =
+            (real)_mm512_insertf32x4(row, _mm_loadu_ps((const float *)(PIECE(from, k, 3))), 3);
+    }
+    transpose_pieces(rows, result);
+}
+INLINE void scatter_fours(scalar *const *to, const real *values) {
+    real rows[4];
+    transpose_pieces(values, rows);
+    UNROLLED for (int k = 0; k < 4; k++) {
+        __m512 row = (__m512)rows[k];
+        _mm_storeu_ps((float *)(PIECE(to, k, 0)), _mm512_castps512_ps128(row));
+        _mm_storeu_ps((float *)(PIECE(to, k, 1)), _mm512_extractf32x4_ps(row, 1));
+        _mm_storeu_ps((float *)(PIECE(to, k, 2)), _mm512_extractf32x4_ps(row, 2));
+        _mm_storeu_ps((float *)(PIECE(to, k, 3)), _mm512_extractf32x4_ps(row, 3));
+    }
+}
 
 #endif

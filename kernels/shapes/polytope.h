@@ -14,11 +14,7 @@ typedef struct {
     real w;
 } table_row;
 
-INLINE table_row gather_rows(const body *shape, const int *rows) {
-    const scalar *from[LANES];
-    UNROLLED for (int lane = 0; lane < LANES; lane++) {
-        from[lane] = shape->faces + FACE_VALUES * ((long long)shape->first_face[lane] + rows[lane]);
-    }
+INLINE table_row gather_rows(const scalar *const *from) {
     real parts[FACE_VALUES];
     gather_fours(from, parts);
     table_row row = {vector_at(parts), parts[3]};
@@ -27,31 +23,54 @@ INLINE table_row gather_rows(const body *shape, const int *rows) {
 
 /* Each lane's own row, counted from the shape's first or from its first face's loop. */
 STAGE table_row row_at(const body *shape, real index, bool loops) {
-    int rows[LANES];
+    const scalar *from[LANES];
     UNROLLED for (int lane = 0; lane < LANES; lane++) {
-        rows[lane] = (int)LANE(index, lane) +
-                     (loops ? shape->vertex_count[lane] + shape->face_count[lane] : 0);
+        int row = (int)LANE(index, lane) +
+                  (loops ? shape->vertex_count[lane] + shape->face_count[lane] : 0);
+        from[lane] = shape->faces + FACE_VALUES * ((long long)shape->first_face[lane] + row);
     }
-    return gather_rows(shape, rows);
+    return gather_rows(from);
 }
 
-/* The vertex or face of this number. A lane that has fewer repeats its last. */
-INLINE table_row listed_row(const body *shape, int index, bool face_list) {
-    if (shape->shared) {
-        long long at =
-            (long long)shape->first_face[0] + (face_list ? shape->vertex_count[0] : 0) + index;
-        const scalar *from = shape->faces + FACE_VALUES * at;
-        table_row row = {make_vector(splat(from[0]), splat(from[1]), splat(from[2])),
-                         splat(from[3])};
+/* Each lane's vertices, or its faces. */
+typedef struct {
+    const scalar *first[LANES];
+    const int *counts;
+    int least; /* of the counts */
+    bool shared;
+} row_list;
+
+INLINE row_list list_of(const body *shape, bool faces) {
+    row_list list;
+    list.counts = faces ? shape->face_count : shape->vertex_count;
+    list.least = list.counts[0], list.shared = shape->shared;
+    UNROLLED for (int lane = 0; lane < LANES; lane++) {
+        list.first[lane] = shape->faces + FACE_VALUES * ((long long)shape->first_face[lane] +
+                                                         (faces ? shape->vertex_count[lane] : 0));
+        list.least = list.counts[lane] < list.least ? list.counts[lane] : list.least;
+    }
+    return list;
+}
+
+/* A lane that has fewer rows repeats its last. */
+INLINE table_row listed_row(const row_list *list, long long index) {
+    const scalar *from[LANES];
+    if (LANES == 1 || list->shared) {
+        const scalar *all = list->first[0] + FACE_VALUES * index;
+        table_row row = {make_vector(splat(all[0]), splat(all[1]), splat(all[2])), splat(all[3])};
         return row;
     }
-    int rows[LANES];
-    UNROLLED for (int lane = 0; lane < LANES; lane++) {
-        int count = face_list ? shape->face_count[lane] : shape->vertex_count[lane];
-        rows[lane] =
-            (face_list ? shape->vertex_count[lane] : 0) + (index < count ? index : count - 1);
+    if (index < list->least) {
+        UNROLLED for (int lane = 0; lane < LANES; lane++) {
+            from[lane] = list->first[lane] + FACE_VALUES * index;
+        }
+        return gather_rows(from);
     }
-    return gather_rows(shape, rows);
+    UNROLLED for (int lane = 0; lane < LANES; lane++) {
+        from[lane] = list->first[lane] +
+                     FACE_VALUES * (index < list->counts[lane] ? index : list->counts[lane] - 1);
+    }
+    return gather_rows(from);
 }
 
 INLINE mask polytope_prepare(body *shape, const real *size, real beta) {
@@ -79,8 +98,9 @@ INLINE extent polytope_extent(const body *shape) {
 STAGE vector farthest_vertex(const body *shape, vector n) {
     real best = REAL(-2);
     vector result = zero_vector();
+    const row_list vertices = list_of(shape, false);
     ROLLED for (int index = 0; index < shape->most_vertices; index++) {
-        vector v = listed_row(shape, index, false).v;
+        vector v = listed_row(&vertices, index).v;
         real height = dot(v, n);
         result = choose_vector(greater(height, best), v, result);
         best = maximum(height, best);
@@ -96,8 +116,9 @@ INLINE vector polytope_support(const body *shape, vector n) {
 STAGE vector most_level_edge(const body *shape, vector from, vector n, real *slope) {
     real best = REAL(2);
     vector result = n;
+    const row_list vertices = list_of(shape, false);
     ROLLED for (int index = 0; index < shape->most_vertices; index++) {
-        vector edge = subtract(listed_row(shape, index, false).v, from);
+        vector edge = subtract(listed_row(&vertices, index).v, from);
         real span = length_squared(edge), fall = square(dot(edge, n));
         mask better = greater(span, REAL(64 * NOISE * NOISE)) & less(fall, best * span);
         result = choose_vector(better, edge, result);
@@ -117,8 +138,9 @@ STAGE polytope_face face_at(const body *shape, vector p, vector n) {
     vector probe = add_scaled(p, REAL(SLOPE_WEIGHT), n);
     polytope_face result = {{n, REAL(0)}, REAL(0), REAL(0)};
     real best = REAL(-LARGEST), number = REAL(0), tilt = REAL(0);
+    const row_list faces = list_of(shape, true);
     ROLLED for (int index = 0; index < shape->order; index++) {
-        table_row f = listed_row(shape, index, true);
+        table_row f = listed_row(&faces, index);
         real height = dot(f.v, probe) - f.w, own_tilt = length_squared(subtract(f.v, n));
         /* Rounding hides the probe's preference between faces that are nearly level. */
         mask better = choose_mask(less(absolute(height - best), REAL(NOISE)), less(own_tilt, tilt),
