@@ -1,5 +1,6 @@
 """Time against the size of the work: `batches` draws the manual's plot, and `faces` is a table."""
 
+import itertools
 import time
 from collections.abc import Callable
 from functools import partial
@@ -34,35 +35,18 @@ def batches() -> bool:
         "contact, exact": (abut.contact, exact),
         "distance, exact": (abut.distance, exact),
     }
+    cases = list(itertools.product(enumerate(work.items()), (1, 2)))
+    seconds = np.full((len(cases), len(counts), 16), np.inf)
+    for _ in range(5):  # a busy spell of the machine's then spoils no one curve
+        for (case, size, pair), before in np.ndenumerate(seconds):
+            (_, (_, (query, shapes))), threads = cases[case]
+            a, b, count = shapes[pair // 4], shapes[pair % 4], counts[size]
+            call = partial(query, a, None, b, (2 * pos[:count, :3], quat[:count]), threads=threads)
+            seconds[case, size, pair] = min(before, best_seconds(call, 1 + 2000 // (count + 50)))
     figure, axes = plt.subplots(figsize=(7, 3.8), layout="constrained")
-    for colour, (name, (query, shapes)) in enumerate(work.items()):
-        for threads, style in ((1, "-"), (2, "--")):
-            seconds = [
-                np.mean(
-                    [
-                        best_seconds(
-                            partial(
-                                query,
-                                a,
-                                None,
-                                b,
-                                (2 * pos[:count, :3], quat[:count]),
-                                threads=threads,
-                            ),
-                            2 + 2000 // (count + 50),
-                        )
-                        for a in shapes
-                        for b in shapes
-                    ]
-                )
-                for count in counts
-            ]
-            axes.plot(
-                counts,
-                counts / seconds / 1e6,
-                f"C{colour}{style}",
-                label=name + ", 2 threads" * (threads > 1),
-            )
+    for ((colour, (name, _)), threads), each in zip(cases, seconds.mean(-1), strict=True):
+        style, label = ("-", name) if threads == 1 else ("--", f"{name}, 2 threads")
+        axes.plot(counts, counts / each / 1e6, f"C{colour}{style}", label=label)
     axes.set(xscale="log", xlabel="Pairs in a call", ylabel="Million pairs a second", ylim=0)
     axes.legend(frameon=False)
     axes.grid(alpha=0.3)

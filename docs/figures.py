@@ -32,13 +32,13 @@ SHAPES = [
 ]
 
 if __name__ == "__main__":
-    figure = show.plt.figure(figsize=(11, 3.6))
-    figure.subplots_adjust(0, 0, 1, 0.93, 0, 0.15)
+    figure = show.plt.figure(figsize=(11, 3.9))
+    figure.subplots_adjust(0, 0.03, 1, 0.92, 0, 0.25)
     for place, shape in enumerate(SHAPES):
         picture = show.Picture(figure.add_subplot(2, 7, place + 1, projection="3d"))
         picture.body(
             shape, (0, 0, 0), colour="tab:blue" if place < 7 else "tab:orange", resolution=40
         )
-        picture.finish(zoom=1.15)
+        picture.finish(zoom=1.0)
         picture.axes.set_title(type(shape).__name__, fontsize=11)
     figure.savefig(Path(__file__).parent / "images" / "shapes.png", dpi=80)

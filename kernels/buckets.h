@@ -16,16 +16,15 @@ typedef struct {
     vector_task *task;
     const void *argument;
     int width; /* the most vectors that the task is given */
-    int current;
     unsigned char count[BUCKETS];
-    unsigned long long kind[BUCKETS]; /* read only while its bucket holds something */
-    slots *waiting;                   /* [BUCKETS][width] */
+    unsigned long long kind[BUCKETS];
+    slots *waiting; /* [BUCKETS][width] */
 } packer;
 
 INLINE void begin_packing(packer *p, vector_task *task, const void *argument, slots *room,
                           int width) {
-    p->task = task, p->argument = argument, p->waiting = room, p->width = width, p->current = 0;
-    __builtin_memset(p->count, 0, sizeof p->count);
+    p->task = task, p->argument = argument, p->waiting = room, p->width = width;
+    __builtin_memset(p->count, 0, sizeof p->count), __builtin_memset(p->kind, 0, sizeof p->kind);
 }
 
 /* NOLINTBEGIN(clang-analyzer-core.*): it does not follow that the counts start at zero */
@@ -50,8 +49,8 @@ STAGE void flush_bucket(packer *p, int bucket) {
 }
 
 /* The bucket that holds this kind, or else an empty one: the fullest is solved to make room. */
-INLINE int find_bucket(packer *p, unsigned long long kind) {
-    int home = (int)(kind * 0x9e3779b97f4a7c15ULL >> (64 - BUCKET_BITS)), spare = home;
+INLINE int find_bucket(packer *p, int home, unsigned long long kind) {
+    int spare = home;
     for (int probe = 0; probe < PROBES; probe++) {
         int next = (home + probe) % BUCKETS;
         if (p->count[next] > 0 && p->kind[next] == kind) {
@@ -69,14 +68,15 @@ INLINE int find_bucket(packer *p, unsigned long long kind) {
 }
 
 INLINE void pack(packer *p, unsigned long long kind, long long inner, long long outer) {
-    if (p->count[p->current] == 0 || p->kind[p->current] != kind) {
-        p->current = find_bucket(p, kind);
+    int bucket = (int)(kind * 0x9e3779b97f4a7c15ULL >> (64 - BUCKET_BITS));
+    if (p->kind[bucket] != kind) {
+        bucket = find_bucket(p, bucket, kind);
     }
-    unsigned place = p->count[p->current]++;
-    slots *lanes = &p->waiting[p->current * p->width + (int)(place / LANES)];
+    unsigned place = p->count[bucket]++;
+    slots *lanes = &p->waiting[bucket * p->width + (int)(place / LANES)];
     lanes->inner[place % LANES] = inner, lanes->outer[place % LANES] = outer;
     if ((int)place + 1 == p->width * LANES) {
-        flush_bucket(p, p->current);
+        flush_bucket(p, bucket);
     }
 }
 

@@ -76,24 +76,43 @@ static void pack_candidates(const scene_range *range, packer *p) {
         int kept = is_active_environment(job, env) && (range->phase == PHASE_CULL || e->searched)
                        ? e->kept
                        : 0;
-        for (int slot = range->first_item; slot < range->end_item && slot < kept; slot++) {
-            const candidate_header *c = candidate_at(job, env, slot);
-            if (is_due(c->state, range->phase)) {
-                pack(p, c->kind, env, slot);
+        int end = kept < range->end_item ? kept : range->end_item;
+        for (int first = range->first_item; first < end; first += 64) {
+            word due = 0; /* a branch on each would often be mispredicted */
+            for (int k = 0; k < 64 && first + k < end; k++) {
+                due |= (word)is_due(candidate_at(job, env, first + k)->state, range->phase) << k;
+            }
+            FOR_EACH_BIT(k, due) {
+                pack(p, candidate_at(job, env, first + (int)k)->kind, env, first + (int)k);
             }
         }
     }
 }
 
-/* Each environment's outputs start a line of their own in every array. */
-static void prefetch_outputs(const scene_job *job, long long env) {
-    const field *wholes[] = {&job->contact_geoms[SIDE_A], &job->contact_geoms[SIDE_B],
-                             &job->contact_links[SIDE_A], &job->contact_links[SIDE_B],
-                             &job->contact_pair};
-    UNROLLED for (int k = 0; k < 5; k++) { prefetch(wholes[k], env, 0, sizeof(int)); }
-    prefetch(&job->position, env, 0, sizeof(scalar)),
-        prefetch(&job->normal, env, 0, sizeof(scalar));
-    prefetch(&job->penetration, env, 0, sizeof(scalar));
+INLINE void prefetch_row(const field *f, long long env, int count, int bytes) {
+    long long step = f->outer_stride * bytes;
+    if (f->data && step > 0 && step <= 16) {
+        for (long long item = 0; item < count; item += 64 / step) {
+            prefetch(f, env, item, bytes);
+        }
+    }
+}
+
+/* What a phase will touch outside the scratch. There are about as many contacts as candidates. */
+static void prefetch_environment(const scene_job *job, int phase, long long env) {
+    const environment_record *e = &job->environments[env];
+    if (phase == PHASE_RECALL) {
+        for (long long at = 0; at < e->remembered * job->memory_bytes; at += 64) {
+            __builtin_prefetch((const char *)memory_at(job, env, 0) + at);
+        }
+    } else if (phase == PHASE_EMIT) {
+        for (int k = 0; k < 5; k++) {
+            prefetch_row(whole_field(job, k), env, e->kept, sizeof(int));
+        }
+        prefetch_row(&job->position, env, e->kept, sizeof(scalar));
+        prefetch_row(&job->normal, env, e->kept, sizeof(scalar));
+        prefetch_row(&job->penetration, env, e->kept, sizeof(scalar));
+    }
 }
 
 static void run_by_environment(const scene_range *range) {
@@ -101,8 +120,8 @@ static void run_by_environment(const scene_range *range) {
     unsigned lanes = 0;
     for (int env = range->first_env; env < range->end_env; env++) {
         bool active = takes_part(job, range->phase, env);
-        if (range->phase == PHASE_LIST) {
-            prefetch_outputs(job, env);
+        if (env + 1 < range->end_env) {
+            prefetch_environment(job, range->phase, env + 1);
         }
         if (range->phase == PHASE_LIST) {
             lanes |= (unsigned)active << env % LANES;

@@ -184,16 +184,28 @@ def _stray(a, b, pos, quat, result, growth=0.0):
     )
 
 
+def _growth_scales(a, b, pos, length, dtype):
+    """The relative tolerance in α, and the rounding error in a length."""
+    aspect = max(measures(shape)[2] / measures(shape)[1] for shape in (a, b))
+    allowed = 1e-5 * max(1, aspect / 3) if dtype == np.float32 else 1e-9
+    return allowed, np.finfo(dtype).eps * (length + np.linalg.norm(pos, axis=-1))
+
+
+def growth_tolerance(a, b, pos, quat, expected):
+    """In α, for the poses' precision."""
+    allowed, rounding = _growth_scales(a, b, pos, _scales(a, b, pos, quat)[1], pos.dtype)
+    force = np.linalg.norm(expected.d_alpha[..., 3:], axis=-1)
+    return allowed * expected.alpha + 2 * rounding * force
+
+
 def growth_error(a, b, pos, quat, result):
     """In the contract's tolerances. The normal's support plane bounds α from below, and the
     witnesses bound it from above. a is at the identity."""
-    single, pos = result.alpha.dtype == np.float32, pos.astype(float)
+    pos = pos.astype(float)
     r, length = _scales(a, b, pos, quat)
     n, alpha = unit(result.normal.astype(float)), result.alpha.astype(float)
     height = dot(n, r) - parting(a, b, pos, quat, n)
-    aspect = max(measures(shape)[2] / measures(shape)[1] for shape in (a, b))
-    rounding = np.finfo(result.alpha.dtype).eps * (length + np.linalg.norm(pos, axis=-1))
-    allowed = 1e-5 * max(1, aspect / 3) if single else 1e-9
+    allowed, rounding = _growth_scales(a, b, pos, length, result.alpha.dtype)
     reach = result.witness_a - center(a) - (result.witness_b - center(a) - r)
     errors = [
         (abs(alpha - dot(n, r) / height) - 2 * rounding / height) / (allowed * alpha + 1e-300),
