@@ -12,6 +12,7 @@
 typedef struct {
     const problem *pair;
     bool live; /* some lane has not finished */
+    scalar step_tolerance;
     outcome now;
     search line;
     real guess_a, guess_b;
@@ -27,6 +28,7 @@ typedef struct {
 
 INLINE void begin_newton(newton *s, const problem *pair, iterate first, mask warm, mask skipped) {
     s->pair = pair, s->live = true, s->line = begin_search(warm);
+    s->step_tolerance = (scalar)STEP_TOLERANCE;
     s->guess_a = s->guess_b = where(warm, REAL(1));
     s->brief = no_lanes(), s->finished = skipped;
     s->now.at = first, s->now.evaluations = REAL(0), s->now.result.converged = no_lanes();
@@ -54,7 +56,7 @@ INLINE void judge_trial(newton *s, int trip) {
 /* Returns whether any lane goes on. */
 INLINE bool settle_lanes(newton *s, int trip) {
     mask before = s->now.result.converged;
-    s->now.result = judge_step(&s->now.at, &s->now.both, &s->now.step, trip);
+    s->now.result = judge_step(&s->now.at, &s->now.both, &s->now.step, s->step_tolerance, trip);
     s->now.result.converged =
         before | (s->now.result.converged & s->stepping & negate(s->finished));
     s->finished |= s->now.result.converged;

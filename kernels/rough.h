@@ -46,6 +46,7 @@ INLINE void solve_roughly(rough_pairs *all, int count) {
         matrix to_a = matrix_at(all[k].to_a);
         start from = cold_start(&to_a, &pairs[k].to_b, vector_at(all[k].direction));
         begin_newton(&solvers[k], &pairs[k], from.at, no_lanes(), less(all[k].wanted, REAL(1)));
+        solvers[k].step_tolerance = (scalar)ROUGH_STEP_TOLERANCE;
     }
     newton_solve(solvers, count);
     for (int k = 0; k < count; k++) {

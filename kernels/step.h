@@ -108,7 +108,7 @@ typedef struct {
 
 /* The sums let a NaN anywhere fail every test. */
 INLINE verdict judge_step(const iterate *at, const gauges *both, const newton_step *step,
-                          int trip) {
+                          scalar step_tolerance, int trip) {
     real wa = at->weight_a, wb = at->weight_b, unit = square(step->inverse_gauge);
     real length_a = length_squared(step->move_a), length_b = length_squared(step->move_b);
     real miss_a = both->a.value - both->a.scale, miss_b = both->b.value - both->b.scale;
@@ -121,7 +121,7 @@ INLINE verdict judge_step(const iterate *at, const gauges *both, const newton_st
     /* At the tip of a pointed cone, one rounding of the position is already a long step. */
     real sharpness = maximum(both->a.sharpness, both->b.sharpness);
     real allowed =
-        REAL(STEP_TOLERANCE) + splat(trip < PATIENCE ? 0 : (scalar)(4 * ROUNDING)) * sharpness;
+        splat(step_tolerance) + splat(trip < PATIENCE ? 0 : (scalar)(4 * ROUNDING)) * sharpness;
     v.converged = less(span, square(allowed)) & v.quadratic;
 
     /* On a flat the step stays long, and only the residual can tell. What rounding leaves in it

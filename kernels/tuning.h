@@ -48,6 +48,8 @@
 #define DAMPING_FLOOR BY_PRECISION(1e-5, 1e-12)
 /* Step times sharpness. It bounds the relative error of the Hessians; values get its square. */
 #define STEP_TOLERANCE BY_PRECISION(2e-3, 3e-7)
+/* The same for float64's start in float32, which leaves two evaluations to finish. */
+#define ROUGH_STEP_TOLERANCE 5e-2
 /* On a flat, α is out by at most about twice the residual. */
 #define RESIDUAL_TOLERANCE BY_PRECISION(2e-6, 5e-11)
 /* Curvature, relative to the stand-in ellipsoids', below which the contact point is not unique. */
