@@ -19,15 +19,7 @@ typedef struct {
     unsigned char count[BUCKETS];
     unsigned long long kind[BUCKETS];
     slots *waiting; /* [BUCKETS][width] */
-} packer;
-
-INLINE void begin_packing(packer *p, vector_task *task, const void *argument, slots *room,
-                          int width) {
-    p->task = task, p->argument = argument, p->waiting = room, p->width = width;
-    __builtin_memset(p->count, 0, sizeof p->count), __builtin_memset(p->kind, 0, sizeof p->kind);
-}
-
-/* NOLINTBEGIN(clang-analyzer-core.*): it does not follow that the counts start at zero */
+} packer;           /* the counts start at zero */
 
 /* Spare lanes repeat the first. */
 STAGE void flush_bucket(packer *p, int bucket) {
@@ -87,8 +79,6 @@ INLINE void end_packing(packer *p) {
         }
     }
 }
-
-/* NOLINTEND(clang-analyzer-core.*) */
 
 INLINE unsigned long long group_of(const job_side *side, long long inner, long long outer) {
     return (unsigned long long)header_of(side, inner, outer)->group;

@@ -44,9 +44,8 @@ INLINE bool starts_run(const job_side *side, long long inner, long long outer) {
 void ENTRY(contact, ABUT_BITS)(const void *argument, long long begin, long long end) {
     const contact_job *job = argument;
     const job_side *a = &job->sides[SIDE_A], *b = &job->sides[SIDE_B];
-    packer p;
     slots room[BUCKETS * TOGETHER];
-    begin_packing(&p, solve_pairs, job, room, TOGETHER);
+    packer p = {solve_pairs, job, TOGETHER, .waiting = room};
     long long inner = begin % job->inner_count, outer = begin / job->inner_count;
     for (long long left = end - begin; left > 0;) {
         long long count = left < RUN ? left : RUN;

@@ -10,10 +10,9 @@ typedef struct abut_geoms_state {
     int64_t n_geoms, n_envs; /* both 1 by default */
     abut_precision precision;
     abut_rotation_format rotation_format;
-    abut_field pos, rot; /* [3], and [4] or [9] */
-    abut_field
-        shape_idx;   /* int32: the row of the table, or -1 if this environment lacks the geom */
-    abut_field size; /* as in abut_pairs_state; the table's sizes by default */
+    abut_field pos, rot;  /* [3], and [4] or [9] */
+    abut_field shape_idx; /* int32: the table's row, or -1 if this environment lacks it */
+    abut_field size;      /* as in abut_pairs_state; the table's sizes by default */
 
     /* For a scene's contacts. Each is 0 by default, and friction_ratio is 1. */
     abut_field friction, friction_torsional, friction_rolling, friction_ratio;

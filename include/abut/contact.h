@@ -45,8 +45,7 @@ typedef struct abut_pairs_state {
     abut_field rot_a, rot_b;                /* [4] or [9]: the identity by default */
     abut_field size_a, size_b; /* [abut_shapes_size_count]: the table's sizes by default */
     abut_field warm;           /* [abut_warm_size]: from an earlier solve; zeros are cold */
-    int64_t
-        max_points; /* K, the points of each manifold: from 1 to ABUT_MAX_POINTS, 4 by default */
+    int64_t max_points;        /* K, for each manifold: from 1 to ABUT_MAX_POINTS, 4 by default */
     /* The tilt in radians, up to 0.5, that still lets a face or edge into the manifold: 0.02. */
     double manifold_angle;
 } abut_pairs_state;

@@ -53,7 +53,7 @@ static inline abut_field abut_strided(const void *data, int64_t pair_stride, int
     return made;
 }
 
-/* data[component][pair], with `n_pairs` in each plane. This is the fastest layout. */
+/* data[component][pair], with `n_pairs` in each plane. This is the fastest layout on a GPU. */
 static inline abut_field abut_planes(const void *data, int64_t n_pairs) {
     return abut_strided(data, 1, 0, n_pairs);
 }

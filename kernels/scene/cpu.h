@@ -140,9 +140,8 @@ static void run_by_environment(const scene_range *range) {
 }
 
 static void run_scene_range(const scene_range *range) {
-    packer p;
     slots room[BUCKETS];
-    begin_packing(&p, solve_scene_vector, range, room, 1);
+    packer p = {solve_scene_vector, range, 1, .waiting = room};
     if (range->phase == PHASE_BOUNDS) {
         pack_geoms(range, &p);
     } else if (range->phase == PHASE_JOINTS) {
