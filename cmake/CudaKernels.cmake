@@ -23,6 +23,14 @@ if(abut_cuda_major EQUAL 0)
   return()
 endif()
 
+# The sanitizers' build takes the main one's images, which they would not change.
+if(ABUT_IMAGE_FOLDER)
+  file(GLOB images ${ABUT_IMAGE_FOLDER}/*.fatbin)
+  set_source_files_properties(src/cuda_images.c PROPERTIES OBJECT_DEPENDS "${images}")
+  target_compile_definitions(abut_cuda_images PRIVATE ABUT_IMAGE_FOLDER="${ABUT_IMAGE_FOLDER}")
+  return()
+endif()
+
 set(architectures ${ABUT_CUDA_ARCHITECTURES})
 if(NOT architectures)
   execute_process(COMMAND ${ABUT_NVCC} --list-gpu-code OUTPUT_VARIABLE known)

@@ -16,7 +16,8 @@ static void solve_pairs(const void *job, const slots *pairs, int count, unsigned
     (void)kind;
     if (is_for_newton(job, pairs->inner[0], pairs->outer[0])) {
         solved all[TOGETHER];
-        for (int k = 0; k < count; k++) {
+        all[0].pairs = pairs[0];
+        for (int k = 1; k < count; k++) {
             all[k].pairs = pairs[k];
         }
         solve_contacts(job, all, TOGETHER == 1 ? 1 : count);

@@ -11,7 +11,7 @@ run_suite() {
 }
 
 case $kind in
-address) run_suite -DABUT_SANITIZE=address,undefined,float-cast-overflow -DABUT_CUDA_ARCHITECTURES=75 ;;
+address) run_suite -DABUT_SANITIZE=address,undefined,float-cast-overflow -DABUT_IMAGE_FOLDER="$folder/.." ;;
 thread) run_suite -DABUT_SANITIZE=thread -DABUT_CUDA=OFF ;;
 neon)
     run_suite -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 -DABUT_CUDA=OFF \

@@ -19,27 +19,32 @@ INLINE void copy_normal(vector *to, const hull *h, int slot, int lane) {
     LANE(to->z, lane) = h->normal[2][slot];
 }
 
+/* Moves each lane on to its next face that is no deeper than `limit`, and says which had one.
+ * `after` starts at zero, and is left one past that face's slot. */
+INLINE mask step_faces(const hull *hulls, real limit, mask wanted, int *after) {
+    real more = REAL(0);
+    FOR_EACH_BIT(lane, lane_bits(wanted)) {
+        after[lane] = next_face(&hulls[lane], after[lane], LANE(limit, lane)) + 1;
+        LANE(more, lane) = (scalar)after[lane];
+    }
+    return greater(more, REAL(0));
+}
+
 /* Several faces may share the nearest plane, and one of them holds r's foot on it. */
 INLINE void find_foot(const hull *hulls, const corner *all, vector foot, real limit, mask wanted,
                       point_pair *result) {
     real least = REAL(LARGEST);
     corner corners[3] = {all[0], all[0], all[0]};
-    int slot[LANES] = {0};
-    ROLLED for (;;) {
-        real more = REAL(0);
+    int after[LANES] = {0};
+    ROLLED while (any_lane(wanted = step_faces(hulls, limit, wanted, after))) {
         FOR_EACH_BIT(bit, lane_bits(wanted)) {
-            int lane = (int)bit, k = next_face(&hulls[lane], slot[lane], LANE(limit, lane));
-            slot[lane] = k + 1, LANE(more, lane) = (scalar)(k + 1);
-            for (int c = 0; c < 3 && k >= 0; c++) {
-                const corner *from = &all[hulls[lane].face[k][c]];
+            int lane = (int)bit;
+            for (int c = 0; c < 3; c++) {
+                const corner *from = &all[hulls[lane].face[after[lane] - 1][c]];
                 copy_lane(&corners[c].w, &from->w, lane);
                 copy_lane(&corners[c].points.a, &from->points.a, lane);
                 copy_lane(&corners[c].points.b, &from->points.b, lane);
             }
-        }
-        wanted = greater(more, REAL(0));
-        if (!any_lane(wanted)) {
-            return;
         }
         point_pair points;
         real miss = points_nearest(corners, foot, &points);

@@ -18,17 +18,10 @@ OUTLINED mask add_rival(const hull *hulls, real limit, mask wanted, vector *trie
     real farthest = REAL(RIVAL_ANGLE * RIVAL_ANGLE);
     mask added = no_lanes();
     vector n = tried[count] = tried[0];
-    int slot[LANES] = {0};
-    ROLLED for (;;) {
-        real more = REAL(0);
-        FOR_EACH_BIT(bit, lane_bits(wanted)) {
-            int lane = (int)bit, k = next_face(&hulls[lane], slot[lane], LANE(limit, lane));
-            slot[lane] = k + 1, LANE(more, lane) = (scalar)(k + 1);
-            copy_normal(&n, &hulls[lane], k < 0 ? 0 : k, lane);
-        }
-        wanted = greater(more, REAL(0));
-        if (!any_lane(wanted)) {
-            return added;
+    int after[LANES] = {0};
+    ROLLED while (any_lane(wanted = step_faces(hulls, limit, wanted, after))) {
+        FOR_EACH_BIT(lane, lane_bits(wanted)) {
+            copy_normal(&n, &hulls[lane], after[lane] - 1, (int)lane);
         }
         real apart = REAL(LARGEST);
         ROLLED for (int k = 0; k < count; k++) {
@@ -38,6 +31,7 @@ OUTLINED mask add_rival(const hull *hulls, real limit, mask wanted, vector *trie
         tried[count] = choose_vector(farther, n, tried[count]);
         farthest = choose(farther, apart, farthest), added |= farther;
     }
+    return added;
 }
 
 /* The bound along a normal, and then one descent from it. */

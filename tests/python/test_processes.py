@@ -69,34 +69,23 @@ def test_the_manuals_examples(page):
     run_python("-c", "\n".join(blocks))
 
 
-@pytest.mark.parametrize("way", ["folder", "wheel", "git"])
+@pytest.mark.parametrize("way", ["wheel", "git"])
 def test_clean_install(way, tmp_path):
-    """To save time, the wheel has one chip's machine code and the others have no CUDA."""
+    """To save time, the wheel has one chip's machine code and the other has no CUDA. The package
+    that the other tests use is installed from its folder."""
     source, python = tmp_path / "source", tmp_path / "env/bin/python"
     shutil.copytree(ROOT, source, ignore=shutil.ignore_patterns("build*", ".*", "__pycache__"))
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
     run_python("-m", "venv", tmp_path / "env")
-    target = [source, "-Ccmake.define.ABUT_CUDA=OFF"]
     if way == "wheel":
         one_chip = "-Ccmake.define.ABUT_CUDA_ARCHITECTURES=75"
         run_python("-m", "pip", "wheel", "--no-deps", "-w", tmp_path, source, one_chip)
         target = list(tmp_path.glob("abut-*.whl"))
-    if way == "git":
-        for command in (
-            ["init"],
-            ["add", "."],
-            [
-                "-c",
-                "user.name=test",
-                "-c",
-                "user.email=test@example.invalid",
-                "commit",
-                "-m",
-                "abut",
-            ],
-        ):
-            subprocess.run(["git", "-C", source, *command], check=True, capture_output=True)
-        target[0] = f"git+file://{source}"
+    else:
+        git = ["git", "-C", source, "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+        for command in (["init"], ["add", "."], ["commit", "-m", "abut"]):
+            subprocess.run([*git, *command], check=True, capture_output=True)
+        target = [f"git+file://{source}", "-Ccmake.define.ABUT_CUDA=OFF"]
     run_python("-m", "pip", "install", *target, python=python, env=environment)
     shutil.rmtree(source)
 

@@ -181,8 +181,8 @@ def test_a_loss_masked_by_ok_has_a_clean_gradient(tensors, create_graph):
 def test_opcheck(tensors):
     from abut import _fields, _torch  # noqa: F401 (it defines the operator)
 
-    outputs = [_fields.PLACE[name] for name in _fields.VALUES]
-    setting = [A._key, B._key, 0, 0, A._size_count, B._size_count]
+    outputs = [_fields.PLACE[name] for name in (*_fields.GROWTH_QUANTITIES, *_fields.REPORTS)]
+    setting = list(_fields.Setting(A._key, B._key, 0, 0, 0, 1, 0, A._size_count, B._size_count))
     inputs = tensors([*poses(1)[:2], *poses(5)[2:]])
     results = torch.library.opcheck(
         torch.ops.abut.solve,
