@@ -12,6 +12,14 @@ enum { RUN = TOGETHER * LANES }; /* the pairs of one call to the solver */
 void ENTRY(rough, 32)(rough_pairs *all, int count) { solve_roughly(all, count); }
 #endif
 
+/* GCC can return with the registers' upper halves in use, which halves the speed of the caller's
+ * own scalar code. */
+INLINE void leave_vectors(void) {
+#ifdef ABUT_LANES_AVX_H
+    _mm256_zeroupper();
+#endif
+}
+
 static void solve_pairs(const void *job, const slots *pairs, int count, unsigned long long kind) {
     (void)kind;
     if (is_for_newton(job, pairs->inner[0], pairs->outer[0])) {
@@ -70,6 +78,10 @@ void ENTRY(contact, ABUT_BITS)(const void *argument, long long begin, long long 
         }
     }
     end_packing(&p);
+    leave_vectors();
 }
 
-void ENTRY(scene, ABUT_BITS)(const scene_range *range) { run_scene_range(range); }
+void ENTRY(scene, ABUT_BITS)(const scene_range *range) {
+    run_scene_range(range);
+    leave_vectors();
+}
