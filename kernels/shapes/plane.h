@@ -15,11 +15,6 @@ INLINE extent plane_extent(const body *shape) {
     return e;
 }
 
-INLINE vector plane_support(const body *shape, vector n) {
-    (void)shape, (void)n;
-    return zero_vector();
-}
-
 /* It is straighter than any face, so that a face resting on it is the one held still. */
 INLINE patch plane_patch(const body *shape, vector p, vector n) {
     (void)shape, (void)n;

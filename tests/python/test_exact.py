@@ -149,6 +149,7 @@ def test_tips_that_overlap_part_sideways(angles, dtype):
     d = abut.distance(a, None, b, (pos, quat))
     error = abs(d.distance - best_parting_on_sides(a, b, pos, quat))
     assert (error <= geometry.distance_tolerance(a, b, pos, quat, dtype)).all()
+    assert np.array_equal(abut.distance(a, None, b, (pos[::7], quat[::7])).normal, d.normal[::7])
 
 
 @precisions

@@ -19,6 +19,7 @@ enum {
     ROW = AT_TWIST + 6
 };
 enum { AT_INDEX_A, AT_INDEX_B, AT_STATUS, AT_ITERATIONS, AT_COUNT, INTEGERS };
+enum { CONE_ROW = 6 };
 
 abut_shapes *mixed_table(void) {
     static const double sizes[3] = {0.6, 0.4, 0.5}, center[3] = {0.05, 0, -0.1},
@@ -124,9 +125,14 @@ finding check_exact_pairs(abut_context *context, abut_precision precision, bool 
                        zeroed(pairs.n_pairs * ROW, sizeof(double))};
     int32_t *integers[2] = {zeroed(pairs.n_pairs * INTEGERS, 4),
                             zeroed(pairs.n_pairs * INTEGERS, 4)};
+    const int64_t tips = each * CONE_ROW * (shapes + 1); /* the first pair of two cones */
     uint64_t seed = 1;
     for (int64_t pair = 0; pair < pairs.n_pairs; pair++) {
         draw_pose(&seed, pair % 2, rows[0] + pair * ROW);
+        if (pair == tips) { /* overlapping tip to tip: shallow, though it is flagged DEEP */
+            const double pose[7] = {0x1p-16, 0, 1.75, 0x1p-18, 1, 0, 0};
+            memcpy(rows[0] + pair * ROW, pose, sizeof pose);
+        }
         memcpy(rows[1] + pair * ROW, rows[0] + pair * ROW, ROW * sizeof(double));
         for (int k = 0; k < 2; k++) {
             integers[k][pair * INTEGERS + AT_INDEX_A] = (int32_t)(pair / each / shapes);
@@ -146,7 +152,7 @@ finding check_exact_pairs(abut_context *context, abut_precision precision, bool 
             const int32_t *own = integers[1] + pair * INTEGERS,
                           *other = integers[0] + pair * INTEGERS;
             int flags = own[AT_STATUS] | other[AT_STATUS];
-            double error = flags & ABUT_STATUS_DEEP
+            double error = flags & ABUT_STATUS_DEEP && pair != tips
                                ? 0
                                : difference(got, expected, AT_MEASURE, AT_NORMAL) /
                                      (single ? (distance ? 4e-5 : 1e-5) : 1e-9);
