@@ -29,14 +29,17 @@ static void count_batch(tally *t, const batch *b, const batch *expected, strictn
                    expected ? "float32" : "float64", (long long)(t->pairs), *row(b, INDEX_A, pair),
                    *row(b, INDEX_B, pair), (long long)evaluations, field_name(f.field), f.error);
         }
-        t->pairs++, t->failed += !ok, t->wrong += f.error > 1,
-            t->flagged += ok && *row(b, STATUS, pair) != 0;
+        t->pairs++;
+        t->failed += !ok;
+        t->wrong += f.error > 1;
+        t->flagged += ok && *row(b, STATUS, pair) != 0;
         t->worst = worse(t->worst, f.error);
         t->evaluations += evaluations;
         t->most = evaluations > t->most ? evaluations : t->most;
         warp_most = evaluations > warp_most ? evaluations : warp_most;
         if (pair % WARP == WARP - 1 || pair == b->count - 1) {
-            t->warp_evaluations += warp_most * (pair % WARP + 1), warp_most = 0;
+            t->warp_evaluations += warp_most * (pair % WARP + 1);
+            warp_most = 0;
         }
     }
 }
@@ -44,7 +47,8 @@ static void count_batch(tally *t, const batch *b, const batch *expected, strictn
 static bool run_set(abut_context *context, const char *name, pose_kind kind,
                     const bench_options *options) {
     int64_t count = options->count ? options->count : 1000000;
-    bool drawn = strcmp(name, "drawn") == 0, paper = strcmp(name, "paper") == 0;
+    bool drawn = strcmp(name, "drawn") == 0;
+    bool paper = strcmp(name, "paper") == 0;
     uint64_t outputs = VALUES | (paper ? JACOBIANS | BIT(DD_ALPHA) : 0);
     tally tallies[2] = {{0}, {0}};
     for (int64_t done = 0; done < count; done += CHUNK) {
@@ -58,7 +62,9 @@ static bool run_set(abut_context *context, const char *name, pose_kind kind,
         count_batch(&tallies[ABUT_FLOAT64], &exact, NULL, ALPHA_ONLY, options->verbose);
         count_batch(&tallies[ABUT_FLOAT32], &single, &exact, paper ? EVERY_FIELD : ALPHA_ONLY,
                     options->verbose);
-        free_batch(&exact), free_batch(&single), free_set(&set);
+        free_batch(&exact);
+        free_batch(&single);
+        free_set(&set);
     }
     for (abut_precision precision = ABUT_FLOAT64; precision <= ABUT_FLOAT32; precision++) {
         const tally *t = &tallies[precision];

@@ -95,8 +95,8 @@ bool bench_cuda(const bench_options *options) {
     gpu g = open_gpu(context);
     printf("| Work | Pairs | µs a call | Billion pairs/s | Limit by bytes | Limit by operations "
            "|\n|---|---|---|---|---|---|\n");
-    int64_t most = options->count ? options->count : 10000000,
-            usual = most < 1000000 ? most : 1000000;
+    int64_t most = options->count ? options->count : 10000000;
+    int64_t usual = most < 1000000 ? most : 1000000;
     bool right = true;
     for (int k = 0; k < COUNT(rows); k++) {
         const workload *work = &rows[k].work;

@@ -8,15 +8,16 @@
 double time_collisions(const mjModel *model, mjData *data, const double *worlds, long count,
                        long *contacts) {
     double *parts[] = {data->xpos,  data->xmat,      data->xipos,
-                       data->ximat, data->geom_xpos, data->geom_xmat},
-           seconds = 0;
+                       data->ximat, data->geom_xpos, data->geom_xmat};
+    double seconds = 0;
     for (long world = 0; world < count; world++) {
         for (int k = 0; k < 6; k++) {
             size_t size = (size_t)(k < 4 ? model->nbody : model->ngeom) * (k % 2 ? 9 : 3);
             memcpy(parts[k], worlds, size * sizeof *worlds);
             worlds += size;
         }
-        struct timespec start, end;
+        struct timespec start;
+        struct timespec end;
         clock_gettime(CLOCK_MONOTONIC, &start);
         mj_collision(model, data);
         clock_gettime(CLOCK_MONOTONIC, &end);

@@ -54,7 +54,8 @@ __attribute__((target("avx2,fma"))) static double measure_peak(void) {
     enum { CHAINS = 12, TRIPS = 2000000 };
     double best = 0;
     for (int round = 0; round < ROUNDS; round++) {
-        __m256 sums[CHAINS] = {0}, half = _mm256_set1_ps(0.5F);
+        __m256 sums[CHAINS] = {0};
+        __m256 half = _mm256_set1_ps(0.5F);
         double start = nanoseconds();
         for (int trip = 0; trip < TRIPS; trip++) {
             _Pragma("GCC unroll 12") for (int k = 0; k < CHAINS; k++) {
@@ -69,8 +70,8 @@ __attribute__((target("avx2,fma"))) static double measure_peak(void) {
 
 /* The count is the CUDA kernel's, where an exponential or a logarithm is one operation. */
 static void print_floor(const char *work, const trial *t, double per_pair, double time) {
-    double peak = measure_peak(),
-           operations = per_pair + OPERATIONS_PER_EVALUATION * t->evaluations;
+    double peak = measure_peak();
+    double operations = per_pair + OPERATIONS_PER_EVALUATION * t->evaluations;
     printf("\n%s, float32: %.0f operations and %.0f bytes a pair. At the measured peak of %.0f "
            "billion a "
            "second that is %.0f ns, so it runs at %.0f%% of peak.",
@@ -79,8 +80,8 @@ static void print_floor(const char *work, const trial *t, double per_pair, doubl
 #endif
 
 bool bench_speed(const bench_options *options) {
-    abut_context *scalar = open_backend(ABUT_BACKEND_SCALAR, 1),
-                 *vector = open_backend(options->backend, 1);
+    abut_context *scalar = open_backend(ABUT_BACKEND_SCALAR, 1);
+    abut_context *vector = open_backend(options->backend, 1);
     abut_context *threaded = open_backend(options->backend, 0);
     require(vector, "this machine lacks that back end");
     int64_t count = options->count ? options->count : 65536;
@@ -115,7 +116,9 @@ bool bench_speed(const bench_options *options) {
         close_trial(&trials[k]);
     }
     free(trials);
-    abut_context_destroy(scalar), abut_context_destroy(vector), abut_context_destroy(threaded);
+    abut_context_destroy(scalar);
+    abut_context_destroy(vector);
+    abut_context_destroy(threaded);
     return right;
 }
 
@@ -124,7 +127,8 @@ bool bench_scaling(const bench_options *options) {
     abut_context *context = open_backend(options->backend, 0);
     require(context, "this machine lacks that back end");
     trial trials[COUNT(counts)];
-    double alone[COUNT(counts)], together[COUNT(counts)];
+    double alone[COUNT(counts)];
+    double together[COUNT(counts)];
     for (int k = 0; k < COUNT(counts); k++) {
         open_trial(&trials[k], &workloads[0], context, ABUT_FLOAT32, counts[k]);
     }

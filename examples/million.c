@@ -61,8 +61,8 @@ static abut_field shape_indices(int run) {
 static abut_shapes *make_shapes(void) {
     const double A[] = {1,  1,  1,  1,  -1, -1, -1, 1,  -1, -1, -1, 1,
                         -1, -1, -1, -1, 1,  1,  1,  -1, 1,  1,  1,  -1};
-    const double b[] = {1, 1, 1, 1, 5.0 / 3, 5.0 / 3, 5.0 / 3, 5.0 / 3},
-                 semi_axes[] = {0.5, 1, 1.5};
+    const double b[] = {1, 1, 1, 1, 5.0 / 3, 5.0 / 3, 5.0 / 3, 5.0 / 3};
+    const double semi_axes[] = {0.5, 1, 1.5};
     abut_shapes *each[SHAPES] = {abut_smooth_polytope(A, b, 8, 20, 0, NULL, 1, &error),
                                  abut_smooth_cone(1, 1.5, 1.5, 1.5, 20, &error),
                                  abut_superellipsoid(semi_axes, 8, &error),
@@ -85,10 +85,14 @@ static abut_contacts_state make_contacts(void) {
                                 {&c.witness_a, &c.d_witness_a, &c.d_witness_a_a},
                                 {&c.witness_b, &c.d_witness_b, &c.d_witness_b_a}};
     for (size_t k = 0; k < LENGTH(scalars); k++) {
-        *scalars[k][0] = array(1), *scalars[k][1] = array(6), *scalars[k][2] = array(6);
+        *scalars[k][0] = array(1);
+        *scalars[k][1] = array(6);
+        *scalars[k][2] = array(6);
     }
     for (size_t k = 0; k < LENGTH(vectors); k++) {
-        *vectors[k][0] = array(3), *vectors[k][1] = array(18), *vectors[k][2] = array(18);
+        *vectors[k][0] = array(3);
+        *vectors[k][1] = array(18);
+        *vectors[k][2] = array(18);
     }
     c.dd_alpha = array(36);
     c.status = array(1);
@@ -109,10 +113,12 @@ int main(void) {
     pairs.n_pairs = COUNT;
     pairs.precision = ABUT_FLOAT32;
     pairs.shapes_a = pairs.shapes_b = shapes;
-    pairs.index_a = shape_indices(COUNT / SHAPES),
+    pairs.index_a = shape_indices(COUNT / SHAPES);
     pairs.index_b = shape_indices(COUNT / SHAPES / SHAPES);
-    pairs.pos_a = random_array(3, 2), pairs.pos_b = random_array(3, 2);
-    pairs.rot_a = random_array(4, 1), pairs.rot_b = random_array(4, 1);
+    pairs.pos_a = random_array(3, 2);
+    pairs.pos_b = random_array(3, 2);
+    pairs.rot_a = random_array(4, 1);
+    pairs.rot_b = random_array(4, 1);
     abut_contacts_state contacts = make_contacts();
 
     /* The first solve warms the machine up. On a GPU, a copy waits for the solve before it. */

@@ -44,10 +44,11 @@ static double cross(const double *a, const double *b, int k) {
 }
 
 static abut_shapes *make_shapes(void) {
-    static const double A[] = {1, 1, 1, 1, -1, -1, -1, 1, -1, -1, -1, 1},
-                        b[] = {0.2, 0.2, 0.2, 0.2};
-    static const double edges[] = {1, 0, 0, 1, -1, 0, 0, -1}, slab[] = {0.25, 0.15, 0.1},
-                        cube[] = {0.16, 0.16, 0.16};
+    static const double A[] = {1, 1, 1, 1, -1, -1, -1, 1, -1, -1, -1, 1};
+    static const double b[] = {0.2, 0.2, 0.2, 0.2};
+    static const double edges[] = {1, 0, 0, 1, -1, 0, 0, -1};
+    static const double slab[] = {0.25, 0.15, 0.1};
+    static const double cube[] = {0.16, 0.16, 0.16};
     abut_shapes *each[BODIES] = {abut_box(slab, NULL),
                                  abut_sphere(0.18, NULL),
                                  abut_capsule(0.1, 0.2, NULL),
@@ -68,7 +69,8 @@ static abut_shapes *make_shapes(void) {
 
 static void throw_together(world *w) {
     for (int k = 0; k < BODIES; k++) {
-        double angle = 2 * M_PI * k / BODIES, speed = 1 + drand48();
+        double angle = 2 * M_PI * k / BODIES;
+        double speed = 1 + drand48();
         w->bodies[k] = (body){{1.3 * cos(angle), 1.3 * sin(angle), 0.3 * drand48()},
                               {1, drand48(), drand48(), drand48()},
                               {-speed * cos(angle), -speed * sin(angle), 0},
@@ -79,7 +81,9 @@ static void throw_together(world *w) {
 /* The normal points from b to a. It bounds the closing speed, and undoes a fifth of any overlap. */
 static void push_apart(world *w, contact *c) {
     body *bodies[2] = {&w->bodies[c->a], &w->bodies[c->b]};
-    double torques[2][3], parting = 0, mobility = 2;
+    double torques[2][3];
+    double parting = 0;
+    double mobility = 2;
     for (int side = 0; side < 2; side++) {
         const body *b = bodies[side];
         const double arm[3] = {c->pos[0] - b->pos[0], c->pos[1] - b->pos[1], c->pos[2] - b->pos[2]};
@@ -104,7 +108,8 @@ static void push_apart(world *w, contact *c) {
 static double advance(world *w) {
     double deepest = 0;
     for (int k = 0; k < w->count; k++) {
-        w->contacts[k].impulse = 0, deepest = fmax(deepest, w->contacts[k].penetration);
+        w->contacts[k].impulse = 0;
+        deepest = fmax(deepest, w->contacts[k].penetration);
     }
     for (int k = 0; k < SWEEPS * w->count; k++) {
         push_apart(w, &w->contacts[k % w->count]);
@@ -134,17 +139,22 @@ static double momentum(const world *w, int k) {
 /* Seen from above. A body's outline is where upright planes touch it. */
 static void draw(FILE *svg, const abut_shapes *shapes, const world *w, int frame) {
     abut_shapes *wall = abut_plane((const double[]){1, 0, 0}, NULL, NULL);
-    double turns[OUTLINE][4] = {{0}}, points[OUTLINE][3];
+    double turns[OUTLINE][4] = {{0}};
+    double points[OUTLINE][3];
     for (int k = 0; k < OUTLINE; k++) {
-        turns[k][0] = cos(M_PI * k / OUTLINE), turns[k][3] = sin(M_PI * k / OUTLINE);
+        turns[k][0] = cos(M_PI * k / OUTLINE);
+        turns[k][3] = sin(M_PI * k / OUTLINE);
     }
     abut_pairs_state pairs = abut_default_pairs();
     abut_distances_state found = abut_default_distances();
-    pairs.n_pairs = OUTLINE, pairs.shapes_a = wall, pairs.shapes_b = shapes,
+    pairs.n_pairs = OUTLINE;
+    pairs.shapes_a = wall;
+    pairs.shapes_b = shapes;
     pairs.rot_a = abut_rows(turns, 4);
     found.witness_b = abut_rows(points, 3);
     for (int32_t geom = 0; geom < BODIES; geom++) {
-        pairs.index_b = abut_single(&geom), pairs.pos_b = abut_single(w->bodies[geom].pos),
+        pairs.index_b = abut_single(&geom);
+        pairs.pos_b = abut_single(w->bodies[geom].pos);
         pairs.rot_b = abut_single(w->bodies[geom].quat);
         check(abut_distance(NULL, &pairs, &found, NULL, &error) == ABUT_OK);
         (void)fprintf(svg, "<polygon fill='hsl(%d,65%%,55%%)' fill-opacity='.8' points='",
@@ -172,25 +182,29 @@ int main(int argc, char **argv) {
         } else if (strcmp(argv[k], "--picture") == 0 && *value) {
             picture = argv[++k];
         } else {
-            return (void)fputs(
-                       "usage: abut_ten_bodies [--device cpu|cuda] [--small] [--picture FILE]\n",
-                       stderr),
-                   2;
+            (void)fputs("usage: abut_ten_bodies [--device cpu|cuda] [--small] [--picture FILE]\n",
+                        stderr);
+            return 2;
         }
     }
     FILE *svg = fopen(picture, "w");
     if (!svg) {
-        return perror(picture), 1;
+        perror(picture);
+        return 1;
     }
     abut_context *context = abut_context_create(&where, &error);
     check(context);
     abut_shapes *shapes = make_shapes();
     abut_scene_info info = abut_default_scene_info();
     abut_scene_options options = abut_default_scene_options();
-    info.n_geoms = BODIES, info.n_envs = envs, info.shapes = shapes, options.margin = MARGIN;
+    info.n_geoms = BODIES;
+    info.n_envs = envs;
+    info.shapes = shapes;
+    options.margin = MARGIN;
     abut_scene *scene = abut_scene_create(context, &info, &options, &error);
     size_t bytes = (size_t)envs * sizeof(world);
-    world *worlds = calloc(2, bytes), *theirs = abut_allocate(context, bytes, &error);
+    world *worlds = calloc(2, bytes);
+    world *theirs = abut_allocate(context, bytes, &error);
     check(scene && theirs && worlds);
 
     /* A field is a member of the first item, and the strides to the next item and world. */
@@ -198,23 +212,29 @@ int main(int argc, char **argv) {
     abut_strided(&theirs->member, sizeof(item) / sizeof theirs->member, \
                  sizeof(world) / sizeof theirs->member, 1)
     abut_geoms_state geoms = abut_default_geoms();
-    geoms.n_geoms = BODIES, geoms.n_envs = envs, geoms.pos = FIELD(bodies->pos[0], body),
+    geoms.n_geoms = BODIES;
+    geoms.n_envs = envs;
+    geoms.pos = FIELD(bodies->pos[0], body);
     geoms.rot = FIELD(bodies->quat[0], body);
     abut_collisions_state found = abut_default_collisions();
-    found.max_contacts = ROOM, found.n_contacts = FIELD(count, world),
+    found.max_contacts = ROOM;
+    found.n_contacts = FIELD(count, world);
     found.status = FIELD(status, world);
-    found.geom_a = FIELD(contacts->a, contact), found.geom_b = FIELD(contacts->b, contact);
-    found.pos = FIELD(contacts->pos[0], contact),
+    found.geom_a = FIELD(contacts->a, contact);
+    found.geom_b = FIELD(contacts->b, contact);
+    found.pos = FIELD(contacts->pos[0], contact);
     found.normal = FIELD(contacts->normal[0], contact);
     found.penetration = FIELD(contacts->penetration, contact);
 
     for (int env = 0; env < envs; env++) {
-        throw_together(&worlds[env]), worlds[envs + env] = worlds[env];
+        throw_together(&worlds[env]);
+        worlds[envs + env] = worlds[env];
     }
     (void)fprintf(
         svg, "<svg xmlns='http://www.w3.org/2000/svg' width='900' viewBox='-1.7 -1.7 %g 3.4'>\n",
         3.4 * FRAMES);
-    double deepest = 0, drift = 0;
+    double deepest = 0;
+    double drift = 0;
     long contacts = 0;
     for (int step = 0; step <= STEPS; step++) {
         if (step % (STEPS / (FRAMES - 1)) == 0) {
@@ -224,7 +244,8 @@ int main(int argc, char **argv) {
               !abut_scene_collide(scene, &geoms, &found, NULL, &error) &&
               !abut_copy(context, worlds, theirs, bytes, NULL, &error));
         for (int env = 0; env < envs; env++) {
-            deepest = fmax(deepest, advance(&worlds[env])), contacts += worlds[env].count;
+            deepest = fmax(deepest, advance(&worlds[env]));
+            contacts += worlds[env].count;
         }
         if (step % 100 == 0) {
             printf("step %3d: %ld contacts so far, the deepest %.2f mm\n", step, contacts,
@@ -237,7 +258,10 @@ int main(int argc, char **argv) {
     }
     bool written = fputs("</svg>\n", svg) >= 0 && fclose(svg) == 0;
     printf("Momentum changed by %.1e in the mean world. Wrote %s\n", drift, picture);
-    free(worlds), abut_free(context, theirs), abut_scene_destroy(scene),
-        abut_shapes_destroy(shapes), abut_context_destroy(context);
+    free(worlds);
+    abut_free(context, theirs);
+    abut_scene_destroy(scene);
+    abut_shapes_destroy(shapes);
+    abut_context_destroy(context);
     return !(written && drift < 1e-9 && deepest < 0.005 && contacts > 100L * envs);
 }

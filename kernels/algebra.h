@@ -62,10 +62,15 @@ INLINE vector unit_vector(vector v) {
 }
 /* A unit vector at right angles to the unit vector n, without a branch (Duff et al., 2017). */
 INLINE vector perpendicular(vector n) {
-    real sign = choose(less(n.z, REAL(0)), REAL(-1), REAL(1)), a = -reciprocal(sign + n.z);
+    real sign = choose(less(n.z, REAL(0)), REAL(-1), REAL(1));
+    real a = -reciprocal(sign + n.z);
     return make_vector(REAL(1) + sign * n.x * n.x * a, sign * n.x * n.y * a, -sign * n.x);
 }
-INLINE void set_vector(real *to, vector v) { to[0] = v.x, to[1] = v.y, to[2] = v.z; }
+INLINE void set_vector(real *to, vector v) {
+    to[0] = v.x;
+    to[1] = v.y;
+    to[2] = v.z;
+}
 INLINE vector vector_at(const real *from) { return make_vector(from[0], from[1], from[2]); }
 
 INLINE matrix make_matrix(vector x, vector y, vector z) {
@@ -104,7 +109,9 @@ INLINE symmetric diagonal(vector d) {
     return s;
 }
 INLINE symmetric add_diagonal(symmetric s, real d) {
-    s.xx += d, s.yy += d, s.zz += d;
+    s.xx += d;
+    s.yy += d;
+    s.zz += d;
     return s;
 }
 INLINE symmetric scale_symmetric(real t, symmetric a) {
@@ -119,8 +126,12 @@ INLINE symmetric add_symmetric(symmetric a, real t, symmetric b) {
 }
 /* S + u vᵀ, taking the upper triangle of u vᵀ. */
 INLINE symmetric add_product(symmetric s, vector u, vector v) {
-    s.xx += u.x * v.x, s.yy += u.y * v.y, s.zz += u.z * v.z;
-    s.xy += u.x * v.y, s.xz += u.x * v.z, s.yz += u.y * v.z;
+    s.xx += u.x * v.x;
+    s.yy += u.y * v.y;
+    s.zz += u.z * v.z;
+    s.xy += u.x * v.y;
+    s.xz += u.x * v.z;
+    s.yz += u.y * v.z;
     return s;
 }
 /* S + t v vᵀ */
@@ -140,7 +151,9 @@ INLINE symmetric gram(const matrix *m) {
 /* Mᵀ S M */
 INLINE symmetric congruence(const symmetric *s, const matrix *m) {
     matrix t = transpose(m);
-    vector x = apply_symmetric(s, t.x), y = apply_symmetric(s, t.y), z = apply_symmetric(s, t.z);
+    vector x = apply_symmetric(s, t.x);
+    vector y = apply_symmetric(s, t.y);
+    vector z = apply_symmetric(s, t.z);
     symmetric c = {dot(t.x, x), dot(t.y, y), dot(t.z, z), dot(t.x, y), dot(t.x, z), dot(t.y, z)};
     return c;
 }

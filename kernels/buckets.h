@@ -27,7 +27,8 @@ STAGE void flush_bucket(packer *p, int bucket) {
     for (int left = p->count[bucket]; left > 0; left -= LANES) {
         slots *lanes = &p->waiting[bucket * p->width + count++];
         for (int lane = left; lane < LANES; lane++) {
-            lanes->inner[lane] = lanes->inner[0], lanes->outer[lane] = lanes->outer[0];
+            lanes->inner[lane] = lanes->inner[0];
+            lanes->outer[lane] = lanes->outer[0];
         }
         long long differences = 0;
         UNROLLED for (int lane = 1; lane < LANES; lane++) {
@@ -66,7 +67,8 @@ INLINE void pack(packer *p, unsigned long long kind, long long inner, long long 
     }
     unsigned place = p->count[bucket]++;
     slots *lanes = &p->waiting[bucket * p->width + (int)(place / LANES)];
-    lanes->inner[place % LANES] = inner, lanes->outer[place % LANES] = outer;
+    lanes->inner[place % LANES] = inner;
+    lanes->outer[place % LANES] = outer;
     if ((int)place + 1 == p->width * LANES) {
         flush_bucket(p, bucket);
     }

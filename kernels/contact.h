@@ -13,12 +13,16 @@ INLINE matrix load_pair(const contact_job *job, solved *s) {
               &s->place[SIDE_A]);
     load_body(&job->sides[SIDE_B], job->rotation_format, false, &s->pairs, &s->pair.b,
               &s->place[SIDE_B]);
-    vector axes_a = s->pair.a.axes, axes_b = s->pair.b.axes;
+    vector axes_a = s->pair.a.axes;
+    vector axes_b = s->pair.b.axes;
     s->line = join_centers(&s->place[SIDE_A], &s->place[SIDE_B], axes_a, axes_b);
 
-    matrix a = transpose(&s->place[SIDE_A].frame), b = transpose(&s->place[SIDE_B].frame);
-    matrix b_to_a = product_transposed(&a, &b), a_to_b = transpose(&b_to_a);
-    a_to_b = scale_columns(&a_to_b, axes_a), b_to_a = scale_columns(&b_to_a, axes_b);
+    matrix a = transpose(&s->place[SIDE_A].frame);
+    matrix b = transpose(&s->place[SIDE_B].frame);
+    matrix b_to_a = product_transposed(&a, &b);
+    matrix a_to_b = transpose(&b_to_a);
+    a_to_b = scale_columns(&a_to_b, axes_a);
+    b_to_a = scale_columns(&b_to_a, axes_b);
     s->pair.to_b = scale_rows(reciprocals(axes_b), &a_to_b);
     return scale_rows(reciprocals(axes_a), &b_to_a);
 }
@@ -69,7 +73,10 @@ STAGE void start_cold(const solved *s, beginning *b) {
 
 INLINE void begin_contact(const contact_job *job, solved *s, beginning *b) {
     start none = {{zero_vector(), zero_vector(), REAL(0), REAL(0)}, REAL(0)};
-    b->to_a = load_pair(job, s), b->from = none, b->warm = no_lanes(), b->rough = REAL(0);
+    b->to_a = load_pair(job, s);
+    b->from = none;
+    b->warm = no_lanes();
+    b->rough = REAL(0);
     b->skipped = negate(good_poses(s) & good_shapes(s) & s->line.finite);
     if (job->warm_in.data) {
         real state[WARM_VALUES];
@@ -81,7 +88,8 @@ INLINE void begin_contact(const contact_job *job, solved *s, beginning *b) {
 #if LANES > 1 && ABUT_BITS == 64
 /* A user's function is called in float64 anyway. */
 STAGE void start_roughly(const contact_job *job, const solved *all, beginning *b, int count) {
-    mask wanted[TOGETHER], any = no_lanes();
+    mask wanted[TOGETHER];
+    mask any = no_lanes();
     for (int k = 0; k < count; k++) {
         any |= wanted[k] = unstarted(&b[k]) & negate(b[k].stale);
     }
@@ -115,8 +123,8 @@ STAGE void write_values(const contact_job *job, solved *s, mask converged, real 
     UNROLLED for (int k = 0; k < 3; k++) {
         checked += values.of[QUANTITY_POINT][k] + values.of[QUANTITY_WITNESS_B][k];
     }
-    mask poses = good_poses(s) & (s->line.finite | negate(good_shapes(s))),
-         inputs = poses & good_shapes(s);
+    mask poses = good_poses(s) & (s->line.finite | negate(good_shapes(s)));
+    mask inputs = poses & good_shapes(s);
     s->ok = inputs & converged & is_finite(checked) &
             greater(contact->weight[SIDE_A] * contact->weight[SIDE_B], REAL(0));
     write_quantities(job, &s->pairs, &values, s->ok);
@@ -140,7 +148,8 @@ STAGE void write_values(const contact_job *job, solved *s, mask converged, real 
     real warm[WARM_VALUES];
     set_vector(warm, contact->point[SIDE_A]);
     set_vector(warm + 3, contact->point[SIDE_B]);
-    warm[6] = contact->weight[SIDE_A], warm[7] = contact->weight[SIDE_B];
+    warm[6] = contact->weight[SIDE_A];
+    warm[7] = contact->weight[SIDE_B];
     write_derivatives(&job->warm_out, &s->pairs, 0, 1, WARM_VALUES, warm, s->ok);
 }
 
@@ -172,7 +181,10 @@ INLINE void finish_contact(const contact_job *job, solved *s, const outcome *las
 INLINE void solve_contacts(const contact_job *job, solved *all, int count) {
     newton solvers[TOGETHER];
     beginning b[TOGETHER];
-    UNROLLED for (int k = 0; k < TOGETHER; k++) { b[k].stale = no_lanes(), b[k].wasted = REAL(0); }
+    UNROLLED for (int k = 0; k < TOGETHER; k++) {
+        b[k].stale = no_lanes();
+        b[k].wasted = REAL(0);
+    }
     /* A warm start that does not converge is tried again cold. Other lanes repeat their bits. */
     ROLLED for (bool again = true; again;) {
         ROLLED for (int k = 0; k < count; k++) { begin_contact(job, &all[k], &b[k]); }
@@ -187,7 +199,8 @@ INLINE void solve_contacts(const contact_job *job, solved *all, int count) {
         ROLLED for (int k = 0; k < count; k++) {
             mask stale = b[k].warm & negate(solvers[k].now.result.converged);
             b[k].wasted += where(stale, b[k].rough + solvers[k].now.evaluations);
-            b[k].stale |= stale, again |= any_lane(stale);
+            b[k].stale |= stale;
+            again |= any_lane(stale);
         }
     }
     ROLLED for (int k = 0; k < count; k++) {

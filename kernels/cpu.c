@@ -52,10 +52,12 @@ INLINE bool starts_run(const job_side *side, long long inner, long long outer) {
 
 void ENTRY(contact, ABUT_BITS)(const void *argument, long long begin, long long end) {
     const contact_job *job = argument;
-    const job_side *a = &job->sides[SIDE_A], *b = &job->sides[SIDE_B];
+    const job_side *a = &job->sides[SIDE_A];
+    const job_side *b = &job->sides[SIDE_B];
     slots room[BUCKETS * TOGETHER];
     packer p = {solve_pairs, job, TOGETHER, .waiting = room};
-    long long inner = begin % job->inner_count, outer = begin / job->inner_count;
+    long long inner = begin % job->inner_count;
+    long long outer = begin / job->inner_count;
     for (long long left = end - begin; left > 0;) {
         long long count = left < RUN ? left : RUN;
         count = count < job->inner_count - inner ? count : job->inner_count - inner;
@@ -72,9 +74,11 @@ void ENTRY(contact, ABUT_BITS)(const void *argument, long long begin, long long 
                 pack(&p, group_of(a, at, outer) << 32 | group_of(b, at, outer), at, outer);
             }
         }
-        left -= count, inner += count;
+        left -= count;
+        inner += count;
         if (inner == job->inner_count) {
-            inner = 0, outer++;
+            inner = 0;
+            outer++;
         }
     }
     end_packing(&p);

@@ -55,7 +55,8 @@ INLINE void write_size_gradient(const contact_job *job, solved *s, int side) {
     forget(&s->pairs);
     load_body(to, job->rotation_format, false, &s->pairs, &shape, &place);
     vector force = scale(side_sign(side), s->contact.force);
-    real weight = s->contact.weight[side], rates[MOST_SIZES] = {REAL(0), REAL(0), REAL(0), REAL(0)};
+    real weight = s->contact.weight[side];
+    real rates[MOST_SIZES] = {REAL(0), REAL(0), REAL(0), REAL(0)};
     surface_point at = {
         times(reciprocals(shape.axes), apply_transposed(&place.frame, s->contact.arm[side])),
         scale(-reciprocal(weight), times(shape.axes, apply_transposed(&place.frame, force))),

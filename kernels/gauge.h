@@ -40,7 +40,8 @@ STAGE void evaluate_shape(const body *shape, const vector *p, real guess, sample
  * with D = g·y - φ, δ = -φ/(g·y) and P = I - y gᵀ/(g·y). The errors are of order δ². */
 INLINE void find_gauge(const sample *from, gauge *result) {
     const sample at = *from;
-    real slope = maximum(dot(at.gradient, at.y), REAL(1e-10)), inverse_slope = reciprocal(slope);
+    real slope = maximum(dot(at.gradient, at.y), REAL(1e-10));
+    real inverse_slope = reciprocal(slope);
     real inverse_depth = reciprocal(maximum(slope - at.value, REAL(0.3) * slope));
     vector normal = scale(inverse_slope, at.gradient);
     vector radial = apply_symmetric(&at.hessian, at.y);

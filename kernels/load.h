@@ -103,7 +103,8 @@ INLINE quaternion read_quaternion(const field *f, int format, const slots *pairs
         q.v = first ? make_vector(r[1], r[2], r[3]) : make_vector(r[0], r[1], r[2]);
         q.magnitude = absolute(q.w) + absolute(q.v.x) + absolute(q.v.y) + absolute(q.v.z);
         real shrink = reciprocal(q.magnitude);
-        q.w *= shrink, q.v = scale(shrink, q.v);
+        q.w *= shrink;
+        q.v = scale(shrink, q.v);
     }
     return q;
 }
@@ -113,8 +114,11 @@ INLINE matrix quaternion_rotation(quaternion q, mask *good) {
     real w = q.w;
     vector v = q.v;
     vector twice = scale(REAL(2) * reciprocal(w * w + length_squared(v)), v);
-    vector squares = times(twice, v), spin = scale(w, twice);
-    real xy = twice.x * v.y, xz = twice.x * v.z, yz = twice.y * v.z;
+    vector squares = times(twice, v);
+    vector spin = scale(w, twice);
+    real xy = twice.x * v.y;
+    real xz = twice.x * v.z;
+    real yz = twice.y * v.z;
     return make_matrix(make_vector(REAL(1) - squares.y - squares.z, xy - spin.z, xz + spin.y),
                        make_vector(xy + spin.z, REAL(1) - squares.x - squares.z, yz - spin.x),
                        make_vector(xz - spin.y, yz + spin.x, REAL(1) - squares.x - squares.y));
@@ -167,8 +171,8 @@ STAGE void load_body(const job_side *side, int rotation_format, bool fitted_keep
     const shape_table *table = &side->shapes;
     int rows[LANES];
     real known = REAL(1);
-    bool shared = true,
-         alike = !side->index.data || (pairs->consecutive && side->index.inner_stride == 0);
+    bool shared = true;
+    bool alike = !side->index.data || (pairs->consecutive && side->index.inner_stride == 0);
     rows[0] = shape_index(side, pairs->inner[0], pairs->outer[0]);
     UNROLLED for (int lane = 1; lane < LANES; lane++) {
         rows[lane] = alike ? rows[0] : shape_index(side, pairs->inner[lane], pairs->outer[lane]);
@@ -176,16 +180,18 @@ STAGE void load_body(const job_side *side, int rotation_format, bool fitted_keep
     }
     if (!shared || rows[0] < 0) {
         UNROLLED for (int lane = 0; lane < LANES; lane++) {
-            LANE(known, lane) = (scalar)(rows[lane] >= 0),
-                        rows[lane] = rows[lane] < 0 ? 0 : rows[lane];
+            LANE(known, lane) = (scalar)(rows[lane] >= 0);
+            rows[lane] = rows[lane] < 0 ? 0 : rows[lane];
         }
     }
     shape->family = table->headers[rows[0]].family;
-    shape->order = table->headers[rows[0]].order, shape->most_vertices = 0;
+    shape->order = table->headers[rows[0]].order;
+    shape->most_vertices = 0;
     if (LANES == 1 || IS_FITTED(shape->family)) {
         UNROLLED for (int lane = 0; lane < LANES; lane++) {
             const shape_header *header = &table->headers[rows[lane]];
-            shape->first_face[lane] = header->first_face, shape->face_count[lane] = header->order;
+            shape->first_face[lane] = header->first_face;
+            shape->face_count[lane] = header->order;
             shape->vertex_count[lane] = header->vertex_count;
             shape->most_vertices = header->vertex_count > shape->most_vertices
                                        ? header->vertex_count
@@ -217,7 +223,8 @@ STAGE void load_body(const job_side *side, int rotation_format, bool fitted_keep
         place->frame = product_transposed(&place->rotation, &basis);
         place->offset =
             apply(&place->rotation, scale(place->size[0], vector_at(values + VALUE_CENTER)));
-        shape->axes = vector_at(values + VALUE_AXES), shape->sharpness = values[VALUE_SHARPNESS];
+        shape->axes = vector_at(values + VALUE_AXES);
+        shape->sharpness = values[VALUE_SHARPNESS];
     }
     real beta[4];
     shape_values(table, rows, shared, VALUE_BETA, 4, beta);

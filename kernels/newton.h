@@ -27,11 +27,16 @@ typedef struct {
 } newton;
 
 INLINE void begin_newton(newton *s, const problem *pair, iterate first, mask warm, mask skipped) {
-    s->pair = pair, s->live = true, s->line = begin_search(warm);
+    s->pair = pair;
+    s->live = true;
+    s->line = begin_search(warm);
     s->step_tolerance = (scalar)STEP_TOLERANCE;
     s->guess_a = s->guess_b = where(warm, REAL(1));
-    s->brief = no_lanes(), s->finished = skipped;
-    s->now.at = first, s->now.evaluations = REAL(0), s->now.result.converged = no_lanes();
+    s->brief = no_lanes();
+    s->finished = skipped;
+    s->now.at = first;
+    s->now.evaluations = REAL(0);
+    s->now.result.converged = no_lanes();
 }
 
 INLINE void judge_trial(newton *s, int trip) {
@@ -40,7 +45,9 @@ INLINE void judge_trial(newton *s, int trip) {
                    : trip + 1 == MOST_WARM_TRIPS ? s->brief
                                                  : no_lanes();
     if (LANES > 1 && trip == 0) {
-        s->again = no_lanes(), s->stepping = all_lanes(), s->travel = REAL(0);
+        s->again = no_lanes();
+        s->stepping = all_lanes();
+        s->travel = REAL(0);
         return;
     }
     real retreat;

@@ -24,8 +24,10 @@ struct rough_pairs {
 #if ABUT_BITS == 32
 
 INLINE void open_rough_body(const rough_pairs *from, int side, body *shape) {
-    shape->family = from->bodies[side].family, shape->order = from->bodies[side].order;
-    shape->shared = from->bodies[side].shared, shape->faces = from->bodies[side].faces;
+    shape->family = from->bodies[side].family;
+    shape->order = from->bodies[side].order;
+    shape->shared = from->bodies[side].shared;
+    shape->faces = from->bodies[side].faces;
     shape->sharpness = from->bodies[side].sharpness;
     UNROLLED for (int k = 0; k < 4; k++) {
         shape->parameters[k] = from->bodies[side].parameters[k];
@@ -40,8 +42,8 @@ INLINE void solve_roughly(rough_pairs *all, int count) {
     problem pairs[TOGETHER];
     newton solvers[TOGETHER];
     for (int k = 0; k < count; k++) {
-        open_rough_body(&all[k], SIDE_A, &pairs[k].a),
-            open_rough_body(&all[k], SIDE_B, &pairs[k].b);
+        open_rough_body(&all[k], SIDE_A, &pairs[k].a);
+        open_rough_body(&all[k], SIDE_B, &pairs[k].b);
         pairs[k].to_b = matrix_at(all[k].to_b);
         matrix to_a = matrix_at(all[k].to_a);
         start from = cold_start(&to_a, &pairs[k].to_b, vector_at(all[k].direction));
@@ -51,7 +53,8 @@ INLINE void solve_roughly(rough_pairs *all, int count) {
     newton_solve(solvers, count);
     for (int k = 0; k < count; k++) {
         const outcome *last = &solvers[k].now;
-        real taken = one_if(last->result.quadratic), *state = all[k].state;
+        real taken = one_if(last->result.quadratic);
+        real *state = all[k].state;
         set_vector(state, scale(reciprocal(last->both.a.value + taken * last->step.slope_a),
                                 add_scaled(last->at.p, taken, last->step.move_a)));
         set_vector(state + 3, scale(reciprocal(last->both.b.value + taken * last->step.slope_b),
@@ -76,12 +79,15 @@ INLINE real widen(const rough_real *from, int half) {
 }
 
 INLINE void narrow_vector(rough_real *to, int half, vector v) {
-    narrow(to, half, v.x), narrow(to + 1, half, v.y), narrow(to + 2, half, v.z);
+    narrow(to, half, v.x);
+    narrow(to + 1, half, v.y);
+    narrow(to + 2, half, v.z);
 }
 
 INLINE void narrow_matrix(rough_real *to, int half, const matrix *m) {
-    narrow_vector(to, half, m->x), narrow_vector(to + 3, half, m->y),
-        narrow_vector(to + 6, half, m->z);
+    narrow_vector(to, half, m->x);
+    narrow_vector(to + 3, half, m->y);
+    narrow_vector(to + 6, half, m->z);
 }
 
 INLINE void narrow_body(const shape_table *table, const body *shape, int side, int half,
@@ -96,7 +102,8 @@ INLINE void narrow_body(const shape_table *table, const body *shape, int side, i
         own->first_face[lane] = fitted ? shape->first_face[lane % LANES] : 0;
         own->face_count[lane] = fitted ? shape->face_count[lane % LANES] : 0;
     }
-    own->family = shape->family, own->faces = table->rough_faces;
+    own->family = shape->family;
+    own->faces = table->rough_faces;
     own->order = half && own->order > shape->order ? own->order : shape->order;
     own->shared =
         shape->shared && (!half || (own->shared && own->first_face[0] == own->first_face[LANES]));
@@ -107,8 +114,10 @@ INLINE void narrow_pairs(const contact_job *job, const problem *pair, const matr
                          vector direction, mask wanted, int half, rough_pairs *to) {
     narrow_body(&job->sides[SIDE_A].shapes, &pair->a, SIDE_A, half, to);
     narrow_body(&job->sides[SIDE_B].shapes, &pair->b, SIDE_B, half, to);
-    narrow_matrix(to->to_a, half, to_a), narrow_matrix(to->to_b, half, &pair->to_b);
-    narrow_vector(to->direction, half, direction), narrow(&to->wanted, half, one_if(wanted));
+    narrow_matrix(to->to_a, half, to_a);
+    narrow_matrix(to->to_b, half, &pair->to_b);
+    narrow_vector(to->direction, half, direction);
+    narrow(&to->wanted, half, one_if(wanted));
 }
 
 #endif

@@ -23,7 +23,8 @@ typedef struct {
 
 /* A length of zero marks the first trip, whose point is always accepted. */
 INLINE search begin_search(mask warm) {
-    real zero = REAL(0), rate = choose(warm, REAL(DAMPING_WARM), REAL(DAMPING_COLD));
+    real zero = REAL(0);
+    real rate = choose(warm, REAL(DAMPING_WARM), REAL(DAMPING_COLD));
     search line = {zero_vector(), zero, zero, zero, zero, zero, zero, zero, zero, rate};
     return line;
 }
@@ -33,7 +34,8 @@ INLINE search begin_search(mask warm) {
  * changes in the gauges, kept apart so that a small body's share is not lost to rounding. */
 INLINE real merit_change(const search *line, real change_a, real change_b, real *weight_a,
                          real *weight_b) {
-    real before = line->gauge_a - line->gauge_b, after = before + (change_a - change_b);
+    real before = line->gauge_a - line->gauge_b;
+    real after = before + (change_a - change_b);
     mask a_larger = greater(after, REAL(0));
     *weight_a = choose(a_larger, line->cost_a, REAL(1) - line->cost_b);
     *weight_b = choose(a_larger, REAL(1) - line->cost_a, line->cost_b);
@@ -51,8 +53,11 @@ INLINE real gauge_change(real base, real value, real first_slope, real last_slop
 
 /* Whether the trial point lowered the merit. If not, `retreat` is where its two tangents meet. */
 INLINE mask accept_trial(const search *line, const gauges *both, int trip, real *retreat) {
-    real length = line->length, wa, wb;
-    real slope_a = dot(both->a.gradient, line->move), slope_b = dot(both->b.gradient, line->move);
+    real length = line->length;
+    real wa;
+    real wb;
+    real slope_a = dot(both->a.gradient, line->move);
+    real slope_b = dot(both->b.gradient, line->move);
     real slope = merit_change(line, line->slope_a, line->slope_b, &wa, &wb);
     real rise = merit_change(
         line, gauge_change(line->gauge_a, both->a.value, line->slope_a, slope_a, length),
@@ -84,7 +89,8 @@ INLINE real next_cost(real cost, real weight, scalar fall) {
 INLINE void adopt_step(search *line, mask advance, const outcome *now, real damping_rate,
                        int trip) {
     const newton_step *step = &now->step;
-    real wa = now->at.weight_a, wb = now->at.weight_b;
+    real wa = now->at.weight_a;
+    real wb = now->at.weight_b;
     /* Costs that keep falling can cycle, and costs that never fall can stall. */
     scalar fall = trip < PATIENCE ? (scalar)MERIT_FALL : (scalar)(trip % 16 == 0);
     real longest = maximum(length_squared(step->move_a), length_squared(step->move_b));

@@ -31,10 +31,13 @@ typedef struct {
 INLINE sensitivity linearise(const problem *pair, const placement *place, const centers *line,
                              const solution *s) {
     matrix to_world = scale_columns(&place[SIDE_A].frame, pair->a.axes);
-    matrix from_world = transpose(&place[SIDE_A].frame), back = transpose(&to_world);
+    matrix from_world = transpose(&place[SIDE_A].frame);
+    matrix back = transpose(&to_world);
     from_world = scale_rows(reciprocals(pair->a.axes), &from_world);
-    real wa = s->weight[SIDE_A], wb = s->weight[SIDE_B];
-    symmetric ka = s->bends.curvature[SIDE_A], kb = s->bends.curvature[SIDE_B];
+    real wa = s->weight[SIDE_A];
+    real wb = s->weight[SIDE_B];
+    symmetric ka = s->bends.curvature[SIDE_A];
+    symmetric kb = s->bends.curvature[SIDE_B];
     vector force = apply(&back, s->force);
     factors f = factor(add_outer(add_symmetric(ka, REAL(1), kb), reciprocal(wa * wb), force));
     vector yield = solve(&f, force);
@@ -56,7 +59,8 @@ INLINE sensitivity linearise(const problem *pair, const placement *place, const 
     d.slope_gradient[SIDE_B] = apply(
         &place[SIDE_B].frame, times(reciprocals(pair->b.axes), s->bends.slope_gradient[SIDE_B]));
     d.inverse_alpha = where(negate(line->coincident), reciprocal(s->alpha));
-    d.inverse_weight[SIDE_A] = reciprocal(wa), d.inverse_weight[SIDE_B] = reciprocal(wb);
+    d.inverse_weight[SIDE_A] = reciprocal(wa);
+    d.inverse_weight[SIDE_B] = reciprocal(wb);
     d.inverse_support = reciprocal(s->support);
     return d;
 }
@@ -64,10 +68,13 @@ INLINE sensitivity linearise(const problem *pair, const placement *place, const 
 /* The response to one body's turning at `turn` about its centre, which moves at `velocity`. */
 INLINE response push_forward(const solution *s, const sensitivity *d, const centers *line, int side,
                              vector turn, vector velocity) {
-    const vector n = s->normal, p = s->arm[SIDE_A], q = s->arm[SIDE_B];
+    const vector n = s->normal;
+    const vector p = s->arm[SIDE_A];
+    const vector q = s->arm[SIDE_B];
     real sign = side_sign(side);
     vector carried = cross(turn, s->arm[side]);
-    vector relative_turn = scale(sign, turn), drift = scale(sign, velocity);
+    vector relative_turn = scale(sign, turn);
+    vector drift = scale(sign, velocity);
     vector c = mix(d->inverse_alpha, drift, sign, carried);
     real growth = dot(s->force, c);
     vector torque = cross(relative_turn, s->force);
@@ -80,12 +87,13 @@ INLINE response push_forward(const solution *s, const sensitivity *d, const cent
     vector bend = scale(s->support, apply_symmetric(&d->curvature[SIDE_A], slide));
     vector normal_a = add_scaled(bend, -dot(bend, n), n);
     vector normal_b = add_scaled(normal_a, -s->support, torque);
-    real rise_a = dot(normal_a, p) * d->inverse_support,
-         rise_b = -dot(normal_b, q) * d->inverse_support;
+    real rise_a = dot(normal_a, p) * d->inverse_support;
+    real rise_b = -dot(normal_b, q) * d->inverse_support;
 
     vector normal = side == SIDE_A ? add(normal_a, cross(turn, n)) : normal_a;
     vector arm_a = side == SIDE_A ? add(slide_a, carried) : slide_a;
-    real along = dot(s->force, drift), turning = sign * dot(s->force, carried);
+    real along = dot(s->force, drift);
+    real turning = sign * dot(s->force, carried);
     real alpha = along + s->alpha * turning;
     real gap = line->distance - s->reach;
     real stretch = dot(line->direction, drift);
@@ -122,24 +130,31 @@ INLINE void pull_back(const solution *s, const sensitivity *d, const centers *li
 #define COTANGENT(NAME) cotangents->of[QUANTITY_##NAME]
 #define COTANGENT_VECTOR(NAME) \
     make_vector(COTANGENT(NAME)[0], COTANGENT(NAME)[1], COTANGENT(NAME)[2])
-    const vector n = s->normal, p = s->arm[SIDE_A], q = s->arm[SIDE_B];
-    vector point = COTANGENT_VECTOR(POINT), witness_a = COTANGENT_VECTOR(WITNESS_A);
-    vector witness_b = COTANGENT_VECTOR(WITNESS_B), normal = COTANGENT_VECTOR(NORMAL);
-    real gap = COTANGENT(GAP)[0], separation = COTANGENT(SEPARATION)[0];
+    const vector n = s->normal;
+    const vector p = s->arm[SIDE_A];
+    const vector q = s->arm[SIDE_B];
+    vector point = COTANGENT_VECTOR(POINT);
+    vector witness_a = COTANGENT_VECTOR(WITNESS_A);
+    vector witness_b = COTANGENT_VECTOR(WITNESS_B);
+    vector normal = COTANGENT_VECTOR(NORMAL);
+    real gap = COTANGENT(GAP)[0];
+    real separation = COTANGENT(SEPARATION)[0];
     real lambda_a = COTANGENT(MULTIPLIERS)[0] * s->weight[SIDE_A] * reciprocal(s->slope[SIDE_A]);
     real lambda_b = COTANGENT(MULTIPLIERS)[1] * s->weight[SIDE_B] * reciprocal(s->slope[SIDE_B]);
     real alpha = COTANGENT(ALPHA)[0] + lambda_a + lambda_b + dot(point, p);
 #undef COTANGENT
 #undef COTANGENT_VECTOR
-    lambda_a *= s->alpha, lambda_b *= s->alpha;
+    lambda_a *= s->alpha;
+    lambda_b *= s->alpha;
     normal = add_scaled(normal, separation * (line->distance - s->reach), line->direction);
     vector arm_a = add_scaled(witness_a, s->alpha, point);
-    real along = alpha + s->support * separation,
-         turning = s->alpha * alpha + s->support * separation;
+    real along = alpha + s->support * separation;
+    real turning = s->alpha * alpha + s->support * separation;
 
     real rise_a = (lambda_a * d->inverse_weight[SIDE_A] - lambda_a - lambda_b) * d->inverse_support;
     real rise_b = (lambda_b * d->inverse_weight[SIDE_B] - lambda_a - lambda_b) * d->inverse_support;
-    vector normal_b = scale(-rise_b, q), normal_a = add(add_scaled(normal, rise_a, p), normal_b);
+    vector normal_b = scale(-rise_b, q);
+    vector normal_a = add(add_scaled(normal, rise_a, p), normal_b);
     vector bend = scale(s->support, add_scaled(normal_a, -dot(normal_a, n), n));
     vector slide_a = add_scaled(arm_a, -lambda_a, d->slope_gradient[SIDE_A]);
     vector slide_b = add_scaled(witness_b, -lambda_b, d->slope_gradient[SIDE_B]);

@@ -63,9 +63,11 @@ INLINE centers join_centers(const placement *a, const placement *b, vector axes_
 /* Whether S is positive definite on the plane normal to n. */
 INLINE mask is_positive_across(const symmetric *s, vector n) {
     n = scale(reciprocal_root(length_squared(n)), n);
-    vector first = perpendicular(n), second = cross(n, first);
+    vector first = perpendicular(n);
+    vector second = cross(n, first);
     vector along_first = apply_symmetric(s, first);
-    real xx = dot(first, along_first), xy = dot(second, along_first);
+    real xx = dot(first, along_first);
+    real xy = dot(second, along_first);
     real yy = dot(second, apply_symmetric(s, second));
     return greater(xx, REAL(0)) & greater(xx * yy, xy * xy);
 }
@@ -81,14 +83,18 @@ INLINE void finish_point(solution *s, int side, const gauge *g, vector point, ve
 /* Takes the last step without evaluating it. A long one, on a flat, corrects at most the normal.
  * Returns the normal in a's unit frame. */
 INLINE vector finish_step(const problem *pair, const outcome *last, solution *s) {
-    const gauge *a = &last->both.a, *b = &last->both.b;
+    const gauge *a = &last->both.a;
+    const gauge *b = &last->both.b;
     real taken = where(last->result.quadratic, REAL(1));
-    real followed = where(last->result.improving, REAL(1)), change = followed * last->step.weight;
+    real followed = where(last->result.improving, REAL(1));
+    real change = followed * last->step.weight;
     vector move = scale(followed, last->step.move_a);
-    vector bend_a = apply_symmetric(&a->hessian, move), bend_b = apply_symmetric(&b->hessian, move);
+    vector bend_a = apply_symmetric(&a->hessian, move);
+    vector bend_b = apply_symmetric(&b->hessian, move);
     real rise_a = taken * dot(add_scaled(a->gradient, REAL(0.5), bend_a), move);
     real rise_b = taken * dot(add_scaled(b->gradient, REAL(0.5), bend_b), move);
-    real wa = last->at.weight_a + change, wb = last->at.weight_b - change;
+    real wa = last->at.weight_a + change;
+    real wb = last->at.weight_b - change;
     s->gauge = (wa * (a->value + rise_a) + wb * (b->value + rise_b)) * reciprocal(wa + wb);
     finish_point(s, SIDE_A, a, last->at.p, scale(taken, move), rise_a);
     finish_point(s, SIDE_B, b, last->at.q, scale(taken, last->step.move_b), rise_b);
@@ -99,10 +105,12 @@ INLINE vector finish_step(const problem *pair, const outcome *last, solution *s)
         add_diagonal(scale_symmetric(wa * s->gauge, a->hessian), wa * REAL(DAMPING_FLOOR));
     symmetric kb = add_symmetric(scale_symmetric(wb * s->gauge, b->hessian),
                                  wb * REAL(DAMPING_FLOOR), metric_b);
-    s->bends.curvature[SIDE_A] = ka, s->bends.curvature[SIDE_B] = kb;
+    s->bends.curvature[SIDE_A] = ka;
+    s->bends.curvature[SIDE_B] = kb;
 
     /* Both bodies give the normal. The one that bends less has less rounding error in it. */
-    real sharp_a = absolute(ka.xx + ka.yy + ka.zz), sharp_b = absolute(kb.xx + kb.yy + kb.zz);
+    real sharp_a = absolute(ka.xx + ka.yy + ka.zz);
+    real sharp_b = absolute(kb.xx + kb.yy + kb.zz);
     real trust = sharp_b * reciprocal(sharp_a + sharp_b);
     vector normal =
         mix(trust * wa, add(a->gradient, bend_a), (trust - REAL(1)) * wb, add(b->gradient, bend_b));
@@ -116,13 +124,15 @@ INLINE vector finish_step(const problem *pair, const outcome *last, solution *s)
 
 INLINE void place_solution(const problem *pair, const placement *place, const centers *line,
                            real reach, vector unit_normal, solution *s) {
-    const placement *a = &place[SIDE_A], *b = &place[SIDE_B];
+    const placement *a = &place[SIDE_A];
+    const placement *b = &place[SIDE_B];
     vector normal =
         apply(&a->frame, times(reciprocals(pair->a.axes), scale(pair->a.axes.x, unit_normal)));
     s->normal = scale(reciprocal_root(length_squared(normal)), normal);
     s->arm[SIDE_A] = apply(&a->frame, times(pair->a.axes, s->point[SIDE_A]));
     s->arm[SIDE_B] = apply(&b->frame, times(pair->b.axes, s->point[SIDE_B]));
-    real support_a = dot(s->normal, s->arm[SIDE_A]), support_b = -dot(s->normal, s->arm[SIDE_B]);
+    real support_a = dot(s->normal, s->arm[SIDE_A]);
+    real support_b = -dot(s->normal, s->arm[SIDE_B]);
     s->support = support_a + support_b;
     real inverse_support = reciprocal(s->support);
     s->force = scale(inverse_support, s->normal);
@@ -138,7 +148,8 @@ INLINE real multiplier(const solution *s, int side) {
 }
 
 INLINE quantities contact_values(const solution *s, const placement *place, const centers *line) {
-    const placement *a = &place[SIDE_A], *b = &place[SIDE_B];
+    const placement *a = &place[SIDE_A];
+    const placement *b = &place[SIDE_B];
     quantities q;
     q.of[QUANTITY_ALPHA][0] = s->alpha;
     set_vector(q.of[QUANTITY_POINT],

@@ -42,7 +42,8 @@ INLINE start cold_start(const matrix *to_a, const matrix *to_b, vector u) {
     matrix axes_b = transpose(to_a);
     symmetric spread_b = gram(&axes_b);
     vector normal = u;
-    real inverse_a = REAL(1), inverse_b = REAL(1);
+    real inverse_a = REAL(1);
+    real inverse_b = REAL(1);
     UNROLLED for (int round = 0; round < START_ROUNDS; round++) {
         inverse_a = reciprocal_root(length_squared(normal));
         inverse_b = reciprocal_root(length_squared(apply(&axes_b, normal)));
@@ -75,7 +76,8 @@ INLINE start warm_start(iterate last, const matrix *to_a, const matrix *to_b, ve
     start from;
     real share = reciprocal(last.weight_a + last.weight_b);
     from.at = last;
-    from.at.weight_a *= share, from.at.weight_b *= share;
+    from.at.weight_a *= share;
+    from.at.weight_b *= share;
     from.reach = dot(subtract(last.p, apply(to_a, last.q)), u);
     real moved = close_mismatch(&from, to_a, to_b, u);
     *usable = less(moved, REAL(WARM_MISMATCH_MOST * WARM_MISMATCH_MOST)) &

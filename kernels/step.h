@@ -53,7 +53,9 @@ typedef struct {
 
 INLINE void damp_step(const problem *pair, const iterate *at, const gauges *both, real damping_rate,
                       step_system *s, newton_step *step) {
-    real wa = at->weight_a, wb = at->weight_b, product = wa * wb;
+    real wa = at->weight_a;
+    real wb = at->weight_b;
+    real product = wa * wb;
     real excess = both->a.value - both->b.value;
     s->error = mix(wa, both->a.gradient, wb, both->b.gradient);
     s->difference = subtract(both->a.gradient, both->b.gradient);
@@ -78,7 +80,8 @@ INLINE void factor_step(step_system *s, real damping) {
 INLINE void solve_step(const iterate *at, const gauges *both, const step_system *s,
                        newton_step *step) {
     const factors *f = &s->factored;
-    vector lower_error = solve_lower(f, s->error), lower_difference = solve_lower(f, s->difference);
+    vector lower_error = solve_lower(f, s->error);
+    vector lower_difference = solve_lower(f, s->difference);
     vector scaled = times(f->inverse_pivots, lower_difference);
     /* Far from the answer, two like bodies can have the very same gradient. */
     real weight = (both->a.value - both->b.value - dot(scaled, lower_error)) *
@@ -109,9 +112,13 @@ typedef struct {
 /* The sums let a NaN anywhere fail every test. */
 INLINE verdict judge_step(const iterate *at, const gauges *both, const newton_step *step,
                           scalar step_tolerance, int trip) {
-    real wa = at->weight_a, wb = at->weight_b, unit = square(step->inverse_gauge);
-    real length_a = length_squared(step->move_a), length_b = length_squared(step->move_b);
-    real miss_a = both->a.value - both->a.scale, miss_b = both->b.value - both->b.scale;
+    real wa = at->weight_a;
+    real wb = at->weight_b;
+    real unit = square(step->inverse_gauge);
+    real length_a = length_squared(step->move_a);
+    real length_b = length_squared(step->move_b);
+    real miss_a = both->a.value - both->a.scale;
+    real miss_b = both->b.value - both->b.scale;
     real excess = both->a.value - both->b.value;
     real span = unit * (square(both->a.sharpness) * (length_a + square(miss_a)) +
                         square(both->b.sharpness) * (length_b + square(miss_b)) + square(excess));

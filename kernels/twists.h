@@ -74,7 +74,8 @@ INLINE void write_rotation_gradient(const job_side *to, int format, const slots 
     }
     quaternion q = read_quaternion(&to->rotation, format, pairs);
     torque = scale(REAL(2) * reciprocal(q.magnitude * (square(q.w) + length_squared(q.v))), torque);
-    real w = -dot(torque, q.v), v[3];
+    real w = -dot(torque, q.v);
+    real v[3];
     bool first = format == ROTATION_WXYZ;
     set_vector(v, add_scaled(cross(torque, q.v), q.w, torque));
     write_derivatives(&to->rotation_gradient, pairs, first ? 0 : 3, 1, 1, &w, ok);

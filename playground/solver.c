@@ -11,7 +11,8 @@ static double numbers[64];
 
 /* The kinds are in the order of the page's list. */
 static abut_shapes *make_shape(int kind, double beta, int n) {
-    static const double sizes[3] = {0.5, 0.7, 0.9}, b[8] = {1, 1, 1, 1, 1.4, 1.4, 1.4, 1.4};
+    static const double sizes[3] = {0.5, 0.7, 0.9};
+    static const double b[8] = {1, 1, 1, 1, 1.4, 1.4, 1.4, 1.4};
     static const double A[24] = {1,  1,  1,  1,  -1, -1, -1, 1,  -1, -1, -1, 1,
                                  -1, -1, -1, -1, 1,  1,  1,  -1, 1,  1,  1,  -1};
     switch (kind) {
@@ -55,7 +56,9 @@ EXPORTED const double *surface_point(int side, double x, double y, double z) {
     const double direction[3] = {x, y, z};
     abut_pairs_state pairs = abut_default_pairs();
     abut_contacts_state found = abut_default_contacts();
-    pairs.shapes_a = shapes[side], pairs.shapes_b = ball, pairs.pos_b = abut_single(direction);
+    pairs.shapes_a = shapes[side];
+    pairs.shapes_b = ball;
+    pairs.pos_b = abut_single(direction);
     found.witness_a = abut_single(numbers);
     return abut_contact(NULL, &pairs, &found, NULL, NULL) == ABUT_OK ? numbers : NULL;
 }
@@ -65,20 +68,28 @@ EXPORTED const double *surface_point(int side, double x, double y, double z) {
 EXPORTED const double *solve_pose(double x, double y, double z, double qw, double qx, double qy,
                                   double qz, int trips) {
     double pose[7] = {x, y, z, qw, qx, qy, qz};
-    int32_t evaluations = 0, status = 0;
+    int32_t evaluations = 0;
+    int32_t status = 0;
     abut_pairs_state pairs = abut_default_pairs();
     abut_contacts_state found = abut_default_contacts();
-    pairs.shapes_a = shapes[0], pairs.shapes_b = shapes[1];
-    pairs.pos_b = abut_single(pose), pairs.rot_b = abut_single(pose + 3);
-    found.alpha = abut_single(numbers), found.gap = abut_single(numbers + 1);
-    found.iterations = abut_single(&evaluations), found.status = abut_single(&status);
-    found.point = abut_single(numbers + 4), found.normal = abut_single(numbers + 7);
-    found.witness_a = abut_single(numbers + 10), found.witness_b = abut_single(numbers + 13);
+    pairs.shapes_a = shapes[0];
+    pairs.shapes_b = shapes[1];
+    pairs.pos_b = abut_single(pose);
+    pairs.rot_b = abut_single(pose + 3);
+    found.alpha = abut_single(numbers);
+    found.gap = abut_single(numbers + 1);
+    found.iterations = abut_single(&evaluations);
+    found.status = abut_single(&status);
+    found.point = abut_single(numbers + 4);
+    found.normal = abut_single(numbers + 7);
+    found.witness_a = abut_single(numbers + 10);
+    found.witness_b = abut_single(numbers + 13);
     found.d_point = abut_single(numbers + 16);
     if (abut_contact(NULL, &pairs, &found, NULL, NULL) != ABUT_OK) {
         return NULL;
     }
-    numbers[2] = evaluations, numbers[3] = status;
+    numbers[2] = evaluations;
+    numbers[3] = status;
     trace_newton(shapes, pose, trips, numbers + 34);
     return numbers;
 }

@@ -11,7 +11,7 @@ void trace_newton(abut_shapes *const *shapes, void *pose, int trips, double resu
     for (int side = SIDE_A; side <= SIDE_B; side++) {
         job.sides[side].shapes = abut_table_view(shapes[side], shapes[side]->block, ABUT_FLOAT64);
     }
-    job.sides[SIDE_B].position = (field){pose, 0, 0, 1},
+    job.sides[SIDE_B].position = (field){pose, 0, 0, 1};
     job.sides[SIDE_B].rotation = (field){(double *)pose + 3, 0, 0, 1};
     if (!is_for_newton(&job, 0, 0) || trips < 1) {
         result[0] = result[1] = result[2] = result[3] = result[4] = not_a_number();
@@ -19,7 +19,8 @@ void trace_newton(abut_shapes *const *shapes, void *pose, int trips, double resu
     }
     solved s = {.pairs.consecutive = true};
     beginning b = {.stale = no_lanes()};
-    begin_contact(&job, &s, &b), start_cold(&s, &b);
+    begin_contact(&job, &s, &b);
+    start_cold(&s, &b);
     most_trips = trips;
     newton solver;
     begin_newton(&solver, &s.pair, b.from.at, no_lanes(), no_lanes());

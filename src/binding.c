@@ -16,9 +16,11 @@ typedef struct {
 /* True if, taken by rising stride, each axis steps over all that the others before it cover. */
 static bool are_distinct(axis axes[3]) {
     for (int pass = 0; pass < 3; pass++) {
-        axis *pair = axes + pass % 2, first = pair[0];
+        axis *pair = axes + pass % 2;
+        axis first = pair[0];
         if (first.stride > pair[1].stride) {
-            pair[0] = pair[1], pair[1] = first;
+            pair[0] = pair[1];
+            pair[1] = first;
         }
     }
     int64_t covered = 0;
@@ -129,7 +131,8 @@ abut_result abut_locate_binding(const abut_context *context, const binding *all,
         int found = -1;
         TRY(abut_cuda_locate(all->fields[k].from.data, &found, error));
         if (k > 0 && found != *device) {
-            char here[32], there[32];
+            char here[32];
+            char there[32];
             return REFUSE(error, "%s is %s but %s is %s; all fields must be in one place",
                           all->fields[k].name, describe_place(found, here), all->fields[0].name,
                           describe_place(*device, there));

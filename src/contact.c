@@ -93,7 +93,8 @@ static abut_result begin_call(call *c, int query, const abut_pairs_state *given,
                            .rotation_format = (int)pairs->rotation_format,
                            .most_points = (int)pairs->max_points,
                            .manifold_angle = truncated(pairs->manifold_angle)};
-    job_side *a = &c->job.sides[SIDE_A], *b = &c->job.sides[SIDE_B];
+    job_side *a = &c->job.sides[SIDE_A];
+    job_side *b = &c->job.sides[SIDE_B];
     BIND_INPUT(pairs, pos_a, a->position, 3);
     BIND_INPUT(pairs, pos_b, b->position, 3);
     BIND_INPUT(pairs, rot_a, a->rotation, rotation_size(pairs));

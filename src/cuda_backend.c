@@ -92,7 +92,8 @@ static abut_result add_module(cuda_modules *modules, module_key key, const abut_
     if (!added) {
         return FAIL(error, ABUT_ERROR_MEMORY, "no memory for a module");
     }
-    added->key = key, added->next = atomic_load(&modules->first);
+    added->key = key;
+    added->next = atomic_load(&modules->first);
     abut_result result = key.user_sources[0] || key.user_sources[1]
                              ? abut_compile_user_shapes(image->source, pairs, &ptx, error)
                              : ABUT_OK;
@@ -238,7 +239,8 @@ abut_result abut_cuda_prepare(int device, const abut_shapes *shapes, abut_error 
         return REFUSE(error, "options.device was -1, so the context has no GPU of its own");
     }
     if (!atomic_load(&shapes->device_copies[device])) {
-        void *copy = NULL, *none = NULL;
+        void *copy = NULL;
+        void *none = NULL;
         TRY(allocate(device, shapes->block, shapes->bytes, &copy, error));
         if (!atomic_compare_exchange_strong(&shapes->device_copies[device], &none, copy)) {
             abut_cuda_free(device, copy); /* another thread was first */
@@ -271,8 +273,9 @@ static abut_result launch(const loaded_module *on, long long count, unsigned blo
 
 abut_result abut_cuda_solve(cuda_modules *modules, int device, const abut_pairs_state *pairs,
                             contact_job *job, void *stream, abut_error *error) {
-    const unsigned smooth = (1U << FAMILY_BOX) - 1, a = pairs->shapes_a->families,
-                   b = pairs->shapes_b->families;
+    const unsigned smooth = (1U << FAMILY_BOX) - 1;
+    const unsigned a = pairs->shapes_a->families;
+    const unsigned b = pairs->shapes_b->families;
     const bool growth = job->query == QUERY_GROWTH;
     const bool needed[KERNEL_COUNT] = {growth && a & smooth && b & smooth,
                                        !growth || (a | b) & ~smooth};

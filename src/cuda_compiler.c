@@ -30,7 +30,8 @@ static void load_compiler(void) {
     static const char *const names[] = {
         "nvrtcCreateProgram",     "nvrtcCompileProgram", "nvrtcGetPTXSize",    "nvrtcGetPTX",
         "nvrtcGetProgramLogSize", "nvrtcGetProgramLog",  "nvrtcDestroyProgram"};
-    void *symbols[sizeof names / sizeof *names], *library = dlopen(LIBRARY, RTLD_NOW | RTLD_LOCAL);
+    void *symbols[sizeof names / sizeof *names];
+    void *library = dlopen(LIBRARY, RTLD_NOW | RTLD_LOCAL);
     _Static_assert(sizeof symbols == sizeof nvrtc, "one name for each member, in order");
     library = library ? library : dlopen("/usr/local/cuda/lib64/" LIBRARY, RTLD_NOW | RTLD_LOCAL);
     loaded = library != NULL;
@@ -103,7 +104,8 @@ static abut_result write_program(FILE *to, const char *kernel, const abut_pairs_
 
 static abut_result compile(const char *text, char **ptx, abut_error *error) {
     /* NVRTC has the maths functions but no header for them. */
-    static const char *const headers[] = {""}, *const header_names[] = {"math.h"};
+    static const char *const headers[] = {""};
+    static const char *const header_names[] = {"math.h"};
     static const char *const options[] = {
         "-arch=compute_75", "-std=c++17", "-default-device",
         "-ftz=true",        "-w",         "-Drestrict=__restrict__"};

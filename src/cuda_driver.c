@@ -89,7 +89,8 @@ abut_result abut_driver_check(CUresult result, const char *doing, abut_error *er
     (void)driver.error_string(result, &cause);
     for (size_t k = 0; k < sizeof known_failures / sizeof *known_failures; k++) {
         if (known_failures[k].result == result) {
-            code = known_failures[k].code, cause = known_failures[k].cause;
+            code = known_failures[k].code;
+            cause = known_failures[k].cause;
         }
     }
     return FAIL(error, code, "CUDA could not %s: %s (error %u)", doing,

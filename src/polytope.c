@@ -31,15 +31,16 @@ static int clip(table_row *from, int count, const face *f, double overhang, tabl
                 int room) {
     int kept = 0;
     for (int k = 0; k < count && kept + 2 <= room; k++) {
-        const double *start = from[k], *end = from[(k + 1) % count];
-        double first = abut_dot(f->normal, start) - f->distance,
-               last = abut_dot(f->normal, end) - f->distance;
+        const double *start = from[k];
+        const double *end = from[(k + 1) % count];
+        double first = abut_dot(f->normal, start) - f->distance;
+        double last = abut_dot(f->normal, end) - f->distance;
         if (first <= overhang) {
             memcpy(to[kept++], start, sizeof *to);
         }
         if (fmin(first, last) < -overhang && fmax(first, last) > overhang) {
-            const double *near = fabs(first) < fabs(last) ? start : end,
-                         *far = near == start ? end : start;
+            const double *near = fabs(first) < fabs(last) ? start : end;
+            const double *far = near == start ? end : start;
             double share = fmin(fabs(first), fabs(last)) / fabs(first - last);
             for (int axis = 0; axis < 3; axis++) {
                 to[kept][axis] = near[axis] + share * (far[axis] - near[axis]);
@@ -74,7 +75,8 @@ static int trace_face(const face_list *shape, int which, double reach, outline *
         count =
             clip(o->scratch[0], count, other, OVERHANG * reach / 2, o->scratch[1], o->scratch_room);
         table_row *clipped = o->scratch[1];
-        o->scratch[1] = o->scratch[0], o->scratch[0] = clipped;
+        o->scratch[1] = o->scratch[0];
+        o->scratch[0] = clipped;
     }
     return count < 3 ? 0 : count;
 }
@@ -111,7 +113,8 @@ static const double *vertex_at(outline *o, const double *corner) {
 
 /* A face that the others leave no area is dropped. */
 static void add_face(const face *f, int count, outline *o) {
-    int first = o->corner_count, vertex_count = o->vertex_count;
+    int first = o->corner_count;
+    int vertex_count = o->vertex_count;
     for (int k = 0; k < count && o->corner_count < o->corner_room; k++) {
         table_row corner = {o->scratch[0][k][0] / o->outer, o->scratch[0][k][1] / o->outer,
                             o->scratch[0][k][2] / o->outer, 0};
@@ -122,24 +125,28 @@ static void add_face(const face *f, int count, outline *o) {
         }
     }
     if (o->corner_count - first < 3) {
-        o->corner_count = first, o->vertex_count = vertex_count;
+        o->corner_count = first;
+        o->vertex_count = vertex_count;
         return;
     }
     memcpy(o->faces[o->face_count], f->normal, sizeof f->normal);
     o->faces[o->face_count][3] = f->distance / o->outer;
-    o->loops[o->face_count][0] = first, o->loops[o->face_count++][1] = o->corner_count - first;
+    o->loops[o->face_count][0] = first;
+    o->loops[o->face_count++][1] = o->corner_count - first;
 }
 
 /* The pieces lie in one block, in the table's order, so they only have to close up. */
 static abut_shapes *store(outline *o, shape_record *record, abut_error *error) {
-    size_t faces = (size_t)o->face_count, before_corners = (size_t)o->vertex_count + 2 * faces;
+    size_t faces = (size_t)o->face_count;
+    size_t before_corners = (size_t)o->vertex_count + 2 * faces;
     for (size_t k = 0; k < faces; k++) {
         o->loops[k][0] += (double)before_corners;
     }
     memmove(o->vertices + o->vertex_count, o->faces, faces * sizeof(table_row));
     memmove(o->vertices + o->vertex_count + faces, o->loops, faces * sizeof(table_row));
     memmove(o->vertices + before_corners, o->corners, (size_t)o->corner_count * sizeof(table_row));
-    record->header.order = o->face_count, record->header.vertex_count = o->vertex_count;
+    record->header.order = o->face_count;
+    record->header.vertex_count = o->vertex_count;
     record->header.rows = (int)before_corners + o->corner_count;
     record->faces = o->vertices[0];
     return abut_table_create(record, 1, error);
@@ -149,17 +156,21 @@ static abut_shapes *build(const face_list *shape, shape_record *record, double s
                           abut_error *error) {
     /* A polytope has fewer than 6 corners for each face. Rounding may add a few. */
     outline o = {.corner_room = 8 * shape->count + 64, .scratch_room = 2 * shape->count + 8};
-    size_t faces = (size_t)shape->count, corners = (size_t)o.corner_room,
-           scratch = (size_t)o.scratch_room;
+    size_t faces = (size_t)shape->count;
+    size_t corners = (size_t)o.corner_room;
+    size_t scratch = (size_t)o.scratch_room;
     table_row *block = calloc(2 * (faces + corners + scratch), sizeof *block);
     if (!block) {
         abut_set_error(error, ABUT_ERROR_MEMORY, "%s: no memory for %d faces", shape->name,
                        shape->count);
         return NULL;
     }
-    o.vertices = block, o.faces = block + corners, o.loops = o.faces + faces,
+    o.vertices = block;
+    o.faces = block + corners;
+    o.loops = o.faces + faces;
     o.corners = o.loops + faces;
-    o.scratch[0] = o.corners + corners, o.scratch[1] = o.scratch[0] + scratch;
+    o.scratch[0] = o.corners + corners;
+    o.scratch[1] = o.scratch[0] + scratch;
     int first_face = record->header.family == FAMILY_POLYGON ? shape->count - 2 : 0;
     measure(shape, first_face, &o);
     stand_in radii = {{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}, {o.outer, o.outer, 2 * o.outer}};

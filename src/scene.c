@@ -77,7 +77,11 @@ abut_scene *abut_scene_create(abut_context *context, const abut_scene_info *info
 void abut_scene_destroy(abut_scene *scene) {
     if (scene) {
         scene_tables *t = &scene->tables;
-        free(t->geoms), free(t->pairs), free(t->excluded), free(t->moves), free(t->dof_groups);
+        free(t->geoms);
+        free(t->pairs);
+        free(t->excluded);
+        free(t->moves);
+        free(t->dof_groups);
         free((void *)scene->scratch.busy);
         abut_free(scene->context, scene->memory);
         abut_shapes_destroy(scene->shapes);
@@ -90,7 +94,7 @@ int64_t abut_scene_pairs(const abut_scene *scene, int32_t (*pairs)[2], int64_t c
     for (int k = 0; k < count && pairs; k++) {
         const pair_record *pair = &scene->tables.pairs[k];
         if (pair->place < capacity) {
-            pairs[pair->place][pair->swapped] = pair->a,
+            pairs[pair->place][pair->swapped] = pair->a;
             pairs[pair->place][!pair->swapped] = pair->b;
         }
     }
@@ -128,7 +132,8 @@ static abut_result begin_call(call *c, const abut_geoms_state *given,
     TRY(abut_check_count("geoms", "rotation_format", geoms->rotation_format, 0,
                          ABUT_ROTATION_MATRIX, error));
     int64_t count = geoms->n_geoms;
-    c->on.precision = geoms->precision, c->fields.count = 0;
+    c->on.precision = geoms->precision;
+    c->fields.count = 0;
     c->job.rotation_format = (int)geoms->rotation_format;
     BIND_INPUT(geoms, pos, geoms.position, count, 3);
     BIND_INPUT(geoms, rot, geoms.rotation, count,
@@ -145,7 +150,9 @@ static abut_result begin_step(call *c, abut_scene *scene, const abut_geoms_state
         return REFUSE(error, "scene is NULL");
     }
     const abut_geoms_state *geoms = &c->geoms;
-    c->on.context = scene->context, c->on.shapes = scene->shapes, c->job = scene->job;
+    c->on.context = scene->context;
+    c->on.shapes = scene->shapes;
+    c->job = scene->job;
     c->on.scratch = &scene->scratch;
     /* Each geom's own row, unless the step gives others. The job only reads it. */
     c->job.geoms.index =
@@ -212,8 +219,10 @@ abut_result abut_scene_collide(abut_scene *scene, const abut_geoms_state *geoms,
     TRY(abut_read_struct(&own, sizeof own, END_OF(abut_collisions_state, sol_params), collisions,
                          "collisions", error));
     TRY(abut_check_count("collisions", "max_contacts", own.max_contacts, 0, INT32_MAX, error));
-    geoms = &c->geoms, collisions = &own;
-    int count = c->job.geom_count, most = c->job.most_contacts = (int)own.max_contacts;
+    geoms = &c->geoms;
+    collisions = &own;
+    int count = c->job.geom_count;
+    int most = c->job.most_contacts = (int)own.max_contacts;
     c->job.pad = own.pad != 0;
     BIND_INPUT(geoms, friction, frictions[0], count, 1);
     BIND_INPUT(geoms, friction_torsional, frictions[1], count, 1);
@@ -251,18 +260,22 @@ static abut_result solve_gathered(const call *c, bool distance, abut_error *erro
                  1, (of).component_stride)
 #define REALS(wanted, first) ((wanted) ? PART(job->dense, first, real_bytes) : abut_single(NULL))
     abut_pairs_state pairs = abut_default_pairs();
-    pairs.n_pairs = job->pair_count, pairs.n_envs = job->env_count,
+    pairs.n_pairs = job->pair_count;
+    pairs.n_envs = job->env_count;
     pairs.shapes_a = pairs.shapes_b = c->on.shapes;
-    pairs.precision = c->on.precision, pairs.rotation_format = c->geoms.rotation_format;
-    pairs.index_a = PART(job->dense_wholes, 0, 4), pairs.index_b = PART(job->dense_wholes, 1, 4);
-    pairs.pos_a = REALS(true, DENSE_POSITION),
+    pairs.precision = c->on.precision;
+    pairs.rotation_format = c->geoms.rotation_format;
+    pairs.index_a = PART(job->dense_wholes, 0, 4);
+    pairs.index_b = PART(job->dense_wholes, 1, 4);
+    pairs.pos_a = REALS(true, DENSE_POSITION);
     pairs.pos_b = REALS(true, DENSE_SIDE + DENSE_POSITION);
-    pairs.rot_a = REALS(true, DENSE_ROTATION),
+    pairs.rot_a = REALS(true, DENSE_ROTATION);
     pairs.rot_b = REALS(true, DENSE_SIDE + DENSE_ROTATION);
-    pairs.size_a = REALS(job->geoms.size.data, DENSE_SIZE),
+    pairs.size_a = REALS(job->geoms.size.data, DENSE_SIZE);
     pairs.size_b = REALS(job->geoms.size.data, DENSE_SIDE + DENSE_SIZE);
     pairs.warm = REALS(true, DENSE_WARM);
-    bool second = job->joint_hessian.data, first = second || job->joint_gradient.data;
+    bool second = job->joint_hessian.data;
+    bool first = second || job->joint_gradient.data;
 #define ASK(results, measure)                                                  \
     (results).measure = REALS(true, DENSE_VALUE), (results).warm = pairs.warm, \
     (results).status = PART(job->dense_wholes, 2, 4),                          \
@@ -311,7 +324,8 @@ abut_result abut_scene_measure(abut_scene *scene, const abut_geoms_state *geoms,
         return REFUSE(error, "the scene was made without options.dense");
     }
     measures = &own;
-    int pairs = c->job.pair_count, dofs = c->job.dof_count;
+    int pairs = c->job.pair_count;
+    int dofs = c->job.dof_count;
     if (pairs == 0) {
         return ABUT_OK;
     }

@@ -90,7 +90,8 @@ static abut_shapes *make_shape(const abut_scene_info *info, int geom, abut_error
                                       ELLIPSOID, CYLINDER, BOX,    MESH};
     bool mujoco = info->host == ABUT_HOST_MUJOCO;
     int given = whole_at(&info->type, geom, 0, -1);
-    double size[3], half = mujoco ? 1 : 0.5;
+    double size[3];
+    double half = mujoco ? 1 : 0.5;
     for (int k = 0; k < 3; k++) {
         size[k] = real_at(info, &info->data, geom, k);
     }
@@ -124,16 +125,18 @@ static abut_shapes *make_shape(const abut_scene_info *info, int geom, abut_error
 static abut_result read_shapes(abut_scene *scene, const abut_scene_info *info, abut_error *error) {
     abut_shapes **parts = NULL;
     TRY(allocate_zeros((void *)&parts, info->n_geoms + 1, sizeof(abut_shapes *), error));
-    int given = abut_shapes_count(info->shapes), made = 0;
+    int given = abut_shapes_count(info->shapes);
+    int made = 0;
     abut_error cause = {ABUT_OK, ""};
     abut_result result = ABUT_OK;
     for (int geom = 0; geom < info->n_geoms && result == ABUT_OK; geom++) {
-        int *row = &scene->tables.geoms[geom].shape,
-            own = given ? whole_at(&info->shape_idx, geom, 0, geom) : -1;
+        int *row = &scene->tables.geoms[geom].shape;
+        int own = given ? whole_at(&info->shape_idx, geom, 0, geom) : -1;
         if (*row >= 0 && own >= 0) {
             result = check_index("shape_idx", geom, *row = own, given, error);
         } else if (*row >= 0) {
-            *row = given + made, parts[++made] = make_shape(info, geom, &cause);
+            *row = given + made;
+            parts[++made] = make_shape(info, geom, &cause);
             result = parts[made] ? ABUT_OK
                                  : FAIL(error, cause.code, "geom %d: %.230s", geom, cause.message);
         }
@@ -159,7 +162,8 @@ static int compare_keys(const void *a, const void *b) {
 }
 
 static int compare_pairs(const void *first, const void *second) {
-    const pair_record *a = first, *b = second;
+    const pair_record *a = first;
+    const pair_record *b = second;
     unsigned long long keys[2] = {pair_key(a->a, a->b), pair_key(b->a, b->b)};
     return compare_keys(keys, keys + 1);
 }
@@ -182,7 +186,8 @@ static abut_result read_given_pairs(scene_tables *t, const abut_scene_info *info
                                     abut_error *error) {
     TRY(allocate_zeros((void *)&t->pairs, info->n_pairs, sizeof *t->pairs, error));
     for (int k = 0; k < info->n_pairs; k++, t->pair_count++) {
-        int a = whole_at(&info->pairs, k, 0, -1), b = whole_at(&info->pairs, k, 1, -1);
+        int a = whole_at(&info->pairs, k, 0, -1);
+        int b = whole_at(&info->pairs, k, 1, -1);
         TRY(check_index("pairs", k, a < b ? a : b, info->n_geoms, error));
         TRY(check_index("pairs", k, a < b ? b : a, info->n_geoms, error));
         double own = real_at(info, &info->pair_margin, k, 0);
@@ -191,7 +196,7 @@ static abut_result read_given_pairs(scene_tables *t, const abut_scene_info *info
         t->pairs[k] = (pair_record){a < b ? a : b, a < b ? b : a, k, a > b, own};
         for (int side = 0; side < 2; side++) {
             geom_record *geom = &t->geoms[side ? b : a];
-            geom->shape = 0,
+            geom->shape = 0;
             geom->reach = info->pair_margin.data ? fmax(geom->reach, own / 2) : geom->reach;
         }
     }
@@ -207,10 +212,12 @@ static abut_result read_given_pairs(scene_tables *t, const abut_scene_info *info
 
 /* Adds the pairs that the filters leave, whatever their shapes, which a step may change. */
 static abut_result list_pairs(scene_tables *t, int geoms, abut_error *error) {
-    int given = t->pair_count, room = given;
+    int given = t->pair_count;
+    int room = given;
     for (int a = 0; a < geoms; a++) {
         for (int b = a + 1; b < geoms && t->geoms[a].shape >= 0; b++) {
-            const geom_record *first = &t->geoms[a], *second = &t->geoms[b];
+            const geom_record *first = &t->geoms[a];
+            const geom_record *second = &t->geoms[b];
             if (!passes_filters(first, second, t->excluded, t->excluded_count) ||
                 find_listed(t->pairs, given, a, b)) {
                 continue;
@@ -249,8 +256,9 @@ static abut_result read_joints(scene_tables *t, const abut_scene_info *info, abu
     }
     TRY(allocate_zeros((void *)&t->moves, t->link_count * info->n_dofs, 1, error));
     for (int link = 0; link < t->link_count; link++) {
-        int first = whole_at(&info->dof_start, link, 0, 0),
-            count = whole_at(&info->dof_count, link, 0, 0), parent = parent_of(info, link);
+        int first = whole_at(&info->dof_start, link, 0, 0);
+        int count = whole_at(&info->dof_count, link, 0, 0);
+        int parent = parent_of(info, link);
         unsigned char *row = t->moves + (size_t)link * dofs;
         if (parent >= 0) {
             memcpy(row, t->moves + (size_t)parent * dofs, dofs);

@@ -37,8 +37,9 @@ static long long padded_row(long long count) {
 }
 
 static void lay_out_bounds(layout *l, scene_job *job, long long real_bytes) {
-    long long envs = l->scene->scratch.environments, geoms = job->geom_count,
-              row = padded_row(envs);
+    long long envs = l->scene->scratch.environments;
+    long long geoms = job->geom_count;
+    long long row = padded_row(envs);
     bool tree = l->scene->tables.tree;
     char *data = take(l, (tree ? envs : row) * geoms, BOUND_VALUES * real_bytes, NULL);
     field all = tree ? (field){data, geoms * BOUND_VALUES, BOUND_VALUES, 1}
@@ -58,7 +59,8 @@ static void lay_out_tree(layout *l, scene_job *job, long long real_bytes) {
         int runs = (nodes + FAN_OUT - 1) / FAN_OUT;
         job->level_start[job->level_count + 1] =
             job->level_start[job->level_count] + runs * FAN_OUT;
-        job->level_count++, nodes = runs;
+        job->level_count++;
+        nodes = runs;
         if (runs == 1) {
             break;
         }
@@ -77,7 +79,8 @@ static void lay_out_tree(layout *l, scene_job *job, long long real_bytes) {
 static void lay_out(layout *l, bool dense) {
     scene_job *job = &l->scene->job;
     const scene_tables *t = &l->scene->tables;
-    long long real_bytes = l->scene->precision == ABUT_FLOAT32 ? 4 : 8, envs = job->env_count;
+    long long real_bytes = l->scene->precision == ABUT_FLOAT32 ? 4 : 8;
+    long long envs = job->env_count;
     job->geom_records = take(l, job->geom_count, sizeof *t->geoms, t->geoms);
     job->pairs = take(l, t->pair_count, sizeof *t->pairs, t->pairs);
     job->excluded = take(l, t->excluded_count, sizeof *t->excluded, t->excluded);
@@ -108,17 +111,20 @@ static void lay_out(layout *l, bool dense) {
 
 /* A block is large enough to fill vectors of each kind of pair, if every thread can have two. */
 static abut_result plan_scratch(abut_scene *scene, abut_error *error) {
-    int envs = scene->job.env_count, threads = abut_context_threads(scene->context),
-        block = MOST_IN_BLOCK;
+    int envs = scene->job.env_count;
+    int threads = abut_context_threads(scene->context);
+    int block = MOST_IN_BLOCK;
     while (block > WIDEST_VECTOR && threads > 1 && envs / block / 2 < threads) {
         block /= 2;
     }
     if (scene->job.geom_count >= LARGE_SCENE) {
-        block = scene->tables.tree ? 1 : WIDEST_VECTOR, threads = 1;
+        block = scene->tables.tree ? 1 : WIDEST_VECTOR;
+        threads = 1;
     }
     block =
         envs < block || abut_context_backend(scene->context) == ABUT_BACKEND_CUDA ? envs : block;
-    int blocks = (envs + block - 1) / block, count = threads < blocks ? threads : blocks;
+    int blocks = (envs + block - 1) / block;
+    int count = threads < blocks ? threads : blocks;
     scene->scratch = (scene_scratch){block, count, 0, calloc((size_t)count, sizeof(atomic_bool))};
     return scene->scratch.busy ? ABUT_OK : FAIL(error, ABUT_ERROR_MEMORY, "no memory for a scene");
 }
@@ -126,16 +132,18 @@ static abut_result plan_scratch(abut_scene *scene, abut_error *error) {
 abut_result abut_lay_out_scene(abut_scene *scene, const abut_scene_options *options,
                                abut_error *error) {
     scene_job *job = &scene->job;
-    long long geoms = job->geom_count,
-              most = PAIRS_PER_GEOM * geoms > LEAST_PAIRS ? PAIRS_PER_GEOM * geoms : LEAST_PAIRS;
+    long long geoms = job->geom_count;
+    long long most = PAIRS_PER_GEOM * geoms > LEAST_PAIRS ? PAIRS_PER_GEOM * geoms : LEAST_PAIRS;
     long long possible =
         !scene->tables.tree || job->pairs_only ? scene->tables.pair_count : geoms * (geoms - 1) / 2;
     most = options->max_pairs ? options->max_pairs : most;
     job->most_pairs = (int)(most < possible ? most : possible);
-    job->pair_count = scene->tables.pair_count, job->excluded_count = scene->tables.excluded_count;
+    job->pair_count = scene->tables.pair_count;
+    job->excluded_count = scene->tables.excluded_count;
 
     TRY(plan_scratch(scene, error));
-    layout sized = {scene, 0, ABUT_OK, error}, filled = sized;
+    layout sized = {scene, 0, ABUT_OK, error};
+    layout filled = sized;
     lay_out(&sized, options->dense != 0);
     TRY(sized.result);
     scene->memory = abut_allocate(scene->context, sized.bytes, error);

@@ -62,7 +62,8 @@ static void launch(runner *r, int items) {
 
 static void run_on_gpu(runner *r, int phase, int level, int items) {
     scene_job *job = r->job;
-    job->phase = phase, job->step = level;
+    job->phase = phase;
+    job->step = level;
     if (phase != PHASE_SORT) {
         launch(r, items);
         return;
@@ -75,7 +76,9 @@ static void run_on_gpu(runner *r, int phase, int level, int items) {
 }
 
 static void run_here(runner *r, int phase, int level, int items) {
-    r->range.phase = phase, r->range.level = level, r->range.first_item = 0,
+    r->range.phase = phase;
+    r->range.level = level;
+    r->range.first_item = 0;
     r->range.end_item = items;
     r->kernel(&r->range);
 }
@@ -88,12 +91,15 @@ static void *shifted(void *pointer, long long bytes) {
 /* Moves the job's scratch arrays so that environment `first` falls at the start of one scratch. */
 static void point_at_scratch(const runner *r, scene_job *job, int which, long long first) {
     const scene_job *whole = r->job;
-    long long start = which * (long long)r->on->scratch->bytes,
-              real = r->on->precision == ABUT_FLOAT32 ? 4 : 8;
+    long long start = which * (long long)r->on->scratch->bytes;
+    long long real = r->on->precision == ABUT_FLOAT32 ? 4 : 8;
 #define SHIFT(member, bytes_each) job->member = shifted(whole->member, start - first * (bytes_each))
     long long bound = whole->lower.inner_stride * real;
-    SHIFT(lower.data, bound), SHIFT(upper.data, bound), SHIFT(center.data, bound),
-        SHIFT(radius.data, bound), SHIFT(axis.data, bound);
+    SHIFT(lower.data, bound);
+    SHIFT(upper.data, bound);
+    SHIFT(center.data, bound);
+    SHIFT(radius.data, bound);
+    SHIFT(axis.data, bound);
     SHIFT(geom_status.data, whole->geom_count * (long long)sizeof(int));
     SHIFT(candidates, whole->most_pairs * whole->candidate_bytes);
     SHIFT(keys, 2LL * whole->key_count * (long long)sizeof *whole->keys);
@@ -112,8 +118,9 @@ static void run_blocks(const void *argument, long long begin, long long end) {
     own.range.job = own.job = &job;
     for (long long block = (begin + BLOCK_WEIGHT - 1) / BLOCK_WEIGHT; block * BLOCK_WEIGHT < end;
          block++) {
-        int first = (int)block * own.block, which = 0;
-        own.range.first_env = first,
+        int first = (int)block * own.block;
+        int which = 0;
+        own.range.first_env = first;
         own.range.end_env = job.env_count - first < own.block ? job.env_count : first + own.block;
         if (scratch) {
             while (atomic_exchange(&scratch->busy[which], true)) {
@@ -131,12 +138,14 @@ static void run_blocks(const void *argument, long long begin, long long end) {
 static void run_items(const void *argument, long long begin, long long end) {
     const runner *r = argument;
     scene_range range = r->range;
-    range.first_item = (int)begin, range.end_item = (int)end;
+    range.first_item = (int)begin;
+    range.end_item = (int)end;
     r->kernel(&range);
 }
 
 static void run_shared(runner *r, int phase, int level, int items) {
-    r->range.phase = phase, r->range.level = level;
+    r->range.phase = phase;
+    r->range.level = level;
     abut_cpu_run(r->on->context ? r->on->context->pool : NULL, r->on->options.threads, run_items, r,
                  items);
 }

@@ -27,10 +27,12 @@ static double depth_of(const polytope *shape, int k) {
 static double least_beta(const polytope *shape) {
     double beta = 0;
     for (int step = 0; step < 64; step++) {
-        double sum = 0, slope = 0;
+        double sum = 0;
+        double slope = 0;
         for (int k = 0; k < shape->count; k++) {
             double term = exp(-beta * depth_of(shape, k));
-            sum += term, slope += term * depth_of(shape, k);
+            sum += term;
+            slope += term * depth_of(shape, k);
         }
         if (log(sum) < 1e-12) {
             break;
@@ -49,13 +51,16 @@ static double reach_surface(const void *body, const double direction[3]) {
     }
     double reach = 1 / gauge;
     for (int step = 0; step < 32; step++) {
-        double sum = 0, slope = 0;
+        double sum = 0;
+        double slope = 0;
         for (int k = 0; k < shape->count; k++) {
             const face *f = &shape->faces[k];
-            double rate = shape->beta * depth_of(shape, k),
-                   along = abut_dot(f->normal, direction) / f->distance;
-            double exponent = rate * (reach * along - 1), term = exponent > -20 ? exp(exponent) : 0;
-            sum += term, slope += term * rate * along;
+            double rate = shape->beta * depth_of(shape, k);
+            double along = abut_dot(f->normal, direction) / f->distance;
+            double exponent = rate * (reach * along - 1);
+            double term = exponent > -20 ? exp(exponent) : 0;
+            sum += term;
+            slope += term * rate * along;
         }
         double change = log(sum) * sum / slope;
         reach -= change;

@@ -12,7 +12,8 @@
 /* Replaces rows i and j by their rotation through the angle with this cosine and sine. */
 static void rotate_rows(double m[3][3], int i, int j, double cosine, double sine) {
     for (int k = 0; k < 3; k++) {
-        double first = m[i][k], second = m[j][k];
+        double first = m[i][k];
+        double second = m[j][k];
         m[i][k] = cosine * first - sine * second;
         m[j][k] = sine * first + cosine * second;
     }
@@ -21,24 +22,30 @@ static void rotate_rows(double m[3][3], int i, int j, double cosine, double sine
 /* Jacobi's method: turns `basis` until the moments, which are given in it, are diagonal. */
 static void diagonalise(double moments[3][3], double basis[3][3]) {
     for (int step = 0; step < 24; step++) {
-        int i = step % 3, j = (step + 1) % 3, k = (step + 2) % 3;
+        int i = step % 3;
+        int j = (step + 1) % 3;
+        int k = (step + 2) % 3;
         double difference = moments[j][j] - moments[i][i];
         if (fabs(moments[i][j]) <= 1e-3 * sqrt(moments[i][i] * moments[j][j])) {
             continue;
         }
-        double angle = 0.5 * atan2(2 * moments[i][j], difference), c = cos(angle), s = sin(angle);
+        double angle = 0.5 * atan2(2 * moments[i][j], difference);
+        double c = cos(angle);
+        double s = sin(angle);
         rotate_rows(basis, i, j, c, s);
         rotate_rows(moments, i, j, c, s);
         moments[i][i] = c * moments[i][i] - s * moments[i][j];
         moments[j][j] = s * moments[j][i] + c * moments[j][j];
         moments[i][j] = moments[j][i] = 0;
-        moments[k][i] = moments[i][k], moments[k][j] = moments[j][k];
+        moments[k][i] = moments[i][k];
+        moments[k][j] = moments[j][k];
     }
 }
 
 void abut_spread_direction(const stand_in *fit, int sample, int count, double local[3],
                            double direction[3]) {
-    double z = 1 - (2 * sample + 1.0) / count, ring = sqrt(1 - z * z);
+    double z = 1 - (2 * sample + 1.0) / count;
+    double ring = sqrt(1 - z * z);
     local[0] = fit->axes[0] * ring * cos(GOLDEN_ANGLE * sample);
     local[1] = fit->axes[1] * ring * sin(GOLDEN_ANGLE * sample);
     local[2] = fit->axes[2] * z;
@@ -62,7 +69,8 @@ void abut_store_stand_in(const stand_in *fit, const double center[3], double sca
 static void sample_moments(surface_reach *reach, const void *body, const stand_in *fit,
                            double moments[3][3]) {
     for (int sample = 0; sample < DIRECTIONS; sample++) {
-        double local[3], direction[3];
+        double local[3];
+        double direction[3];
         abut_spread_direction(fit, sample, DIRECTIONS, local, direction);
         double multiple = reach(body, direction);
         for (int k = 0; k < 9; k++) {
@@ -74,7 +82,8 @@ static void sample_moments(surface_reach *reach, const void *body, const stand_i
 stand_in abut_fit_stand_in(surface_reach *reach, const void *body) {
     stand_in fit = {{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}, {1, 1, 1}};
     for (int round = 0; round < MOST_ROUNDS; round++) {
-        double moments[3][3] = {{0}}, before = fit.axes[0] * fit.axes[1] * fit.axes[2];
+        double moments[3][3] = {{0}};
+        double before = fit.axes[0] * fit.axes[1] * fit.axes[2];
         double longest = fmax(fmax(fit.axes[0], fit.axes[1]), fit.axes[2]);
         sample_moments(reach, body, &fit, moments);
         diagonalise(moments, fit.basis);
@@ -91,9 +100,13 @@ stand_in abut_fit_stand_in(surface_reach *reach, const void *body) {
 }
 
 void abut_basis_about(const double n[3], double basis[3][3]) {
-    double sign = copysign(1, n[2]), a = -1 / (sign + n[2]);
-    basis[0][0] = 1 + sign * n[0] * n[0] * a, basis[0][1] = sign * n[0] * n[1] * a,
+    double sign = copysign(1, n[2]);
+    double a = -1 / (sign + n[2]);
+    basis[0][0] = 1 + sign * n[0] * n[0] * a;
+    basis[0][1] = sign * n[0] * n[1] * a;
     basis[0][2] = -sign * n[0];
-    basis[2][0] = n[0], basis[2][1] = n[1], basis[2][2] = n[2];
+    basis[2][0] = n[0];
+    basis[2][1] = n[1];
+    basis[2][2] = n[2];
     abut_cross(basis[2], basis[0], basis[1]);
 }

@@ -23,7 +23,8 @@ static size_t real_count(const abut_shapes *shapes) {
 
 shape_table abut_table_view(const abut_shapes *shapes, const void *block,
                             abut_precision precision) {
-    size_t reals = real_count(shapes), item = precision == ABUT_FLOAT32 ? 4 : 8;
+    size_t reals = real_count(shapes);
+    size_t item = precision == ABUT_FLOAT32 ? 4 : 8;
     const char *faces = (const char *)block + (precision == ABUT_FLOAT32 ? 8 * reals : 0);
     shape_table view = {.headers = (const void *)((const char *)block + 12 * reals),
                         .values = faces + item * FACE_VALUES * (size_t)shapes->face_count,
@@ -53,8 +54,8 @@ static int group_of(const shape_record *record) {
 
 static void fill_block(abut_shapes *shapes, const shape_record *records) {
     size_t reals = real_count(shapes);
-    double *faces = (void *)shapes->block,
-           *values = faces + (size_t)shapes->face_count * FACE_VALUES;
+    double *faces = (void *)shapes->block;
+    double *values = faces + (size_t)shapes->face_count * FACE_VALUES;
     float *rounded = (void *)(faces + reals);
     shape_header *headers = (void *)(rounded + reals);
     faces[FACE_VALUES - 1] = PADDING_RATE;
@@ -95,7 +96,9 @@ abut_shapes *abut_table_create(const shape_record *records, int count, abut_erro
     layout.device_copies = calloc(MOST_DEVICES, sizeof *layout.device_copies);
     abut_shapes *shapes = malloc(sizeof *shapes);
     if (!shapes || !layout.block || !layout.device_copies) {
-        free(shapes), free(layout.block), free((void *)layout.device_copies);
+        free(shapes);
+        free(layout.block);
+        free((void *)layout.device_copies);
         abut_set_error(error, ABUT_ERROR_MEMORY, "no memory for a table of %d shapes", count);
         return NULL;
     }
@@ -134,7 +137,8 @@ abut_shapes *abut_shapes_join(abut_shapes *const *tables, int n_tables, abut_err
     if (count_shapes(tables, n_tables, &count, error) != ABUT_OK) {
         return NULL;
     }
-    shape_record *records = calloc((size_t)count, sizeof *records), *next = records;
+    shape_record *records = calloc((size_t)count, sizeof *records);
+    shape_record *next = records;
     if (!records) {
         abut_set_error(error, ABUT_ERROR_MEMORY, "no memory for a table of %d shapes", count);
         return NULL;

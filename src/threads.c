@@ -63,7 +63,8 @@ static void *work(void *argument) {
             pthread_cond_wait(&pool->work, &pool->lock);
             continue;
         }
-        pool->invitations--, pool->working++;
+        pool->invitations--;
+        pool->working++;
         pthread_mutex_unlock(&pool->lock);
         take_chunks(pool);
         pthread_mutex_lock(&pool->lock);
@@ -83,7 +84,8 @@ static void start_workers(thread_pool *pool) {
     pthread_mutex_init(&pool->lock, NULL);
     pthread_cond_init(&pool->work, NULL);
     pthread_cond_init(&pool->done, NULL);
-    sigset_t all, before;
+    sigset_t all;
+    sigset_t before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
     pthread_attr_t attributes;
@@ -125,7 +127,8 @@ void abut_pool_destroy(thread_pool *pool) {
 }
 
 static bool claim(thread_pool *pool) {
-    pid_t self = getpid(), user = atomic_load(&pool->user);
+    pid_t self = getpid();
+    pid_t user = atomic_load(&pool->user);
     if (user == self || !atomic_compare_exchange_strong(&pool->user, &user, self)) {
         return false;
     }
@@ -144,7 +147,9 @@ void abut_pool_run(thread_pool *pool, long long threads, range_task *task, const
         return;
     }
     pthread_mutex_lock(&pool->lock);
-    pool->task = task, pool->argument = argument, pool->count = count;
+    pool->task = task;
+    pool->argument = argument;
+    pool->count = count;
     pool->sharers = sharers <= pool->started ? sharers : pool->started + 1;
     atomic_store(&pool->next, 0);
     pool->invitations = (int)pool->sharers - 1;

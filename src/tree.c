@@ -39,7 +39,9 @@ static box joined(const box *a, const box *b) {
 
 /* The edges break ties between boxes that have no area. */
 static double surface(box b) {
-    double x = b.upper[0] - b.lower[0], y = b.upper[1] - b.lower[1], z = b.upper[2] - b.lower[2];
+    double x = b.upper[0] - b.lower[0];
+    double y = b.upper[1] - b.lower[1];
+    double z = b.upper[2] - b.lower[2];
     return x * y + y * z + z * x + 1e-6 * (x + y + z) * (x + y + z);
 }
 
@@ -49,7 +51,8 @@ static abut_result read_box(const abut_tree *tree, const double *lower, const do
         return REFUSE(error, "%s is NULL", !tree ? "tree" : lower ? "upper" : "lower");
     }
     for (int k = 0; k < 3; k++) {
-        result->lower[k] = lower[k], result->upper[k] = upper[k];
+        result->lower[k] = lower[k];
+        result->upper[k] = upper[k];
         if (!(lower[k] <= upper[k]) || (finite && !isfinite(upper[k] - lower[k]))) {
             return REFUSE(error, "lower[%d] is %g and upper[%d] is %g; they must be %sin order", k,
                           lower[k], k, upper[k], finite ? "finite and " : "");
@@ -72,7 +75,8 @@ static int take_node(abut_tree *tree) {
 }
 
 static void release_node(abut_tree *tree, int index) {
-    tree->nodes[index].height = FREE, tree->nodes[index].parent = tree->free;
+    tree->nodes[index].height = FREE;
+    tree->nodes[index].parent = tree->free;
     tree->free = index;
 }
 
@@ -87,7 +91,8 @@ static void replace_child(abut_tree *tree, int parent, int old, int with) {
 
 static void adopt(node *nodes, int parent, int first, int second) {
     node *own = &nodes[parent];
-    own->children[0] = first, own->children[1] = second;
+    own->children[0] = first;
+    own->children[1] = second;
     nodes[first].parent = nodes[second].parent = parent;
     own->bounds = joined(&nodes[first].bounds, &nodes[second].bounds);
     own->height = 1 + (nodes[first].height > nodes[second].height ? nodes[first].height
@@ -98,14 +103,16 @@ static void adopt(node *nodes, int parent, int first, int second) {
 static void mend(abut_tree *tree, int index) {
     node *nodes = tree->nodes;
     for (; index != NONE; index = nodes[index].parent) {
-        int *children = nodes[index].children,
-            side = nodes[children[1]].height > nodes[children[0]].height;
-        int tall = children[side], low = children[!side];
+        int *children = nodes[index].children;
+        int side = nodes[children[1]].height > nodes[children[0]].height;
+        int tall = children[side];
+        int low = children[!side];
         if (nodes[tall].height < nodes[low].height + 2) {
             adopt(nodes, index, tall, low);
             continue;
         }
-        int first = nodes[tall].children[0], second = nodes[tall].children[1];
+        int first = nodes[tall].children[0];
+        int second = nodes[tall].children[1];
         bool first_sinks = nodes[first].height == nodes[second].height
                                ? surface(joined(&nodes[first].bounds, &nodes[low].bounds)) <
                                      surface(joined(&nodes[second].bounds, &nodes[low].bounds))
@@ -162,7 +169,8 @@ abut_tree *abut_tree_create(abut_error *error) {
 
 void abut_tree_destroy(abut_tree *tree) {
     if (tree) {
-        free(tree->nodes), free(tree);
+        free(tree->nodes);
+        free(tree);
     }
 }
 
@@ -179,7 +187,8 @@ abut_result abut_tree_insert(abut_tree *tree, const double lower[3], const doubl
         if (!nodes) {
             return FAIL(error, ABUT_ERROR_MEMORY, "no memory for a larger tree");
         }
-        tree->nodes = nodes, tree->room = room;
+        tree->nodes = nodes;
+        tree->room = room;
     }
     *id = take_node(tree);
     tree->nodes[*id] = (node){bounds, NONE, {NONE, NONE}, 0};
@@ -223,7 +232,8 @@ abut_result abut_tree_query(const abut_tree *tree, const double lower[3], const 
                 own->bounds.lower[k] <= asked.upper[k] && asked.lower[k] <= own->bounds.upper[k];
         }
         if (touches && own->height > 0) {
-            waiting[depth++] = own->children[0], waiting[depth++] = own->children[1];
+            waiting[depth++] = own->children[0];
+            waiting[depth++] = own->children[1];
         } else if (touches && (*count)++ < capacity) {
             ids[*count - 1] = index;
         }

@@ -35,9 +35,12 @@ static user_point evaluate(const abut_user_shape_info *info, const double *from,
 /* By bisection, which trusts nothing but the sign of φ. An endless ray stops beyond any length. */
 static double reach_surface(const void *body, const double direction[3]) {
     const abut_user_shape_info *info = body;
-    double limit = 2 * GREATEST_LENGTH / sqrt(abut_dot(direction, direction)), low = 0, high = 1;
+    double limit = 2 * GREATEST_LENGTH / sqrt(abut_dot(direction, direction));
+    double low = 0;
+    double high = 1;
     while (high < limit && evaluate(info, info->center, high, direction).value < 0) {
-        low = high, high *= 2;
+        low = high;
+        high *= 2;
     }
     for (int step = 0; step < 160 && high - low > 1e-13 * high; step++) {
         double middle = (low + high) / 2;
@@ -50,7 +53,8 @@ static double reach_surface(const void *body, const double direction[3]) {
  * for the gradient and for the Hessian. `axes` holds those axes by rows. */
 static void difference_errors(const abut_user_shape_info *info, const user_point *at,
                               double axes[3][3], int axis, double errors[2]) {
-    double sizes[2] = {0, 0}, bend[3];
+    double sizes[2] = {0, 0};
+    double bend[3];
     for (size_t k = 0; k < 3; k++) {
         bend[k] = abut_dot(at->hessian + 3 * k, axes[axis]);
         sizes[0] += fabs(abut_dot(at->gradient, axes[k]));
@@ -59,9 +63,11 @@ static void difference_errors(const abut_user_shape_info *info, const user_point
                fabs(abut_dot(bend, axes[2]));
     errors[0] = errors[1] = INFINITY;
     for (int decade = 4; decade <= 8; decade++) {
-        double step = pow(10, -decade), miss[3], missed = 0;
-        user_point plus = evaluate(info, at->y, step, axes[axis]),
-                   minus = evaluate(info, at->y, -step, axes[axis]);
+        double step = pow(10, -decade);
+        double miss[3];
+        double missed = 0;
+        user_point plus = evaluate(info, at->y, step, axes[axis]);
+        user_point minus = evaluate(info, at->y, -step, axes[axis]);
         for (int k = 0; k < 3; k++) {
             miss[k] = (plus.gradient[k] - minus.gradient[k]) / (2 * step) - bend[k];
         }
@@ -77,9 +83,10 @@ static void difference_errors(const abut_user_shape_info *info, const user_point
 /* Also raises `sharpness` to this point's. */
 static abut_result check_point(const abut_user_shape_info *info, const user_point *at,
                                double axes[3][3], double *sharpness, abut_error *error) {
-    const double *y = at->y,
-                 arm[3] = {y[0] - info->center[0], y[1] - info->center[1], y[2] - info->center[2]};
-    double slope = abut_dot(at->gradient, arm), trace = 0;
+    const double *y = at->y;
+    const double arm[3] = {y[0] - info->center[0], y[1] - info->center[1], y[2] - info->center[2]};
+    double slope = abut_dot(at->gradient, arm);
+    double trace = 0;
     for (int which = 0; which < 2; which++) {
         for (int axis = 0; axis < 3; axis++) {
             double errors[2];
@@ -113,8 +120,9 @@ static abut_result check_point(const abut_user_shape_info *info, const user_poin
 static abut_result check_convex(const abut_user_shape_info *info, const user_point *points,
                                 double axes[3][3], abut_error *error) {
     for (const user_point *at = points; at < points + SAMPLES; at++) {
-        double height = abut_dot(at->gradient, at->y),
-               slope = height - abut_dot(at->gradient, info->center), beyond = 0;
+        double height = abut_dot(at->gradient, at->y);
+        double slope = height - abut_dot(at->gradient, info->center);
+        double beyond = 0;
         for (const user_point *other = points; other < points + SAMPLES; other++) {
             beyond = fmax(beyond, abut_dot(at->gradient, other->y) - height);
         }
@@ -139,7 +147,8 @@ static abut_result check_convex(const abut_user_shape_info *info, const user_poi
 
 static abut_result check_body(const abut_user_shape_info *info, user_point *points,
                               user_record *user, shape_record *record, abut_error *error) {
-    double middle = evaluate(info, info->center, 0, info->center).value, axes[3][3];
+    double middle = evaluate(info, info->center, 0, info->center).value;
+    double axes[3][3];
     if (!(middle < 0)) {
         return REFUSE(error,
                       NAME ": phi is %g at the centre, so the centre is not inside; give a center "
@@ -147,8 +156,8 @@ static abut_result check_body(const abut_user_shape_info *info, user_point *poin
                       middle);
     }
     stand_in fit = abut_fit_stand_in(reach_surface, info);
-    double longest = fmax(fmax(fit.axes[0], fit.axes[1]), fit.axes[2]),
-           shortest = fmin(fmin(fit.axes[0], fit.axes[1]), fit.axes[2]);
+    double longest = fmax(fmax(fit.axes[0], fit.axes[1]), fit.axes[2]);
+    double shortest = fmin(fmin(fit.axes[0], fit.axes[1]), fit.axes[2]);
     if (!(longest < GREATEST_LENGTH / 10 && shortest > LEAST_LENGTH &&
           longest < GREATEST_ASPECT * shortest)) {
         return REFUSE(error,
@@ -162,7 +171,8 @@ static abut_result check_body(const abut_user_shape_info *info, user_point *poin
     }
     record->values[VALUE_SHARPNESS] = 4; /* an ellipsoid's */
     for (int sample = 0; sample < SAMPLES; sample++) {
-        double local[3], direction[3];
+        double local[3];
+        double direction[3];
         abut_spread_direction(&fit, sample, SAMPLES, local, direction);
         points[sample] = evaluate(info, info->center, reach_surface(info, direction), direction);
         TRY(check_point(info, &points[sample], axes, &record->values[VALUE_SHARPNESS], error));
@@ -206,8 +216,8 @@ abut_shapes *abut_user_shape(const abut_user_shape_info *given, abut_error *erro
         check_info(&info, error)) {
         return NULL;
     }
-    size_t parameter_bytes = (size_t)info.n_parameters * sizeof(double),
-           row_bytes = FACE_VALUES * sizeof(double);
+    size_t parameter_bytes = (size_t)info.n_parameters * sizeof(double);
+    size_t row_bytes = FACE_VALUES * sizeof(double);
     size_t text_bytes = info.source ? strlen(info.source) + strlen(info.name) + 2 : 1;
     size_t rows = (sizeof(user_record) + parameter_bytes + text_bytes + row_bytes - 1) / row_bytes;
     user_record *user = calloc(rows, row_bytes);
@@ -226,10 +236,12 @@ abut_shapes *abut_user_shape(const abut_user_shape_info *given, abut_error *erro
             memcpy(user + 1, info.parameters, parameter_bytes);
         }
         memcpy(user->center, info.center, sizeof user->center);
-        user->function = info.function, user->parameter_count = info.n_parameters,
+        user->function = info.function;
+        user->parameter_count = info.n_parameters;
         user->identity = identity_of(text);
         result = abut_table_create(&record, 1, error);
     }
-    free(user), free(points);
+    free(user);
+    free(points);
     return result;
 }

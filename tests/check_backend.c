@@ -75,12 +75,14 @@ static void check_bits(const shape_set *set, run how, int64_t count) {
     solve(&whole, how);
     for (int k = 0; k < 2 * LAYOUT_COUNT; k++) {
         batch expected = shuffled(&whole, (uint64_t)k, NULL);
-        how.layout = (layout)(k / 2), how.n_envs = k % 2 ? 7 : 1;
+        how.layout = (layout)(k / 2);
+        how.n_envs = k % 2 ? 7 : 1;
         expected.count = (k == 0 ? 1 : expected.count - k) / how.n_envs * how.n_envs;
         batch b = select_pairs(&expected, NULL, expected.count);
         solve(&b, how);
         report("the same bits in any layout, order and size", &how, compare_bits(&b, &expected));
-        free_batch(&b), free_batch(&expected);
+        free_batch(&b);
+        free_batch(&expected);
     }
     for (int field = ALPHA; field <= D_ALPHA_SIZE_B; field++) {
         batch b = select_pairs(&whole, NULL, 3);

@@ -17,7 +17,8 @@ static inline bool next_backend(run *how) {
     }
     abut_backend backend = how->context ? abut_context_backend(how->context) : ABUT_BACKEND_CPU;
     abut_context_destroy(how->context);
-    how->context = NULL, how->precision = ABUT_FLOAT64;
+    how->context = NULL;
+    how->precision = ABUT_FLOAT64;
     while (!how->context && ++backend < ABUT_BACKEND_CUDA) {
         how->context = open_backend(backend, 1);
     }

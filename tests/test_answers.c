@@ -21,7 +21,9 @@ static void certify_set(shape_set set, pose_kind kind, int64_t count) {
             EXPECT_RIGHT(compare_batches(&single, &exact, ABUT_FLOAT32, ALPHA_ONLY), how);
         }
     }
-    free_batch(&exact), free_batch(&single), free_set(&set);
+    free_batch(&exact);
+    free_batch(&single);
+    free_set(&set);
 }
 
 Test(answers, are_proved_on_the_named_sets) {
@@ -43,14 +45,16 @@ Test(answers, the_proof_rejects_a_slightly_wrong_alpha) {
     solve(&b, (run){.outputs = VALUES});
     for (int64_t pair = 0; pair < b.count; pair++) {
         oracle_pair p = oracle_pair_of(&b, pair);
-        double arms[2][3], alpha = *row(&b, ALPHA, pair);
+        double arms[2][3];
+        double alpha = *row(&b, ALPHA, pair);
         memcpy(arms[0], row(&b, WITNESS_A, pair), sizeof arms[0]);
         combine(1, row(&b, WITNESS_B, pair), -1, p.r, arms[1]);
         cr_assert(alpha_error(&p, alpha, (const double(*)[3])arms, 1e-9) < 1e-9);
         cr_assert(alpha_error(&p, alpha * (pair % 2 ? 1 + 2e-9 : 1 - 2e-9),
                               (const double(*)[3])arms, 1e-9) > 1e-9);
     }
-    free_batch(&b), free_set(&set);
+    free_batch(&b);
+    free_set(&set);
 }
 
 /* Pointed cones that are also thin, off-centre, tiny or barely hold their centre. Two of a kind
@@ -69,7 +73,8 @@ Test(answers, are_proved_on_extreme_cones) {
 }
 
 Test(answers, are_proved_at_the_most_faces) {
-    static double A[3 * ABUT_MAX_FACES], b[ABUT_MAX_FACES];
+    static double A[3 * ABUT_MAX_FACES];
+    static double b[ABUT_MAX_FACES];
     uint64_t seed = 1;
     for (size_t k = 0; k < ABUT_MAX_FACES; k++) {
         random_unit(&seed, A + 3 * k, 3);
@@ -94,7 +99,8 @@ Test(answers, coincident_centres_are_the_limit_along_z) {
     FOR_EACH_BACKEND (how) {
         batch same = random_batch(&set, FREE_POSES, 64, 3);
         drop_field(&same, POS_A);
-        batch near = copy_of(&same), elsewhere = copy_of(&same);
+        batch near = copy_of(&same);
+        batch elsewhere = copy_of(&same);
         solve(&elsewhere, how);
         for (int64_t pair = 0; pair < same.count; pair++) {
             memset(edit(&same, POS_B, pair), 0, 3 * sizeof(double));
@@ -102,7 +108,9 @@ Test(answers, coincident_centres_are_the_limit_along_z) {
         }
         batch warmed = copy_of(&same);
         carry_warm_state(&elsewhere, &warmed);
-        solve(&same, how), solve(&near, how), solve(&warmed, how);
+        solve(&same, how);
+        solve(&near, how);
+        solve(&warmed, how);
         assert_finite(&same);
         EXPECT_RIGHT(compare_bits(&warmed, &same), how);
         for (int64_t pair = 0; pair < same.count; pair++) {
@@ -117,7 +125,10 @@ Test(answers, coincident_centres_are_the_limit_along_z) {
                 }
             }
         }
-        free_batch(&same), free_batch(&near), free_batch(&warmed), free_batch(&elsewhere);
+        free_batch(&same);
+        free_batch(&near);
+        free_batch(&warmed);
+        free_batch(&elsewhere);
     }
     free_set(&set);
 }
@@ -145,16 +156,19 @@ Test(answers, flat_on_flat_is_flagged_and_right) {
 Test(answers, lose_nothing_far_from_the_origin) {
     shape_set set = named_set("paper");
     FOR_EACH_BACKEND (how) {
-        batch near = random_batch(&set, RANDOM_POSES, 64, 5), far = copy_of(&near);
+        batch near = random_batch(&set, RANDOM_POSES, 64, 5);
+        batch far = copy_of(&near);
         for (int64_t k = 0; k < 3 * near.count; k++) {
             near.fields[POS_B][k] = round(near.fields[POS_B][k] * 64) / 64;
             edit(&far, POS_A, 0)[k] = 65536;
             far.fields[POS_B][k] = 65536 + near.fields[POS_B][k];
         }
         how.outputs = EVERY_OUTPUT & ~(BIT(POINT) | BIT(WITNESS_A) | BIT(WITNESS_B));
-        solve(&near, how), solve(&far, how);
+        solve(&near, how);
+        solve(&far, how);
         EXPECT_RIGHT(compare_bits(&far, &near), how);
-        free_batch(&near), free_batch(&far);
+        free_batch(&near);
+        free_batch(&far);
     }
     free_set(&set);
 }

@@ -10,7 +10,8 @@
 Test(batches, any_size_and_order) {
     shape_set set = random_set(4, 27);
     FOR_EACH_BACKEND (how) {
-        batch whole = random_batch(&set, FREE_POSES, 1000, 1), nearby = copy_of(&whole);
+        batch whole = random_batch(&set, FREE_POSES, 1000, 1);
+        batch nearby = copy_of(&whole);
         solve(&nearby, how);
         carry_warm_state(&nearby, &whole);
         for (int64_t pair = 0; pair < whole.count; pair++) { /* some stay warm, and some jump */
@@ -20,13 +21,16 @@ Test(batches, any_size_and_order) {
         int64_t order[1000];
         batch mixed = shuffled(&whole, 2, order);
         for (int64_t count = 0; count <= 1000; count += count < 35 ? 1 : 965) {
-            batch expected = select_pairs(&whole, order, count ? count : 1),
-                  part = select_pairs(&mixed, NULL, expected.count);
+            batch expected = select_pairs(&whole, order, count ? count : 1);
+            batch part = select_pairs(&mixed, NULL, expected.count);
             solve(&part, how);
             EXPECT_RIGHT(compare_bits(&part, &expected), how);
-            free_batch(&part), free_batch(&expected);
+            free_batch(&part);
+            free_batch(&expected);
         }
-        free_batch(&whole), free_batch(&mixed), free_batch(&nearby);
+        free_batch(&whole);
+        free_batch(&mixed);
+        free_batch(&nearby);
     }
     free_set(&set);
 }
@@ -38,28 +42,33 @@ Test(batches, any_neighbours) {
     FOR_EACH_BACKEND (how) {
         how.outputs = VALUES | BIT(WARM_OUT);
         solve(&expected, how);
-        batch mixed = shuffled(&expected, 1, NULL), again = copy_of(&mixed);
+        batch mixed = shuffled(&expected, 1, NULL);
+        batch again = copy_of(&mixed);
         solve(&again, how);
         EXPECT_RIGHT(compare_bits(&again, &mixed), how);
-        free_batch(&mixed), free_batch(&again);
+        free_batch(&mixed);
+        free_batch(&again);
     }
-    free_batch(&expected), free_set(&set);
+    free_batch(&expected);
+    free_set(&set);
 }
 
 Test(batches, any_layout) {
     const int64_t environments[] = {1, 3, 37, 333};
     shape_set set = named_set("paper");
     FOR_EACH_BACKEND (how) {
-        batch expected = random_batch(&set, FREE_POSES, 333, 2), b = copy_of(&expected);
+        batch expected = random_batch(&set, FREE_POSES, 333, 2);
+        batch b = copy_of(&expected);
         solve(&expected, how);
         for (int k = 0; k < LAYOUT_COUNT * COUNT(environments); k++) {
             run other = how;
-            other.layout = (layout)(k % LAYOUT_COUNT),
+            other.layout = (layout)(k % LAYOUT_COUNT);
             other.n_envs = environments[k / LAYOUT_COUNT];
             solve(&b, other);
             EXPECT_RIGHT(compare_bits(&b, &expected), other);
         }
-        free_batch(&b), free_batch(&expected);
+        free_batch(&b);
+        free_batch(&expected);
     }
     free_set(&set);
 }
@@ -67,7 +76,8 @@ Test(batches, any_layout) {
 Test(batches, each_output_can_be_asked_for_alone) {
     shape_set set = named_set("paper");
     FOR_EACH_BACKEND (how) {
-        batch expected = random_batch(&set, FREE_POSES, 41, 3), b = copy_of(&expected);
+        batch expected = random_batch(&set, FREE_POSES, 41, 3);
+        batch b = copy_of(&expected);
         solve(&expected, how);
         for (int field = ALPHA; field <= D_ALPHA_SIZE_B; field++) {
             run alone = how;
@@ -75,7 +85,8 @@ Test(batches, each_output_can_be_asked_for_alone) {
             solve(&b, alone);
         }
         EXPECT_RIGHT(compare_bits(&b, &expected), how);
-        free_batch(&b), free_batch(&expected);
+        free_batch(&b);
+        free_batch(&expected);
     }
     free_set(&set);
 }
@@ -119,8 +130,8 @@ Test(batches, bad_pairs_fail_alone) {
     FOR_EACH_BACKEND (how) {
         for (abut_rotation_format format = ABUT_ROTATION_XYZW; format <= ABUT_ROTATION_MATRIX;
              format++) {
-            batch plain = random_batch(&set, FREE_POSES, 640, 5),
-                  good = with_rotations_as(&plain, format);
+            batch plain = random_batch(&set, FREE_POSES, 640, 5);
+            batch good = with_rotations_as(&plain, format);
             give_sizes(&good);
             random_cotangents(&good, 1);
             batch bad = copy_of(&good);
@@ -130,17 +141,24 @@ Test(batches, bad_pairs_fail_alone) {
             for (int pair = 0; pair < 640; pair += 3) {
                 expected[pair] = spoil_pair(&bad, pair, pair / 3);
             }
-            solve(&good, how), solve(&bad, how), solve(&good, product), solve(&bad, product);
+            solve(&good, how);
+            solve(&bad, how);
+            solve(&good, product);
+            solve(&bad, product);
             for (int64_t pair = 0; pair < 640; pair++) {
-                batch got = select_pairs(&bad, &pair, 1), clean = select_pairs(&good, &pair, 1);
+                batch got = select_pairs(&bad, &pair, 1);
+                batch clean = select_pairs(&good, &pair, 1);
                 if (expected[pair]) {
                     check_failed(&bad, pair, expected[pair]);
                 } else {
                     EXPECT_RIGHT(compare_bits(&got, &clean), how);
                 }
-                free_batch(&got), free_batch(&clean);
+                free_batch(&got);
+                free_batch(&clean);
             }
-            free_batch(&plain), free_batch(&good), free_batch(&bad);
+            free_batch(&plain);
+            free_batch(&good);
+            free_batch(&bad);
         }
     }
     free_set(&set);
@@ -149,20 +167,25 @@ Test(batches, bad_pairs_fail_alone) {
 Test(batches, any_floating_point_mode_and_it_is_restored) {
     shape_set set = named_set("sharp");
     FOR_EACH_BACKEND (how) {
-        batch expected = random_batch(&set, RANDOM_POSES, 100, 6), b = copy_of(&expected);
+        batch expected = random_batch(&set, RANDOM_POSES, 100, 6);
+        batch b = copy_of(&expected);
         staged s;
         solve(&expected, how);
         stage(&s, &b, how);
-        fesetround(FE_UPWARD), feclearexcept(FE_ALL_EXCEPT),
-            feenableexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW);
+        fesetround(FE_UPWARD);
+        feclearexcept(FE_ALL_EXCEPT);
+        feenableexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW);
         solve_staged(&s);
         int raised = fetestexcept(FE_ALL_EXCEPT);
-        volatile double one = 1, tiny = 1e-308;
+        volatile double one = 1;
+        volatile double tiny = 1e-308;
         cr_assert(raised == 0 && one + tiny > 1 && tiny / 4 > 0);
         fesetenv(FE_DFL_ENV);
         fetch_staged(&s, &b);
         EXPECT_RIGHT(compare_bits(&b, &expected), how);
-        free_staged(&s), free_batch(&b), free_batch(&expected);
+        free_staged(&s);
+        free_batch(&b);
+        free_batch(&expected);
     }
     free_set(&set);
 }
@@ -185,7 +208,8 @@ static void *solve_again(void *argument) {
 }
 
 static batch solved_alone(const shape_set *set) {
-    batch sorted = random_batch(set, RANDOM_POSES, 5003, 7), b = shuffled(&sorted, 1, NULL);
+    batch sorted = random_batch(set, RANDOM_POSES, 5003, 7);
+    batch b = shuffled(&sorted, 1, NULL);
     solve(&b, (run){.precision = ABUT_FLOAT32, .outputs = VALUES | BIT(D_POINT)});
     free_batch(&sorted);
     return b;
@@ -213,7 +237,8 @@ Test(threads, any_number_and_several_callers_at_once) {
         }
         abut_context_destroy(context);
     }
-    free_batch(&expected), free_set(&set);
+    free_batch(&expected);
+    free_set(&set);
 }
 
 /* Neither the thread sanitizer nor the emulator can start a thread in a forked child. */
@@ -249,6 +274,7 @@ Test(threads, start_again_after_fork) {
     solve_again(&r);
     EXPECT_RIGHT(r.found, r.how);
     abut_context_destroy(r.how.context);
-    free_batch(&expected), free_set(&set);
+    free_batch(&expected);
+    free_set(&set);
 }
 #endif

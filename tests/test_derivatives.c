@@ -6,8 +6,8 @@
 #define PAIRS 243
 
 static shape_set mixed_set(void) {
-    static const double A[] = {1, 0.2, 0, -1, 0, 0.3, 0, 1, 0, 0.1, -1, 0, 0, 0, 1, 0, 0.2, -1},
-                        b[] = {3, -1, 1, 0.5, 2, -0.5};
+    static const double A[] = {1, 0.2, 0, -1, 0, 0.3, 0, 1, 0, 0.1, -1, 0, 0, 0, 1, 0, 0.2, -1};
+    static const double b[] = {3, -1, 1, 0.5, 2, -0.5};
     shape_set plain = named_set("plain");
     shape_spec specs[9] = {[8] = {SMOOTH_POLYTOPE, .n_faces = 6, .relative = 1, .size = {1},
                                   .beta = 8, .center = {2.2, 0.1, 1.2}, .A = A, .b = b}};
@@ -22,8 +22,9 @@ static batch moved(const batch *from, const double twists[12]) {
     batch b = copy_of(from);
     for (int64_t k = 0; k < 2 * b.count; k++) {
         const double *omega = twists + 6 * (k % 2);
-        double *q = edit(&b, ROT_A + (int)(k % 2), k / 2),
-               *p = edit(&b, POS_A + (int)(k % 2), k / 2), shift[3];
+        double *q = edit(&b, ROT_A + (int)(k % 2), k / 2);
+        double *p = edit(&b, POS_A + (int)(k % 2), k / 2);
+        double shift[3];
         cross(omega, omega + 3, shift);
         combine(1, omega + 3, 0.5, shift, shift);
         rotate(q, 1, shift, shift);
@@ -58,12 +59,15 @@ Test(derivatives, jacobians_for_both_bodies) {
     shape_set set = mixed_set();
     batch b = solved_batch(&set);
     for (int column = 0; column < 12; column++) {
-        double forward[12] = {0}, backward[12] = {0};
-        forward[column] = step, backward[column] = -step;
-        batch plus = moved(&b, forward), minus = moved(&b, backward);
+        double forward[12] = {0};
+        double backward[12] = {0};
+        forward[column] = step;
+        backward[column] = -step;
+        batch plus = moved(&b, forward);
+        batch minus = moved(&b, backward);
         for (int value = ALPHA; value <= MULTIPLIERS; value++) {
-            int field = (column < 6 ? D_ALPHA_A : D_ALPHA) + value - ALPHA,
-                width = field_width(&b, value);
+            int field = (column < 6 ? D_ALPHA_A : D_ALPHA) + value - ALPHA;
+            int width = field_width(&b, value);
             for (int64_t k = 0; k < b.count * width; k++) {
                 double slope = (plus.fields[value][k] - minus.fields[value][k]) / (2 * step);
                 cr_assert(fabs(b.fields[field][6 * k + column % 6] - slope) <=
@@ -71,9 +75,11 @@ Test(derivatives, jacobians_for_both_bodies) {
                           "%s of pair %d", field_name(field), (int)(k / width));
             }
         }
-        free_batch(&plus), free_batch(&minus);
+        free_batch(&plus);
+        free_batch(&minus);
     }
-    free_batch(&b), free_set(&set);
+    free_batch(&b);
+    free_set(&set);
 }
 
 Test(derivatives, all_three_blocks_of_the_hessian) {
@@ -84,9 +90,11 @@ Test(derivatives, all_three_blocks_of_the_hessian) {
         for (int j = i; j < 12; j++) {
             double second[PAIRS] = {0};
             for (int corner = 0; corner < 4; corner++) {
-                double twists[12] = {0}, first_sign = corner & 1 ? -1 : 1,
-                       second_sign = corner & 2 ? -1 : 1;
-                twists[i] += first_sign * step, twists[j] += second_sign * step;
+                double twists[12] = {0};
+                double first_sign = corner & 1 ? -1 : 1;
+                double second_sign = corner & 2 ? -1 : 1;
+                twists[i] += first_sign * step;
+                twists[j] += second_sign * step;
                 batch there = moved(&b, twists);
                 for (int pair = 0; pair < PAIRS; pair++) {
                     second[pair] +=
@@ -104,7 +112,8 @@ Test(derivatives, all_three_blocks_of_the_hessian) {
             }
         }
     }
-    free_batch(&b), free_set(&set);
+    free_batch(&b);
+    free_set(&set);
 }
 
 Test(derivatives, alpha_by_every_size) {
@@ -113,27 +122,32 @@ Test(derivatives, alpha_by_every_size) {
     batch b = solved_batch(&set);
     give_sizes(&b);
     for (int column = 0; column < 8; column++) {
-        batch plus = copy_of(&b), minus = copy_of(&b);
+        batch plus = copy_of(&b);
+        batch minus = copy_of(&b);
         for (int64_t pair = 0; pair < b.count; pair++) {
             edit(&plus, SIZE_A + column / 4, pair)[column % 4] += step;
             edit(&minus, SIZE_A + column / 4, pair)[column % 4] -= step;
         }
-        solve(&plus, (run){.outputs = VALUES}), solve(&minus, (run){.outputs = VALUES});
+        solve(&plus, (run){.outputs = VALUES});
+        solve(&minus, (run){.outputs = VALUES});
         for (int64_t pair = 0; pair < b.count; pair++) {
             double slope = (*row(&plus, ALPHA, pair) - *row(&minus, ALPHA, pair)) / (2 * step);
             int field = D_ALPHA_SIZE_A + column / 4;
             ASSERT_NEAR(row(&b, field, pair)[column % 4], slope, 1e-6 * scale_of(&b, field, pair));
         }
-        free_batch(&plus), free_batch(&minus);
+        free_batch(&plus);
+        free_batch(&minus);
     }
-    free_batch(&b), free_set(&set);
+    free_batch(&b);
+    free_set(&set);
 }
 
 /* The scalar float64 Jacobians, times the cotangents. */
 static void multiply_out(batch *b) {
     for (int64_t k = 0; k < 12 * b->count; k++) {
         int64_t pair = k / 12;
-        int side = (int)(k % 12 / 6), column = (int)(k % 6);
+        int side = (int)(k % 12 / 6);
+        int column = (int)(k % 6);
         for (int value = 0; value < 8; value++) {
             for (int part = 0; part < field_width(b, ALPHA + value); part++) {
                 edit(b, TWIST_A + side, pair)[column] +=
@@ -153,14 +167,16 @@ Test(derivatives, products_and_all_back_ends_agree_with_the_jacobians) {
         batch b = copy_of(&expected);
         run product = how;
         product.outputs = TWISTS;
-        solve(&b, how), solve(&b, product);
+        solve(&b, how);
+        solve(&b, product);
         EXPECT_RIGHT(compare_batches(&b, &expected, how.precision, EVERY_FIELD), how);
         carry_warm_state(&b, &b);
         solve(&b, product);
         EXPECT_RIGHT(compare_batches(&b, &expected, how.precision, EVERY_FIELD), how);
         free_batch(&b);
     }
-    free_batch(&expected), free_set(&set);
+    free_batch(&expected);
+    free_set(&set);
 }
 
 static double loss(const batch *b, int64_t pair) {
@@ -175,17 +191,21 @@ static double loss(const batch *b, int64_t pair) {
 
 static void check_pose_number(const batch *b, int field, int k) {
     const double step = 1e-6;
-    batch plus = copy_of(b), minus = copy_of(b);
+    batch plus = copy_of(b);
+    batch minus = copy_of(b);
     for (int64_t pair = 0; pair < b->count; pair++) {
-        edit(&plus, field, pair)[k] += step, edit(&minus, field, pair)[k] -= step;
+        edit(&plus, field, pair)[k] += step;
+        edit(&minus, field, pair)[k] -= step;
     }
-    solve(&plus, (run){.outputs = VALUES}), solve(&minus, (run){.outputs = VALUES});
+    solve(&plus, (run){.outputs = VALUES});
+    solve(&minus, (run){.outputs = VALUES});
     for (int64_t pair = 0; pair < b->count; pair++) {
         int gradient = BY_POS_A + field - POS_A;
         double slope = (loss(&plus, pair) - loss(&minus, pair)) / (2 * step);
         ASSERT_NEAR(row(b, gradient, pair)[k], slope, 1e-5 * scale_of(b, gradient, pair));
     }
-    free_batch(&plus), free_batch(&minus);
+    free_batch(&plus);
+    free_batch(&minus);
 }
 
 Test(derivatives, products_in_the_poses_own_numbers) {
@@ -206,5 +226,6 @@ Test(derivatives, products_in_the_poses_own_numbers) {
         }
         free_batch(&b);
     }
-    free_batch(&plain), free_set(&set);
+    free_batch(&plain);
+    free_set(&set);
 }

@@ -13,7 +13,12 @@ typedef struct {
 /* Adds one body's terms. y = Rᵀ(x - r)/α, and a twist moves it by y × ω - v/α. */
 static void add_body(equations *e, int side, const shape_spec *shape, const double *q,
                      const double *r, const double *z) {
-    double alpha = z[SCALE], lambda = z[LAMBDA + side], y[3], g[3], hessian[9], world[3];
+    double alpha = z[SCALE];
+    double lambda = z[LAMBDA + side];
+    double y[3];
+    double g[3];
+    double hessian[9];
+    double world[3];
     combine(1 / alpha, z, -1 / alpha, r, y);
     rotate(q, -1, y, y);
     e->residual[side] = shape_function(shape, y, g, hessian);
@@ -21,7 +26,10 @@ static void add_body(equations *e, int side, const shape_spec *shape, const doub
     combine(1, e->residual + 2, lambda / alpha, world, e->residual + 2);
     e->residual[5] -= lambda * dot(g, y) / alpha;
     for (int column = 0; column < (side ? COLUMNS : TWIST); column++) {
-        double unit[COLUMNS] = {0}, dy[3], turn[3], dg[3];
+        double unit[COLUMNS] = {0};
+        double dy[3];
+        double turn[3];
+        double dg[3];
         unit[column] = 1;
         rotate(q, -1, unit + X, dy);
         combine(1 / alpha, dy, -unit[SCALE] / alpha, y, dy);
@@ -66,9 +74,10 @@ static void eliminate(double m[6][COLUMNS]) {
 }
 
 static void check_pair(const batch *b, int64_t pair) {
-    const int fields[6] = {D_POINT, D_POINT, D_POINT, D_ALPHA, D_MULTIPLIERS, D_MULTIPLIERS},
-              rows[6] = {0, 1, 2, 0, 0, 1};
-    const double *x = row(b, POINT, pair), *lambda = row(b, MULTIPLIERS, pair);
+    const int fields[6] = {D_POINT, D_POINT, D_POINT, D_ALPHA, D_MULTIPLIERS, D_MULTIPLIERS};
+    const int rows[6] = {0, 1, 2, 0, 0, 1};
+    const double *x = row(b, POINT, pair);
+    const double *lambda = row(b, MULTIPLIERS, pair);
     double z[6] = {x[0], x[1], x[2], *row(b, ALPHA, pair), lambda[0], lambda[1]};
     equations e = {.residual[5] = 1};
     add_body(&e, 0, shape_of(b, 0, pair), (double[]){1, 0, 0, 0}, (double[3]){0}, z);
@@ -102,6 +111,7 @@ Test(equations, hold_and_give_the_same_jacobians) {
                 check_pair(&b, pair);
             }
         }
-        free_batch(&b), free_set(&set);
+        free_batch(&b);
+        free_set(&set);
     }
 }

@@ -44,8 +44,8 @@ Test(shapes, must_hold_their_centre_and_be_convex) {
 }
 
 Test(shapes, polytopes_are_checked) {
-    const double prism[] = {1, 0, 0, -1, 0, 0, 0, 1, 0, 0, -1, 0},
-                 slab[] = {1, 0, 0, -1, 0, 0, 2, 0, 0, -3, 0, 0};
+    const double prism[] = {1, 0, 0, -1, 0, 0, 0, 1, 0, 0, -1, 0};
+    const double slab[] = {1, 0, 0, -1, 0, 0, 2, 0, 0, -3, 0, 0};
     ASSERT_REFUSED(abut_smooth_polytope(cube, ones, 5, 20, 0, NULL, 1, &error),
                    "unbounded along (0, 0, -1)");
     ASSERT_REFUSED(abut_smooth_polytope(prism, ones, 4, 20, 0, NULL, 1, &error), "unbounded");
@@ -74,8 +74,10 @@ Test(shapes, tables_join) {
     parts[2] = abut_shapes_join(parts, 2, NULL);
     abut_shapes *all = abut_shapes_join(parts, 3, NULL);
     cr_assert(abut_shapes_count(all) == 4 && abut_shapes_size_count(all) == 2);
-    abut_shapes_destroy(all), abut_shapes_destroy(parts[0]), abut_shapes_destroy(parts[1]),
-        abut_shapes_destroy(parts[2]);
+    abut_shapes_destroy(all);
+    abut_shapes_destroy(parts[0]);
+    abut_shapes_destroy(parts[1]);
+    abut_shapes_destroy(parts[2]);
 }
 
 static abut_shapes *ball;
@@ -87,9 +89,12 @@ static abut_solve_options options;
 static void two_balls(void) {
     static const double position[3] = {0, 3, 4};
     ball = ball ? ball : abut_sphere(0.5, NULL);
-    pairs = abut_default_pairs(), contacts = abut_default_contacts(),
+    pairs = abut_default_pairs();
+    contacts = abut_default_contacts();
     options = abut_default_solve_options();
-    pairs.n_pairs = 2, pairs.shapes_a = pairs.shapes_b = ball, pairs.pos_b = abut_single(position);
+    pairs.n_pairs = 2;
+    pairs.shapes_a = pairs.shapes_b = ball;
+    pairs.pos_b = abut_single(position);
     contacts.alpha = abut_rows(results, 1);
     results[0] = results[1] = -1;
 }
@@ -131,7 +136,8 @@ Test(calls, bad_ones_write_nothing) {
 Test(calls, empty_batches_do_nothing_and_inputs_broadcast) {
     for (int empty = 0; empty < 3; empty++) {
         two_balls();
-        pairs.n_pairs = empty == 0 ? 0 : 2, pairs.n_envs = empty == 1 ? 0 : 1;
+        pairs.n_pairs = empty == 0 ? 0 : 2;
+        pairs.n_envs = empty == 1 ? 0 : 1;
         cr_assert(abut_contact(NULL, &pairs, &contacts, NULL, NULL) == ABUT_OK);
         ASSERT_NEAR(results[1], empty < 2 ? -1 : 5, 1e-12);
     }
@@ -154,7 +160,8 @@ Test(contexts, bad_options_and_missing_back_ends) {
     abut_context_options wanted = abut_default_context_options();
     wanted.threads = -2;
     ASSERT_REFUSED(abut_context_create(&wanted, &error), "options.threads");
-    wanted.threads = 1, wanted.backend = 99;
+    wanted.threads = 1;
+    wanted.backend = 99;
     ASSERT_REFUSED(abut_context_create(&wanted, &error), "options.backend");
     abut_error error;
     wanted.backend =

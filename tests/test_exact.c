@@ -11,15 +11,24 @@ Test(exact, back_ends_agree) {
 }
 
 Test(exact, a_cube_rests_on_a_plane) {
-    const double half[3] = {0.5, 0.5, 0.5}, up[3] = {0, 0, 2}, position[3] = {3, 4, 0.49};
-    abut_shapes *ground = abut_plane(up, NULL, NULL), *cube = abut_box(half, NULL);
+    const double half[3] = {0.5, 0.5, 0.5};
+    const double up[3] = {0, 0, 2};
+    const double position[3] = {3, 4, 0.49};
+    abut_shapes *ground = abut_plane(up, NULL, NULL);
+    abut_shapes *cube = abut_box(half, NULL);
     abut_pairs_state pairs = abut_default_pairs();
-    pairs.shapes_a = ground, pairs.shapes_b = cube, pairs.pos_b = abut_single(position);
-    double distance = NAN, points[4][3], gaps[4];
+    pairs.shapes_a = ground;
+    pairs.shapes_b = cube;
+    pairs.pos_b = abut_single(position);
+    double distance = NAN;
+    double points[4][3];
+    double gaps[4];
     int32_t count = 0;
     abut_distances_state results = abut_default_distances();
-    results.distance = abut_single(&distance), results.manifold_count = abut_single(&count);
-    results.manifold_points = abut_single(points), results.manifold_gap = abut_single(gaps);
+    results.distance = abut_single(&distance);
+    results.manifold_count = abut_single(&count);
+    results.manifold_points = abut_single(points);
+    results.manifold_gap = abut_single(gaps);
     cr_assert(abut_distance(NULL, &pairs, &results, NULL, NULL) == ABUT_OK && count == 4);
     ASSERT_NEAR(distance, -0.01, 1e-15);
     for (int k = 0; k < 4; k++) {
@@ -32,10 +41,12 @@ Test(exact, a_cube_rests_on_a_plane) {
     pairs.max_points = 0;
     cr_assert(abut_distance(NULL, &pairs, &results, NULL, &error) == ABUT_ERROR_ARGUMENT);
     ASSERT_SAYS(error, "pairs.max_points is 0");
-    pairs.max_points = 4, pairs.manifold_angle = NAN;
+    pairs.max_points = 4;
+    pairs.manifold_angle = NAN;
     cr_assert(abut_distance(NULL, &pairs, &results, NULL, &error) == ABUT_ERROR_ARGUMENT);
     ASSERT_SAYS(error, "pairs.manifold_angle");
     cr_assert(!abut_box(NULL, &error) && !abut_plane(NULL, NULL, &error));
     ASSERT_SAYS(error, "Plane: normal");
-    abut_shapes_destroy(ground), abut_shapes_destroy(cube);
+    abut_shapes_destroy(ground);
+    abut_shapes_destroy(cube);
 }

@@ -12,16 +12,20 @@ static void multiply(batch *b, int field, double factor) {
 
 static void swap(batch *b, int first, int second) {
     double *kept = b->fields[first];
-    b->fields[first] = b->fields[second], b->fields[second] = kept;
+    b->fields[first] = b->fields[second];
+    b->fields[second] = kept;
 }
 
 Test(properties, swapping_the_bodies) {
     shape_set set = named_set("plain");
     FOR_EACH_BACKEND (how) {
-        batch b = random_batch(&set, FREE_POSES, PAIRS, 1), swapped = copy_of(&b);
-        swap(&swapped, INDEX_A, INDEX_B), swap(&swapped, POS_A, POS_B),
-            swap(&swapped, ROT_A, ROT_B);
-        solve(&b, how), solve(&swapped, how);
+        batch b = random_batch(&set, FREE_POSES, PAIRS, 1);
+        batch swapped = copy_of(&b);
+        swap(&swapped, INDEX_A, INDEX_B);
+        swap(&swapped, POS_A, POS_B);
+        swap(&swapped, ROT_A, ROT_B);
+        solve(&b, how);
+        solve(&swapped, how);
         for (int value = 0; value < 8; value++) {
             swap(&swapped, D_ALPHA + value, D_ALPHA_A + value);
         }
@@ -31,10 +35,12 @@ Test(properties, swapping_the_bodies) {
             multiply(&swapped, base + NORMAL, -1);
             drop_field(&swapped, base + MULTIPLIERS);
         }
-        swap(&swapped, DD_ALPHA, DD_ALPHA_A), swap(&swapped, D_ALPHA_SIZE_A, D_ALPHA_SIZE_B);
+        swap(&swapped, DD_ALPHA, DD_ALPHA_A);
+        swap(&swapped, D_ALPHA_SIZE_A, D_ALPHA_SIZE_B);
         drop_field(&swapped, DD_ALPHA_AB);
         EXPECT_RIGHT(compare_batches(&swapped, &b, how.precision, EVERY_FIELD), how);
-        free_batch(&b), free_batch(&swapped);
+        free_batch(&b);
+        free_batch(&swapped);
     }
     free_set(&set);
 }
@@ -43,31 +49,39 @@ Test(properties, swapping_the_bodies) {
 static void turn_field(batch *b, int field, const double *turn, const double *shift) {
     int64_t columns = field_width(b, field) / 3;
     for (int64_t k = 0; k < b->count * columns; k++) {
-        double *at = edit(b, field, k / columns) + k % columns,
-               v[3] = {at[0], at[columns], at[2 * columns]};
+        double *at = edit(b, field, k / columns) + k % columns;
+        double v[3] = {at[0], at[columns], at[2 * columns]};
         rotate(turn, 1, v, v);
-        at[0] = v[0] + shift[0], at[columns] = v[1] + shift[1], at[2 * columns] = v[2] + shift[2];
+        at[0] = v[0] + shift[0];
+        at[columns] = v[1] + shift[1];
+        at[2 * columns] = v[2] + shift[2];
     }
 }
 
 Test(properties, moving_both_rigidly) {
-    const double turn[4] = {0.5, -0.1, 0.7, 0.5}, shift[3] = {1, -2, 0.5}, none[3] = {0};
+    const double turn[4] = {0.5, -0.1, 0.7, 0.5};
+    const double shift[3] = {1, -2, 0.5};
+    const double none[3] = {0};
     shape_set set = named_set("plain");
     FOR_EACH_BACKEND (how) {
-        batch b = random_batch(&set, FREE_POSES, PAIRS, 2), there = copy_of(&b);
-        turn_field(&there, POS_A, turn, shift), turn_field(&there, POS_B, turn, shift);
+        batch b = random_batch(&set, FREE_POSES, PAIRS, 2);
+        batch there = copy_of(&b);
+        turn_field(&there, POS_A, turn, shift);
+        turn_field(&there, POS_B, turn, shift);
         for (int64_t pair = 0; pair < PAIRS; pair++) {
             compose(turn, row(&b, ROT_A, pair), edit(&there, ROT_A, pair));
             compose(turn, row(&b, ROT_B, pair), edit(&there, ROT_B, pair));
         }
-        solve(&b, how), solve(&there, how);
+        solve(&b, how);
+        solve(&there, how);
         for (int value = POINT; value <= WITNESS_B; value++) {
             turn_field(&b, value, turn, value == NORMAL ? none : shift);
-            turn_field(&b, D_ALPHA + value - ALPHA, turn, none),
-                turn_field(&b, D_ALPHA_A + value - ALPHA, turn, none);
+            turn_field(&b, D_ALPHA + value - ALPHA, turn, none);
+            turn_field(&b, D_ALPHA_A + value - ALPHA, turn, none);
         }
         EXPECT_RIGHT(compare_batches(&there, &b, how.precision, EVERY_FIELD), how);
-        free_batch(&b), free_batch(&there);
+        free_batch(&b);
+        free_batch(&there);
     }
     free_set(&set);
 }
@@ -75,9 +89,11 @@ Test(properties, moving_both_rigidly) {
 static shape_set in_other_units(const shape_set *set, double unit, double offsets[8]) {
     shape_spec specs[8];
     for (int k = 0; k < 8; k++) {
-        specs[k] = set->specs[k], specs[k].outer = 0;
+        specs[k] = set->specs[k];
+        specs[k].outer = 0;
         for (int face = 0; face < specs[k].n_faces; face++) {
-            offsets[face] = unit * set->specs[k].b[face], specs[k].b = offsets;
+            offsets[face] = unit * set->specs[k].b[face];
+            specs[k].b = offsets;
         }
         for (int part = 0; part < 4 && specs[k].type != SMOOTH_POLYTOPE; part++) {
             specs[k].size[part] *= unit;
@@ -90,28 +106,34 @@ static shape_set in_other_units(const shape_set *set, double unit, double offset
 Test(properties, changing_units) {
     shape_set set = named_set("plain");
     for (int way = 0; way < 4; way++) {
-        double unit = way % 2 ? 1e6 : 1e-6, offsets[8];
+        double unit = way % 2 ? 1e6 : 1e-6;
+        double offsets[8];
         shape_set other = in_other_units(&set, unit, offsets);
         FOR_EACH_BACKEND (how) {
             how.outputs = VALUES | JACOBIANS;
-            batch b = random_batch(&set, FREE_POSES, PAIRS, 3), scaled = copy_of(&b);
+            batch b = random_batch(&set, FREE_POSES, PAIRS, 3);
+            batch scaled = copy_of(&b);
             scaled.set = way < 2 ? &other : &set;
             if (way >= 2) {
                 give_sizes(&scaled);
-                multiply(&scaled, SIZE_A, unit), multiply(&scaled, SIZE_B, unit);
+                multiply(&scaled, SIZE_A, unit);
+                multiply(&scaled, SIZE_B, unit);
             }
-            multiply(&scaled, POS_A, unit), multiply(&scaled, POS_B, unit);
-            solve(&b, how), solve(&scaled, how);
+            multiply(&scaled, POS_A, unit);
+            multiply(&scaled, POS_B, unit);
+            solve(&b, how);
+            solve(&scaled, how);
             for (int value = ALPHA; value <= SEPARATION; value++) {
-                double back = value == ALPHA || value == NORMAL ? 1 : 1 / unit,
-                       *jacobian = scaled.fields[D_ALPHA + value - ALPHA];
+                double back = value == ALPHA || value == NORMAL ? 1 : 1 / unit;
+                double *jacobian = scaled.fields[D_ALPHA + value - ALPHA];
                 multiply(&scaled, value, back);
                 for (int64_t k = 0; k < 6 * b.count * field_width(&b, value); k++) {
                     jacobian[k] *= k % 6 < 3 ? back : back * unit;
                 }
             }
             EXPECT_RIGHT(compare_batches(&scaled, &b, how.precision, EVERY_FIELD), how);
-            free_batch(&b), free_batch(&scaled);
+            free_batch(&b);
+            free_batch(&scaled);
         }
         free_set(&other);
     }
@@ -124,12 +146,16 @@ Test(properties, scaling_r_scales_alpha_alone) {
     FOR_EACH_BACKEND (how) {
         for (int k = 0; k < COUNT(factors); k++) {
             how.outputs = BIT(ALPHA) | BIT(NORMAL) | BIT(WITNESS_A) | BIT(POINT) | BIT(STATUS);
-            batch b = random_batch(&set, RANDOM_POSES, PAIRS, 4), scaled = copy_of(&b);
+            batch b = random_batch(&set, RANDOM_POSES, PAIRS, 4);
+            batch scaled = copy_of(&b);
             multiply(&scaled, POS_B, factors[k]);
-            solve(&b, how), solve(&scaled, how);
-            multiply(&scaled, ALPHA, 1 / factors[k]), multiply(&scaled, POINT, 1 / factors[k]);
+            solve(&b, how);
+            solve(&scaled, how);
+            multiply(&scaled, ALPHA, 1 / factors[k]);
+            multiply(&scaled, POINT, 1 / factors[k]);
             EXPECT_RIGHT(compare_batches(&scaled, &b, how.precision, EVERY_FIELD), how);
-            free_batch(&b), free_batch(&scaled);
+            free_batch(&b);
+            free_batch(&scaled);
         }
     }
     free_set(&set);
@@ -145,10 +171,13 @@ static double mean_evaluations(const batch *b) {
 
 Test(warm, starts_agree_with_cold_ones_and_save_work) {
     shape_set set = named_set("paper");
-    batch start = sweep_batch(&set, PAIRS, 0), cold = sweep_batch(&set, PAIRS, 1e-4);
+    batch start = sweep_batch(&set, PAIRS, 0);
+    batch cold = sweep_batch(&set, PAIRS, 1e-4);
     FOR_EACH_BACKEND (how) {
-        batch before = copy_of(&start), warm = copy_of(&cold);
-        solve(&before, how), solve(&cold, how);
+        batch before = copy_of(&start);
+        batch warm = copy_of(&cold);
+        solve(&before, how);
+        solve(&cold, how);
         carry_warm_state(&before, &warm);
         run in_place = how;
         in_place.warm_in_place = true;
@@ -159,9 +188,12 @@ Test(warm, starts_agree_with_cold_ones_and_save_work) {
         solve(&warm, how);
         cr_expect(mean_evaluations(&warm) == 1, "unmoved pairs took %g evaluations",
                   mean_evaluations(&warm));
-        free_batch(&before), free_batch(&warm);
+        free_batch(&before);
+        free_batch(&warm);
     }
-    free_batch(&start), free_batch(&cold), free_set(&set);
+    free_batch(&start);
+    free_batch(&cold);
+    free_set(&set);
 }
 
 static double garble(uint64_t *seed, double value, int kind) {
@@ -182,8 +214,10 @@ Test(warm, stale_and_garbled_states_cost_only_time) {
             how.outputs = VALUES;
             batch warm = copy_of(&cold);
             for (int64_t pair = 0; pair < warm.count; pair++) {
-                int kind = (int)(pair % 5), width = abut_warm_size();
-                double *state = edit(&warm, WARM_IN, pair), stretch = log_uniform(&seed, 0.02, 50);
+                int kind = (int)(pair % 5);
+                int width = abut_warm_size();
+                double *state = edit(&warm, WARM_IN, pair);
+                double stretch = log_uniform(&seed, 0.02, 50);
                 for (int part = 0; part < width; part++) {
                     double own = row(&cold, WARM_OUT, pair)[part];
                     state[part] =
@@ -198,6 +232,7 @@ Test(warm, stale_and_garbled_states_cost_only_time) {
             EXPECT_RIGHT(compare_batches(&warm, &cold, how.precision, ALPHA_ONLY), how);
             free_batch(&warm);
         }
-        free_batch(&cold), free_set(&sets[k]);
+        free_batch(&cold);
+        free_set(&sets[k]);
     }
 }

@@ -23,21 +23,31 @@ Test(scenes, each_hosts_types_and_sizes) {
         {{5, 5, 1}, {0.3F}, {0.1F, 0.2F, 0.3F}, {0.1F, 0.3F}, {0.1F, 0.2F}, {0.1F, 0.1F, 0.3F}}};
     for (abut_host host = ABUT_HOST_GENESIS; host <= ABUT_HOST_MUJOCO; host++) {
         abut_scene_info info = abut_default_scene_info();
-        info.n_geoms = 6, info.precision = ABUT_FLOAT32, info.host = host;
-        info.type = abut_rows(types[host], 1), info.data = abut_rows(sizes[host], 7);
+        info.n_geoms = 6;
+        info.precision = ABUT_FLOAT32;
+        info.host = host;
+        info.type = abut_rows(types[host], 1);
+        info.data = abut_rows(sizes[host], 7);
         abut_scene_options options = abut_default_scene_options();
         options.signs = host;
         abut_scene *scene = abut_scene_create(NULL, &info, &options, NULL);
-        float positions[6][3] = {{0}}, depths[16], normals[16][3];
+        float positions[6][3] = {{0}};
+        float depths[16];
+        float normals[16][3];
         for (int geom = 1; geom < 6; geom++) {
-            positions[geom][0] = (float)geom, positions[geom][2] = 0.29F;
+            positions[geom][0] = (float)geom;
+            positions[geom][2] = 0.29F;
         }
         abut_geoms_state geoms = abut_default_geoms();
-        geoms.n_geoms = 6, geoms.precision = ABUT_FLOAT32, geoms.pos = abut_rows(positions, 3);
+        geoms.n_geoms = 6;
+        geoms.precision = ABUT_FLOAT32;
+        geoms.pos = abut_rows(positions, 3);
         int32_t count = 0;
         abut_collisions_state found = abut_default_collisions();
-        found.max_contacts = 16, found.n_contacts = abut_single(&count);
-        found.penetration = abut_rows(depths, 1), found.normal = abut_rows(normals, 3);
+        found.max_contacts = 16;
+        found.n_contacts = abut_single(&count);
+        found.penetration = abut_rows(depths, 1);
+        found.normal = abut_rows(normals, 3);
         cr_assert(abut_scene_collide(scene, &geoms, &found, NULL, NULL) == ABUT_OK && count == 11);
         for (int k = 0; k < count; k++) {
             ASSERT_NEAR((double)depths[k], host == ABUT_HOST_MUJOCO ? -0.01 : 0.01, 1e-6);
@@ -58,20 +68,25 @@ Test(scenes, each_hosts_types_and_sizes) {
 
 Test(scenes, bounds_go_into_a_tree) {
     enum { BODIES = 2000 };
-    static double positions[BODIES][3], lower[BODIES][3], upper[BODIES][3];
+    static double positions[BODIES][3];
+    static double lower[BODIES][3];
+    static double upper[BODIES][3];
     for (int k = 0; k < BODIES; k++) {
         positions[k][0] = k;
     }
     abut_shapes *rod = abut_capsule(0.25, 1, NULL);
     abut_geoms_state geoms = abut_default_geoms();
     abut_bounds_state bounds = abut_default_bounds();
-    geoms.n_geoms = BODIES, geoms.pos = abut_rows(positions, 3);
-    bounds.aabb_min = abut_rows(lower, 3), bounds.aabb_max = abut_rows(upper, 3);
+    geoms.n_geoms = BODIES;
+    geoms.pos = abut_rows(positions, 3);
+    bounds.aabb_min = abut_rows(lower, 3);
+    bounds.aabb_max = abut_rows(upper, 3);
     cr_assert(abut_bounds(NULL, rod, &geoms, &bounds, NULL, NULL) == ABUT_OK);
     ASSERT_NEAR(upper[5][2] - lower[5][0], 1.25 - 4.75, 1e-12);
 
     abut_tree *tree = abut_tree_create(NULL); /* boxes in a row would unbalance a plain one */
-    int32_t ids[BODIES], found[2];
+    int32_t ids[BODIES];
+    int32_t found[2];
     for (int k = 0; k < BODIES; k++) {
         cr_assert(abut_tree_insert(tree, lower[k], upper[k], &ids[k], NULL) == ABUT_OK);
     }
@@ -83,5 +98,6 @@ Test(scenes, bounds_go_into_a_tree) {
     cr_assert(abut_tree_query(tree, lower[0], upper[BODIES - 1], NULL, 0, &count, NULL) ==
                   ABUT_OK &&
               count == BODIES - 1);
-    abut_tree_destroy(tree), abut_shapes_destroy(rod);
+    abut_tree_destroy(tree);
+    abut_shapes_destroy(rod);
 }

@@ -7,15 +7,18 @@ static void compare_with_twins(const shape_spec *specs, int count, pose_kind kin
                                strictness strict) {
     shape_spec twins[8];
     for (int k = 0; k < count; k++) {
-        twins[k] = specs[k], twins[k].own = false;
+        twins[k] = specs[k];
+        twins[k].own = false;
     }
-    shape_set own = set_of(specs, count), built_in = set_of(twins, count);
+    shape_set own = set_of(specs, count);
+    shape_set built_in = set_of(twins, count);
     batch expected = random_batch(&built_in, kind, 450, 1);
     round_poses(&expected);
     solve(&expected, (run){.outputs = BITS(ALPHA, DD_ALPHA_AB)});
     FOR_EACH_BACKEND (how) {
         batch b = copy_of(&expected);
-        b.set = &own, how.outputs = BITS(ALPHA, DD_ALPHA_AB);
+        b.set = &own;
+        how.outputs = BITS(ALPHA, DD_ALPHA_AB);
         for (int warm = 0; warm < 2; warm++) {
             solve(&b, how);
             EXPECT_RIGHT(compare_batches(&b, &expected, how.precision, strict), how);
@@ -23,7 +26,9 @@ static void compare_with_twins(const shape_spec *specs, int count, pose_kind kin
         }
         free_batch(&b);
     }
-    free_batch(&expected), free_set(&own), free_set(&built_in);
+    free_batch(&expected);
+    free_set(&own);
+    free_set(&built_in);
 }
 
 Test(user_shapes, match_their_built_in_twins) {
@@ -47,10 +52,13 @@ Test(user_shapes, are_proved_about_their_own_centre_with_the_same_bits_in_any_or
         for (int64_t pair = 0; pair < b.count && how.precision == ABUT_FLOAT64; pair++) {
             EXPECT_RIGHT(certify_pair(&b, pair), how);
         }
-        batch expected = shuffled(&b, 1, NULL), again = copy_of(&expected);
+        batch expected = shuffled(&b, 1, NULL);
+        batch again = copy_of(&expected);
         solve(&again, how);
         EXPECT_RIGHT(compare_bits(&again, &expected), how);
-        free_batch(&b), free_batch(&expected), free_batch(&again);
+        free_batch(&b);
+        free_batch(&expected);
+        free_batch(&again);
     }
     free_set(&set);
 }
@@ -70,7 +78,10 @@ static void steep(const double *y, const double *p, double *phi, double *gradien
 
 static abut_shapes *make_steep(const double parameters[7], abut_error *error) {
     abut_user_shape_info info = abut_default_user_shape_info();
-    info.function = steep, info.parameters = parameters, info.n_parameters = 7, info.scale = 2;
+    info.function = steep;
+    info.parameters = parameters;
+    info.n_parameters = 7;
+    info.scale = 2;
     return abut_user_shape(&info, error);
 }
 
@@ -85,8 +96,10 @@ Test(user_shapes, phi_may_be_steep_and_in_any_units) {
         float alpha = 0;
         abut_pairs_state pairs = abut_default_pairs();
         abut_contacts_state contacts = abut_default_contacts();
-        pairs.precision = ABUT_FLOAT32, pairs.shapes_a = pairs.shapes_b = shape;
-        pairs.pos_b = abut_single(position), contacts.alpha = abut_single(&alpha);
+        pairs.precision = ABUT_FLOAT32;
+        pairs.shapes_a = pairs.shapes_b = shape;
+        pairs.pos_b = abut_single(position);
+        contacts.alpha = abut_single(&alpha);
         cr_assert(abut_contact(NULL, &pairs, &contacts, NULL, NULL) == ABUT_OK);
         ASSERT_NEAR(alpha, pow(3, 1.0 / 16) / 4, 1e-6);
         abut_shapes_destroy(shape);

@@ -54,7 +54,8 @@ static inline abut_pairs_state abut_default_pairs(void) {
     abut_pairs_state pairs = ABUT_ZEROED;
     pairs.struct_size = sizeof pairs;
     pairs.n_pairs = pairs.n_envs = 1;
-    pairs.max_points = 4, pairs.manifold_angle = 0.02;
+    pairs.max_points = 4;
+    pairs.manifold_angle = 0.02;
     return pairs;
 }
 

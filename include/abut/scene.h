@@ -83,7 +83,9 @@ typedef struct abut_scene_options {
 static inline abut_scene_options abut_default_scene_options(void) {
     abut_scene_options options = ABUT_ZEROED;
     options.struct_size = sizeof options;
-    options.manifold_angle = 0.2, options.max_points = 4, options.least_friction = 0.01;
+    options.manifold_angle = 0.2;
+    options.max_points = 4;
+    options.least_friction = 0.01;
     return options;
 }
 

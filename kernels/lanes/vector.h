@@ -38,7 +38,8 @@ INLINE real exp_base2(real x) {
     const scalar shift = (scalar)(3LL << (MANTISSA_BITS - 1)) + EXPONENT_BIAS;
     x = maximum(splat(-EXPONENT_BIAS), x);
     real rounded = x + shift; /* the low bits now hold k + bias */
-    real f = x - (rounded - shift), f2 = f * f;
+    real f = x - (rounded - shift);
+    real f2 = f * f;
 #if ABUT_BITS == 32
     real power = LINE(f, 1, 0.6931471805599453) +
                  f2 * (LINE(f, 0.2402234903802036, 0.05550381013796457) +
@@ -59,11 +60,14 @@ INLINE real exp_base2(real x) {
 /* log2 x = k + log2 m, with m within a factor sqrt 2 of 1, and log m = 2 atanh((m - 1)/(m + 1)). */
 INLINE real log_base2(real x) {
     const real whole = splat((scalar)(1LL << MANTISSA_BITS));
-    const real_bits one = (real_bits)splat(1), lowest = (real_bits)splat((scalar)0.70710678118);
+    const real_bits one = (real_bits)splat(1);
+    const real_bits lowest = (real_bits)splat((scalar)0.70710678118);
     real_bits biased = ((real_bits)x + (one - lowest)) >> MANTISSA_BITS;
     real m = (real)((real_bits)x + one - (biased << MANTISSA_BITS));
     real k = (real)(biased | (real_bits)whole) - (whole + (scalar)EXPONENT_BIAS);
-    real s = (m - (scalar)1) / (m + (scalar)1), z = s * s, z2 = z * z;
+    real s = (m - (scalar)1) / (m + (scalar)1);
+    real z = s * s;
+    real z2 = z * z;
 #if ABUT_BITS == 32
     real series = LINE(z, 2.8853904219618327, 0.9615889466940781) + z2 * 0.5957596069003719F;
 #else

@@ -56,11 +56,15 @@ OUTLINED void find_bounds(const scene_job *job, const slots *geoms) {
             LANE(margin, lane) = (scalar)job->geom_records[geoms->outer[lane]].reach;
         }
     }
-    vector center = add(place.origin, place.offset), sizes = magnitudes(center);
+    vector center = add(place.origin, place.offset);
+    vector sizes = magnitudes(center);
     mask posed = place.good_pose & is_finite(sizes.x + sizes.y + sizes.z);
     mask good = posed & place.good_shape;
 
-    real below[3], above[3], middle[3], radius = size.outer;
+    real below[3];
+    real above[3];
+    real middle[3];
+    real radius = size.outer;
     find_reaches(&shape, &place.frame, good, below, above);
     if (is_implicit(&shape)) {
         radius = length_of(make_vector(maximum(below[0], above[0]), maximum(below[1], above[1]),
@@ -73,14 +77,14 @@ OUTLINED void find_bounds(const scene_job *job, const slots *geoms) {
     margin += where(all_if(shape.family == FAMILY_PLANE), REAL(LARGEST) * REAL(LARGEST));
     set_vector(middle, center);
     UNROLLED for (int k = 0; k < 3; k++) {
-        below[k] = middle[k] - (below[k] + size.margin + margin),
+        below[k] = middle[k] - (below[k] + size.margin + margin);
         above[k] = middle[k] + (above[k] + size.margin + margin);
     }
     radius += margin;
-    write_bound(&job->lower, geoms, 3, below, good),
-        write_bound(&job->upper, geoms, 3, above, good);
-    write_bound(&job->center, geoms, 3, middle, good),
-        write_bound(&job->radius, geoms, 1, &radius, good);
+    write_bound(&job->lower, geoms, 3, below, good);
+    write_bound(&job->upper, geoms, 3, above, good);
+    write_bound(&job->center, geoms, 3, middle, good);
+    write_bound(&job->radius, geoms, 1, &radius, good);
     real status = REAL(0);
     if (any_lane(negate(good))) { /* an absent geom is no failure */
         const field *index = &job->geoms.index;
@@ -92,8 +96,8 @@ OUTLINED void find_bounds(const scene_job *job, const slots *geoms) {
     }
     write_integers(&job->geom_status, geoms, status);
     if (is_round(shape.family)) {
-        real core[4],
-            half = shape.family == FAMILY_PLANE ? REAL(1) : shape.parameters[CAPSULE_HALF_LENGTH];
+        real core[4];
+        real half = shape.family == FAMILY_PLANE ? REAL(1) : shape.parameters[CAPSULE_HALF_LENGTH];
         set_vector(core,
                    scale(half, make_vector(place.frame.x.z, place.frame.y.z, place.frame.z.z)));
         core[3] = size.margin;
@@ -119,7 +123,8 @@ INLINE mask boxes_meet(const real *a, const real *b) {
 
 /* Whether both the other's box and its sphere reach the plane. */
 INLINE mask reaches_plane(const bounds *plane, const bounds *other, real margin) {
-    vector n = vector_at(plane->of + BOUND_AXIS), point = vector_at(plane->of + BOUND_CENTER);
+    vector n = vector_at(plane->of + BOUND_AXIS);
+    vector point = vector_at(plane->of + BOUND_CENTER);
     real lowest[3];
     UNROLLED for (int k = 0; k < 3; k++) {
         lowest[k] = choose(less(plane->of[BOUND_AXIS + k], REAL(0)), other->of[BOUND_UPPER + k],

@@ -42,8 +42,8 @@ static void pack_geoms(const scene_range *range, packer *p) {
             slots lanes = one_slot(first, geom);
             UNROLLED for (int lane = 0; lane < LANES; lane++) {
                 lanes.inner[lane] += lane;
-                prefetch(&job->geoms.position, first + LANES + lane, geom, sizeof(scalar)),
-                    prefetch(&job->geoms.rotation, first + LANES + lane, geom, sizeof(scalar));
+                prefetch(&job->geoms.position, first + LANES + lane, geom, sizeof(scalar));
+                prefetch(&job->geoms.rotation, first + LANES + lane, geom, sizeof(scalar));
             }
             if (alike && count == LANES) {
                 lanes.consecutive = true;

@@ -4,8 +4,8 @@
 
 extern "C" __global__ void __launch_bounds__(SUPPORT_BLOCK, BY_PRECISION(4, 2))
     abut_kernel(const __grid_constant__ scene_job job) {
-    long long thread = (long long)blockIdx.x * blockDim.x + threadIdx.x,
-              env = thread % job.env_count;
+    long long thread = (long long)blockIdx.x * blockDim.x + threadIdx.x;
+    long long env = thread % job.env_count;
     if (thread / job.env_count >= job.item_count || !takes_part(&job, job.phase, env)) {
         return;
     }

@@ -88,7 +88,8 @@ INLINE void put_three(scalar *row, const field *f, int item, scalar sign, const 
 
 INLINE void put_contact(const scene_job *job, const contact_rows *rows, long long env, int item,
                         candidate_header *c, int point) {
-    const scalar *reals = reals_after(c), sign = job->mujoco_signs ? 1 : -1;
+    const scalar *reals = reals_after(c);
+    const scalar sign = job->mujoco_signs ? 1 : -1;
     const int wholes[5] = {c->a, c->b, job->geom_records[c->a].link, job->geom_records[c->b].link,
                            c->place};
     UNROLLED for (int k = 0; k < 5; k++) {
@@ -109,7 +110,8 @@ INLINE void put_contact(const scene_job *job, const contact_rows *rows, long lon
 /* A field with no components holds indices. */
 INLINE void pad_field(const field *f, long long env, int first, int end, int components) {
 #ifndef __CUDACC__
-    long long each = components ? components : 1, bytes = components ? sizeof(scalar) : sizeof(int);
+    long long each = components ? components : 1;
+    long long bytes = components ? sizeof(scalar) : sizeof(int);
     if (f->data && f->outer_stride == each && (each == 1 || f->component_stride == 1)) {
         char *from = (char *)f->data + (env * f->inner_stride + first * f->outer_stride) * bytes;
         __builtin_memset(from, components ? 0 : -1, (end - first) * each * bytes);
@@ -128,7 +130,8 @@ OUTLINED void pad_contacts(const scene_job *job, long long env, int first) {
     int end = job->most_contacts;
     ROLLED for (int k = 0; k < 5; k++) { pad_field(whole_field(job, k), env, first, end, 0); }
     pad_field(&job->penetration, env, first, end, 1);
-    pad_field(&job->position, env, first, end, 3), pad_field(&job->normal, env, first, end, 3);
+    pad_field(&job->position, env, first, end, 3);
+    pad_field(&job->normal, env, first, end, 3);
     ROLLED for (int k = 0; k < FRICTIONS; k++) {
         pad_field(&job->contact_frictions[k], env, first, end, 1);
     }
@@ -137,8 +140,10 @@ OUTLINED void pad_contacts(const scene_job *job, long long env, int first) {
 
 INLINE void finish_contacts(const scene_job *job, long long env, int count, int needed, int pairs,
                             int status) {
-    put_whole(&job->contact_count, env, 0, count), put_whole(&job->contacts_needed, env, 0, needed);
-    put_whole(&job->pairs_needed, env, 0, pairs), put_whole(&job->status, env, 0, status);
+    put_whole(&job->contact_count, env, 0, count);
+    put_whole(&job->contacts_needed, env, 0, needed);
+    put_whole(&job->pairs_needed, env, 0, pairs);
+    put_whole(&job->status, env, 0, status);
     if (job->pad) {
         pad_contacts(job, env, count);
     }
@@ -148,13 +153,14 @@ INLINE void finish_contacts(const scene_job *job, long long env, int count, int 
 INLINE int count_within(const scene_job *job, long long env, scalar limit, scalar *below,
                         scalar *above) {
     int count = 0;
-    *below = (scalar)-LARGEST, *above = (scalar)LARGEST;
+    *below = (scalar)-LARGEST;
+    *above = (scalar)LARGEST;
     ROLLED for (int slot = 0; slot < job->environments[env].kept; slot++) {
         candidate_header *c = candidate_at(job, env, slot);
         ROLLED for (int point = 0; point < c->state; point++) {
             scalar gap = gap_of(c, point);
             count += gap <= limit;
-            *below = gap <= limit ? greater_of(gap, *below) : *below,
+            *below = gap <= limit ? greater_of(gap, *below) : *below;
             *above = gap > limit && gap < *above ? gap : *above;
         }
     }
@@ -164,9 +170,12 @@ INLINE int count_within(const scene_job *job, long long env, scalar limit, scala
 /* The greatest gap that is kept, by bisection among the gaps. `ties` is how many of that very gap
  * fit. */
 OUTLINED scalar deepest_cut(const scene_job *job, long long env, int *ties) {
-    scalar low, high, below, above;
-    count_within(job, env, (scalar)-LARGEST, &below, &low),
-        count_within(job, env, (scalar)LARGEST, &high, &above);
+    scalar low;
+    scalar high;
+    scalar below;
+    scalar above;
+    count_within(job, env, (scalar)-LARGEST, &below, &low);
+    count_within(job, env, (scalar)LARGEST, &high, &above);
     *ties = job->most_contacts;
     ROLLED while (low < high) {
         scalar middle = low / 2 + high / 2;
@@ -175,7 +184,8 @@ OUTLINED scalar deepest_cut(const scene_job *job, long long env, int *ties) {
         if (count >= job->most_contacts) {
             high = below;
         } else {
-            low = above, *ties = job->most_contacts - count;
+            low = above;
+            *ties = job->most_contacts - count;
         }
     }
     return low;
@@ -183,13 +193,17 @@ OUTLINED scalar deepest_cut(const scene_job *job, long long env, int *ties) {
 
 OUTLINED void emit_contacts(const scene_job *job, long long env) {
     environment_record *e = &job->environments[env];
-    int needed = 0, status = e->found > e->kept ? STATUS_PAIRS_FULL : 0, count = 0, ties = 0;
+    int needed = 0;
+    int status = e->found > e->kept ? STATUS_PAIRS_FULL : 0;
+    int count = 0;
+    int ties = 0;
     const int *failures = &ELEMENT(int, job->geom_status, env, 0); /* which lie in a row */
     UNROLLED for (int geom = 0; geom < job->geom_count; geom++) { status |= failures[geom]; }
     e->remembered = 0;
     ROLLED for (int slot = 0; slot < e->kept; slot++) {
         candidate_header *c = candidate_at(job, env, slot);
-        needed += c->state > 0 ? c->state : 0, status |= c->state < 0 ? STATUS_NOT_CONVERGED : 0;
+        needed += c->state > 0 ? c->state : 0;
+        status |= c->state < 0 ? STATUS_NOT_CONVERGED : 0;
         if (c->state >= 0 && c->kind != ROUND_KIND) {
             candidate_header *memory = memory_at(job, env, e->remembered++);
             *memory = *c;

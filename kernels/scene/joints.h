@@ -20,8 +20,9 @@ OUTLINED void gather_pair(const scene_job *job, long long env, int item) {
     const job_side *from = &job->geoms;
     bool matrices = job->rotation_format == ROTATION_MATRIX;
     ROLLED for (int side = 0; side < 2; side++) {
-        int geom = listed_geom(pair, side), row = shape_index(from, env, geom),
-            first = side * DENSE_SIDE;
+        int geom = listed_geom(pair, side);
+        int row = shape_index(from, env, geom);
+        int first = side * DENSE_SIDE;
         (&ELEMENT(int, job->dense_wholes, env,
                   pair->place))[side * job->dense_wholes.component_stride] =
             is_active_environment(job, env) ? row : -1;
@@ -73,13 +74,15 @@ OUTLINED bool joint_twist(const scene_job *job, const slots *pairs, const jointe
     if (job->link_jacobians.data) {
         slots links = same_environments(pairs, b->link);
         field column = job->link_jacobians;
-        column.data = (scalar *)column.data + dof * column.component_stride,
+        column.data = (scalar *)column.data + dof * column.component_stride;
         column.component_stride *= job->dof_count;
         read_reals(&column, &links, 6, result);
-        t.angular = vector_at(result), t.linear = vector_at(result + 3);
+        t.angular = vector_at(result);
+        t.linear = vector_at(result + 3);
     } else if (moves) {
         slots dofs = same_environments(pairs, dof);
-        t.angular = read_vector(&job->angular, &dofs), t.linear = read_vector(&job->linear, &dofs);
+        t.angular = read_vector(&job->angular, &dofs);
+        t.linear = read_vector(&job->linear, &dofs);
     }
     set_vector(result, apply_transposed(&b->rotation, t.angular));
     set_vector(result + 3,
@@ -95,7 +98,8 @@ INLINE real dot_six(const real *a, const real *b) {
  */
 INLINE void write_joint_row(const scene_job *job, const slots *pairs, const jointed_body *bodies,
                             const real *blocks, real (*later)[6], int j, bool moves, mask ok) {
-    real bent[2][6], bracketed[2][6];
+    real bent[2][6];
+    real bracketed[2][6];
     ROLLED for (int side = 0; side < 2 && moves; side++) {
         ROLLED for (int row = 0; row < 6; row++) {
             bent[side][row] = dot_six(blocks + 36LL * side + 6LL * row, later[side]);
@@ -105,15 +109,17 @@ INLINE void write_joint_row(const scene_job *job, const slots *pairs, const join
             }
         }
         /* g·[Sᵢ, Sⱼ] = ωᵢ·(ωⱼ × τ + vⱼ × f) + vᵢ·(ωⱼ × f) */
-        vector torque = vector_at(bodies[side].gradient),
-               force = vector_at(bodies[side].gradient + 3), turn = vector_at(later[side]);
+        vector torque = vector_at(bodies[side].gradient);
+        vector force = vector_at(bodies[side].gradient + 3);
+        vector turn = vector_at(later[side]);
         set_vector(bracketed[side],
                    add(cross(turn, torque), cross(vector_at(later[side] + 3), force)));
         set_vector(bracketed[side] + 3, cross(turn, force));
     }
     ROLLED for (int i = 0; i <= j; i++) {
-        real entry = REAL(0), earlier[6],
-             share = splat(job->dof_groups[i] == job->dof_groups[j] ? 0 : (scalar)0.5);
+        real entry = REAL(0);
+        real earlier[6];
+        real share = splat(job->dof_groups[i] == job->dof_groups[j] ? 0 : (scalar)0.5);
         ROLLED for (int side = 0; side < 2 && moves; side++) {
             if (joint_twist(job, pairs, &bodies[side], i, earlier)) {
                 entry += dot_six(earlier, bent[side]) + share * dot_six(earlier, bracketed[side]);
@@ -126,7 +132,8 @@ INLINE void write_joint_row(const scene_job *job, const slots *pairs, const join
 
 /* The lanes are environments, and their outer axis is one pair's place. */
 OUTLINED void write_measures(const scene_job *job, const slots *pairs, const pair_record *pair) {
-    real value, blocks[108];
+    real value;
+    real blocks[108];
     read_reals_from(&job->dense, pairs, DENSE_VALUE, 1, &value);
     mask ok = is_finite(value);
     write_bound(&job->value, pairs, 1, &value, ok);
@@ -141,9 +148,9 @@ OUTLINED void write_measures(const scene_job *job, const slots *pairs, const pai
     jointed_body bodies[2];
     ROLLED for (int side = 0; side < 2; side++) {
         const geom_record *record = &job->geom_records[listed_geom(pair, side)];
-        slots geoms = same_environments(pairs, listed_geom(pair, side)),
-              roots =
-                  same_environments(pairs, job->link_jacobians.data ? record->link : record->root);
+        slots geoms = same_environments(pairs, listed_geom(pair, side));
+        slots roots =
+            same_environments(pairs, job->link_jacobians.data ? record->link : record->root);
         mask good;
         bodies[side].link = record->link;
         bodies[side].rotation =

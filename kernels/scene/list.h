@@ -8,7 +8,9 @@
 INLINE void put_candidate(const scene_job *job, long long env, int slot, int a, int b, int place,
                           double margin) {
     candidate_header *c = candidate_at(job, env, slot);
-    c->a = a, c->b = b, c->place = place;
+    c->a = a;
+    c->b = b;
+    c->place = place;
     reals_after(c)[CANDIDATE_MARGIN] = (scalar)margin;
 }
 
@@ -20,12 +22,14 @@ INLINE void load_bounds(const scalar *from, long long row, int first, int end, b
  * is a row of environments, which is padded to whole vectors. */
 OUTLINED void test_listed_pairs(const scene_job *job, long long env, unsigned lanes) {
     const scalar *all = reals_of(&job->lower, env, 0);
-    const long long row = job->lower.component_stride, each = job->lower.outer_stride;
+    const long long row = job->lower.component_stride;
+    const long long each = job->lower.outer_stride;
     const pair_record *end = job->pairs + job->pair_count;
     int found[LANES] = {0};
     ROLLED for (const pair_record *pair = job->pairs; pair < end; pair++) {
         const int first = pair->a;
-        bounds a, b;
+        bounds a;
+        bounds b;
         unsigned hits = 0;
         load_bounds(all + first * each, row, 0, BOUND_CENTER, &a);
         ROLLED for (;; pair++) { /* most pairs miss, and follow one with the same first geom */

@@ -12,14 +12,15 @@
 OUTLINED void recall_states(const scene_job *job, long long env) {
     environment_record *e = &job->environments[env];
     int remembered =
-            job->reset.data && ELEMENT(unsigned char, job->reset, env, 0) ? 0 : e->remembered,
-        next = 0;
-    e->searched = 0, e->kept = e->found < job->most_pairs ? e->found : job->most_pairs;
+        job->reset.data && ELEMENT(unsigned char, job->reset, env, 0) ? 0 : e->remembered;
+    int next = 0;
+    e->searched = 0;
+    e->kept = e->found < job->most_pairs ? e->found : job->most_pairs;
     ROLLED for (int slot = 0; slot < e->kept; slot++) {
         candidate_header *c = candidate_at(job, env, slot);
-        const shape_header *a = header_of(&job->geoms, env, c->a),
-                           *b = header_of(&job->geoms, env, c->b);
-        c->state = CANDIDATE_CULL,
+        const shape_header *a = header_of(&job->geoms, env, c->a);
+        const shape_header *b = header_of(&job->geoms, env, c->b);
+        c->state = CANDIDATE_CULL;
         c->kind = (unsigned long long)a->group << 32 | (unsigned)b->group;
         if (is_round(a->family) && is_round(b->family)) {
             c->kind = ROUND_KIND;
@@ -48,12 +49,14 @@ typedef struct {
 } candidates;
 
 INLINE void open_candidates(const scene_job *job, const slots *which, candidates *c) {
-    c->margin = REAL(0), c->geoms[SIDE_A].consecutive = c->geoms[SIDE_B].consecutive = LANES == 1;
+    c->margin = REAL(0);
+    c->geoms[SIDE_A].consecutive = c->geoms[SIDE_B].consecutive = LANES == 1;
     UNROLLED for (int lane = 0; lane < LANES; lane++) {
         candidate_header *header = c->headers[lane] =
             candidate_at(job, which->inner[lane], which->outer[lane]);
         c->geoms[SIDE_A].inner[lane] = c->geoms[SIDE_B].inner[lane] = which->inner[lane];
-        c->geoms[SIDE_A].outer[lane] = header->a, c->geoms[SIDE_B].outer[lane] = header->b;
+        c->geoms[SIDE_A].outer[lane] = header->a;
+        c->geoms[SIDE_B].outer[lane] = header->b;
         LANE(c->margin, lane) = reals_after(header)[CANDIDATE_MARGIN];
     }
 }
@@ -93,7 +96,8 @@ OUTLINED void solve_round(const scene_job *job, const slots *which) {
     real count = collide_round(job, c.geoms, sine_of(job->manifold_angle), &normal, points);
     count = where(negate(greater(points[0][3], c.margin)),
                   count - one_if(greater(count, REAL(1)) & greater(points[1][3], c.margin)));
-    write_normal(&c, normal), write_four(&c, CANDIDATE_POINTS, points[0]);
+    write_normal(&c, normal);
+    write_four(&c, CANDIDATE_POINTS, points[0]);
     if (job->most_points > 1) {
         write_four(&c, CANDIDATE_POINTS + 4, points[1]);
     }
@@ -140,7 +144,8 @@ OUTLINED void solve_candidates(const scene_job *job, const slots *which, int pha
                             job->rotation_format, job->fitted_keep_sizes, &s);
     real state[WARM_VALUES];
     mask warm;
-    read_four(&c, CANDIDATE_STATE, state), read_four(&c, CANDIDATE_STATE + 4, state + 4);
+    read_four(&c, CANDIDATE_STATE, state);
+    read_four(&c, CANDIDATE_STATE + 4, state + 4);
     estimate last = unpack_estimate(state, &warm);
     if (phase == PHASE_CULL) {
         vector n = choose_vector(warm, last.normal, s.pair.direction);
@@ -158,7 +163,8 @@ OUTLINED void solve_candidates(const scene_job *job, const slots *which, int pha
     real count = REAL(0);
     if (any_lane(solved_lanes)) {
         pack_estimate(&s.found.at, state);
-        write_four(&c, CANDIDATE_STATE, state), write_four(&c, CANDIDATE_STATE + 4, state + 4);
+        write_four(&c, CANDIDATE_STATE, state);
+        write_four(&c, CANDIDATE_STATE + 4, state + 4);
         mask touching =
             solved_lanes & negate(greater(unit * (s.found.value - s.pair.margin), c.margin));
         if (any_lane(touching)) {

@@ -35,8 +35,9 @@ INLINE round_contact segments_contact(const round_body *a, const round_body *b, 
     vector r = subtract(b->center, a->center);
     real shrink = reciprocal(a->radius + b->radius + largest(magnitudes(a->axis)) +
                              largest(magnitudes(b->axis)));
-    vector first = scale(shrink, a->axis), second = scale(shrink, b->axis),
-           offset = scale(shrink, r);
+    vector first = scale(shrink, a->axis);
+    vector second = scale(shrink, b->axis);
+    vector offset = scale(shrink, r);
     real s = share_along(across_edge(second, first), offset);
     real t = share_along(second, add_scaled(opposite(offset), s, first));
     s = share_along(first, add_scaled(offset, t, second));
@@ -50,21 +51,23 @@ INLINE round_contact segments_contact(const round_body *a, const round_body *b, 
     across = choose_vector(
         greater(length_squared(across), REAL(1e12 * NOISE * NOISE) * length_squared(longer)),
         across, perpendicular(unit_vector(longer)));
-    mask inner_a = less(absolute(s), REAL(1)), inner_b = less(absolute(t), REAL(1));
+    mask inner_a = less(absolute(s), REAL(1));
+    mask inner_b = less(absolute(t), REAL(1));
     apart = across_edge(choose_vector(inner_a, first, scale(one_if(inner_b), second)), apart);
     round_contact c;
     c.normal = unit_vector(
         choose_vector(greater(length_squared(apart), REAL(16 * NOISE * NOISE)), apart, across));
 
-    vector flat_a = add_scaled(first, -dot(first, c.normal), c.normal),
-           flat_b = add_scaled(second, -dot(second, c.normal), c.normal);
-    real span_a = length_squared(flat_a), span_b = length_squared(flat_b),
-         skew = length_squared(cross(flat_a, flat_b));
-    real middle = dot(offset, flat_a) * reciprocal(span_a),
-         half = absolute(dot(flat_b, flat_a)) * reciprocal(span_a);
+    vector flat_a = add_scaled(first, -dot(first, c.normal), c.normal);
+    vector flat_b = add_scaled(second, -dot(second, c.normal), c.normal);
+    real span_a = length_squared(flat_a);
+    real span_b = length_squared(flat_b);
+    real skew = length_squared(cross(flat_a, flat_b));
+    real middle = dot(offset, flat_a) * reciprocal(span_a);
+    real half = absolute(dot(flat_b, flat_a)) * reciprocal(span_a);
     real ends[2] = {maximum(middle - half, REAL(-1)), minimum(middle + half, REAL(1))};
-    real width = REAL(0.5 * SEGMENTS_APART) * shrink * minimum(a->radius, b->radius),
-         level = REAL(1) - square(sine);
+    real width = REAL(0.5 * SEGMENTS_APART) * shrink * minimum(a->radius, b->radius);
+    real level = REAL(1) - square(sine);
     c.line = greater(span_a, level * length_squared(first)) &
              greater(span_b, level * length_squared(second)) &
              less(skew, minimum(square(sine) * span_a * span_b,
@@ -83,12 +86,14 @@ INLINE round_contact segments_contact(const round_body *a, const round_body *b, 
 /* Where one is a plane, the other's two ends and their feet. */
 INLINE void take_planes(const round_body *a, const round_body *b, round_contact *c) {
     mask plane = a->plane | b->plane;
-    vector r = subtract(b->center, a->center), axis = choose_vector(a->plane, b->axis, a->axis);
+    vector r = subtract(b->center, a->center);
+    vector axis = choose_vector(a->plane, b->axis, a->axis);
     c->normal =
         choose_vector(plane, choose_vector(a->plane, a->axis, opposite(b->axis)), c->normal);
     c->line = choose_mask(plane, greater(length_squared(axis), REAL(0)), c->line);
     UNROLLED for (int k = 0; k < 2; k++) {
-        vector end = k ? axis : opposite(axis), from_a = add(r, end);
+        vector end = k ? axis : opposite(axis);
+        vector from_a = add(r, end);
         vector foot_a = add_scaled(from_a, -dot(from_a, c->normal), c->normal);
         vector foot_b = add_scaled(end, dot(subtract(r, end), c->normal), c->normal);
         c->a[k] = choose_vector(plane, choose_vector(a->plane, foot_a, end), c->a[k]);
@@ -99,7 +104,8 @@ INLINE void take_planes(const round_body *a, const round_body *b, round_contact 
 /* Gives the normal, and each point's position and signed distance. Returns the count of points. */
 INLINE real collide_round(const scene_job *job, const slots *geoms, real sine, vector *normal,
                           real (*points)[4]) {
-    round_body a = load_round(job, &geoms[SIDE_A]), b = load_round(job, &geoms[SIDE_B]);
+    round_body a = load_round(job, &geoms[SIDE_A]);
+    round_body b = load_round(job, &geoms[SIDE_B]);
     round_contact c = segments_contact(&a, &b, sine);
     take_planes(&a, &b, &c);
     real gaps[2] = {dot(c.normal, subtract(c.b[0], c.a[0])),

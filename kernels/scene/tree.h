@@ -32,24 +32,36 @@ INLINE scalar magnitude_of(scalar x) { return x < 0 ? -x : x; }
 /* The middle and the spread of the geoms, each round without those far from the last. One that has
  * flown away then does not squeeze the rest into a cell. */
 OUTLINED void find_frame(const scene_job *job, long long env) {
-    scalar *frame = frame_of(job, env), middle[3] = {0, 0, 0}, spread = (scalar)(LARGEST / 1e9);
-    int stride = job->geom_count / 256 | 1, planes = 0;
+    scalar *frame = frame_of(job, env);
+    scalar middle[3] = {0, 0, 0};
+    scalar spread = (scalar)(LARGEST / 1e9);
+    int stride = job->geom_count / 256 | 1;
+    int planes = 0;
     ROLLED for (int round = 0; round < 8; round++) {
-        scalar sum[3] = {0, 0, 0}, count = (scalar)TINY, distances = 0;
+        scalar sum[3] = {0, 0, 0};
+        scalar count = (scalar)TINY;
+        scalar distances = 0;
         ROLLED for (int geom = 0; geom < job->geom_count; geom += stride) {
             const scalar *center = reals_of(&job->center, env, geom);
             scalar distance = magnitude_of(center[0] - middle[0]) +
                               magnitude_of(center[1] - middle[1]) +
                               magnitude_of(center[2] - middle[2]);
             if (distance <= 4 * spread) {
-                sum[0] += center[0], sum[1] += center[1], sum[2] += center[2],
-                    distances += distance, count += 1;
+                sum[0] += center[0];
+                sum[1] += center[1];
+                sum[2] += center[2];
+                distances += distance;
+                count += 1;
             }
         }
-        middle[0] = sum[0] / count, middle[1] = sum[1] / count, middle[2] = sum[2] / count,
+        middle[0] = sum[0] / count;
+        middle[1] = sum[1] / count;
+        middle[2] = sum[2] / count;
         spread = distances / count;
     }
-    frame[0] = middle[0], frame[1] = middle[1], frame[2] = middle[2],
+    frame[0] = middle[0];
+    frame[1] = middle[1];
+    frame[2] = middle[2];
     frame[3] = spread + (scalar)TINY;
     ROLLED for (int geom = 0; geom < job->geom_count; geom++) {
         planes += *reals_of(&job->radius, env, geom) > (scalar)LARGEST;
@@ -68,11 +80,12 @@ INLINE word spread_bits(word x) {
 INLINE void make_key(const scene_job *job, long long env, int geom) {
     word key = NO_KEY;
     if (geom<job->geom_count && * reals_of(&job->radius, env, geom)> 0) {
-        const scalar *frame = frame_of(job, env), *center = reals_of(&job->center, env, geom);
+        const scalar *frame = frame_of(job, env);
+        const scalar *center = reals_of(&job->center, env, geom);
         key = 0;
         UNROLLED for (int k = 0; k < 3; k++) {
-            scalar offset = center[k] - frame[k],
-                   squeezed = offset / (2 * frame[3] + magnitude_of(offset));
+            scalar offset = center[k] - frame[k];
+            scalar squeezed = offset / (2 * frame[3] + magnitude_of(offset));
             int cell = magnitude_of(squeezed) <= 1
                            ? (int)((squeezed + 1) * ((1 << (AXIS_BITS - 1)) - 1))
                            : 0;
@@ -90,13 +103,15 @@ INLINE void bitonic_step(const scene_job *job, long long env, int item) {
     int other = item ^ job->step;
     if (other > item && (keys[item] > keys[other]) == ((item & job->span) == 0)) {
         word first = keys[item];
-        keys[item] = keys[other], keys[other] = first;
+        keys[item] = keys[other];
+        keys[other] = first;
     }
 }
 
 /* The keys are already in order of their low bits. An even count of passes ends where it began. */
 INLINE void radix_sort(const scene_job *job, long long env) {
-    word *from = keys_of(job, env), *to = from + job->key_count;
+    word *from = keys_of(job, env);
+    word *to = from + job->key_count;
     for (int shift = INDEX_BITS; shift < 64; shift += 7) {
         int starts[129] = {0};
         for (int k = 0; k < job->geom_count; k++) {
@@ -109,7 +124,8 @@ INLINE void radix_sort(const scene_job *job, long long env) {
             to[starts[from[k] >> shift & 127]++] = from[k];
         }
         word *sorted = to;
-        to = from, from = sorted;
+        to = from;
+        from = sorted;
     }
 }
 
@@ -118,7 +134,8 @@ INLINE void bound_node(const scene_job *job, long long env, int level, int item)
     int first = level > 0 ? job->level_start[level - 1] + item * FAN_OUT : 0;
     word key = level == 0 && item < job->geom_count ? keys_of(job, env)[item] : NO_KEY;
     ROLLED for (int k = 0; k < 6; k++) {
-        scalar sign = k < 3 ? -1 : 1, most = (scalar)-LARGEST;
+        scalar sign = k < 3 ? -1 : 1;
+        scalar most = (scalar)-LARGEST;
         if (key < PLANE_KEY) {
             most = sign * reals_of(&job->lower, env, geom_of(key))[k];
         } else if (level > 0 && first < job->level_start[level]) {
@@ -146,7 +163,8 @@ typedef struct {
 
 /* Keeps the least `room` of them, in order. */
 OUTLINED void offer_partner(const scene_job *job, partners *p, int other) {
-    const geom_record *a = &job->geom_records[p->geom], *b = &job->geom_records[other];
+    const geom_record *a = &job->geom_records[p->geom];
+    const geom_record *b = &job->geom_records[other];
     const pair_record *listed = find_listed(job->pairs, job->pair_count, p->geom, other);
     if (!listed && (job->pairs_only || !passes_filters(a, b, job->excluded, job->excluded_count))) {
         return;
@@ -174,10 +192,12 @@ OUTLINED void offer_partner(const scene_job *job, partners *p, int other) {
 
 INLINE void search_tree(const scene_job *job, partners *p) {
     const word *keys = keys_of(job, p->env);
-    int runs[MOST_LEVELS * FAN_OUT], depth = 1; /* each is its level, and its number times 8 */
+    int runs[MOST_LEVELS * FAN_OUT];
+    int depth = 1; /* each is its level, and its number times 8 */
     runs[0] = job->level_count - 1;
     ROLLED while (depth > 0) {
-        int level = runs[--depth] & 7, first = (runs[depth] >> 3) * FAN_OUT;
+        int level = runs[--depth] & 7;
+        int first = (runs[depth] >> 3) * FAN_OUT;
         const scalar *nodes = node_at(job, p->env, job->level_start[level] + first);
         word hits = 0;
         ROLLED for (int child = 0; child < FAN_OUT; child += LANES) {
@@ -214,12 +234,16 @@ INLINE int rank_of(const word *keys, int count, word key) {
 /* Finds the partners with greater numbers than one leaf's geom. */
 OUTLINED void find_partners(const scene_job *job, long long env, int item, bool filling) {
     const word *keys = keys_of(job, env);
-    int *offsets = offsets_of(job, env), planes = job->environments[env].planes;
+    int *offsets = offsets_of(job, env);
+    int planes = job->environments[env].planes;
     partners p;
-    p.env = env, p.geom = geom_of(keys[item]), p.count = p.first = p.room = 0;
+    p.env = env;
+    p.geom = geom_of(keys[item]);
+    p.count = p.first = p.room = 0;
     if (filling) {
         int end = offsets[p.geom + 1] < job->most_pairs ? offsets[p.geom + 1] : job->most_pairs;
-        p.first = offsets[p.geom], p.room = end - p.first;
+        p.first = offsets[p.geom];
+        p.room = end - p.first;
     }
     if (keys[item] < NO_KEY && (!filling || p.room > 0)) {
         splat_bounds(job, env, p.geom, &p.own);

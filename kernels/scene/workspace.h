@@ -35,7 +35,8 @@ INLINE void copy_state(const scalar *__restrict__ from, scalar *__restrict__ to)
 INLINE slots one_slot(long long env, long long item) {
     slots same;
     UNROLLED for (int lane = 0; lane < LANES; lane++) {
-        same.inner[lane] = env, same.outer[lane] = item;
+        same.inner[lane] = env;
+        same.outer[lane] = item;
     }
     same.consecutive = LANES == 1;
     return same;

@@ -34,9 +34,12 @@ INLINE vector other_axis(const mask *chosen) {
 }
 
 INLINE patch box_patch(const body *shape, vector p, vector n) {
-    real point[3], normal[3], room[3];
+    real point[3];
+    real normal[3];
+    real room[3];
     mask active[3];
-    set_vector(point, p), set_vector(normal, n);
+    set_vector(point, p);
+    set_vector(normal, n);
     UNROLLED for (int k = 0; k < 3; k++) {
         real half = shape->parameters[k];
         room[k] = half - absolute(point[k]);
@@ -46,7 +49,8 @@ INLINE patch box_patch(const body *shape, vector p, vector n) {
         normal[k] = where(negate(active[k]), normal[k]);
     }
     patch at = corner_patch(vector_at(point), unit_vector(vector_at(normal)));
-    vector first = first_axis(active), other = other_axis(active);
+    vector first = first_axis(active);
+    vector other = other_axis(active);
     mask edge = active[0] | active[1] | active[2];
     at.tangent = choose_vector(edge, first, at.tangent);
     straighten(&at, 0, edge, dot(first, vector_at(room)));
@@ -62,15 +66,19 @@ INLINE facet box_facet(const body *shape, vector p, vector n, real sine) {
     n = make_vector(where(negate(level[0]), n.x), where(negate(level[1]), n.y),
                     where(negate(level[2]), n.z));
     facet f = point_facet(box_support(shape, n), n);
-    vector first = times(half, first_axis(level)), other = times(half, other_axis(level));
-    f.first = add(first, other), f.second = subtract(first, other);
+    vector first = times(half, first_axis(level));
+    vector other = times(half, other_axis(level));
+    f.first = add(first, other);
+    f.second = subtract(first, other);
     f.count = choose(greater(other.y + other.z, REAL(0)), REAL(4),
                      REAL(1) + one_if(level[0] | level[1] | level[2]));
     return f;
 }
 
 INLINE void box_growth(const body *shape, const real *size, vector p, vector n, real *result) {
-    (void)shape, (void)size, (void)p;
+    (void)shape;
+    (void)size;
+    (void)p;
     set_vector(result, magnitudes(n));
 }
 

@@ -8,7 +8,8 @@ enum { CAPSULE_RADIUS, CAPSULE_HALF_LENGTH };
 
 INLINE mask capsule_prepare(body *shape, const real *size, real beta) {
     (void)beta;
-    shape->parameters[CAPSULE_RADIUS] = size[0], shape->parameters[CAPSULE_HALF_LENGTH] = size[1];
+    shape->parameters[CAPSULE_RADIUS] = size[0];
+    shape->parameters[CAPSULE_HALF_LENGTH] = size[1];
     return all_lanes();
 }
 
@@ -23,7 +24,8 @@ INLINE vector capsule_support(const body *shape, vector n) {
 }
 
 INLINE patch capsule_patch(const body *shape, vector p, vector n) {
-    real half = shape->parameters[CAPSULE_HALF_LENGTH], room = half - absolute(p.z);
+    real half = shape->parameters[CAPSULE_HALF_LENGTH];
+    real room = half - absolute(p.z);
     mask side =
         is_active(with_sign_of(p.z, n.z), room, reciprocal(half)) & less(absolute(n.z), REAL(0.55));
     real height = choose(side, clamp(p.z, -half, half), with_sign_of(n.z, half));
@@ -43,8 +45,11 @@ INLINE facet capsule_facet(const body *shape, vector p, vector n, real sine) {
 }
 
 INLINE void capsule_growth(const body *shape, const real *size, vector p, vector n, real *result) {
-    (void)shape, (void)size, (void)p;
-    result[0] = REAL(1), result[1] = absolute(n.z);
+    (void)shape;
+    (void)size;
+    (void)p;
+    result[0] = REAL(1);
+    result[1] = absolute(n.z);
 }
 
 #endif

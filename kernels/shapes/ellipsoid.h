@@ -38,7 +38,8 @@ INLINE sample sphere_evaluate(const body *shape, vector p, real guess) {
 }
 
 INLINE void sphere_size_gradient(const body *shape, const surface_point *at, real *result) {
-    (void)shape, (void)at;
+    (void)shape;
+    (void)at;
     result[0] = REAL(-1);
 }
 

@@ -19,18 +19,23 @@ INLINE frustum frustum_of(const body *shape) {
 }
 
 INLINE mask frustum_prepare(body *shape, real bottom, real top, real below, real above) {
-    shape->parameters[FRUSTUM_BOTTOM] = bottom, shape->parameters[FRUSTUM_TOP] = top;
-    shape->parameters[FRUSTUM_BELOW] = below, shape->parameters[FRUSTUM_ABOVE] = above;
+    shape->parameters[FRUSTUM_BOTTOM] = bottom;
+    shape->parameters[FRUSTUM_TOP] = top;
+    shape->parameters[FRUSTUM_BELOW] = below;
+    shape->parameters[FRUSTUM_ABOVE] = above;
     return greater(bottom + top, REAL(0));
 }
 
 /* Lambert's continued fraction at half the angle, which is at most π/4. */
 INLINE real tangent_of(real angle) {
-    real half = REAL(0.5) * angle, squared = half * half, over = REAL(1);
+    real half = REAL(0.5) * angle;
+    real squared = half * half;
+    real over = REAL(1);
     real under = REAL(BY_PRECISION(11, 21));
     UNROLLED for (int odd = BY_PRECISION(9, 19); odd > 0; odd -= 2) {
         real next = splat((scalar)odd) * under - squared * over;
-        over = under, under = next;
+        over = under;
+        under = next;
     }
     over *= half;
     return REAL(2) * over * under * reciprocal((under - over) * (under + over));
@@ -43,8 +48,8 @@ INLINE mask cylinder_prepare(body *shape, const real *size, real beta) {
 
 /* A wide cone magnifies its angle's rounding, so the table's own tangent is used where it fits. */
 INLINE mask cone_prepare(body *shape, const real *size, real stored) {
-    real tangent = tangent_of(size[1]),
-         doubt = REAL(4 * ROUNDING) * size[1] * (REAL(1) + square(stored));
+    real tangent = tangent_of(size[1]);
+    real doubt = REAL(4 * ROUNDING) * size[1] * (REAL(1) + square(stored));
     tangent = choose(less(absolute(tangent - stored), doubt), stored, tangent);
     return frustum_prepare(shape, size[0] * tangent, REAL(0), REAL(0.25) * size[0],
                            REAL(0.75) * size[0]) &
@@ -85,17 +90,21 @@ INLINE vector azimuth(vector p, real least, vector otherwise) {
 
 INLINE patch frustum_patch(const body *shape, vector p, vector n) {
     frustum f = frustum_of(shape);
-    real height = f.below + f.above, flare = f.top - f.bottom;
+    real height = f.below + f.above;
+    real flare = f.top - f.bottom;
     real inverse_slant = reciprocal_root(square(height) + square(flare));
-    real side_out = height * inverse_slant, side_up = -flare * inverse_slant;
-    real across = square_root(n.x * n.x + n.y * n.y), distance = square_root(p.x * p.x + p.y * p.y);
+    real side_out = height * inverse_slant;
+    real side_up = -flare * inverse_slant;
+    real across = square_root(n.x * n.x + n.y * n.y);
+    real distance = square_root(p.x * p.x + p.y * p.y);
     vector out = azimuth(p, REAL(0.1 * NOISE), n);
 
     /* How far up the side p is, and how the side rises along n. */
     real share = ((p.z + f.below) * side_out - (distance - f.bottom) * side_up) * inverse_slant;
     real rise = n.z * side_out - across * side_up;
     real side_room = minimum(share, REAL(1) - share) * reciprocal(inverse_slant);
-    real cap_radius = choose(less(n.z, REAL(0)), f.bottom, f.top), cap_room = cap_radius - distance;
+    real cap_radius = choose(less(n.z, REAL(0)), f.bottom, f.top);
+    real cap_room = cap_radius - distance;
     mask cap = greater(cap_radius, REAL(0)) & less(across, REAL(0.5)) &
                is_active(choose(less(cap_room, REAL(-4 * NOISE)), dot(n, out), across), cap_room,
                          reciprocal(cap_radius));
@@ -127,7 +136,8 @@ INLINE patch frustum_patch(const body *shape, vector p, vector n) {
 /* A cap is the regular polygon in its rim that has a corner on the x axis. */
 INLINE facet frustum_facet(const body *shape, vector p, vector n, real sine) {
     frustum f = frustum_of(shape);
-    real height = f.below + f.above, flare = f.top - f.bottom;
+    real height = f.below + f.above;
+    real flare = f.top - f.bottom;
     real across = square_root(n.x * n.x + n.y * n.y);
     mask lower = less(n.z, REAL(0));
     real radius = choose(lower, f.bottom, f.top);
@@ -147,7 +157,8 @@ INLINE facet frustum_facet(const body *shape, vector p, vector n, real sine) {
     result.second.y = radius;
     result.count = choose(cap, REAL(DISC_CORNERS), REAL(1) + one_if(side));
     real inverse = where(side, reciprocal(maximum(across, REAL(LEVEL))));
-    result.roll[0] = f.top * inverse, result.roll[1] = f.bottom * inverse;
+    result.roll[0] = f.top * inverse;
+    result.roll[1] = f.bottom * inverse;
     return result;
 }
 
@@ -157,13 +168,15 @@ INLINE void truncated_cone_growth(const body *shape, const real *size, vector p,
     frustum f = frustum_of(shape);
     real across = square_root(n.x * n.x + n.y * n.y);
     real share = (p.z + f.below) * reciprocal(f.below + f.above);
-    result[0] = (REAL(1) - share) * across, result[1] = share * across;
+    result[0] = (REAL(1) - share) * across;
+    result[1] = share * across;
     result[2] = n.z * p.z * reciprocal(f.above);
 }
 
 INLINE void cylinder_growth(const body *shape, const real *size, vector p, vector n, real *result) {
     truncated_cone_growth(shape, size, p, n, result);
-    result[0] += result[1], result[1] = result[2];
+    result[0] += result[1];
+    result[1] = result[2];
 }
 
 INLINE void cone_growth(const body *shape, const real *size, vector p, vector n, real *result) {

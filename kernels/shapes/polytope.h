@@ -43,7 +43,8 @@ typedef struct {
 INLINE row_list list_of(const body *shape, bool faces) {
     row_list list;
     list.counts = faces ? shape->face_count : shape->vertex_count;
-    list.least = list.counts[0], list.shared = shape->shared;
+    list.least = list.counts[0];
+    list.shared = shape->shared;
     UNROLLED for (int lane = 0; lane < LANES; lane++) {
         list.first[lane] = shape->faces + FACE_VALUES * ((long long)shape->first_face[lane] +
                                                          (faces ? shape->vertex_count[lane] : 0));
@@ -119,7 +120,8 @@ STAGE vector most_level_edge(const body *shape, vector from, vector n, real *slo
     const row_list vertices = list_of(shape, false);
     ROLLED for (int index = 0; index < shape->most_vertices; index++) {
         vector edge = subtract(listed_row(&vertices, index).v, from);
-        real span = length_squared(edge), fall = square(dot(edge, n));
+        real span = length_squared(edge);
+        real fall = square(dot(edge, n));
         mask better = greater(span, REAL(64 * NOISE * NOISE)) & less(fall, best * span);
         result = choose_vector(better, edge, result);
         best = choose(better, fall * reciprocal(span), best);
@@ -137,21 +139,26 @@ typedef struct {
 STAGE polytope_face face_at(const body *shape, vector p, vector n) {
     vector probe = add_scaled(p, REAL(SLOPE_WEIGHT), n);
     polytope_face result = {{n, REAL(0)}, REAL(0), REAL(0)};
-    real best = REAL(-LARGEST), number = REAL(0), tilt = REAL(0);
+    real best = REAL(-LARGEST);
+    real number = REAL(0);
+    real tilt = REAL(0);
     const row_list faces = list_of(shape, true);
     ROLLED for (int index = 0; index < shape->order; index++) {
         table_row f = listed_row(&faces, index);
-        real height = dot(f.v, probe) - f.w, own_tilt = length_squared(subtract(f.v, n));
+        real height = dot(f.v, probe) - f.w;
+        real own_tilt = length_squared(subtract(f.v, n));
         /* Rounding hides the probe's preference between faces that are nearly level. */
         mask better = choose_mask(less(absolute(height - best), REAL(NOISE)), less(own_tilt, tilt),
                                   greater(height, best));
         result.plane.v = choose_vector(better, f.v, result.plane.v);
         result.plane.w = choose(better, f.w, result.plane.w);
         number = choose(better, splat((scalar)index), number);
-        tilt = choose(better, own_tilt, tilt), best = choose(better, height, best);
+        tilt = choose(better, own_tilt, tilt);
+        best = choose(better, height, best);
     }
     table_row loop = row_at(shape, number, true);
-    result.first_row = loop.v.x, result.count = loop.v.y;
+    result.first_row = loop.v.x;
+    result.count = loop.v.y;
     return result;
 }
 
@@ -164,21 +171,26 @@ typedef struct {
 /* The face's edge that p is on or nearest, or the more level of two. */
 INLINE polytope_edge edge_at(const body *shape, const polytope_face *f, vector p, vector n) {
     polytope_edge result = {p, n, REAL(1), REAL(1)};
-    real best = REAL(LARGEST), nearest = REAL(LARGEST), last = f->count - REAL(1);
+    real best = REAL(LARGEST);
+    real nearest = REAL(LARGEST);
+    real last = f->count - REAL(1);
     vector start = row_at(shape, f->first_row + last, false).v;
     ROLLED for (real k = REAL(0); any_lane(less(k, f->count)); k += REAL(1)) {
         vector end = row_at(shape, f->first_row + minimum(k, last), false).v;
         real length = length_of(subtract(end, start));
         vector direction = scale(reciprocal(length), subtract(end, start));
         vector offset = subtract(p, start);
-        real room = dot(cross(f->plane.v, direction), offset), along = dot(direction, offset);
+        real room = dot(cross(f->plane.v, direction), offset);
+        real along = dot(direction, offset);
         real apart = absolute(room) + maximum(maximum(-along, along - length), REAL(0));
         real score = apart + REAL(SLOPE_WEIGHT) * absolute(dot(direction, n));
         nearest = minimum(apart, nearest);
-        mask real_edge = greater(length, REAL(8 * NOISE)), better = real_edge & less(score, best);
+        mask real_edge = greater(length, REAL(8 * NOISE));
+        mask better = real_edge & less(score, best);
         result.start = choose_vector(better, start, result.start);
         result.direction = choose_vector(better, direction, result.direction);
-        result.length = choose(better, length, result.length), best = choose(better, score, best);
+        result.length = choose(better, length, result.length);
+        best = choose(better, score, best);
         /* A short edge's direction is in doubt, and so is its line far away. */
         room += REAL(NOISE) * absolute(along) * reciprocal(length);
         result.room = choose(real_edge, minimum(room, result.room), result.room);
@@ -199,7 +211,8 @@ STAGE patch polytope_patch(const body *shape, vector p, vector n) {
     mask beyond = less(e.room, REAL(-4 * NOISE));
     mask on_face = is_active(
         choose(beyond, dot(tilt, cross(e.direction, f.plane.v)), length_of(tilt)), e.room, REAL(1));
-    real along = dot(e.direction, subtract(p, e.start)), room = minimum(along, e.length - along);
+    real along = dot(e.direction, subtract(p, e.start));
+    real room = minimum(along, e.length - along);
     real rise = dot(e.direction, n);
     mask on_edge = is_active(with_sign_of(along - REAL(0.5) * e.length, rise), room,
                              REAL(0.5) * reciprocal(e.length)) &
@@ -208,11 +221,13 @@ STAGE patch polytope_patch(const body *shape, vector p, vector n) {
     mask on_vertex = negate(on_face | on_edge);
     if (any_lane(on_vertex)) {
         real slope;
-        vector vertex = farthest_vertex(shape, n), edge = most_level_edge(shape, vertex, n, &slope);
+        vector vertex = farthest_vertex(shape, n);
+        vector edge = most_level_edge(shape, vertex, n, &slope);
         mask level = on_vertex & less(slope, REAL(LEVEL));
         point = choose_vector(on_vertex, vertex, point);
         e.direction = choose_vector(level, unit_vector(edge), e.direction);
-        room = where(negate(level), room), on_edge |= level;
+        room = where(negate(level), room);
+        on_edge |= level;
     }
     point = choose_vector(on_face & negate(beyond),
                           add_scaled(p, f.plane.w - dot(f.plane.v, p), f.plane.v), point);
@@ -227,7 +242,8 @@ STAGE patch polytope_patch(const body *shape, vector p, vector n) {
 }
 
 STAGE facet polytope_facet(const body *shape, vector p, vector n, real sine) {
-    real outer = shape->parameters[POLYTOPE_OUTER], slope = REAL(1);
+    real outer = shape->parameters[POLYTOPE_OUTER];
+    real slope = REAL(1);
     polytope_face f = face_at(shape, scale(reciprocal(outer), p), n);
     mask level = less(length_of(subtract(n, f.plane.v)), sine);
     facet result = point_facet(scale(outer * f.plane.w, f.plane.v), f.plane.v);

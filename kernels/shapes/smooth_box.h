@@ -18,10 +18,13 @@ INLINE vector smooth_box_terms(real rate, vector y) {
 
 INLINE sample smooth_box_evaluate(const body *shape, vector p, real guess) {
     sample at = place_sample(shape, p, guess, largest(magnitudes(p)));
-    real beta = opaque(shape->sharpness), rate = beta * REAL(LOG2_E);
-    vector plus = smooth_box_terms(rate, at.y), minus = smooth_box_terms(rate, opposite(at.y));
+    real beta = opaque(shape->sharpness);
+    real rate = beta * REAL(LOG2_E);
+    vector plus = smooth_box_terms(rate, at.y);
+    vector minus = smooth_box_terms(rate, opposite(at.y));
     vector both = add(plus, minus);
-    real sum = both.x + both.y + both.z + REAL(TINY), share = reciprocal(sum);
+    real sum = both.x + both.y + both.z + REAL(TINY);
+    real share = reciprocal(sum);
     at.value = log_base2(sum) * reciprocal(rate);
     at.excess = beta;
     at.gradient = scale(share, subtract(plus, minus));

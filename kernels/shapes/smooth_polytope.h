@@ -50,7 +50,8 @@ INLINE sample smooth_polytope_evaluate(const body *shape, vector p, real guess) 
     ROLLED for (int index = 0; index < shape->order; index++) {
         smooth_face f = load_face(shape, index);
         real term = exp_base2(f.rate * (dot(f.normal, at.y) - REAL(1)));
-        vector slope = scale(f.rate, f.normal), weighted = scale(term, slope);
+        vector slope = scale(f.rate, f.normal);
+        vector weighted = scale(term, slope);
         sum += term;
         first = add(first, weighted);
         second = add_product(second, weighted, slope);
@@ -66,7 +67,8 @@ INLINE sample smooth_polytope_evaluate(const body *shape, vector p, real guess) 
 
 INLINE void smooth_polytope_size_gradient(const body *shape, const surface_point *at,
                                           real *result) {
-    (void)shape, (void)at;
+    (void)shape;
+    (void)at;
     result[0] = REAL(-1);
 }
 

@@ -24,7 +24,8 @@ INLINE mask supercylinder_prepare(body *shape, const real *size, real epsilon) {
 
 /* u^(n - 2) by squaring, and u^(n - 1). For n = 1 the first is only ever multiplied by zero. */
 INLINE void superquadric_powers(int n, vector u, vector *lower, vector *upper) {
-    vector power = all_three(REAL(1)), base = u;
+    vector power = all_three(REAL(1));
+    vector base = u;
     ROLLED for (int bits = n - 2; bits > 0; bits >>= 1) {
         if (bits & 1) {
             power = times(power, base);
@@ -52,7 +53,9 @@ INLINE sample superquadric_place(const body *shape, vector p, real guess, real b
 
 INLINE sample superellipsoid_evaluate(const body *shape, vector p, real guess) {
     sample at = superquadric_place(shape, p, guess, largest(magnitudes(p)));
-    vector squares = times(at.y, at.y), lower, upper;
+    vector squares = times(at.y, at.y);
+    vector lower;
+    vector upper;
     vector u = add(squares, all_three(shape->parameters[SUPERQUADRIC_EPSILON]));
     superquadric_powers(shape->order, u, &lower, &upper);
     real common = superquadric_root(shape, dot(upper, u), &at);
@@ -65,9 +68,12 @@ INLINE sample superellipsoid_evaluate(const body *shape, vector p, real guess) {
 INLINE sample supercylinder_evaluate(const body *shape, vector p, real guess) {
     real bound = maximum(square_root(p.x * p.x + p.y * p.y), absolute(p.z));
     sample at = superquadric_place(shape, p, guess, bound);
-    vector y = at.y, lower, upper;
+    vector y = at.y;
+    vector lower;
+    vector upper;
     real epsilon = shape->parameters[SUPERQUADRIC_EPSILON];
-    real radial = y.x * y.x + y.y * y.y + epsilon, axial = y.z * y.z + epsilon;
+    real radial = y.x * y.x + y.y * y.y + epsilon;
+    real axial = y.z * y.z + epsilon;
     superquadric_powers(shape->order, make_vector(radial, radial, axial), &lower, &upper);
     real common = superquadric_root(shape, upper.x * radial + upper.z * axial, &at);
     vector first = scale(common, upper);

@@ -27,8 +27,15 @@ INLINE void call_user(const user_record *user, const double *y, double *value, d
 /* Newton along the ray for the multiple of p that reaches the surface. It falls back on bisection
  * whenever it leaves the bracket or fails to halve its step. */
 INLINE user_sample user_solve(const user_record *user, const double *p, double reach) {
-    double ray[3], y[3], value = 0, gradient[3] = {0, 0, 0}, hessian[9] = {0}, slope = 0;
-    double low = 0, high = 1e300, last_change = 1e300;
+    double ray[3];
+    double y[3];
+    double value = 0;
+    double gradient[3] = {0, 0, 0};
+    double hessian[9] = {0};
+    double slope = 0;
+    double low = 0;
+    double high = 1e300;
+    double last_change = 1e300;
     UNROLLED for (int i = 0; i < 3; i++) {
         ray[i] = user->from_unit[i][0] * p[0] + user->from_unit[i][1] * p[1] +
                  user->from_unit[i][2] * p[2];
@@ -37,11 +44,13 @@ INLINE user_sample user_solve(const user_record *user, const double *p, double r
         UNROLLED for (int i = 0; i < 3; i++) { y[i] = user->center[i] + reach * ray[i]; }
         call_user(user, y, &value, gradient, hessian);
         slope = reach * (gradient[0] * ray[0] + gradient[1] * ray[1] + gradient[2] * ray[2]);
-        double change = fabs(value / slope), next = reach - reach * value / slope;
+        double change = fabs(value / slope);
+        double next = reach - reach * value / slope;
         if (slope > 0 && change < USER_TOLERANCE) {
             break;
         }
-        low = value < 0 ? reach : low, high = value < 0 ? high : reach;
+        low = value < 0 ? reach : low;
+        high = value < 0 ? high : reach;
         double fallback = high < 2 * low || low == 0 ? (low + high) / 2 : 1.5 * low;
         reach = next > low && next < high && change < 0.5 * last_change && change < 0.5 ? next
                                                                                         : fallback;
@@ -49,7 +58,8 @@ INLINE user_sample user_solve(const user_record *user, const double *p, double r
     }
     user_sample at = {reach, value / slope, {0, 0, 0}, {0}, slope};
     UNROLLED for (int k = 0; k < 9; k++) {
-        int i = k / 3, j = k % 3;
+        int i = k / 3;
+        int j = k % 3;
         const double *row = hessian + 3 * (long long)i;
         double bend = row[0] * user->from_unit[0][j] + row[1] * user->from_unit[1][j] +
                       row[2] * user->from_unit[2][j];
@@ -78,7 +88,8 @@ STAGE sample user_evaluate(const body *shape, vector p, real guess) {
         const double *record =
             shape->exact_faces + FACE_VALUES * (long long)shape->first_face[lane];
         user_sample at = user_solve((const user_record *)record, point, (double)LANE(first, lane));
-        parts[SCALE][lane] = (scalar)(1 / at.reach), parts[VALUE][lane] = (scalar)at.value;
+        parts[SCALE][lane] = (scalar)(1 / at.reach);
+        parts[VALUE][lane] = (scalar)at.value;
         parts[MAGNITUDE][lane] = (scalar)at.magnitude;
         UNROLLED for (int k = 0; k < 9; k++) {
             parts[GRADIENT + k % 3][lane] = (scalar)at.gradient[k % 3];
@@ -101,7 +112,8 @@ STAGE sample user_evaluate(const body *shape, vector p, real guess) {
 }
 
 INLINE void user_size_gradient(const body *shape, const surface_point *at, real *result) {
-    (void)shape, (void)at;
+    (void)shape;
+    (void)at;
     result[0] = REAL(-1);
 }
 

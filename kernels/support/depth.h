@@ -10,12 +10,14 @@
 #define DEEP_TOLERANCE BY_PRECISION(1e-2, 0)
 
 INLINE void copy_lane(vector *to, const vector *from, int lane) {
-    LANE(to->x, lane) = LANE(from->x, lane), LANE(to->y, lane) = LANE(from->y, lane);
+    LANE(to->x, lane) = LANE(from->x, lane);
+    LANE(to->y, lane) = LANE(from->y, lane);
     LANE(to->z, lane) = LANE(from->z, lane);
 }
 
 INLINE void copy_normal(vector *to, const hull *h, int slot, int lane) {
-    LANE(to->x, lane) = h->normal[0][slot], LANE(to->y, lane) = h->normal[1][slot];
+    LANE(to->x, lane) = h->normal[0][slot];
+    LANE(to->y, lane) = h->normal[1][slot];
     LANE(to->z, lane) = h->normal[2][slot];
 }
 
@@ -49,14 +51,16 @@ INLINE void find_foot(const hull *hulls, const corner *all, vector foot, real li
         point_pair points;
         real miss = points_nearest(corners, foot, &points);
         mask nearer = wanted & less(miss, least);
-        *result = choose_points(nearer, points, *result), least = choose(nearer, miss, least);
+        *result = choose_points(nearer, points, *result);
+        least = choose(nearer, miss, least);
         wanted &= greater(least, REAL(NOISE * NOISE));
     }
 }
 
 /* A quarter of the smaller body's least width, or more. Up to there the depth must be the least. */
 INLINE real shallow_limit(const solids *pair) {
-    const extent *a = &pair->size[SIDE_A], *b = &pair->size[SIDE_B];
+    const extent *a = &pair->size[SIDE_A];
+    const extent *b = &pair->size[SIDE_B];
     return REAL(0.25) * choose(less(a->outer, b->outer), a->width, b->width) - pair->margin;
 }
 
@@ -65,7 +69,9 @@ INLINE real shallow_limit(const solids *pair) {
 OUTLINED real find_depth(const solids *pair, const simplex *s, hull *hulls, finding *found,
                          mask *pointed) {
     const vector r = pair->offset;
-    real tight = REAL(2) * distance_tolerance(pair), shallow = shallow_limit(pair), depth = REAL(0);
+    real tight = REAL(2) * distance_tolerance(pair);
+    real shallow = shallow_limit(pair);
+    real depth = REAL(0);
     word edges[HULL_CORNERS] = {0};
     corner corners[HULL_CORNERS];
     UNROLLED for (int k = 0; k < 4; k++) { corners[k] = s->corners[k]; }
@@ -76,14 +82,16 @@ OUTLINED real find_depth(const solids *pair, const simplex *s, hull *hulls, find
         begin_hull(&hulls[lane]);
     }
     mask going = s->holds;
-    vector n = found->at.normal, best = n;
+    vector n = found->at.normal;
+    vector best = n;
     real upper = -found->bound;
     *pointed = no_lanes();
     ROLLED for (int apex = 4;; apex++) {
         FOR_EACH_BIT(lane, lane_bits(going)) {
             const hull *h = &hulls[lane];
             int slot = nearest_face(h);
-            copy_normal(&n, h, slot, (int)lane), LANE(depth, lane) = h->depth[slot];
+            copy_normal(&n, h, slot, (int)lane);
+            LANE(depth, lane) = h->depth[slot];
         }
         going &= less(depth, REAL(NO_FACE));
         corner next = support_corner(pair, n, going);
@@ -94,7 +102,8 @@ OUTLINED real find_depth(const solids *pair, const simplex *s, hull *hulls, find
         mask met = less(height - depth, tolerance);
         /* The points come from the last face, so its normal is preferred. */
         mask better = going & less(height, upper + where(met, tolerance));
-        best = choose_vector(better, n, best), upper = choose(better, height, upper);
+        best = choose_vector(better, n, best);
+        upper = choose(better, height, upper);
         found->evaluations += one_if(going);
         *pointed |= better & met;
         going &= negate(met);

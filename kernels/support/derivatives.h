@@ -76,8 +76,8 @@ OUTLINED void write_touch_columns(const contact_job *job, const searched *s, int
     twist gradient = {zero_vector(), zero_vector()};
     held_jacobians held;
     ROLLED for (int column = 0; column < 6; column++) {
-        twist unit = unit_motion(place, column),
-              own = {unit.angular, add(unit.linear, cross(unit.angular, place->offset))};
+        twist unit = unit_motion(place, column);
+        twist own = {unit.angular, add(unit.linear, cross(unit.angular, place->offset))};
         motion m = relative_motion(&s->contact, side, own);
         touch_rates r;
         push_touch(&s->contact, &m, &r);

@@ -41,15 +41,22 @@ INLINE vector gather_points(const scalar *const *from) {
 }
 
 INLINE void store_point(scalar *to, vector v, int lane) {
-    to[0] = LANE(v.x, lane), to[1] = LANE(v.y, lane), to[2] = LANE(v.z, lane), to[3] = 0;
+    to[0] = LANE(v.x, lane);
+    to[1] = LANE(v.y, lane);
+    to[2] = LANE(v.z, lane);
+    to[3] = 0;
 }
 
 /* A needle's normal is only as good as its shortest edge, so that is used as it stands. */
 INLINE vector face_normal(const vector *at) {
-    vector first = subtract(at[1], at[0]), second = subtract(at[2], at[1]),
-           third = subtract(at[0], at[2]);
-    real one = length_squared(first), two = length_squared(second), three = length_squared(third);
-    mask by_first = less(one, minimum(two, three)), by_second = less(two, three);
+    vector first = subtract(at[1], at[0]);
+    vector second = subtract(at[2], at[1]);
+    vector third = subtract(at[0], at[2]);
+    real one = length_squared(first);
+    real two = length_squared(second);
+    real three = length_squared(third);
+    mask by_first = less(one, minimum(two, three));
+    mask by_second = less(two, three);
     vector shortest = choose_vector(by_first, first, choose_vector(by_second, second, third));
     return unit_vector(steady_cross(choose_vector(by_first, second, first), shortest));
 }
@@ -77,8 +84,10 @@ STAGE void set_planes(hull *h, const unsigned char *fresh, int count) {
             n);
         real depth = choose(greater(length_squared(n), REAL(0.5)), dot(n, at[0]), REAL(NO_FACE));
         UNROLLED for (int lane = 0; lane < LANES; lane++) {
-            h->normal[0][slot[lane]] = LANE(n.x, lane), h->normal[1][slot[lane]] = LANE(n.y, lane);
-            h->normal[2][slot[lane]] = LANE(n.z, lane), h->depth[slot[lane]] = LANE(depth, lane);
+            h->normal[0][slot[lane]] = LANE(n.x, lane);
+            h->normal[1][slot[lane]] = LANE(n.y, lane);
+            h->normal[2][slot[lane]] = LANE(n.z, lane);
+            h->depth[slot[lane]] = LANE(depth, lane);
         }
     }
 }
@@ -89,10 +98,12 @@ INLINE void begin_hull(hull *h) {
     UNROLLED for (int k = 0; k < 3; k++) {
         h->corner[HULL_CORNERS][k] =
             (h->corner[0][k] + h->corner[1][k] + h->corner[2][k] + h->corner[3][k]) / 4;
-        h->face[k][0] = (unsigned char)((k + 1) % 3),
-        h->face[k][1] = h->face[3][k] = (unsigned char)k, h->face[k][2] = 3;
+        h->face[k][0] = (unsigned char)((k + 1) % 3);
+        h->face[k][1] = h->face[3][k] = (unsigned char)k;
+        h->face[k][2] = 3;
     }
-    h->used = 4, h->open = 0;
+    h->used = 4;
+    h->open = 0;
     set_planes(h, fresh, 4);
 }
 
@@ -112,19 +123,23 @@ INLINE word faces_below(const hull *h, int first, vector point, real clearance) 
  * false if there is no room, which takes an outline that rounding has torn. `edges` is all zeros
  * before and after; meanwhile bit j of row i is the edge from corner i to corner j. */
 STAGE bool expand_hull(hull *h, int apex, word *edges) {
-    unsigned char fresh[HULL_FACES], outline[3 * HULL_FACES][2];
-    int seen = 0, count = 0;
+    unsigned char fresh[HULL_FACES];
+    unsigned char outline[3 * HULL_FACES][2];
+    int seen = 0;
+    int count = 0;
     ROLLED for (int first = 0; first < h->open; first += 64) {
         FOR_EACH_BIT(bit, faces_below(h, first, splat_point(h->corner[apex]), REAL(0.5 * NOISE))) {
             const unsigned char *face = h->face[fresh[seen++] = (unsigned char)(first + (int)bit)];
-            edges[face[0]] |= 1ULL << face[1], edges[face[1]] |= 1ULL << face[2],
-                edges[face[2]] |= 1ULL << face[0];
+            edges[face[0]] |= 1ULL << face[1];
+            edges[face[1]] |= 1ULL << face[2];
+            edges[face[2]] |= 1ULL << face[0];
         }
     }
     ROLLED for (int k = 0; k < seen; k++) {
         const unsigned char *face = h->face[fresh[k]];
         UNROLLED for (int c = 0; c < 3; c++) {
-            outline[count][0] = face[c], outline[count][1] = face[(c + 1) % 3];
+            outline[count][0] = face[c];
+            outline[count][1] = face[(c + 1) % 3];
             count += !(edges[face[(c + 1) % 3]] >> face[c] & 1);
         }
     }
@@ -140,7 +155,9 @@ STAGE bool expand_hull(hull *h, int apex, word *edges) {
     ROLLED for (int k = 0; k < count; k++) {
         fresh[k] = (unsigned char)(k < seen ? fresh[k] : h->used + k - seen);
         unsigned char *face = h->face[fresh[k]];
-        face[0] = outline[k][0], face[1] = outline[k][1], face[2] = (unsigned char)apex;
+        face[0] = outline[k][0];
+        face[1] = outline[k][1];
+        face[2] = (unsigned char)apex;
     }
     h->used += count > seen ? count - seen : 0;
     set_planes(h, fresh, count);

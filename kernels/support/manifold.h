@@ -63,9 +63,11 @@ INLINE real roll_at(const outline *o, flat_vector at) {
 INLINE void trace_outline(const body *shape, const facet *f, vector point, const vector *axes,
                           vector n, outline *o) {
     vector center = subtract(f->center, point);
-    flat_vector middle = flatten(axes, center), first = flatten(axes, f->first),
-                second = flatten(axes, f->second);
-    mask segment = equal(f->count, REAL(2)), listed = greater(f->first_row, REAL(0));
+    flat_vector middle = flatten(axes, center);
+    flat_vector first = flatten(axes, f->first);
+    flat_vector second = flatten(axes, f->second);
+    mask segment = equal(f->count, REAL(2));
+    mask listed = greater(f->first_row, REAL(0));
     flat_vector spread = flat_scale(reciprocal(flat_dot(first, first) + REAL(TINY)), first);
     o->slope = choose_flat(segment, flat_scale(dot(n, f->first), spread),
                            flat_scale(-reciprocal(dot(n, f->normal)), flatten(axes, f->normal)));
@@ -76,7 +78,8 @@ INLINE void trace_outline(const body *shape, const facet *f, vector point, const
     o->count = minimum(f->count, REAL(MOST_CORNERS));
 
     /* The corners turn by 180°, 90° or 45°. A listed face is anticlockwise about its own normal. */
-    mask disc = greater(f->count, REAL(5)), reversed = less(dot(n, f->normal), REAL(0));
+    mask disc = greater(f->count, REAL(5));
+    mask reversed = less(dot(n, f->normal), REAL(0));
     real cosine = choose(disc, REAL(0.7071067811865476), -one_if(segment));
     real sine =
         with_sign_of(flat_cross(first, second), choose(disc, cosine, one_if(negate(segment))));
@@ -112,22 +115,27 @@ typedef struct {
  * its two ends alone, and only another segment. */
 INLINE int clip_edges(const manifold *m, int side, mask wanted, real noise, candidate *list,
                       int count) {
-    const outline *own = &m->of[side], *other = &m->of[1 - side];
+    const outline *own = &m->of[side];
+    const outline *other = &m->of[1 - side];
     mask by_segment = equal(other->count, REAL(2));
     wanted &= negate(by_segment) | equal(own->count, REAL(2));
     ROLLED for (int i = 0; i < own->most && any_lane(wanted); i++) {
-        flat_vector from = own->corners[i], edge = flat_between(from, own->corners[i + 1]);
-        real enter = REAL(0), leave = REAL(1), clipper = REAL(-1);
+        flat_vector from = own->corners[i];
+        flat_vector edge = flat_between(from, own->corners[i + 1]);
+        real enter = REAL(0);
+        real leave = REAL(1);
+        real clipper = REAL(-1);
         ROLLED for (int j = 0; j < other->most; j++) {
             flat_vector along = flat_between(other->corners[j], other->corners[j + 1]);
             flat_vector inward = choose_flat(by_segment, along, flat_left(along));
-            real inside = flat_dot(inward, flat_between(other->corners[j], from)),
-                 rate = flat_dot(inward, edge);
+            real inside = flat_dot(inward, flat_between(other->corners[j], from));
+            real rate = flat_dot(inward, edge);
             real slack = noise * (absolute(along.x) + absolute(along.y));
             real crossing = -inside * reciprocal(rate);
-            mask out = less(inside, -slack), end_out = less(inside + rate, -slack);
+            mask out = less(inside, -slack);
+            mask end_out = less(inside + rate, -slack);
             mask later = out & greater(crossing, enter);
-            enter = choose(later, crossing, enter),
+            enter = choose(later, crossing, enter);
             clipper = choose(later, splat((scalar)j), clipper);
             leave = choose(
                 end_out, choose(out, REAL(-1), minimum(leave, maximum(crossing, REAL(0)))), leave);
@@ -159,7 +167,8 @@ INLINE flat_vector edge_of(const outline *o, real which) {
  * a's edge. */
 INLINE flat_matrix sliding_share(const manifold *m, const candidate *c) {
     real half = REAL(0.5) * c->source;
-    mask of_b = no_lanes(), crossing = greater(c->clipper, REAL(-1));
+    mask of_b = no_lanes();
+    mask crossing = greater(c->clipper, REAL(-1));
     ROLLED for (int k = 0; k < m->of[SIDE_B].most; k++) {
         of_b |= equal(c->source, splat((scalar)(2 * k + 1)));
     }
@@ -172,8 +181,10 @@ INLINE flat_matrix sliding_share(const manifold *m, const candidate *c) {
             where(greater(square(sine), REAL(LEVEL * LEVEL) * flat_dot(a, a) * flat_dot(b, b)),
                   reciprocal(sine)),
             a);
-        share.xx = choose(crossing, a.x * b.y, share.xx), share.xy = where(crossing, -a.x * b.x);
-        share.yx = where(crossing, a.y * b.y), share.yy = choose(crossing, -a.y * b.x, share.yy);
+        share.xx = choose(crossing, a.x * b.y, share.xx);
+        share.xy = where(crossing, -a.x * b.x);
+        share.yx = where(crossing, a.y * b.y);
+        share.yy = choose(crossing, -a.y * b.x, share.yy);
     }
     return share;
 }
@@ -200,13 +211,15 @@ INLINE void select_points(manifold *m, candidate *list, int count, int most, rea
     first.at = choose_flat(main, origin, first.at);
     candidate last = first;
     real distinct = square(REAL(4) * noise);
-    m->count = REAL(1), m->dimension = REAL(0);
+    m->count = REAL(1);
+    m->dimension = REAL(0);
     ROLLED for (int chosen = 0;; chosen++) {
         manifold_point *point = &m->points[chosen];
         if (chosen < most) {
             mask repeated = negate(less(splat((scalar)chosen), m->count));
             take_if(repeated, &first, REAL(0), &last);
-            point->at = last.at, point->main = main & (repeated | all_if(chosen == 0));
+            point->at = last.at;
+            point->main = main & (repeated | all_if(chosen == 0));
             flat_matrix still = {REAL(0), REAL(0), REAL(0), REAL(0)};
             point->share = sliding ? sliding_share(m, &last) : still;
         }
@@ -256,10 +269,13 @@ OUTLINED void find_manifold(const solids *pair, const estimate *at, real sine, r
     facet a = facet_of(&pair->shape[SIDE_A], at->points.a, n, sine);
     facet b = facet_of(&pair->shape[SIDE_B], at->points.b, normal_b, sine);
     mask wide = negate(equal(a.count, REAL(1)) | equal(b.count, REAL(1)) | less(spare, REAL(0)));
-    a.count = where(wide, a.count), b.count = where(wide, b.count);
-    a.first_row = where(wide, a.first_row), b.first_row = where(wide, b.first_row);
+    a.count = where(wide, a.count);
+    b.count = where(wide, b.count);
+    a.first_row = where(wide, a.first_row);
+    b.first_row = where(wide, b.first_row);
     vector *axes = m->axes;
-    axes[0] = perpendicular(n), axes[1] = cross(n, axes[0]);
+    axes[0] = perpendicular(n);
+    axes[1] = cross(n, axes[0]);
     vector axes_b[2] = {apply(&pair->to_b, axes[0]), apply(&pair->to_b, axes[1])};
     trace_outline(&pair->shape[SIDE_A], &a, at->points.a, axes, n, &m->of[SIDE_A]);
     trace_outline(&pair->shape[SIDE_B], &b, at->points.b, axes_b, opposite(normal_b),

@@ -24,8 +24,15 @@ typedef struct {
 /* Makes `found` the first corner, and keeps those of the others that the nearest part needs. If r
  * is already `on` the simplex, to within rounding, it keeps them all. */
 INLINE void add_corner(simplex *s, const corner *found, vector r, mask on, mask going) {
-    vector offset = subtract(r, found->w), edges[3], moments[3], normals[3];
-    mask used[3] = {all_lanes(), s->edge, s->face}, ahead[3], pulls[3], pulled[3], near[3];
+    vector offset = subtract(r, found->w);
+    vector edges[3];
+    vector moments[3];
+    vector normals[3];
+    mask used[3] = {all_lanes(), s->edge, s->face};
+    mask ahead[3];
+    mask pulls[3];
+    mask pulled[3];
+    mask near[3];
     real misses[3];
     UNROLLED for (int k = 0; k < 3; k++) {
         edges[k] = subtract(s->corners[k].w, found->w);
@@ -44,9 +51,12 @@ INLINE void add_corner(simplex *s, const corner *found, vector r, mask on, mask 
         pulls[k] = used[k] & used[next] & greater(dot(moments[k], normals[k]), REAL(0));
         pulled[k] = used[k] & used[next] & less(dot(moments[next], normals[k]), REAL(0));
     }
-    mask keep[3], within = s->face;
+    mask keep[3];
+    mask within = s->face;
     real least = minimum(minimum(misses[0], misses[1]), misses[2]);
-    mask taken = no_lanes(), faces[3], best_edges[3];
+    mask taken = no_lanes();
+    mask faces[3];
+    mask best_edges[3];
     UNROLLED for (int k = 0; k < 3; k++) {
         real height = dot(normals[k], offset);
         mask outside = negate(s->face) | less(choose(s->clockwise, height, -height), REAL(0));
@@ -63,13 +73,14 @@ INLINE void add_corner(simplex *s, const corner *found, vector r, mask on, mask 
         keep[k] = (faces[k] | faces[(k + 2) % 3] | best_edges[k] | nearest | on) & used[k];
         taken |= nearest;
     }
-    mask holds = going & s->face & (within | on), moving = going & negate(holds);
+    mask holds = going & s->face & (within | on);
+    mask moving = going & negate(holds);
     s->holds |= holds;
     s->corners[3] = choose_corner(holds, found, &s->corners[3]);
 
     corner second = choose_corner(keep[2], &s->corners[2], found);
-    mask edge = keep[0] | keep[1] | keep[2],
-         face = (keep[0] & keep[1]) | (keep[2] & (keep[0] | keep[1]));
+    mask edge = keep[0] | keep[1] | keep[2];
+    mask face = (keep[0] & keep[1]) | (keep[2] & (keep[0] | keep[1]));
     corner third = choose_corner(keep[2], &s->corners[2], &s->corners[1]);
     third = choose_corner(face, &third, found);
     second = choose_corner(keep[1], &s->corners[1], &second);
@@ -77,7 +88,8 @@ INLINE void add_corner(simplex *s, const corner *found, vector r, mask on, mask 
     s->corners[0] = choose_corner(moving, found, &s->corners[0]);
     s->corners[1] = choose_corner(moving, &second, &s->corners[1]);
     s->corners[2] = choose_corner(moving, &third, &s->corners[2]);
-    s->edge = choose_mask(moving, edge, s->edge), s->face = choose_mask(moving, face, s->face);
+    s->edge = choose_mask(moving, edge, s->edge);
+    s->face = choose_mask(moving, face, s->face);
 }
 
 /* From the simplex's nearest point towards r. It is at right angles to the simplex however near r
@@ -103,7 +115,8 @@ OUTLINED void find_nearest(const solids *pair, vector r, vector best, real toler
     simplex s;
     s.corners[0] = s.corners[1] = s.corners[2] = s.corners[3] = support_corner(pair, best, wanted);
     s.edge = s.face = s.holds = no_lanes();
-    real lower = dot(best, subtract(r, s.corners[0].w)), upper = REAL(0);
+    real lower = dot(best, subtract(r, s.corners[0].w));
+    real upper = REAL(0);
     vector n = best;
     mask going = wanted;
     ROLLED for (int trip = 0; trip < MOST_CUTS; trip++) {
@@ -119,7 +132,8 @@ OUTLINED void find_nearest(const solids *pair, vector r, vector best, real toler
         real rise = dot(n, subtract(next.w, s.corners[0].w));
         mask met = less(rise, allowed);
         mask better = going & (met | greater(upper - rise, lower + REAL(0.5 * NOISE)));
-        best = choose_vector(better, n, best), lower = choose(better, upper - rise, lower);
+        best = choose_vector(better, n, best);
+        lower = choose(better, upper - rise, lower);
         evaluations += one_if(going);
         going &= negate(met);
         add_corner(&s, &next, r, less(upper, widened(REAL(NOISE), trip) * splat(trip < 96 ? 1 : 8)),
@@ -127,7 +141,9 @@ OUTLINED void find_nearest(const solids *pair, vector r, vector best, real toler
         going &= negate(s.holds);
     }
     real miss = points_nearest(s.corners, add_scaled(r, -upper, n), &found->at.points);
-    found->at.normal = best, found->bound = lower, found->evaluations = evaluations;
+    found->at.normal = best;
+    found->bound = lower;
+    found->evaluations = evaluations;
     found->closed = less(square_root(square(upper) + miss) - lower,
                          REAL(5) * distance_tolerance(pair) + REAL(4 * NOISE) * upper);
     *result = s;

@@ -19,7 +19,8 @@ OUTLINED real load_solids(const job_side *from_a, const job_side *from_b, const 
                           const slots *slots_b, int rotation_format, bool fitted_keep_sizes,
                           searched *s) {
     solids *pair = &s->pair;
-    const placement *a = &s->place[SIDE_A], *b = &s->place[SIDE_B];
+    const placement *a = &s->place[SIDE_A];
+    const placement *b = &s->place[SIDE_B];
     pair->plane = -1;
     ROLLED for (int side = 0; side < 2; side++) {
         load_body(side ? from_b : from_a, rotation_format, fitted_keep_sizes,
@@ -30,11 +31,15 @@ OUTLINED real load_solids(const job_side *from_a, const job_side *from_b, const 
             pair->plane = side;
         }
     }
-    real unit = pair->size[SIDE_A].outer + pair->size[SIDE_B].outer, shrink = reciprocal(unit);
+    real unit = pair->size[SIDE_A].outer + pair->size[SIDE_B].outer;
+    real shrink = reciprocal(unit);
     UNROLLED for (int side = 0; side < 2; side++) {
         body *shape = &pair->shape[side];
         extent *size = &pair->size[side];
-        size->outer *= shrink, size->inner *= shrink, size->margin *= shrink, size->width *= shrink;
+        size->outer *= shrink;
+        size->inner *= shrink;
+        size->margin *= shrink;
+        size->width *= shrink;
         shape->margin = size->margin;
         if (IS_EXACT(shape->family)) {
             UNROLLED for (int k = 0; k < 4; k++) { shape->parameters[k] *= shrink; }
@@ -48,7 +53,8 @@ OUTLINED real load_solids(const job_side *from_a, const job_side *from_b, const 
                       all_if(pair->growth && pair->plane < 0) | negate(is_finite(shrink));
     pair->direction = apply_transposed(&a->frame, s->line.direction);
     pair->offset = scale(shrink, apply_transposed(&a->frame, between_centers(a, b)));
-    matrix frame_a = transpose(&a->frame), frame_b = transpose(&b->frame);
+    matrix frame_a = transpose(&a->frame);
+    matrix frame_b = transpose(&b->frame);
     matrix to_b = product_transposed(&frame_b, &frame_a);
     pair->to_b = make_matrix(without_noise(to_b.x), without_noise(to_b.y), without_noise(to_b.z));
     return unit;
@@ -56,14 +62,17 @@ OUTLINED real load_solids(const job_side *from_a, const job_side *from_b, const 
 
 /* The state is the two points and the normal, folded onto an octahedron. */
 INLINE void fold(real *x, real *y, mask below) {
-    real folded_x = with_sign_of(*x, REAL(1) - absolute(*y)),
-         folded_y = with_sign_of(*y, REAL(1) - absolute(*x));
-    *x = choose(below, folded_x, *x), *y = choose(below, folded_y, *y);
+    real folded_x = with_sign_of(*x, REAL(1) - absolute(*y));
+    real folded_y = with_sign_of(*y, REAL(1) - absolute(*x));
+    *x = choose(below, folded_x, *x);
+    *y = choose(below, folded_y, *y);
 }
 
 /* The last number is moved on by 4, which tells the state from zeros and from the Newton loop's. */
 INLINE estimate unpack_estimate(const real *w, mask *usable) {
-    real x = w[6], y = w[7] - REAL(4), z = REAL(1) - absolute(x) - absolute(y);
+    real x = w[6];
+    real y = w[7] - REAL(4);
+    real z = REAL(1) - absolute(x) - absolute(y);
     fold(&x, &y, less(z, REAL(0)));
     estimate at = {{vector_at(w), vector_at(w + 3)}, unit_vector(make_vector(x, y, z))};
     *usable = less(absolute(w[7] - REAL(4)), REAL(1.001)) & less(absolute(w[6]), REAL(1.001)) &
@@ -72,11 +81,13 @@ INLINE estimate unpack_estimate(const real *w, mask *usable) {
 }
 
 INLINE void pack_estimate(const estimate *at, real *w) {
-    vector sizes = magnitudes(at->normal),
-           n = scale(reciprocal(sizes.x + sizes.y + sizes.z), at->normal);
+    vector sizes = magnitudes(at->normal);
+    vector n = scale(reciprocal(sizes.x + sizes.y + sizes.z), at->normal);
     fold(&n.x, &n.y, less(n.z, REAL(0)));
-    set_vector(w, at->points.a), set_vector(w + 3, at->points.b);
-    w[6] = n.x, w[7] = n.y + REAL(4);
+    set_vector(w, at->points.a);
+    set_vector(w + 3, at->points.b);
+    w[6] = n.x;
+    w[7] = n.y + REAL(4);
 }
 
 /* Points at the very corner of a flat contact look like a kink. The whole contact set tells. */
@@ -114,10 +125,12 @@ INLINE void solve_by_support(const contact_job *job, searched *s) {
     s->pair.growth = job->query == QUERY_GROWTH;
     real unit = load_solids(&job->sides[SIDE_A], &job->sides[SIDE_B], &s->pairs, &s->pairs,
                             job->rotation_format, false, s);
-    const placement *a = &s->place[SIDE_A], *b = &s->place[SIDE_B];
-    mask shapes = a->good_shape & b->good_shape,
-         poses = a->good_pose & b->good_pose & (s->line.finite | negate(shapes));
-    mask coincident = s->line.coincident & all_if(s->pair.growth && s->pair.plane < 0), warm;
+    const placement *a = &s->place[SIDE_A];
+    const placement *b = &s->place[SIDE_B];
+    mask shapes = a->good_shape & b->good_shape;
+    mask poses = a->good_pose & b->good_pose & (s->line.finite | negate(shapes));
+    mask coincident = s->line.coincident & all_if(s->pair.growth && s->pair.plane < 0);
+    mask warm;
     real state[WARM_VALUES] = {REAL(0)};
     if (job->warm_in.data) {
         read_reals(&job->warm_in, &s->pairs, WARM_VALUES, state);

@@ -17,7 +17,9 @@ typedef struct {
 INLINE real flat_cross(flat_vector a, flat_vector b) { return a.x * b.y - a.y * b.x; }
 
 OUTLINED void cast_ray(const solids *pair, real tolerance, mask wanted, finding *result) {
-    const vector u = pair->direction, right = perpendicular(u), up = cross(u, right);
+    const vector u = pair->direction;
+    const vector right = perpendicular(u);
+    const vector up = cross(u, right);
     real inner = REAL(0.9) * (pair->size[SIDE_A].inner + pair->size[SIDE_B].inner);
     corner corners[3];
     flat_vector seen[3]; /* along the ray, anticlockwise */
@@ -27,13 +29,17 @@ OUTLINED void cast_ray(const solids *pair, real tolerance, mask wanted, finding 
         corners[k].w = mix(seen[k].x, right, seen[k].y, up);
         corners[k].points.a = corners[k].points.b = zero_vector();
     }
-    vector n = u, best = u;
-    real upper = REAL(LARGEST), evaluations = REAL(0);
+    vector n = u;
+    vector best = u;
+    real upper = REAL(LARGEST);
+    real evaluations = REAL(0);
     mask going = wanted;
     ROLLED for (int trip = 0; trip < MOST_CUTS && any_lane(going); trip++) {
         corner found = support_corner(pair, n, going);
         found.w = add_scaled(found.w, pair->margin, n);
-        real along = dot(n, u), height = dot(n, found.w), level = dot(n, corners[0].w);
+        real along = dot(n, u);
+        real height = dot(n, found.w);
+        real level = dot(n, corners[0].w);
         mask better = going & less(height, upper * along - REAL(0.5 * NOISE));
         best = choose_vector(better, n, best);
         upper = choose(better, height * reciprocal(along), upper);
@@ -46,12 +52,13 @@ OUTLINED void cast_ray(const solids *pair, real tolerance, mask wanted, finding 
                          dot(up, found.w) - REAL(0.43 * NOISE)};
         mask left[3];
         UNROLLED for (int k = 0; k < 3; k++) { left[k] = less(flat_cross(z, seen[k]), REAL(0)); }
-        mask first = negate(left[1]) & left[2], second = negate(left[2]) & left[0];
+        mask first = negate(left[1]) & left[2];
+        mask second = negate(left[2]) & left[0];
         mask swapped[3] = {first, second, negate(first | second)};
         UNROLLED for (int k = 0; k < 3; k++) {
             swapped[k] &= going;
             corners[k] = choose_corner(swapped[k], &found, &corners[k]);
-            seen[k].x = choose(swapped[k], z.x, seen[k].x),
+            seen[k].x = choose(swapped[k], z.x, seen[k].x);
             seen[k].y = choose(swapped[k], z.y, seen[k].y);
         }
         n = choose_vector(going, triangle_normal(corners[0].w, corners[1].w, corners[2].w), n);
@@ -62,7 +69,9 @@ OUTLINED void cast_ray(const solids *pair, real tolerance, mask wanted, finding 
     /* A search that stopped early must be as good as one that did not. */
     real allowed = choose(greater(tolerance, REAL(2 * RAY_TOLERANCE)), REAL(1), REAL(7)) *
                    (REAL(NOISE) + REAL(RAY_TOLERANCE) * upper * dot(n, u));
-    result->at.normal = best, result->bound = upper, result->evaluations = evaluations;
+    result->at.normal = best;
+    result->bound = upper;
+    result->evaluations = evaluations;
     /* Where the ray grazes the surface, an error along it is mostly one across the normal. */
     result->closed =
         less(absolute(shortfall), allowed) & less(miss * square(dot(n, u)), square(allowed));

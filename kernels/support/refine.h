@@ -37,8 +37,8 @@ typedef struct {
 } compliance;
 
 INLINE flat_vector normal_turn(const compliance *c, flat_vector mismatch, flat_vector turn) {
-    flat_vector first = flat_apply(&c->by_mismatch, mismatch),
-                second = flat_apply(&c->by_turn, turn);
+    flat_vector first = flat_apply(&c->by_mismatch, mismatch);
+    flat_vector second = flat_apply(&c->by_turn, turn);
     flat_vector result = {first.x + second.x, first.y + second.y};
     return result;
 }
@@ -84,12 +84,14 @@ INLINE real count_kinks(const radii_sum *s) {
  * given the smaller body's radius. Both keep the step and the derivatives finite. */
 INLINE void set_compliance(const solids *pair, real common, flat_vector angle, linear_model *m,
                            real *radius_b) {
-    const patch *a = &m->of[SIDE_A], *b = &m->of[SIDE_B];
-    real outer_a = pair->size[SIDE_A].outer, outer_b = pair->size[SIDE_B].outer;
-    real smaller = pair->plane < 0 ? minimum(outer_a, outer_b) : REAL(1),
-         *radius_a = m->yield.radius;
-    mask parallel = less(absolute(angle.y), REAL(LEVEL)),
-         crossed = less(absolute(angle.x), REAL(LEVEL));
+    const patch *a = &m->of[SIDE_A];
+    const patch *b = &m->of[SIDE_B];
+    real outer_a = pair->size[SIDE_A].outer;
+    real outer_b = pair->size[SIDE_B].outer;
+    real smaller = pair->plane < 0 ? minimum(outer_a, outer_b) : REAL(1);
+    real *radius_a = m->yield.radius;
+    mask parallel = less(absolute(angle.y), REAL(LEVEL));
+    mask crossed = less(absolute(angle.x), REAL(LEVEL));
     flat_vector snapped = {where(negate(crossed), angle.x), where(negate(parallel), angle.y)};
     radii_sum s = sum_radii(a->radius, b->radius, absolute(common) + REAL(KINK_RADIUS), snapped);
     real inverse = reciprocal(s.determinant);
@@ -124,7 +126,8 @@ INLINE void set_compliance(const solids *pair, real common, flat_vector angle, l
                                (s.a[0] + s.b_xx) * inverse};
     flat_matrix by_turn = {(s.a[1] * s.b_xx + product) * inverse, s.a[1] * s.b_xy * inverse,
                            s.a[0] * s.b_xy * inverse, (s.a[0] * s.b_yy + product) * inverse};
-    m->yield.by_mismatch = by_mismatch, m->yield.by_turn = by_turn;
+    m->yield.by_mismatch = by_mismatch;
+    m->yield.by_turn = by_turn;
 }
 
 INLINE flat_vector flatten(const vector *axes, vector v) {
@@ -135,19 +138,23 @@ INLINE flat_vector flatten(const vector *axes, vector v) {
 INLINE vector raise(const vector *axes, flat_vector v) { return mix(v.x, axes[0], v.y, axes[1]); }
 
 OUTLINED void linearise_features(const solids *pair, const estimate *at, linear_model *m) {
-    const patch *a = &m->of[SIDE_A], *b = &m->of[SIDE_B];
+    const patch *a = &m->of[SIDE_A];
+    const patch *b = &m->of[SIDE_B];
     find_patch(&pair->shape[SIDE_A], at->points.a, at->normal, &m->of[SIDE_A]);
     find_patch(&pair->shape[SIDE_B], at->points.b, normal_of_b(pair, at->normal), &m->of[SIDE_B]);
     const vector n = a->normal;
-    m->axes[0] = a->tangent, m->axes[1] = cross(n, a->tangent);
+    m->axes[0] = a->tangent;
+    m->axes[1] = cross(n, a->tangent);
     vector normal_b = apply_transposed(&pair->to_b, b->normal);
     flat_vector angle = flatten(m->axes, apply_transposed(&pair->to_b, b->tangent));
     real shrink = reciprocal_root(square(angle.x) + square(angle.y));
-    angle.x *= shrink, angle.y *= shrink;
+    angle.x *= shrink;
+    angle.y *= shrink;
     flat_vector turn = flatten(m->axes, scale(reciprocal(dot(normal_b, n)), normal_b));
 
     point_pair points = {a->point, b->point};
-    vector w = difference_of(pair, points), target = pair->offset;
+    vector w = difference_of(pair, points);
+    vector target = pair->offset;
     real common = dot(n, subtract(target, w));
     if (pair->growth && pair->plane < 0) {
         common = pair->margin;
@@ -165,7 +172,8 @@ OUTLINED void linearise_features(const solids *pair, const estimate *at, linear_
     flat_vector left = {slide_a.x + common * step.x - mismatch.x,
                         slide_a.y + common * step.y - mismatch.y};
     flat_vector turn_b = {turn.x - step.x, turn.y - step.y};
-    left = flat_apply(&to_b, left), turn_b = flat_apply(&to_b, turn_b);
+    left = flat_apply(&to_b, left);
+    turn_b = flat_apply(&to_b, turn_b);
     real long_radius = REAL(1) + absolute(common);
     flat_vector slide_b = {
         choose(greater(radius_b[0], long_radius), left.x, radius_b[0] * turn_b.x),

@@ -29,7 +29,8 @@ OUTLINED mask add_rival(const hull *hulls, real limit, mask wanted, vector *trie
         }
         mask farther = wanted & greater(apart, farthest);
         tried[count] = choose_vector(farther, n, tried[count]);
-        farthest = choose(farther, apart, farthest), added |= farther;
+        farthest = choose(farther, apart, farthest);
+        added |= farther;
     }
     return added;
 }
@@ -91,7 +92,8 @@ OUTLINED void try_rivals(const solids *pair, const hull *hulls, mask wanted, fin
         p->rough = choose_mask(better, own.rough, p->rough);
         found->at = choose_estimate(better, &rival.at, &found->at);
         found->bound = choose(better, rival.bound, found->bound);
-        found->evaluations += rival.evaluations, value = choose(better, reached, value);
+        found->evaluations += rival.evaluations;
+        value = choose(better, reached, value);
     }
     if (count > 1) {
         linearise_features(pair, &p->at, m);

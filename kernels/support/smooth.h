@@ -20,8 +20,10 @@ INLINE extent smooth_extent(const body *shape) {
     if (shape->family == FAMILY_ELLIPSOID) {
         e.margin = REAL(ROLLING_SHARE) * rolling_radius(shape);
     } else if (shape->family != FAMILY_SPHERE) {
-        e.outer = length_of(shape->axes), e.inner = REAL(0.01) * least;
-        e.margin = REAL(0), e.width = REAL(4) * least;
+        e.outer = length_of(shape->axes);
+        e.inner = REAL(0.01) * least;
+        e.margin = REAL(0);
+        e.width = REAL(4) * least;
     }
     return e;
 }
@@ -35,7 +37,8 @@ INLINE vector ellipsoid_support(const body *shape, vector n) {
 OUTLINED vector smooth_support(const body *shape, vector n, mask wanted) {
     vector direction = unit_vector(times(shape->axes, n));
     problem pair = {*shape, *shape, make_matrix(opposite(direction), zero_vector(), zero_vector())};
-    pair.b.family = FAMILY_SPHERE, pair.b.sharpness = REAL(4);
+    pair.b.family = FAMILY_SPHERE;
+    pair.b.sharpness = REAL(4);
     iterate first = {direction, coordinate_axis(0), REAL(0.5), REAL(0.5)};
     newton solver;
     begin_newton(&solver, &pair, first, no_lanes(), negate(wanted));
@@ -51,22 +54,27 @@ OUTLINED vector smooth_support(const body *shape, vector n, mask wanted) {
 
 OUTLINED patch smooth_patch(const body *shape, vector p, vector n) {
     p = add_scaled(p, shape->margin, n);
-    vector inverse_axes = reciprocals(shape->axes), y = times(inverse_axes, p);
+    vector inverse_axes = reciprocals(shape->axes);
+    vector y = times(inverse_axes, p);
     sample found;
     gauge g;
-    evaluate_shape(shape, &y, REAL(1), &found), find_gauge(&found, &g);
+    evaluate_shape(shape, &y, REAL(1), &found);
+    find_gauge(&found, &g);
     vector gradient = times(inverse_axes, g.gradient);
     real inverse_length = reciprocal_root(length_squared(gradient));
     patch at = corner_patch(scale(reciprocal(g.value), p), scale(inverse_length, gradient));
 
     /* The principal curvatures and the direction of the greater. */
     vector other = cross(at.normal, at.tangent);
-    vector first = times(inverse_axes, at.tangent), second = times(inverse_axes, other);
+    vector first = times(inverse_axes, at.tangent);
+    vector second = times(inverse_axes, other);
     symmetric bend = scale_symmetric(g.value * inverse_length, g.hessian);
     vector along_first = apply_symmetric(&bend, first);
-    real xx = dot(first, along_first), xy = dot(second, along_first);
+    real xx = dot(first, along_first);
+    real xy = dot(second, along_first);
     real yy = dot(second, apply_symmetric(&bend, second));
-    real half = REAL(0.5) * (xx - yy), spread = square_root(square(half) + square(xy));
+    real half = REAL(0.5) * (xx - yy);
+    real spread = square_root(square(half) + square(xy));
     real greater_bend = maximum(REAL(0.5) * (xx + yy) + spread, REAL(1 / STRAIGHT));
     real lead = absolute(half) + spread + REAL(ROUNDING) * greater_bend;
     mask swapped = less(half, REAL(0));
@@ -86,7 +94,8 @@ OUTLINED patch smooth_patch(const body *shape, vector p, vector n) {
     at.sure[0] = at.sure[1] = rolling_radius(shape); /* an implicit body's only rules out a kink */
     if (shape->family == FAMILY_ELLIPSOID) {
         at.point = add_scaled(at.point, -shape->margin, at.normal);
-        at.radius[0] -= shape->margin, at.radius[1] -= shape->margin;
+        at.radius[0] -= shape->margin;
+        at.radius[1] -= shape->margin;
         at.sure[0] = at.sure[1] = REAL(0.8 * (1 - ROLLING_SHARE) / ROLLING_SHARE) * shape->margin;
     }
     real to_surface = reciprocal(g.value) - reciprocal(g.scale);

@@ -34,7 +34,9 @@ INLINE void solve_with_plane(const solids *pair, mask wanted, answer *result) {
         at->points.b = opposite(apply(&pair->to_b, apart));
     }
     linearise_features(pair, at, &result->model);
-    result->evaluations = REAL(1), result->converged = wanted, result->deep = no_lanes();
+    result->evaluations = REAL(1);
+    result->converged = wanted;
+    result->deep = no_lanes();
 }
 
 /* Moves the points so that they agree exactly with the value. A rounded body takes a small move,
@@ -57,7 +59,8 @@ INLINE void search_and_refine(const solids *pair, bool first, mask wanted, progr
                               linear_model *m) {
     finding found;
     hull hulls[LANES];
-    mask overlapping = no_lanes(), pointed = no_lanes();
+    mask overlapping = no_lanes();
+    mask pointed = no_lanes();
     real tolerance = distance_tolerance(pair);
     if (pair->growth) {
         cast_ray(pair, first ? REAL(FIRST_TOLERANCE) : REAL(RAY_TOLERANCE), wanted, &found);
@@ -67,7 +70,8 @@ INLINE void search_and_refine(const solids *pair, bool first, mask wanted, progr
             REAL(FIRST_TOLERANCE) * minimum(pair->size[SIDE_A].outer, pair->size[SIDE_B].outer);
         find_nearest(pair, pair->offset, pair->direction, first ? tolerance + early : tolerance,
                      wanted, &s, &found);
-        overlapping = s.holds, p->overlapping |= overlapping;
+        overlapping = s.holds;
+        p->overlapping |= overlapping;
         if (any_lane(overlapping)) {
             p->least_depth =
                 choose(overlapping, find_depth(pair, &s, hulls, &found, &pointed), p->least_depth);
@@ -105,7 +109,8 @@ OUTLINED void solve_solids(const solids *pair, mask wanted, mask warm, estimate 
             search_and_refine(pair, round == 0, left, &p, m);
         }
     }
-    result->at = m->next, result->value = value_at(pair, &m->next);
+    result->at = m->next;
+    result->value = value_at(pair, &m->next);
     result->evaluations = p.found.evaluations;
     result->converged = wanted & (negate(p.rough) | p.found.closed | p.overlapping);
     result->deep =

@@ -35,11 +35,13 @@ INLINE bool both_grow(const touch *t) { return t->scaled[SIDE_A] && t->scaled[SI
 STAGE void place_touch(const solids *pair, const placement *place, const centers *line, real unit,
                        const answer *found, touch *t) {
     const matrix *frame = &place[SIDE_A].frame;
-    t->growth = pair->growth, t->unit = unit, t->direction = line->direction;
+    t->growth = pair->growth;
+    t->unit = unit;
+    t->direction = line->direction;
     t->offset = scale(line->distance, line->direction);
     t->inverse_length = where(negate(line->coincident), reciprocal(line->distance));
     t->normal = apply(frame, found->at.normal);
-    t->axes[0] = apply(frame, found->model.axes[0]),
+    t->axes[0] = apply(frame, found->model.axes[0]);
     t->axes[1] = apply(frame, found->model.axes[1]);
     t->yield = found->model.yield;
     real support = REAL(0);
@@ -63,14 +65,18 @@ STAGE void place_touch(const solids *pair, const placement *place, const centers
     }
     t->inverse_support = pair->growth ? reciprocal(support) : REAL(1);
     t->force = scale(t->inverse_support, t->normal);
-    t->ray = t->normal, t->alpha = t->shrink = REAL(1), t->reach = REAL(0);
+    t->ray = t->normal;
+    t->alpha = t->shrink = REAL(1);
+    t->reach = REAL(0);
     t->gap = t->spacing = unit * (found->value - pair->margin);
     if (both_grow(t)) {
-        t->reach = unit * found->value, t->spacing = REAL(0);
-        t->alpha = line->distance * reciprocal(t->reach), t->shrink = t->reach * t->inverse_length;
+        t->reach = unit * found->value;
+        t->spacing = REAL(0);
+        t->alpha = line->distance * reciprocal(t->reach);
+        t->shrink = t->reach * t->inverse_length;
         t->gap = line->distance - t->reach;
         t->ray = scale(t->reach * t->inverse_support, t->direction);
-        t->lever[SIDE_A] = scale(t->alpha, t->arm[SIDE_A]),
+        t->lever[SIDE_A] = scale(t->alpha, t->arm[SIDE_A]);
         t->lever[SIDE_B] = scale(t->alpha, t->arm[SIDE_B]);
     } else if (pair->growth) {
         t->alpha = dot(t->normal, t->offset) * t->inverse_support;
@@ -93,9 +99,10 @@ INLINE arms main_arms(const touch *t) {
 
 /* For growth the point is on a scaled body, and for the distance midway between the witnesses. */
 INLINE void set_point_values(const touch *t, const arms *at, quantities *q) {
-    vector a = add(t->centers[SIDE_A], at->arm[SIDE_A]),
-           b = add(t->centers[SIDE_B], at->arm[SIDE_B]);
-    set_vector(q->of[QUANTITY_WITNESS_A], a), set_vector(q->of[QUANTITY_WITNESS_B], b);
+    vector a = add(t->centers[SIDE_A], at->arm[SIDE_A]);
+    vector b = add(t->centers[SIDE_B], at->arm[SIDE_B]);
+    set_vector(q->of[QUANTITY_WITNESS_A], a);
+    set_vector(q->of[QUANTITY_WITNESS_B], b);
     set_vector(q->of[QUANTITY_POINT],
                t->scaled[SIDE_A]   ? add_scaled(t->centers[SIDE_A], t->alpha, at->arm[SIDE_A])
                : t->scaled[SIDE_B] ? add_scaled(t->centers[SIDE_B], t->alpha, at->arm[SIDE_B])
@@ -128,7 +135,7 @@ typedef struct {
 INLINE motion relative_motion(const touch *t, int side, twist own) {
     motion m = {side == SIDE_A, own.angular, own.linear, own};
     if (m.carried) {
-        m.turn = opposite(own.angular),
+        m.turn = opposite(own.angular);
         m.velocity = opposite(add(own.linear, cross(own.angular, t->offset)));
     }
     return m;
@@ -154,10 +161,10 @@ typedef struct {
 INLINE void set_point_rates(const touch *t, const motion *m, const arms *at, real alpha_rate,
                             vector a, vector b, quantities *q) {
     vector to_b = add(t->offset, at->arm[SIDE_B]);
-    vector point = mix(REAL(0.5), a, REAL(0.5), b),
-           to_point = mix(REAL(0.5), at->arm[SIDE_A], REAL(0.5), to_b);
+    vector point = mix(REAL(0.5), a, REAL(0.5), b);
+    vector to_point = mix(REAL(0.5), at->arm[SIDE_A], REAL(0.5), to_b);
     if (t->scaled[SIDE_A]) {
-        point = mix(alpha_rate, at->arm[SIDE_A], t->alpha, a),
+        point = mix(alpha_rate, at->arm[SIDE_A], t->alpha, a);
         to_point = scale(t->alpha, at->arm[SIDE_A]);
     } else if (t->scaled[SIDE_B]) {
         point =
@@ -170,10 +177,13 @@ INLINE void set_point_rates(const touch *t, const motion *m, const arms *at, rea
 }
 
 STAGE void push_touch(const touch *t, const motion *m, touch_rates *r) {
-    const vector n = t->normal, v = m->velocity;
-    vector swing = cross(m->turn, t->core[SIDE_B]), tilt = cross(m->turn, n);
+    const vector n = t->normal;
+    const vector v = m->velocity;
+    vector swing = cross(m->turn, t->core[SIDE_B]);
+    vector tilt = cross(m->turn, n);
     vector c = add_scaled(swing, t->shrink, v);
-    real rise = dot(n, c), lift = dot(n, swing);
+    real rise = dot(n, c);
+    real lift = dot(n, swing);
     vector mismatch = scale(reciprocal(t->unit), add_scaled(c, -rise, t->ray));
     flat_vector turn = normal_turn(&t->yield, flatten(t->axes, mismatch), flatten(t->axes, tilt));
     flat_vector slide = {t->unit * t->yield.radius[0] * turn.x,
@@ -222,7 +232,8 @@ INLINE arms point_arms(const touch *t, const manifold *patches, const manifold_p
         heights[side] = where(negate(point->main), height_at(&patches->of[side], point->at));
         vector shift =
             scale(t->unit, add_scaled(raise(patches->axes, point->at), heights[side], t->normal));
-        at.core[side] = add(t->core[side], shift), at.arm[side] = add(t->arm[side], shift);
+        at.core[side] = add(t->core[side], shift);
+        at.arm[side] = add(t->arm[side], shift);
     }
     at.rise = t->unit * (heights[SIDE_B] - heights[SIDE_A]);
     return at;
@@ -231,7 +242,8 @@ INLINE arms point_arms(const touch *t, const manifold *patches, const manifold_p
 /* Both points stay on one line along the normal, each on its own facet. */
 STAGE quantities push_point(const touch *t, const manifold *patches, const manifold_point *point,
                             const motion *m, const touch_rates *main) {
-    const vector n = t->normal, *axes = patches->axes;
+    const vector n = t->normal;
+    const vector *axes = patches->axes;
     const outline *of = patches->of;
     arms at = point_arms(t, patches, point);
     flat_vector turns[2] = {flatten(axes, main->normal),
@@ -246,10 +258,10 @@ STAGE quantities push_point(const touch *t, const manifold *patches, const manif
     vector swing = add(cross(m->turn, at.core[SIDE_B]), rolls[SIDE_B]);
     vector c = subtract(add(main->closing, swing), rolls[SIDE_A]);
     flat_vector mismatch = flatten(axes, add_scaled(c, -apart, main->normal));
-    flat_vector slide_a = flat_apply(&point->share, mismatch),
-                slide_b = flat_between(mismatch, slide_a);
-    real climb_a = flat_dot(of[SIDE_A].slope, slide_a),
-         climb_b = flat_dot(of[SIDE_B].slope, slide_b);
+    flat_vector slide_a = flat_apply(&point->share, mismatch);
+    flat_vector slide_b = flat_between(mismatch, slide_a);
+    real climb_a = flat_dot(of[SIDE_A].slope, slide_a);
+    real climb_b = flat_dot(of[SIDE_B].slope, slide_b);
     vector a = add(add(rolls[SIDE_A], raise(axes, slide_a)),
                    mix(climb_a, n, t->margin[SIDE_A], main->normal));
     vector b = add(add(add(m->velocity, swing), raise(axes, slide_b)),
@@ -257,7 +269,8 @@ STAGE quantities push_point(const touch *t, const manifold *patches, const manif
 
     quantities q;
     set_point_rates(t, m, &at, main->alpha, a, b, &q);
-    real gap = dot(n, c) + climb_b - climb_a, secant = t->reach * t->inverse_support;
+    real gap = dot(n, c) + climb_b - climb_a;
+    real secant = t->reach * t->inverse_support;
     q.of[QUANTITY_GAP][0] = both_grow(t) ? main->rates.of[QUANTITY_GAP][0] +
                                                secant * (gap - at.rise * secant * main->cosine)
                                          : gap;

@@ -48,9 +48,10 @@ INLINE real widened(real tolerance, int trip) {
 /* The bodies' points for the triangle's point nearest the target, which is in its plane. Returns
  * the square of their miss. */
 OUTLINED real points_nearest(const corner *corners, vector target, point_pair *result) {
-    vector first = subtract(corners[1].w, corners[0].w),
-           second = subtract(corners[2].w, corners[0].w);
-    vector offset = subtract(target, corners[0].w), height = across_edge(first, second);
+    vector first = subtract(corners[1].w, corners[0].w);
+    vector second = subtract(corners[2].w, corners[0].w);
+    vector offset = subtract(target, corners[0].w);
+    vector height = across_edge(first, second);
     height = across_edge(first, height);
     real up =
         dot(height, across_edge(first, offset)) * reciprocal(length_squared(height) + REAL(TINY));
@@ -60,8 +61,8 @@ OUTLINED real points_nearest(const corner *corners, vector target, point_pair *r
     along = clamp(along, REAL(0), REAL(1) - up);
     real least = length_squared(subtract(offset, mix(along, first, up, second)));
     UNROLLED for (int k = 0; k < 3; k++) {
-        vector edge = subtract(corners[(k + 1) % 3].w, corners[k].w),
-               from = subtract(target, corners[k].w);
+        vector edge = subtract(corners[(k + 1) % 3].w, corners[k].w);
+        vector from = subtract(target, corners[k].w);
         real share = clamp(dot(edge, from) * reciprocal(length_squared(edge) + REAL(TINY)), REAL(0),
                            REAL(1));
         real miss = length_squared(add_scaled(from, -share, edge));
@@ -74,7 +75,8 @@ OUTLINED real points_nearest(const corner *corners, vector target, point_pair *r
     add(corners[0].points.member,                                                    \
         mix(along, subtract(corners[1].points.member, corners[0].points.member), up, \
             subtract(corners[2].points.member, corners[0].points.member)))
-    result->a = BLEND(a), result->b = BLEND(b);
+    result->a = BLEND(a);
+    result->b = BLEND(b);
 #undef BLEND
     return least;
 }

@@ -29,7 +29,9 @@ TestSuite(stand_in, .init = set_up, .fini = tear_down);
 
 static abut_context *open_device(abut_backend backend, int device, abut_error *error) {
     abut_context_options options = abut_default_context_options();
-    options.backend = backend, options.device = device, options.threads = 1;
+    options.backend = backend;
+    options.device = device;
+    options.threads = 1;
     return abut_context_create(&options, error);
 }
 
@@ -101,22 +103,27 @@ Test(driver, any_thread_may_solve_and_its_context_is_kept) {
 Test(driver, a_large_batch_has_the_bits_of_a_small_one) {
     run how = on_gpu();
     how.outputs = VALUES | BIT(D_POINT);
-    batch large = random_batch(&set, RANDOM_POSES, 16400, 1),
-          small = select_pairs(&large, NULL, 300);
+    batch large = random_batch(&set, RANDOM_POSES, 16400, 1);
+    batch small = select_pairs(&large, NULL, 300);
     for (how.precision = ABUT_FLOAT64; how.precision <= ABUT_FLOAT32; how.precision++) {
-        solve(&large, how), solve(&small, how);
+        solve(&large, how);
+        solve(&small, how);
         EXPECT_RIGHT(compare_bits(&small, &large), how);
         EXPECT_RIGHT(against_cpu(&large), how);
     }
-    free_batch(&large), free_batch(&small), abut_context_destroy(how.context);
+    free_batch(&large);
+    free_batch(&small);
+    abut_context_destroy(how.context);
 }
 
 Test(driver, host_arrays_go_to_the_cpu_or_are_refused) {
     run how = on_gpu();
     batch b = random_batch(&set, RANDOM_POSES, 16, 1);
-    staged host, device;
+    staged host;
+    staged device;
     abut_error error;
-    stage(&host, &b, (run){.precision = ABUT_FLOAT32, .outputs = VALUES}), stage(&device, &b, how);
+    stage(&host, &b, (run){.precision = ABUT_FLOAT32, .outputs = VALUES});
+    stage(&device, &b, how);
     cr_assert(abut_contact(how.context, &host.pairs, &host.contacts, NULL, &error) ==
               ABUT_ERROR_ARGUMENT);
     ASSERT_SAYS(error, "pairs.pos_b is in host memory, but the back end is CUDA");
@@ -133,22 +140,29 @@ Test(driver, host_arrays_go_to_the_cpu_or_are_refused) {
         EXPECT_RIGHT(against_cpu(&b), s->how);
         free_staged(s);
     }
-    free_batch(&b), abut_context_destroy(either), abut_context_destroy(how.context);
+    free_batch(&b);
+    abut_context_destroy(either);
+    abut_context_destroy(how.context);
 }
 
 Test(stand_in, a_scenes_step_only_enqueues_kernels) {
     run how = on_gpu();
     abut_scene_info info = abut_default_scene_info();
     abut_scene_options options = abut_default_scene_options();
-    info.n_geoms = 4, info.shapes = set.table, options.dense = 1,
+    info.n_geoms = 4;
+    info.shapes = set.table;
+    options.dense = 1;
     options.broad_phase = ABUT_BROAD_PHASE_TREE;
     abut_scene *scene = abut_scene_create(how.context, &info, &options, NULL);
     abut_geoms_state geoms = abut_default_geoms();
     abut_collisions_state found = abut_default_collisions();
     abut_measures_state measures = abut_default_measures();
-    int32_t *needed = abut_allocate(how.context, sizeof *needed, NULL), count = 0;
-    geoms.n_geoms = 4, found.n_contacts_needed = abut_single(needed);
-    int64_t blocked = state->calls_that_block, allocations = state->allocations;
+    int32_t *needed = abut_allocate(how.context, sizeof *needed, NULL);
+    int32_t count = 0;
+    geoms.n_geoms = 4;
+    found.n_contacts_needed = abut_single(needed);
+    int64_t blocked = state->calls_that_block;
+    int64_t allocations = state->allocations;
     state->capturing = true;
     cr_assert(abut_scene_collide(scene, &geoms, &found, NULL, NULL) == ABUT_OK);
     cr_assert(abut_scene_measure(scene, &geoms, NULL, &measures, NULL, NULL) == ABUT_OK);
@@ -156,7 +170,9 @@ Test(stand_in, a_scenes_step_only_enqueues_kernels) {
     cr_assert(state->calls_that_block == blocked && state->allocations == allocations);
     cr_assert(abut_copy(how.context, &count, needed, sizeof count, NULL, NULL) == ABUT_OK &&
               count == 6);
-    abut_free(how.context, needed), abut_scene_destroy(scene), abut_context_destroy(how.context);
+    abut_free(how.context, needed);
+    abut_scene_destroy(scene);
+    abut_context_destroy(how.context);
 }
 
 /* Even the first solve, which copies the shape table. */
@@ -175,7 +191,8 @@ Test(driver, a_solve_can_be_captured_from_the_callers_stream) {
         cr_assert(state->calls_that_block == blocked && state->launches == 2);
         state->capturing = false;
     } else {
-        void *graph = NULL, *executable = NULL;
+        void *graph = NULL;
+        void *executable = NULL;
         size_t nodes = 0;
         DRIVER(cuStreamBeginCapture_v2, (void *, int), how.options.stream, 0);
         solve_staged(&s);
@@ -189,7 +206,9 @@ Test(driver, a_solve_can_be_captured_from_the_callers_stream) {
     fetch_staged(&s, &b);
     EXPECT_RIGHT(against_cpu(&b), how);
     DRIVER(cuStreamDestroy_v2, (void *), how.options.stream);
-    free_staged(&s), free_batch(&b), abut_context_destroy(how.context);
+    free_staged(&s);
+    free_batch(&b);
+    abut_context_destroy(how.context);
     leave_device(0);
 }
 
@@ -206,8 +225,8 @@ Test(driver, too_much_memory_and_a_missing_device_are_clear_errors) {
 }
 
 Test(driver, a_users_shape_needs_source_that_compiles) {
-    const char *sources[] = {NULL, "\nvoid own_ellipsoid(oops);"},
-               *words[] = {"no source", "source(2): error"};
+    const char *sources[] = {NULL, "\nvoid own_ellipsoid(oops);"};
+    const char *words[] = {"no source", "source(2): error"};
     run how = on_gpu();
     batch b = random_batch(&set, RANDOM_POSES, 1, 1);
     staged s;
@@ -215,14 +234,18 @@ Test(driver, a_users_shape_needs_source_that_compiles) {
     for (int k = 0; k < 2; k++) {
         abut_error error;
         abut_user_shape_info info = own_info(true);
-        info.source = sources[k], info.parameters = (double[6]){1, 1, 1}, info.n_parameters = 6;
+        info.source = sources[k];
+        info.parameters = (double[6]){1, 1, 1};
+        info.n_parameters = 6;
         abut_shapes *shape = abut_user_shape(&info, NULL);
         s.pairs.shapes_b = shape;
         cr_assert(try_staged(&s, &error) == ABUT_ERROR_ARGUMENT);
         ASSERT_SAYS(error, words[k]);
         abut_shapes_destroy(shape);
     }
-    free_staged(&s), free_batch(&b), abut_context_destroy(how.context);
+    free_staged(&s);
+    free_batch(&b);
+    abut_context_destroy(how.context);
 }
 
 static void assert_unavailable(const char *words) {
@@ -238,9 +261,12 @@ Test(stand_in, an_unusable_driver_is_named_and_the_automatic_choice_falls_back) 
     int version = state->version;
     state->version = 11080;
     assert_unavailable("too old: it runs CUDA 11.8");
-    state->version = version, state->devices = 0;
+    state->version = version;
+    state->devices = 0;
     assert_unavailable("there is no GPU");
-    state->devices = 1, state->fail_call = "cuModuleLoadData", state->failure = 209;
+    state->devices = 1;
+    state->fail_call = "cuModuleLoadData";
+    state->failure = 209;
     assert_unavailable("no code for this GPU");
     state->failure = 222;
     assert_unavailable("too old for this build's PTX");
@@ -249,7 +275,8 @@ Test(stand_in, an_unusable_driver_is_named_and_the_automatic_choice_falls_back) 
 /* Runs a whole life, in which one driver call may fail. Returns false if a call reported that. */
 static bool live_once(int fail_after, abut_error *error) {
     const double position[3] = {0, 0, 3};
-    double alpha = 0, *memory = NULL;
+    double alpha = 0;
+    double *memory = NULL;
     abut_shapes *ball = abut_sphere(1, NULL);
     state->fail_after = fail_after;
     abut_context *context = open_device(ABUT_BACKEND_CUDA, 0, error);
@@ -258,14 +285,17 @@ static bool live_once(int fail_after, abut_error *error) {
     if (done) {
         abut_pairs_state pairs = abut_default_pairs();
         abut_contacts_state contacts = abut_default_contacts();
-        pairs.shapes_a = pairs.shapes_b = ball, pairs.pos_b = abut_single(memory),
+        pairs.shapes_a = pairs.shapes_b = ball;
+        pairs.pos_b = abut_single(memory);
         contacts.alpha = abut_single(memory + 3);
         done = !abut_contact(context, &pairs, &contacts, NULL, error) &&
                !abut_copy(context, &alpha, memory + 3, 8, NULL, error);
     }
     cr_assert(done == (state->fail_after > 0), "a failure was swallowed");
     state->fail_after = 0;
-    abut_free(context, memory), abut_context_destroy(context), abut_shapes_destroy(ball);
+    abut_free(context, memory);
+    abut_context_destroy(context);
+    abut_shapes_destroy(ball);
     cr_assert(!done || fabs(alpha - 1.5) < 1e-12);
     return done;
 }
@@ -284,12 +314,15 @@ Test(stand_in, whichever_call_fails_nothing_leaks) {
 }
 
 Test(stand_in, work_goes_to_the_device_that_holds_the_arrays) {
-    run first = on_gpu(), second = first;
+    run first = on_gpu();
+    run second = first;
     second.context = open_device(ABUT_BACKEND_CUDA, 1, NULL);
     batch b = random_batch(&set, RANDOM_POSES, 16, 1);
-    staged here, there;
+    staged here;
+    staged there;
     abut_error error;
-    stage(&here, &b, first), stage(&there, &b, second);
+    stage(&here, &b, first);
+    stage(&there, &b, second);
     cr_assert(abut_contact(first.context, &there.pairs, &there.contacts, NULL, NULL) == ABUT_OK &&
               state->last_device == 1);
     fetch_staged(&there, &b);
@@ -304,8 +337,11 @@ Test(stand_in, work_goes_to_the_device_that_holds_the_arrays) {
     ASSERT_SAYS(error, "the stream does not belong");
     DRIVER(cuStreamDestroy_v2, (void *), here.how.options.stream);
     leave_device(1);
-    free_staged(&here), free_staged(&there), free_batch(&b);
-    abut_context_destroy(first.context), abut_context_destroy(second.context);
+    free_staged(&here);
+    free_staged(&there);
+    free_batch(&b);
+    abut_context_destroy(first.context);
+    abut_context_destroy(second.context);
 }
 
 Test(stand_in, a_context_with_no_device_of_its_own_opens_only_the_one_it_solves_on) {
@@ -318,7 +354,10 @@ Test(stand_in, a_context_with_no_device_of_its_own_opens_only_the_one_it_solves_
     stage(&s, &b, how);
     cr_assert(abut_contact(lazy, &s.pairs, &s.contacts, NULL, NULL) == ABUT_OK);
     cr_assert(state->last_device == 1 && state->modules == 7);
-    free_staged(&s), free_batch(&b), abut_context_destroy(lazy), abut_context_destroy(how.context);
+    free_staged(&s);
+    free_batch(&b);
+    abut_context_destroy(lazy);
+    abut_context_destroy(how.context);
 }
 
 Test(stand_in, a_prepared_table_makes_the_first_solve_wait_for_nothing) {
@@ -330,14 +369,18 @@ Test(stand_in, a_prepared_table_makes_the_first_solve_wait_for_nothing) {
     int64_t blocked = state->calls_that_block;
     solve_staged(&s);
     cr_assert(state->calls_that_block == blocked);
-    free_staged(&s), free_batch(&b), abut_context_destroy(how.context);
+    free_staged(&s);
+    free_batch(&b);
+    abut_context_destroy(how.context);
 }
 
 Test(stand_in, neighbouring_threads_touch_neighbouring_addresses) {
     run how = on_gpu();
     batch b = random_batch(&set, FREE_POSES, 256, 1);
     for (int64_t pair = 0; pair < b.count; pair++) {
-        *edit(&b, INDEX_A, pair) = 0, *edit(&b, INDEX_B, pair) = 1, *edit(&b, WARM_IN, pair) = 0;
+        *edit(&b, INDEX_A, pair) = 0;
+        *edit(&b, INDEX_B, pair) = 1;
+        *edit(&b, WARM_IN, pair) = 0;
     }
     how.outputs = EVERY_OUTPUT;
     for (how.n_envs = 1; how.n_envs <= 64; how.n_envs *= 64) {
@@ -345,22 +388,26 @@ Test(stand_in, neighbouring_threads_touch_neighbouring_addresses) {
         cr_assert(state->stores > 10000 && state->stores_beside_neighbour == state->stores);
         cr_assert(state->loads > 10000 && state->loads_beside_neighbour == state->loads);
     }
-    how.layout = ROWS, how.n_envs = 1; /* and the measure can tell */
+    how.layout = ROWS;
+    how.n_envs = 1; /* and the measure can tell */
     solve(&b, how);
     cr_assert(state->stores_beside_neighbour < 0.8 * (double)state->stores);
-    free_batch(&b), abut_context_destroy(how.context);
+    free_batch(&b);
+    abut_context_destroy(how.context);
 }
 
 Test(stand_in, the_benchmarks_count_of_operations_is_true) {
     run how = on_gpu();
-    batch before = sweep_batch(&set, 640, 0), b = sweep_batch(&set, 640, 1e-4);
+    batch before = sweep_batch(&set, 640, 0);
+    batch b = sweep_batch(&set, 640, 1e-4);
     how.outputs = VALUES | BIT(WARM_OUT);
     for (int warm = 0; warm < 3; warm++) { /* cold, a step on, and unmoved */
         batch *next = warm ? &b : &before;
-        double evaluations = 0, counted = (double)-state->arithmetic,
-               all = (double)-state->instructions;
+        double evaluations = 0;
+        double counted = (double)-state->arithmetic;
+        double all = (double)-state->instructions;
         solve(next, how);
-        counted = (counted + (double)state->arithmetic) / 640,
+        counted = (counted + (double)state->arithmetic) / 640;
         all = (all + (double)state->instructions) / 640;
         for (int64_t pair = 0; pair < 640; pair++) {
             evaluations += *row(next, ITERATIONS, pair) / 640;
@@ -372,5 +419,7 @@ Test(stand_in, the_benchmarks_count_of_operations_is_true) {
                   evaluations, counted, all, modelled);
         carry_warm_state(next, &b);
     }
-    free_batch(&before), free_batch(&b), abut_context_destroy(how.context);
+    free_batch(&before);
+    free_batch(&b);
+    abut_context_destroy(how.context);
 }

@@ -38,13 +38,15 @@ static void launch(const char *body, CUdeviceptr address, unsigned blocks, unsig
 
 Test(strict, approximations_reach_their_bounds_on_both_sides) {
     float results[64];
-    double low = 0, high = 0;
+    double low = 0;
+    double high = 0;
     launch("rcp.approx.ftz.f32 %f1, %f1;" STORE, memory, 1, 64);
     cr_assert(!cuMemcpyAsync((uintptr_t)results, memory, sizeof results, NULL));
     for (int k = 0; k < 64; k++) {
         double units = ldexp(results[k] - 1.0 / (k + 1), 23 - ilogb(1.0 / (k + 1)));
         cr_assert(fabs(units) <= 1);
-        low = fmin(low, units), high = fmax(high, units);
+        low = fmin(low, units);
+        high = fmax(high, units);
     }
     cr_assert(low < -0.9 && high > 0.9);
 }

@@ -43,7 +43,8 @@ static double largest_entry(const double *values, int count) {
 /* What an error in this field may be, or infinity if nothing is promised. */
 static double tolerance(const batch *expected, int field, int64_t pair, const oracle_pair *p,
                         bool single, strictness how) {
-    double length = pair_length(p), alpha = *row(expected, ALPHA, pair);
+    double length = pair_length(p);
+    double alpha = *row(expected, ALPHA, pair);
     double aspect = fmax(p->shape[0]->aspect, p->shape[1]->aspect);
     double relative = single ? 1e-5 * (how == EVERY_FIELD && aspect < 4 ? 1 : aspect) : 1e-9;
     double largest = largest_entry(row(expected, field, pair), field_width(expected, field));
@@ -81,7 +82,8 @@ static void note(finding *worst, double error, int field, int64_t pair) {
 
 static bool same_row(const batch *got, const batch *expected, int field, int64_t pair) {
     for (int k = 0; k < field_width(got, field); k++) {
-        double first = row(got, field, pair)[k], second = row(expected, field, pair)[k];
+        double first = row(got, field, pair)[k];
+        double second = row(expected, field, pair)[k];
         if (first != second && !(isnan(first) && isnan(second))) {
             return false;
         }
@@ -139,13 +141,17 @@ finding compare_bits(const batch *got, const batch *expected) {
 finding certify_pair(const batch *b, int64_t pair) {
     finding worst = {0, ALPHA, pair};
     oracle_pair p = oracle_pair_of(b, pair);
-    double alpha = *row(b, ALPHA, pair), length = pair_length(&p), arms[2][3], tilt = INFINITY;
+    double alpha = *row(b, ALPHA, pair);
+    double length = pair_length(&p);
+    double arms[2][3];
+    double tilt = INFINITY;
     const double *normal = row(b, NORMAL, pair);
     if (!(alpha > 0)) {
         return (finding){INFINITY, ALPHA, pair};
     }
     for (int side = 0; side < 2; side++) {
-        double local[3], gradient[3];
+        double local[3];
+        double gradient[3];
         center_of(b, side, pair, arms[side]);
         combine(-1, arms[side], 1, row(b, WITNESS_A + side, pair), arms[side]);
         rotate(p.rotation[side], -1, arms[side], local);

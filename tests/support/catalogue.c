@@ -88,7 +88,8 @@ static abut_shapes *make_shape(const shape_spec *s, abut_error *error) {
 
 /* Whether three faces meet within all the others. */
 static bool find_vertex(const shape_spec *s, const size_t face[3], double *vertex) {
-    double edge[3], volume = 0;
+    double edge[3];
+    double volume = 0;
     vertex[0] = vertex[1] = vertex[2] = 0;
     for (int k = 0; k < 3; k++) {
         cross(s->A + 3 * face[(k + 1) % 3], s->A + 3 * face[(k + 2) % 3], edge);
@@ -104,13 +105,17 @@ static bool find_vertex(const shape_spec *s, const size_t face[3], double *verte
 }
 
 static void measure_polytope(shape_spec *s, uint64_t *seed, double *middle, double *vertex) {
-    size_t faces = (size_t)s->n_faces, count = 0;
+    size_t faces = (size_t)s->n_faces;
+    size_t count = 0;
     double(*vertices)[3] = zeroed(8 * (int64_t)faces, sizeof *vertices);
     for (size_t triple = 0; triple < faces * faces * faces && count < 8 * faces; triple++) {
         size_t face[3] = {triple % faces, triple / faces % faces, triple / faces / faces};
         count += face[0] < face[1] && face[1] < face[2] && find_vertex(s, face, vertices[count]);
     }
-    double longest = 0, narrowest = INFINITY, span[3], sum[3] = {0};
+    double longest = 0;
+    double narrowest = INFINITY;
+    double span[3];
+    double sum[3] = {0};
     s->outer = 0;
     for (size_t i = 0; i < count; i++) {
         combine(1, sum, 1 / (double)count, vertices[i], sum);
@@ -122,10 +127,12 @@ static void measure_polytope(shape_spec *s, uint64_t *seed, double *middle, doub
         }
     }
     for (size_t k = 0; k < faces; k++) {
-        double low = INFINITY, high = -INFINITY;
+        double low = INFINITY;
+        double high = -INFINITY;
         for (size_t i = 0; i < count; i++) {
             double height = dot(s->A + 3 * k, vertices[i]) / norm(s->A + 3 * k);
-            low = fmin(low, height), high = fmax(high, height);
+            low = fmin(low, height);
+            high = fmax(high, height);
         }
         narrowest = fmin(narrowest, high - low);
     }
@@ -149,7 +156,8 @@ void measure_shape(shape_spec *s, uint64_t *seed, double *middle, double *vertex
     } else if (s->type == SUPERCYLINDER) {
         half[2] = half[0];
     } else if (s->type == SMOOTH_CONE) {
-        half[0] = half[1] = (s->size[0] + s->size[1]) / 2, half[2] = (s->size[2] + s->size[3]) / 2;
+        half[0] = half[1] = (s->size[0] + s->size[1]) / 2;
+        half[2] = (s->size[2] + s->size[3]) / 2;
         s->outer = fmax(hypot(s->size[0], s->size[2]), hypot(s->size[1], s->size[3]));
     }
     double longest = fmax(fmax(half[0], half[1]), half[2]);
@@ -190,5 +198,6 @@ shape_set named_set(const char *name) {
 
 void free_set(shape_set *set) {
     abut_shapes_destroy(set->table);
-    free(set->specs), free(set->faces);
+    free(set->specs);
+    free(set->faces);
 }

@@ -11,8 +11,8 @@ typedef void any_function(void);
 
 /* NULL if the driver lacks it. */
 static inline any_function *driver_function(const char *name) {
-    void *library = dlopen("libcuda.so.1", RTLD_NOW),
-         *symbol = library ? dlsym(library, name) : NULL;
+    void *library = dlopen("libcuda.so.1", RTLD_NOW);
+    void *symbol = library ? dlsym(library, name) : NULL;
     any_function *function = NULL;
     memcpy((void *)&function, (const void *)&symbol, sizeof symbol);
     return function;

@@ -22,10 +22,11 @@ enum { AT_INDEX_A, AT_INDEX_B, AT_STATUS, AT_ITERATIONS, AT_COUNT, INTEGERS };
 enum { CONE_ROW = 6 };
 
 abut_shapes *mixed_table(void) {
-    static const double sizes[3] = {0.6, 0.4, 0.5}, center[3] = {0.05, 0, -0.1},
-                        b[5] = {0.5, 0.4, 0.5, 0.6, 0.3};
-    static const double A[15] = {1, 1, 1, 1, -1, -1, -1, 1, -1, -1, -1, 1, 0, 0, 1},
-                        edges[8] = {1, 0, 0, 1, -1, 0.2, 0.1, -1};
+    static const double sizes[3] = {0.6, 0.4, 0.5};
+    static const double center[3] = {0.05, 0, -0.1};
+    static const double b[5] = {0.5, 0.4, 0.5, 0.6, 0.3};
+    static const double A[15] = {1, 1, 1, 1, -1, -1, -1, 1, -1, -1, -1, 1, 0, 0, 1};
+    static const double edges[8] = {1, 0, 0, 1, -1, 0.2, 0.1, -1};
     enum { KINDS = 11 };
     abut_shapes *each[KINDS] = {abut_sphere(0.4, NULL),
                                 abut_ellipsoid(sizes, NULL),
@@ -58,7 +59,8 @@ abut_shapes *mixed_table(void) {
 /* The rows go to the back end and come back. The position is also the cotangent of a witness. */
 static void solve_rows(abut_context *context, abut_pairs_state pairs, bool distance, double *rows,
                        int32_t *integers) {
-    size_t count = (size_t)pairs.n_pairs * ROW, item = pairs.precision == ABUT_FLOAT32 ? 4 : 8;
+    size_t count = (size_t)pairs.n_pairs * ROW;
+    size_t item = pairs.precision == ABUT_FLOAT32 ? 4 : 8;
     size_t integer_bytes = (size_t)pairs.n_pairs * INTEGERS * sizeof *integers;
     float *narrow = zeroed((int64_t)count, sizeof *narrow);
     for (size_t k = 0; k < count; k++) {
@@ -72,20 +74,25 @@ static void solve_rows(abut_context *context, abut_pairs_state pairs, bool dista
     (void)abut_copy(context, wholes, integers, integer_bytes, NULL, &error);
 #define REALS(at) abut_rows(reals + item * (at), ROW)
 #define WHOLES(at) abut_rows(wholes + (at), INTEGERS)
-    pairs.index_a = WHOLES(AT_INDEX_A), pairs.index_b = WHOLES(AT_INDEX_B);
-    pairs.pos_b = REALS(AT_POS), pairs.rot_b = REALS(AT_ROT), pairs.warm = REALS(AT_WARM);
+    pairs.index_a = WHOLES(AT_INDEX_A);
+    pairs.index_b = WHOLES(AT_INDEX_B);
+    pairs.pos_b = REALS(AT_POS);
+    pairs.rot_b = REALS(AT_ROT);
+    pairs.warm = REALS(AT_WARM);
     if (distance) {
         abut_distances_state results = abut_default_distances();
         abut_distance_gradients gradients = abut_default_distance_gradients();
-        ASK(results, distance), gradients.witness_b = REALS(AT_POS),
-                                gradients.twist_a = REALS(AT_TWIST);
+        ASK(results, distance);
+        gradients.witness_b = REALS(AT_POS);
+        gradients.twist_a = REALS(AT_TWIST);
         (void)abut_distance(context, &pairs, &results, NULL, &error);
         (void)abut_distance_vjp(context, &pairs, &gradients, NULL, &error);
     } else {
         abut_contacts_state results = abut_default_contacts();
         abut_contact_gradients gradients = abut_default_contact_gradients();
-        ASK(results, alpha), gradients.witness_b = REALS(AT_POS),
-                             gradients.twist_a = REALS(AT_TWIST);
+        ASK(results, alpha);
+        gradients.witness_b = REALS(AT_POS);
+        gradients.twist_a = REALS(AT_TWIST);
         (void)abut_contact(context, &pairs, &results, NULL, &error);
         (void)abut_contact_vjp(context, &pairs, &gradients, NULL, &error);
     }
@@ -95,13 +102,17 @@ static void solve_rows(abut_context *context, abut_pairs_state pairs, bool dista
     for (size_t k = 0; k < count && item == 4; k++) {
         rows[k] = narrow[k];
     }
-    abut_free(context, reals), abut_free(context, wholes), free(narrow);
+    abut_free(context, reals);
+    abut_free(context, wholes);
+    free(narrow);
 }
 
 static double difference(const double *got, const double *expected, int first, int end) {
-    double worst = 0, scale = 1;
+    double worst = 0;
+    double scale = 1;
     for (int k = first; k < end; k++) {
-        worst = worse(worst, fabs(got[k] - expected[k])), scale = fmax(scale, fabs(expected[k]));
+        worst = worse(worst, fabs(got[k] - expected[k]));
+        scale = fmax(scale, fabs(expected[k]));
     }
     return worst / scale;
 }
@@ -109,8 +120,8 @@ static double difference(const double *got, const double *expected, int first, i
 /* Every other pair is nearly level and square on, so that it has a manifold. */
 static void draw_pose(uint64_t *seed, bool level, double *row) {
     for (int k = 0; k < 7; k++) {
-        double plain = (double[]){0, 0, 0.9, 1, 0, 0, 0}[k],
-               spread = (double[]){0.1, 0.1, 0.1, 0, 0.002, 0.002, 0.5}[k];
+        double plain = (double[]){0, 0, 0.9, 1, 0, 0, 0}[k];
+        double spread = (double[]){0.1, 0.1, 0.1, 0, 0.002, 0.002, 0.5}[k];
         row[k] = (float)(level ? plain + spread * gaussian(seed) : 0.7 * gaussian(seed));
     }
 }
@@ -118,9 +129,11 @@ static void draw_pose(uint64_t *seed, bool level, double *row) {
 finding check_exact_pairs(abut_context *context, abut_precision precision, bool distance,
                           int64_t each) {
     abut_shapes *table = mixed_table();
-    int shapes = abut_shapes_count(table), kinds = shapes * shapes - 1;
+    int shapes = abut_shapes_count(table);
+    int kinds = shapes * shapes - 1;
     abut_pairs_state pairs = abut_default_pairs();
-    pairs.shapes_a = pairs.shapes_b = table, pairs.n_pairs = kinds * each;
+    pairs.shapes_a = pairs.shapes_b = table;
+    pairs.n_pairs = kinds * each;
     double *rows[2] = {zeroed(pairs.n_pairs * ROW, sizeof(double)),
                        zeroed(pairs.n_pairs * ROW, sizeof(double))};
     int32_t *integers[2] = {zeroed(pairs.n_pairs * INTEGERS, 4),
@@ -148,9 +161,10 @@ finding check_exact_pairs(abut_context *context, abut_precision precision, bool 
         solve_rows(context, pairs, distance, rows[1], integers[1]);
         double unlike = 0;
         for (int64_t pair = 0; pair < pairs.n_pairs; pair++) {
-            const double *got = rows[1] + pair * ROW, *expected = rows[0] + pair * ROW;
-            const int32_t *own = integers[1] + pair * INTEGERS,
-                          *other = integers[0] + pair * INTEGERS;
+            const double *got = rows[1] + pair * ROW;
+            const double *expected = rows[0] + pair * ROW;
+            const int32_t *own = integers[1] + pair * INTEGERS;
+            const int32_t *other = integers[0] + pair * INTEGERS;
             int flags = own[AT_STATUS] | other[AT_STATUS];
             double error = flags & ABUT_STATUS_DEEP && pair != tips
                                ? 0
@@ -166,7 +180,11 @@ finding check_exact_pairs(abut_context *context, abut_precision precision, bool 
         unlike /= 0.04 * (double)pairs.n_pairs;
         worst = unlike > worst.error ? (finding){unlike, D_WITNESS_A, -1} : worst;
     }
-    free(rows[0]), free(rows[1]), free(integers[0]), free(integers[1]);
-    abut_context_destroy(scalar), abut_shapes_destroy(table);
+    free(rows[0]);
+    free(rows[1]);
+    free(integers[0]);
+    free(integers[1]);
+    abut_context_destroy(scalar);
+    abut_shapes_destroy(table);
     return worst;
 }

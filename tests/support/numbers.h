@@ -79,7 +79,9 @@ static inline void random_unit(uint64_t *seed, double *v, int count) {
 
 /* Turns v by the wxyz quaternion q, which need not be unit, or back if `way` is -1. */
 static inline void rotate(const double *q, double way, const double *v, double *result) {
-    double once[3], twice[3], scale = 2 / (q[0] * q[0] + dot(q + 1, q + 1));
+    double once[3];
+    double twice[3];
+    double scale = 2 / (q[0] * q[0] + dot(q + 1, q + 1));
     cross(q + 1, v, once);
     cross(q + 1, once, twice);
     for (int k = 0; k < 3; k++) {
@@ -87,7 +89,8 @@ static inline void rotate(const double *q, double way, const double *v, double *
     }
 }
 static inline void compose(const double *a, const double *b, double *result) {
-    double w = a[0] * b[0] - dot(a + 1, b + 1), turn[3];
+    double w = a[0] * b[0] - dot(a + 1, b + 1);
+    double turn[3];
     cross(a + 1, b + 1, turn);
     for (int k = 1; k < 4; k++) {
         result[k] = a[0] * b[k] + b[0] * a[k] + turn[k - 1];

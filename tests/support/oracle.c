@@ -20,9 +20,10 @@ static term cone_term(const shape_spec *s, int k, const double *y) {
         return (term){slope * y[2] - 1, {0, 0, slope}, {0}};
     }
     double taper = (s->size[1] - s->size[0]) / (s->size[2] + s->size[3]);
-    double q = s->size[0] + taper * (y[2] + s->size[2]),
-           ratio = (y[0] * y[0] + y[1] * y[1]) / (q * q);
-    double flat = 2 / (q * q), skew = -2 * flat * taper / q;
+    double q = s->size[0] + taper * (y[2] + s->size[2]);
+    double ratio = (y[0] * y[0] + y[1] * y[1]) / (q * q);
+    double flat = 2 / (q * q);
+    double skew = -2 * flat * taper / q;
     return (term){ratio - 1,
                   {flat * y[0], flat * y[1], -2 * ratio * taper / q},
                   {flat, 0, skew * y[0], 0, flat, skew * y[1], skew * y[0], skew * y[1],
@@ -35,7 +36,9 @@ static double face_distance(const shape_spec *s, size_t k) {
 
 /* log u, for a superquadric's u = (y/a)² + ε: the sum of uⁿ is then a sum of exponentials too. */
 static term power_term(const shape_spec *s, int k, const double *y, int n) {
-    double ramp = fmin(1, (n - 1) / 7.0), u = 0.002 * ramp * ramp + 1e-150, weight[3] = {0};
+    double ramp = fmin(1, (n - 1) / 7.0);
+    double u = 0.002 * ramp * ramp + 1e-150;
+    double weight[3] = {0};
     for (int axis = 0; axis < 3; axis++) {
         if ((s->type == SUPERCYLINDER ? axis / 2 : axis) == k) {
             weight[axis] = pow(s->size[s->type == SPHERE ? 0 : k], -2);
@@ -58,7 +61,8 @@ static term shape_term(const shape_spec *s, int k, const double *y, double rate,
         t.value = dot(t.gradient, y) - 1;
     } else if (s->type == SMOOTH_POLYTOPE) {
         const double *normal = s->A + 3 * (size_t)k;
-        double distance = face_distance(s, (size_t)k), length = s->relative ? distance : farthest;
+        double distance = face_distance(s, (size_t)k);
+        double length = s->relative ? distance : farthest;
         combine(1 / (norm(normal) * length), normal, 0, normal, t.gradient);
         t.value = dot(t.gradient, y) - distance / length;
     } else {
@@ -69,11 +73,14 @@ static term shape_term(const shape_spec *s, int k, const double *y, double rate,
 
 double shape_function(const shape_spec *s, const double *y, double *gradient, double *hessian) {
     bool power = s->type <= SUPERCYLINDER;
-    double rate = !power ? s->beta : s->type <= ELLIPSOID ? 1 : s->n, farthest = 0;
+    double rate = !power ? s->beta : s->type <= ELLIPSOID ? 1 : s->n;
+    double farthest = 0;
     for (int k = 0; k < s->n_faces; k++) {
         farthest = fmax(farthest, face_distance(s, (size_t)k));
     }
-    double sum = 1e-300, first[3] = {0}, second[9] = {0};
+    double sum = 1e-300;
+    double first[3] = {0};
+    double second[9] = {0};
     for (int k = 0; k < term_count(s); k++) {
         term t = shape_term(s, k, y, rate, farthest);
         double weight = exp(rate * t.value);
@@ -84,8 +91,9 @@ double shape_function(const shape_spec *s, const double *y, double *gradient, do
         }
     }
     /* φ is the log-sum-exp itself, or exp of half of it, less 1. */
-    double smooth = log(sum) / rate, outer = power ? exp(smooth / 2) / 2 : 1,
-           bend = power ? 0.5 : 0;
+    double smooth = log(sum) / rate;
+    double outer = power ? exp(smooth / 2) / 2 : 1;
+    double bend = power ? 0.5 : 0;
     for (int i = 0; i < 9 && hessian; i++) {
         hessian[i] = outer * (second[i] + (bend - rate) * first[i / 3] * first[i % 3] / sum) / sum;
     }
@@ -96,7 +104,8 @@ double shape_function(const shape_spec *s, const double *y, double *gradient, do
 }
 
 static double unsmoothed_gauge(const shape_spec *s, const double *p) {
-    double radial = hypot(p[0], p[1]), gauge = 0;
+    double radial = hypot(p[0], p[1]);
+    double gauge = 0;
     const double *size = s->size;
     switch (s->type) {
     case SPHERE:
@@ -119,10 +128,14 @@ static double unsmoothed_gauge(const shape_spec *s, const double *p) {
 
 /* Newton along the ray, kept within a bracket. */
 double shape_gauge(const shape_spec *s, const double *p, double *gradient) {
-    double high = 1 / unsmoothed_gauge(s, p), low = 0, reach = high, y[3];
+    double high = 1 / unsmoothed_gauge(s, p);
+    double low = 0;
+    double reach = high;
+    double y[3];
     for (int step = 0; step < 100; step++) {
         combine(reach, p, 0, p, y);
-        double value = shape_function(s, y, gradient, NULL), change = value / dot(gradient, p);
+        double value = shape_function(s, y, gradient, NULL);
+        double change = value / dot(gradient, p);
         if (fabs(change) < 2e-15 * reach || high - low < 1e-15 * reach) {
             break;
         }
@@ -144,7 +157,11 @@ static double world_gauge(const oracle_pair *pair, int side, const double *p, do
 /* With both points put on their surfaces, they fail to meet by m, so the true α over this one is at
  * most 1 + γ(m). The tangent planes, weighted to oppose each other but for e, bound it below. */
 static double witness_bound(const oracle_pair *pair, const double *r, const double arms[2][3]) {
-    double points[2][3], normals[2][3], miss[3], error[3], unused[3];
+    double points[2][3];
+    double normals[2][3];
+    double miss[3];
+    double error[3];
+    double unused[3];
     for (int side = 0; side < 2; side++) {
         combine(1 / world_gauge(pair, side, arms[side], normals[side]), arms[side], 0, arms[side],
                 points[side]);
@@ -164,12 +181,17 @@ static double witness_bound(const oracle_pair *pair, const double *r, const doub
 static double ellipsoid_bound(const oracle_pair *pair, const double *r, const double arms[2][3],
                               double enough) {
     int small = pair->shape[1]->outer < pair->shape[0]->outer;
-    double radius = 4 * pair->shape[small]->outer,
-           axes[3][3] = {{radius, 0, 0}, {0, radius, 0}, {0, 0, radius}};
-    double x[3], upper = INFINITY, lower = 0;
+    double radius = 4 * pair->shape[small]->outer;
+    double axes[3][3] = {{radius, 0, 0}, {0, radius, 0}, {0, 0, radius}};
+    double x[3];
+    double upper = INFINITY;
+    double lower = 0;
     memcpy(x, arms[small], sizeof x);
     for (int step = 0; step < 3000 && !(upper - lower < enough / 20); step++) {
-        double other[3], gradients[2][3], cut[3], shift[3] = {0};
+        double other[3];
+        double gradients[2][3];
+        double cut[3];
+        double shift[3] = {0};
         combine(1, x, small ? 1 : -1, r, other);
         double gauges[2] = {world_gauge(pair, small, x, gradients[0]),
                             world_gauge(pair, !small, other, gradients[1])};
@@ -177,9 +199,10 @@ static double ellipsoid_bound(const oracle_pair *pair, const double *r, const do
         for (int k = 0; k < 3; k++) {
             cut[k] = dot(axes[k], gradients[top]);
         }
-        upper = fmin(upper, gauges[top]), lower = fmax(lower, gauges[top] - norm(cut));
-        double depth = fmin(0.9, (gauges[top] - upper) / norm(cut)),
-               across = sqrt(9 * (1 - depth * depth) / 8);
+        upper = fmin(upper, gauges[top]);
+        lower = fmax(lower, gauges[top] - norm(cut));
+        double depth = fmin(0.9, (gauges[top] - upper) / norm(cut));
+        double across = sqrt(9 * (1 - depth * depth) / 8);
         normalise(cut, 3);
         for (int k = 0; k < 3; k++) {
             combine(1, shift, cut[k], axes[k], shift);

@@ -7,12 +7,15 @@ static void choose_shapes(batch *b, int64_t pair, uint64_t *seed) {
     int64_t kinds = (int64_t)shapes * shapes;
     int64_t kind = kinds <= b->count ? pair * kinds / b->count : pick(seed, (int)kinds);
     int64_t first = kind / shapes;
-    *edit(b, INDEX_A, pair) = (double)first, *edit(b, INDEX_B, pair) = (double)(kind % shapes);
+    *edit(b, INDEX_A, pair) = (double)first;
+    *edit(b, INDEX_B, pair) = (double)(kind % shapes);
 }
 
 /* A third of these directions lie along an axis or in a coordinate plane, as in a stack. */
 static void align(uint64_t *seed, double *rotation, double *direction) {
-    int decade = pick(seed, 7), zeros = pick(seed, 6), axis = pick(seed, 3);
+    int decade = pick(seed, 7);
+    int zeros = pick(seed, 6);
+    int axis = pick(seed, 3);
     double half_angle = decade == 0 ? 0 : pow(10, -decade) / 2;
     random_unit(seed, rotation + 1, 3);
     combine(sin(half_angle), rotation + 1, 0, rotation + 1, rotation + 1);
@@ -27,7 +30,8 @@ batch random_batch(const shape_set *set, pose_kind kind, int64_t count, uint64_t
     batch b = {.set = set, .count = count};
     for (int64_t pair = 0; pair < count; pair++) {
         choose_shapes(&b, pair, &seed);
-        double *position = edit(&b, POS_B, pair), *rotation = edit(&b, ROT_B, pair);
+        double *position = edit(&b, POS_B, pair);
+        double *rotation = edit(&b, ROT_B, pair);
         double reach = shape_of(&b, 0, pair)->outer + shape_of(&b, 1, pair)->outer;
         random_unit(&seed, position, 3);
         random_unit(&seed, rotation, 4);
@@ -49,12 +53,15 @@ batch random_batch(const shape_set *set, pose_kind kind, int64_t count, uint64_t
 /* The least and greatest distance from the centre to the surface, over a spread of directions. */
 static void radial_range(const shape_spec *shape, double range[2]) {
     uint64_t seed = 1;
-    range[0] = INFINITY, range[1] = 0;
+    range[0] = INFINITY;
+    range[1] = 0;
     for (int k = 0; k < 4096; k++) {
-        double direction[3], gradient[3];
+        double direction[3];
+        double gradient[3];
         random_unit(&seed, direction, 3);
         double radius = 1 / shape_gauge(shape, direction, gradient);
-        range[0] = fmin(range[0], radius), range[1] = fmax(range[1], radius);
+        range[0] = fmin(range[0], radius);
+        range[1] = fmax(range[1], radius);
     }
 }
 
@@ -67,20 +74,23 @@ batch sweep_batch(const shape_set *set, int64_t count, double time) {
     uint64_t seed = 1;
     for (int64_t pair = 0; pair < count; pair++) {
         choose_shapes(&b, pair, &seed);
-        const double *first = ranges[(int)*row(&b, INDEX_A, pair)],
-                     *second = ranges[(int)*row(&b, INDEX_B, pair)];
-        double phase = 2 * M_PI * (100 * uniform(&seed) + time),
-               share = (1 + sin(sqrt(2) * phase)) / 2;
-        double near = pow(0.1 * fmin(first[0], second[0]), 3),
-               far = pow(2 * fmax(first[1], second[1]), 3);
-        double distance = cbrt(near + share * (far - near)),
-               elevation = M_PI / 2 * sin(sqrt(3) * phase);
-        double *position = edit(&b, POS_B, pair), *rotation = edit(&b, ROT_B, pair);
+        const double *first = ranges[(int)*row(&b, INDEX_A, pair)];
+        const double *second = ranges[(int)*row(&b, INDEX_B, pair)];
+        double phase = 2 * M_PI * (100 * uniform(&seed) + time);
+        double share = (1 + sin(sqrt(2) * phase)) / 2;
+        double near = pow(0.1 * fmin(first[0], second[0]), 3);
+        double far = pow(2 * fmax(first[1], second[1]), 3);
+        double distance = cbrt(near + share * (far - near));
+        double elevation = M_PI / 2 * sin(sqrt(3) * phase);
+        double *position = edit(&b, POS_B, pair);
+        double *rotation = edit(&b, ROT_B, pair);
         position[0] = distance * cos(elevation) * cos(sqrt(5) * phase);
         position[1] = distance * cos(elevation) * sin(sqrt(5) * phase);
         position[2] = distance * sin(elevation);
-        rotation[0] = sin(sqrt(7) * phase), rotation[1] = cos(sqrt(11) * phase);
-        rotation[2] = sin(sqrt(13) * phase), rotation[3] = cos(sqrt(17) * phase);
+        rotation[0] = sin(sqrt(7) * phase);
+        rotation[1] = cos(sqrt(11) * phase);
+        rotation[2] = sin(sqrt(13) * phase);
+        rotation[3] = cos(sqrt(17) * phase);
         normalise(rotation, 4);
     }
     free(ranges);

@@ -19,7 +19,8 @@ static double often_extreme(uint64_t *seed, double low, double high) {
 static void draw_cone(uint64_t *seed, shape_spec *s, double radius, double half_height) {
     double shift = MOST_OFF_CENTER * fmin(1, fmax(-1, 2.6 * uniform(seed) - 1.3));
     int narrow = pick(seed, 2);
-    s->size[2] = half_height * (1 + shift), s->size[3] = half_height * (1 - shift);
+    s->size[2] = half_height * (1 + shift);
+    s->size[3] = half_height * (1 - shift);
     double least = 0.307001 * s->size[2 + narrow] / (2 * half_height * s->beta);
     double ratio = often_extreme(seed, least / (1 + least), 1);
     s->size[1 - narrow] = 2 * radius / (1 + ratio);
@@ -29,10 +30,15 @@ static void draw_cone(uint64_t *seed, shape_spec *s, double radius, double half_
 /* Planes near a stretched and turned ball. Four that face like a tetrahedron's keep it bounded. */
 static void draw_polytope(uint64_t *seed, shape_spec *s, const double *axes, double *A, double *b) {
     static const double corners[4][3] = {{1, 1, 1}, {1, -1, -1}, {-1, 1, -1}, {-1, -1, 1}};
-    double turn[4], middle[3], vertex[3];
+    double turn[4];
+    double middle[3];
+    double vertex[3];
     random_unit(seed, turn, 4);
     s->n_faces = (int)lround(often_extreme(seed, 4, MOST_FACES));
-    s->relative = pick(seed, 2), s->size[0] = 1, s->A = A, s->b = b;
+    s->relative = pick(seed, 2);
+    s->size[0] = 1;
+    s->A = A;
+    s->b = b;
     for (size_t k = 0; k < (size_t)s->n_faces; k++) {
         double *normal = A + 3 * k;
         random_unit(seed, normal, 3);
@@ -72,9 +78,12 @@ static shape_spec draw_shape(uint64_t *seed, shape_type type, double *A, double 
     for (;;) {
         shape_spec s = {type, .n = (int)lround(often_extreme(seed, 1, 32)),
                         .beta = often_extreme(seed, 1.14, MOST_BETA)};
-        double aspect = often_extreme(seed, 1, MOST_ASPECT), axes[3];
-        int first = pick(seed, 3), second = (first + 1 + pick(seed, 2)) % 3;
-        axes[first] = 1, axes[second] = aspect,
+        double aspect = often_extreme(seed, 1, MOST_ASPECT);
+        double axes[3];
+        int first = pick(seed, 3);
+        int second = (first + 1 + pick(seed, 2)) % 3;
+        axes[first] = 1;
+        axes[second] = aspect;
         axes[3 - first - second] = often_extreme(seed, 1, aspect);
         if (type == SMOOTH_CONE) {
             draw_cone(seed, &s, axes[0], axes[1]);

@@ -30,7 +30,8 @@ static batch read_reference(const shape_set *set) {
 /* float64 is held to every tolerance on every set; float32 on the plain set, as it is promised. */
 finding check_reference(abut_context *context, abut_precision precision) {
     shape_set set = named_set("all");
-    batch expected = read_reference(&set), got = select_pairs(&expected, NULL, CASES);
+    batch expected = read_reference(&set);
+    batch got = select_pairs(&expected, NULL, CASES);
     solve(&got, (run){.context = context, .precision = precision, .outputs = EVERY_OUTPUT});
     finding worst = {0, ALPHA, 0};
     int flagged = 0;
@@ -44,6 +45,8 @@ finding check_reference(abut_context *context, abut_precision precision) {
     if (flagged > CASES / 10) { /* a flag excuses a pair's derivatives, so it must be rare */
         worst = (finding){INFINITY, STATUS, 0};
     }
-    free_batch(&got), free_batch(&expected), free_set(&set);
+    free_batch(&got);
+    free_batch(&expected);
+    free_set(&set);
     return worst;
 }

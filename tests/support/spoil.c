@@ -32,8 +32,11 @@ void give_sizes(batch *b) {
 }
 
 int spoil_pair(batch *b, int64_t pair, int kind) {
-    int side = kind % 2, variant = kind / 10 % 3, width = field_width(b, ROT_A);
-    double *rotation = edit(b, ROT_A + side, pair), *size = edit(b, SIZE_A + side, pair);
+    int side = kind % 2;
+    int variant = kind / 10 % 3;
+    int width = field_width(b, ROT_A);
+    double *rotation = edit(b, ROT_A + side, pair);
+    double *size = edit(b, SIZE_A + side, pair);
     const double unfinished[] = {NAN, INFINITY, -INFINITY};
     switch (kind / 2 % 5) {
     case 0:

@@ -8,7 +8,8 @@
 abut_context *open_backend(abut_backend backend, int threads) {
     abut_context_options options = abut_default_context_options();
     abut_error error = {ABUT_OK, ""};
-    options.backend = backend, options.threads = threads;
+    options.backend = backend;
+    options.threads = threads;
     abut_context *context = abut_context_create(&options, &error);
     require(context || error.code == ABUT_ERROR_UNAVAILABLE, error.message);
     return context;
@@ -72,8 +73,10 @@ static void copy(const staged *s, void *to, const void *from, size_t bytes) {
 }
 
 static void stage_field(staged *s, const batch *b, int field) {
-    int64_t width = field_width(b, field), pairs = s->pairs.n_pairs, envs = s->pairs.n_envs,
-            item = item_bytes(s, field);
+    int64_t width = field_width(b, field);
+    int64_t pairs = s->pairs.n_pairs;
+    int64_t envs = s->pairs.n_envs;
+    int64_t item = item_bytes(s, field);
     const abut_field strides[LAYOUT_COUNT] = {{NULL, envs, 1, b->count},
                                               {NULL, envs * width, width, 1},
                                               {NULL, width, pairs * width, 1},
@@ -117,7 +120,8 @@ void stage(staged *s, const batch *b, run how) {
     }
     if (how.warm_in_place) {
         abut_free(how.context, s->memory[WARM_OUT]);
-        s->memory[WARM_OUT] = s->memory[WARM_IN], s->bytes[WARM_OUT] = s->bytes[WARM_IN];
+        s->memory[WARM_OUT] = s->memory[WARM_IN];
+        s->bytes[WARM_OUT] = s->bytes[WARM_IN];
         s->memory[WARM_IN] = NULL;
         s->contacts.warm = s->pairs.warm;
     }

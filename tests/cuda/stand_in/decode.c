@@ -42,7 +42,8 @@ static unsigned name_entry(decoder *d, const char *text) {
             stand_in_fail("the kernel has too many registers");
         }
         d->names[hash].scope = scope;
-        d->names[hash].text = text, d->names[hash].slot = d->k->slot_count;
+        d->names[hash].text = text;
+        d->names[hash].slot = d->k->slot_count;
         d->k->slots[d->k->slot_count++] = POISON;
     }
     return hash;
@@ -71,8 +72,8 @@ static int operand_slot(decoder *d, const char *text) {
 }
 
 static void decode_mnemonic(instruction *to, char *mnemonic) {
-    static const char *const opcodes[] = {OPCODES(NAME_OF)}, *const modifiers[] = {
-                                                                 MODIFIERS(NAME_OF)};
+    static const char *const opcodes[] = {OPCODES(NAME_OF)};
+    static const char *const modifiers[] = {MODIFIERS(NAME_OF)};
     char *rest = NULL;
     to->text = strtok_r(mnemonic, ".", &rest);
     to->opcode = find_word(to->text, opcodes, OPCODE_COUNT);
@@ -97,7 +98,8 @@ static void decode_mnemonic(instruction *to, char *mnemonic) {
 
 static void decode_instruction(decoder *d, char *text) {
     instruction *to = &d->k->code[d->k->length++];
-    char *rest = NULL, *word = strtok_r(text, SPACE, &rest);
+    char *rest = NULL;
+    char *word = strtok_r(text, SPACE, &rest);
     to->guard = to->braces = -1;
     if (word[0] == '@') {
         to->guard_negated = word[1] == '!';
@@ -113,7 +115,8 @@ static void decode_instruction(decoder *d, char *text) {
         char *plus = strchr(word, '+');
         to->braces = word[0] == '{' ? to->count : to->braces;
         if (plus) {
-            *plus = 0, to->offset = strtoll(plus + 1, NULL, 0);
+            *plus = 0;
+            to->offset = strtoll(plus + 1, NULL, 0);
         }
         if (to->count == 6) {
             stand_in_fail("instruction %s has too many operands", to->text);
@@ -124,7 +127,8 @@ static void decode_instruction(decoder *d, char *text) {
 
 /* ".space .align N .b8 name[bytes]": gives the name this address, and returns its size. */
 static size_t declare_array(decoder *d, char *line, size_t address) {
-    char *name = strstr(line, ".b8 "), *bracket = strchr(line, '[');
+    char *name = strstr(line, ".b8 ");
+    char *bracket = strchr(line, '[');
     if (!name || !bracket) {
         stand_in_fail("unknown declaration %s", line);
     }
@@ -148,7 +152,8 @@ static void decode_directive(decoder *d, char *line) {
     }
     char *numbered = strstr(line, "_param_");
     if (starts(line, ".func") && strstr(line, "_Z")) {
-        line = strstr(line, "_Z"), line[strcspn(line, "(")] = 0;
+        line = strstr(line, "_Z");
+        line[strcspn(line, "(")] = 0;
         define(d, line, (uint64_t)k->length);
         d->function++;
     } else if (starts(line, ".param") && strstr(line, "_Z") && numbered) {
@@ -169,7 +174,8 @@ static void decode_directive(decoder *d, char *line) {
     } else if (k->name[0] || sscanf(line, ".visible .entry %63[^(]", k->name) != 1) {
         stand_in_fail("unknown directive %s", line);
     } else {
-        k->entry = k->length, d->function++;
+        k->entry = k->length;
+        d->function++;
     }
 }
 
@@ -186,10 +192,13 @@ static void define_arguments(decoder *d) {
 kernel *decode_ptx(const char *text) {
     decoder *d = calloc(1, sizeof *d);
     kernel *k = d->k = calloc(1, sizeof *k);
-    k->source = strdup(text), k->most_threads = 1024;
+    k->source = strdup(text);
+    k->most_threads = 1024;
     k->code = calloc(strlen(text) / 4 + 1, sizeof *k->code);
     k->slots = calloc(NAMES, sizeof *k->slots);
-    define(d, "%tid.x", 0), define(d, "%ctaid.x", 0), define(d, "%ntid.x", 0);
+    define(d, "%tid.x", 0);
+    define(d, "%ctaid.x", 0);
+    define(d, "%ntid.x", 0);
     for (char *comment = k->source; (comment = strstr(comment, "//"));) {
         memset(comment, ' ', strcspn(comment, "\n"));
     }
@@ -222,4 +231,9 @@ kernel *decode_ptx(const char *text) {
     return k;
 }
 
-void free_kernel(kernel *k) { free(k->source), free(k->code), free(k->slots), free(k); }
+void free_kernel(kernel *k) {
+    free(k->source);
+    free(k->code);
+    free(k->slots);
+    free(k);
+}

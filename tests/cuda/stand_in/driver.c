@@ -62,8 +62,9 @@ static _Thread_local CUstreamCaptureMode capture_mode;
 void stand_in_fail(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    (void)fputs("stand-in driver: ", stderr), (void)vfprintf(stderr, format, arguments),
-        (void)fputs("\n", stderr);
+    (void)fputs("stand-in driver: ", stderr);
+    (void)vfprintf(stderr, format, arguments);
+    (void)fputs("\n", stderr);
     va_end(arguments);
     abort();
 }
@@ -71,7 +72,10 @@ void stand_in_fail(const char *format, ...) {
 #define REQUIRE(condition) \
     ((condition) ? (void)0 : stand_in_fail("%s needs %s", __func__, #condition))
 
-static void unlock(const int *held) { (void)held, pthread_mutex_unlock(&lock); }
+static void unlock(const int *held) {
+    (void)held;
+    pthread_mutex_unlock(&lock);
+}
 #define LOCK() __attribute__((cleanup(unlock), unused)) const int held = pthread_mutex_lock(&lock)
 
 /* Begins a call that a test can make fail. Calls that only undo others are not among them. */
@@ -133,7 +137,8 @@ CUresult cuGetErrorString(CUresult error, const char **text) {
 
 /* NVRTC asks for the driver's cache, and does without. */
 CUresult cuGetExportTable(const void **table, const CUuuid *identity) {
-    (void)identity, *table = NULL;
+    (void)identity;
+    *table = NULL;
     return CUDA_ERROR_NOT_SUPPORTED;
 }
 
@@ -149,8 +154,10 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) {
     FALLIBLE();
     REQUIRE(initialised && device >= 0 && device < stand_in_state.devices);
     *context = &contexts[device];
-    (*context)->device = device, (*context)->default_stream.context = *context;
-    (*context)->references++, stand_in_state.references++;
+    (*context)->device = device;
+    (*context)->default_stream.context = *context;
+    (*context)->references++;
+    stand_in_state.references++;
     return CUDA_SUCCESS;
 }
 
@@ -158,7 +165,8 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) {
 CUresult cuDevicePrimaryCtxRelease(CUdevice device) {
     LOCK();
     REQUIRE(contexts[device].references > 0);
-    contexts[device].references--, stand_in_state.references--;
+    contexts[device].references--;
+    stand_in_state.references--;
     for (const allocation *a = allocations; a; a = a->next) {
         REQUIRE(a->context->references > 0);
     }
@@ -185,7 +193,8 @@ CUresult cuCtxGetCurrent(CUcontext *context) {
 
 CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode) {
     CUstreamCaptureMode before = capture_mode;
-    capture_mode = *mode, *mode = before;
+    capture_mode = *mode;
+    *mode = before;
     return CUDA_SUCCESS;
 }
 
@@ -213,7 +222,8 @@ static const char *find_ptx(const void *image) {
 /* STAND_IN_FLOAT32_PTX names a file that replaces the float32 Newton kernel, for planting errors.
  * A module with users' shapes has float64 in it, and so is left alone. */
 static kernel *decode_image(const void *image) {
-    const char *text = find_ptx(image), *path = getenv("STAND_IN_FLOAT32_PTX");
+    const char *text = find_ptx(image);
+    const char *path = getenv("STAND_IN_FLOAT32_PTX");
     if (!path || strstr(text, ".f64") || strstr(text, ".func")) {
         return decode_ptx(text);
     }
@@ -238,7 +248,8 @@ CUresult cuModuleLoadData(CUmodule *module, const void *image) {
 CUresult cuModuleUnload(CUmodule module) {
     LOCK();
     REQUIRE(module->function.context == current());
-    free_kernel(module->function.code), free(module);
+    free_kernel(module->function.code);
+    free(module);
     stand_in_state.modules--;
     return CUDA_SUCCESS;
 }
@@ -262,7 +273,9 @@ CUresult cuMemAlloc(CUdeviceptr *address, size_t bytes) {
     *a = (allocation){allocations, (uintptr_t)reserved, bytes, malloc(bytes), current(), NULL};
     REQUIRE(reserved != MAP_FAILED && a->contents);
     memset(a->contents, 0xff, bytes);
-    allocations = a, *address = a->address, stand_in_state.allocations++;
+    allocations = a;
+    *address = a->address;
+    stand_in_state.allocations++;
     return CUDA_SUCCESS;
 }
 
@@ -273,10 +286,14 @@ static void *as_pointer(CUdeviceptr address) {
 CUresult cuMemFree(CUdeviceptr address) {
     LOCK();
     blocks();
-    allocation **link = find(address), *a = *link;
+    allocation **link = find(address);
+    allocation *a = *link;
     REQUIRE(a && a->address == address && a->context == current());
-    *link = a->next, stand_in_state.allocations--;
-    munmap(as_pointer(address), a->bytes + 1), free(a->contents), free(a);
+    *link = a->next;
+    stand_in_state.allocations--;
+    munmap(as_pointer(address), a->bytes + 1);
+    free(a->contents);
+    free(a);
     return CUDA_SUCCESS;
 }
 
@@ -318,13 +335,15 @@ CUresult cuStreamCreate(CUstream *stream, unsigned flags) {
     FALLIBLE();
     REQUIRE(flags == CU_STREAM_NON_BLOCKING);
     *stream = malloc(sizeof **stream);
-    (*stream)->context = current(), stand_in_state.streams++;
+    (*stream)->context = current();
+    stand_in_state.streams++;
     return CUDA_SUCCESS;
 }
 
 CUresult cuStreamDestroy(CUstream stream) {
     LOCK();
-    free(stream), stand_in_state.streams--;
+    free(stream);
+    stand_in_state.streams--;
     return CUDA_SUCCESS;
 }
 
@@ -349,7 +368,8 @@ CUresult cuLaunchKernel(CUfunction f, unsigned grid_x, unsigned grid_y, unsigned
     if (running->context != current()) {
         return CUDA_ERROR_INVALID_HANDLE;
     }
-    stand_in_state.launches++, stand_in_state.last_device = current()->device;
+    stand_in_state.launches++;
+    stand_in_state.last_device = current()->device;
     run_kernel(f->code, grid_x, block_x, parameters[0], &stand_in_state);
     return CUDA_SUCCESS;
 }

@@ -57,12 +57,14 @@ static uint64_t real_bits(double x, const instruction *i) {
  * input's bits choose. The float64 reciprocal has only the upper 32 bits of its result. */
 static double approximate(const instruction *i, double input, double exact) {
     word w = {.wide = input};
-    double side = (w.bits >> 29) * 0x9e3779b97f4a7c15ULL >> 63 ? 1 : -1, size = fabs(exact);
+    double side = (w.bits >> 29) * 0x9e3779b97f4a7c15ULL >> 63 ? 1 : -1;
+    double size = fabs(exact);
     if (!isfinite(exact) || (exact == 0 && i->opcode != OP_lg2)) {
         return exact;
     }
     if (i->type.bits == 64) {
-        w.wide = exact, w.bits &= ~0xffffffffULL;
+        w.wide = exact;
+        w.bits &= ~0xffffffffULL;
         return w.wide;
     }
     double unit = ldexp(1, ilogb(fmax(size, FLT_MIN)) - 23);
@@ -162,13 +164,14 @@ static uint64_t integer_result(const instruction *i, uint64_t a, uint64_t b, uin
 
 static bool compare(const instruction *i, uint64_t a, uint64_t b) {
     uint32_t wanted = i->modifiers | i->modifiers >> MODIFIER_equ;
-    bool below = is_below(integer(a, i->type), integer(b, i->type), i->type),
-         equal = integer(a, i->type) == integer(b, i->type);
+    bool below = is_below(integer(a, i->type), integer(b, i->type), i->type);
+    bool equal = integer(a, i->type) == integer(b, i->type);
     if (i->type.kind == 'f') {
         if (isnan(real(a, i)) || isnan(real(b, i))) {
             return (i->modifiers >> MODIFIER_equ & 0x3f) != 0;
         }
-        below = real(a, i) < real(b, i), equal = real(a, i) == real(b, i);
+        below = real(a, i) < real(b, i);
+        equal = real(a, i) == real(b, i);
     }
     uint32_t holds = equal   ? 1 << MODIFIER_eq | 1 << MODIFIER_le | 1 << MODIFIER_ge
                      : below ? 1 << MODIFIER_ne | 1 << MODIFIER_lt | 1 << MODIFIER_le
@@ -221,7 +224,8 @@ static void *shared_bytes(thread *t, uint64_t address, size_t bytes, bool writin
 static void access_memory(thread *t, const instruction *i) {
     bool writing = i->opcode == OP_st;
     int count = i->count - 1;
-    size_t item = (size_t)i->type.bits / 8, bytes = item * (size_t)count;
+    size_t item = (size_t)i->type.bits / 8;
+    size_t bytes = item * (size_t)count;
     uint64_t address = t->slots[i->operands[writing ? 0 : count]] + (uint64_t)i->offset;
     const void *place = NULL;
     if (address >= FRAME_WINDOW) {
@@ -260,14 +264,18 @@ static void access_memory(thread *t, const instruction *i) {
 }
 
 static void execute(thread *t, const instruction *i) {
-    uint64_t *slots = t->slots, *to = &slots[i->operands[0]];
-    uint64_t a = slots[i->operands[1]], b = slots[i->operands[2]], c = slots[i->operands[3]];
+    uint64_t *slots = t->slots;
+    uint64_t *to = &slots[i->operands[0]];
+    uint64_t a = slots[i->operands[1]];
+    uint64_t b = slots[i->operands[2]];
+    uint64_t c = slots[i->operands[3]];
     int half = i->type.bits / 2;
     uint64_t low = (1ULL << half) - 1;
     if (i->opcode == OP_ld || i->opcode == OP_st) {
         access_memory(t, i);
     } else if (i->opcode == OP_mov && i->braces == 0) {
-        *to = b & low, slots[i->operands[1]] = b >> half & low;
+        *to = b & low;
+        slots[i->operands[1]] = b >> half & low;
     } else if (i->opcode == OP_mov || i->opcode == OP_cvta) {
         *to = i->braces == 1 ? (a & low) | (b & low) << half : integer(a, i->type);
     } else if (i->opcode == OP_bfi) {
@@ -291,7 +299,8 @@ static void execute(thread *t, const instruction *i) {
 }
 
 static void run_thread(thread *t) {
-    uint64_t next = (uint64_t)t->k->entry, returns[MOST_CALLS];
+    uint64_t next = (uint64_t)t->k->entry;
+    uint64_t returns[MOST_CALLS];
     memset(t->local, 0xff, t->k->local_bytes);
     for (int steps = 1; next < (uint64_t)t->k->length && steps < MOST_STEPS; steps++) {
         const instruction *i = &t->k->code[next++];
@@ -305,7 +314,8 @@ static void run_thread(thread *t) {
         if (i->opcode == OP_ret) {
             next = returns[--t->depth];
         } else if (i->opcode == OP_call && t->depth < MOST_CALLS) {
-            returns[t->depth++] = next, next = t->slots[i->operands[0]];
+            returns[t->depth++] = next;
+            next = t->slots[i->operands[0]];
         } else if (i->opcode == OP_bra) {
             next = t->slots[i->operands[0]];
         } else {
@@ -333,12 +343,17 @@ void run_kernel(const kernel *k, unsigned blocks, unsigned threads, const void *
         memset(t.shared_owner, 0, k->shared_bytes * sizeof *t.shared_owner);
         for (unsigned lane = 0; lane < threads; lane++) {
             memcpy(t.slots, k->slots, slot_bytes);
-            t.slots[SLOT_THREAD] = lane, t.slots[SLOT_BLOCK] = block,
+            t.slots[SLOT_THREAD] = lane;
+            t.slots[SLOT_BLOCK] = block;
             t.slots[SLOT_BLOCK_SIZE] = threads;
             t.number++;
             run_thread(&t);
         }
     }
-    free(t.slots), free(t.local), free(t.frames), free(t.shared), free(t.shared_owner),
-        free(t.accesses);
+    free(t.slots);
+    free(t.local);
+    free(t.frames);
+    free(t.shared);
+    free(t.shared_owner);
+    free(t.accesses);
 }
