@@ -58,7 +58,7 @@ endforeach()
 
 include(cmake/Install.cmake)
 if(ABUT_PROGRAMS OR ABUT_TESTS)
-  add_subdirectory(tests/support)
+  add_subdirectory(tests/kit)
   add_subdirectory(examples)
   add_subdirectory(bench)
 endif()

@@ -1,3 +1,3 @@
 add_executable(abut_bench allocations.c convergence.c cuda.c main.c speed.c workloads.c)
-target_link_libraries(abut_bench PRIVATE abut_support ${CMAKE_DL_LIBS})
+target_link_libraries(abut_bench PRIVATE abut_kit ${CMAKE_DL_LIBS})
 set_target_properties(abut_bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

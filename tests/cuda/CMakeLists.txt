@@ -12,7 +12,7 @@ set_target_properties(stand_in PROPERTIES OUTPUT_NAME cuda SOVERSION 1
                       LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/driver)
 
 add_executable(test_driver test_driver.c)
-target_link_libraries(test_driver PRIVATE abut_support PkgConfig::CRITERION Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(test_driver PRIVATE abut_kit PkgConfig::CRITERION Threads::Threads ${CMAKE_DL_LIBS})
 add_executable(test_strictness test_strictness.c)
 target_link_libraries(test_strictness PRIVATE stand_in PkgConfig::CRITERION m)
 

@@ -2,7 +2,7 @@
  * `stand_in` suite needs the stand-in's failures and counts. */
 #include <pthread.h>
 
-#include "../common.h"
+#include "../c/common.h"
 #include "driver_calls.h"
 #include "operations.h"
 #include "own_shapes.h"

@@ -1,0 +1,10 @@
+# What the tests and the benchmark share. It needs no test framework.
+add_library(abut_kit STATIC EXCLUDE_FROM_ALL
+  audit.c batch.c catalogue.c exact_pairs.c oracle.c poses.c random_shapes.c reference.c scenes.c spoil.c staging.c)
+target_include_directories(abut_kit PUBLIC .)
+target_compile_definitions(abut_kit PRIVATE ABUT_DATA_FOLDER="${PROJECT_SOURCE_DIR}/tests/data")
+target_link_libraries(abut_kit PUBLIC abut m)
+
+add_executable(abut_check_backend check_backend.c)
+target_link_libraries(abut_check_backend PRIVATE abut_kit)
+set_target_properties(abut_check_backend PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -1,0 +1,1 @@
+# What every release promised, held against the present library.
