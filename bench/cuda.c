@@ -91,7 +91,7 @@ bool bench_cuda(const bench_options *options) {
     wanted.backend = ABUT_BACKEND_CUDA;
     abut_context *context = abut_context_create(&wanted, &error);
     require(context, error.message);
-    require(!driver_function("stand_in_state"), "the stand-in driver cannot be timed");
+    require(!driver_function("emulator_state"), "the emulator cannot be timed");
     gpu g = open_gpu(context);
     printf("| Work | Pairs | µs a call | Billion pairs/s | Limit by bytes | Limit by operations "
            "|\n|---|---|---|---|---|---|\n");

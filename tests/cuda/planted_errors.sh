@@ -17,7 +17,7 @@ plant() { # file, sed script, what the failure says, and then the compiler
     says=$3
     shift 3
     "$@" -DABUT_BITS=32 -ptx "$work/kernels/cuda.cu" -o "$work/planted.ptx"
-    if STAND_IN_FLOAT32_PTX=$work/planted.ptx "$check" cuda 1 >"$work/log" 2>&1; then
+    if EMULATOR_FLOAT32_PTX=$work/planted.ptx "$check" cuda 1 >"$work/log" 2>&1; then
         echo "the planted error was not caught" && exit 1
     fi
     grep -m 1 -E "$says" "$work/log" || { cat "$work/log" && exit 1; }

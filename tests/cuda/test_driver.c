@@ -1,20 +1,20 @@
-/* How the library uses the driver. The `driver` suite runs on a GPU and on the stand-in; the
- * `stand_in` suite needs the stand-in's failures and counts. */
+/* How the library uses the driver. The `driver` suite runs on a GPU and on the emulator; the
+ * `emulator` suite needs the emulator's failures and counts. */
 #include <pthread.h>
 
 #include "../c/common.h"
 #include "driver_calls.h"
+#include "emulator/emulator.h"
 #include "operations.h"
 #include "own_shapes.h"
-#include "stand_in/stand_in.h"
 
-static stand_in *state;
+static emulator *state;
 static shape_set set;
 
 static void set_up(void) {
     void *library = dlopen("libcuda.so.1", RTLD_NOW);
     require(library, "there is no CUDA driver");
-    state = dlsym(library, "stand_in_state");
+    state = dlsym(library, "emulator_state");
     set = named_set("paper");
 }
 
@@ -25,7 +25,7 @@ static void tear_down(void) {
 }
 
 TestSuite(driver, .init = set_up, .fini = tear_down);
-TestSuite(stand_in, .init = set_up, .fini = tear_down);
+TestSuite(emulator, .init = set_up, .fini = tear_down);
 
 static abut_context *open_device(abut_backend backend, int device, abut_error *error) {
     abut_context_options options = abut_default_context_options();
@@ -145,7 +145,7 @@ Test(driver, host_arrays_go_to_the_cpu_or_are_refused) {
     abut_context_destroy(how.context);
 }
 
-Test(stand_in, a_scenes_step_only_enqueues_kernels) {
+Test(emulator, a_scenes_step_only_enqueues_kernels) {
     run how = on_gpu();
     abut_scene_info info = abut_default_scene_info();
     abut_scene_options options = abut_default_scene_options();
@@ -257,7 +257,7 @@ static void assert_unavailable(const char *words) {
     abut_context_destroy(fallback);
 }
 
-Test(stand_in, an_unusable_driver_is_named_and_the_automatic_choice_falls_back) {
+Test(emulator, an_unusable_driver_is_named_and_the_automatic_choice_falls_back) {
     int version = state->version;
     state->version = 11080;
     assert_unavailable("too old: it runs CUDA 11.8");
@@ -300,7 +300,7 @@ static bool live_once(int fail_after, abut_error *error) {
     return done;
 }
 
-Test(stand_in, whichever_call_fails_nothing_leaks) {
+Test(emulator, whichever_call_fails_nothing_leaks) {
     abut_error error;
     int call = 1;
     for (state->failure = 719; !live_once(call, &error); call++) {
@@ -313,7 +313,7 @@ Test(stand_in, whichever_call_fails_nothing_leaks) {
     cr_assert(call > 30);
 }
 
-Test(stand_in, work_goes_to_the_device_that_holds_the_arrays) {
+Test(emulator, work_goes_to_the_device_that_holds_the_arrays) {
     run first = on_gpu();
     run second = first;
     second.context = open_device(ABUT_BACKEND_CUDA, 1, NULL);
@@ -344,7 +344,7 @@ Test(stand_in, work_goes_to_the_device_that_holds_the_arrays) {
     abut_context_destroy(second.context);
 }
 
-Test(stand_in, a_context_with_no_device_of_its_own_opens_only_the_one_it_solves_on) {
+Test(emulator, a_context_with_no_device_of_its_own_opens_only_the_one_it_solves_on) {
     abut_context *lazy = open_device(ABUT_BACKEND_CUDA, -1, NULL);
     cr_assert(lazy && state->references == 0 && !abut_allocate(lazy, 8, NULL));
     cr_assert(abut_prepare(lazy, set.table, NULL) == ABUT_ERROR_ARGUMENT);
@@ -360,7 +360,7 @@ Test(stand_in, a_context_with_no_device_of_its_own_opens_only_the_one_it_solves_
     abut_context_destroy(how.context);
 }
 
-Test(stand_in, a_prepared_table_makes_the_first_solve_wait_for_nothing) {
+Test(emulator, a_prepared_table_makes_the_first_solve_wait_for_nothing) {
     run how = on_gpu();
     batch b = random_batch(&set, RANDOM_POSES, 16, 1);
     staged s;
@@ -374,7 +374,7 @@ Test(stand_in, a_prepared_table_makes_the_first_solve_wait_for_nothing) {
     abut_context_destroy(how.context);
 }
 
-Test(stand_in, neighbouring_threads_touch_neighbouring_addresses) {
+Test(emulator, neighbouring_threads_touch_neighbouring_addresses) {
     run how = on_gpu();
     batch b = random_batch(&set, FREE_POSES, 256, 1);
     for (int64_t pair = 0; pair < b.count; pair++) {
@@ -396,7 +396,7 @@ Test(stand_in, neighbouring_threads_touch_neighbouring_addresses) {
     abut_context_destroy(how.context);
 }
 
-Test(stand_in, the_benchmarks_count_of_operations_is_true) {
+Test(emulator, the_benchmarks_count_of_operations_is_true) {
     run how = on_gpu();
     batch before = sweep_batch(&set, 640, 0);
     batch b = sweep_batch(&set, 640, 1e-4);

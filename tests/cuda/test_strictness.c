@@ -1,4 +1,4 @@
-/* The stand-in refuses what it should, and errs as it should. */
+/* The emulator refuses what it should, and errs as it should. */
 #include <criterion/criterion.h>
 #include <cuda.h>
 #include <math.h>

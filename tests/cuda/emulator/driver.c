@@ -3,8 +3,8 @@
 #pragma GCC visibility push(default)
 #include <cuda.h>
 
-#include "stand_in.h"
-stand_in stand_in_state = {.version = CUDA_VERSION, .devices = STAND_IN_DEVICES};
+#include "emulator.h"
+emulator emulator_state = {.version = CUDA_VERSION, .devices = EMULATOR_DEVICES};
 #pragma GCC visibility pop
 
 #include <pthread.h>
@@ -52,17 +52,17 @@ typedef struct allocation {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static bool initialised;
-static struct CUctx_st contexts[STAND_IN_DEVICES];
+static struct CUctx_st contexts[EMULATOR_DEVICES];
 static allocation *allocations;
 static CUstream running; /* the stream of the operation under way */
 static _Thread_local CUcontext stack[STACK_DEPTH];
 static _Thread_local int depth;
 static _Thread_local CUstreamCaptureMode capture_mode;
 
-void stand_in_fail(const char *format, ...) {
+void emulator_fail(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    (void)fputs("stand-in driver: ", stderr);
+    (void)fputs("emulator: ", stderr);
     (void)vfprintf(stderr, format, arguments);
     (void)fputs("\n", stderr);
     va_end(arguments);
@@ -70,7 +70,7 @@ void stand_in_fail(const char *format, ...) {
 }
 
 #define REQUIRE(condition) \
-    ((condition) ? (void)0 : stand_in_fail("%s needs %s", __func__, #condition))
+    ((condition) ? (void)0 : emulator_fail("%s needs %s", __func__, #condition))
 
 static void unlock(const int *held) {
     (void)held;
@@ -81,14 +81,14 @@ static void unlock(const int *held) {
 /* Begins a call that a test can make fail. Calls that only undo others are not among them. */
 #define FALLIBLE()                                                                  \
     LOCK();                                                                         \
-    if (--stand_in_state.fail_after == 0 ||                                         \
-        (stand_in_state.fail_call && strstr(__func__, stand_in_state.fail_call))) { \
-        return (CUresult)stand_in_state.failure;                                    \
+    if (--emulator_state.fail_after == 0 ||                                         \
+        (emulator_state.fail_call && strstr(__func__, emulator_state.fail_call))) { \
+        return (CUresult)emulator_state.failure;                                    \
     }
 
 static CUcontext current(void) {
     if (depth == 0 || stack[depth - 1]->references == 0) {
-        stand_in_fail("there is no current context");
+        emulator_fail("there is no current context");
     }
     return stack[depth - 1];
 }
@@ -96,8 +96,8 @@ static CUcontext current(void) {
 static CUstream resolve(CUstream stream) { return stream ? stream : &current()->default_stream; }
 
 static void blocks(void) {
-    REQUIRE(!stand_in_state.capturing || capture_mode == CU_STREAM_CAPTURE_MODE_RELAXED);
-    stand_in_state.calls_that_block++;
+    REQUIRE(!emulator_state.capturing || capture_mode == CU_STREAM_CAPTURE_MODE_RELAXED);
+    emulator_state.calls_that_block++;
 }
 
 static allocation **find(CUdeviceptr address) {
@@ -121,12 +121,12 @@ void *device_bytes(uint64_t address, size_t bytes, bool writing) {
 CUresult cuInit(unsigned flags) {
     FALLIBLE();
     REQUIRE(flags == 0);
-    initialised = stand_in_state.devices > 0;
+    initialised = emulator_state.devices > 0;
     return initialised ? CUDA_SUCCESS : CUDA_ERROR_NO_DEVICE;
 }
 
 CUresult cuDriverGetVersion(int *version) {
-    *version = stand_in_state.version;
+    *version = emulator_state.version;
     return CUDA_SUCCESS;
 }
 
@@ -146,18 +146,18 @@ CUresult cuDeviceGet(CUdevice *device, int ordinal) {
     FALLIBLE();
     REQUIRE(initialised);
     *device = ordinal;
-    return ordinal >= 0 && ordinal < stand_in_state.devices ? CUDA_SUCCESS
+    return ordinal >= 0 && ordinal < emulator_state.devices ? CUDA_SUCCESS
                                                             : CUDA_ERROR_INVALID_DEVICE;
 }
 
 CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) {
     FALLIBLE();
-    REQUIRE(initialised && device >= 0 && device < stand_in_state.devices);
+    REQUIRE(initialised && device >= 0 && device < emulator_state.devices);
     *context = &contexts[device];
     (*context)->device = device;
     (*context)->default_stream.context = *context;
     (*context)->references++;
-    stand_in_state.references++;
+    emulator_state.references++;
     return CUDA_SUCCESS;
 }
 
@@ -166,7 +166,7 @@ CUresult cuDevicePrimaryCtxRelease(CUdevice device) {
     LOCK();
     REQUIRE(contexts[device].references > 0);
     contexts[device].references--;
-    stand_in_state.references--;
+    emulator_state.references--;
     for (const allocation *a = allocations; a; a = a->next) {
         REQUIRE(a->context->references > 0);
     }
@@ -216,14 +216,14 @@ static const char *find_ptx(const void *image) {
         }
         at += entry->header_bytes + entry->bytes;
     }
-    stand_in_fail("the fat binary holds no PTX");
+    emulator_fail("the fat binary holds no PTX");
 }
 
-/* STAND_IN_FLOAT32_PTX names a file that replaces the float32 Newton kernel, for planting errors.
+/* EMULATOR_FLOAT32_PTX names a file that replaces the float32 Newton kernel, for planting errors.
  * A module with users' shapes has float64 in it, and so is left alone. */
 static kernel *decode_image(const void *image) {
     const char *text = find_ptx(image);
-    const char *path = getenv("STAND_IN_FLOAT32_PTX");
+    const char *path = getenv("EMULATOR_FLOAT32_PTX");
     if (!path || strstr(text, ".f64") || strstr(text, ".func")) {
         return decode_ptx(text);
     }
@@ -241,7 +241,7 @@ CUresult cuModuleLoadData(CUmodule *module, const void *image) {
     blocks();
     *module = malloc(sizeof **module);
     (*module)->function = (struct CUfunc_st){current(), decode_image(image)};
-    stand_in_state.modules++;
+    emulator_state.modules++;
     return CUDA_SUCCESS;
 }
 
@@ -250,7 +250,7 @@ CUresult cuModuleUnload(CUmodule module) {
     REQUIRE(module->function.context == current());
     free_kernel(module->function.code);
     free(module);
-    stand_in_state.modules--;
+    emulator_state.modules--;
     return CUDA_SUCCESS;
 }
 
@@ -275,7 +275,7 @@ CUresult cuMemAlloc(CUdeviceptr *address, size_t bytes) {
     memset(a->contents, 0xff, bytes);
     allocations = a;
     *address = a->address;
-    stand_in_state.allocations++;
+    emulator_state.allocations++;
     return CUDA_SUCCESS;
 }
 
@@ -290,7 +290,7 @@ CUresult cuMemFree(CUdeviceptr address) {
     allocation *a = *link;
     REQUIRE(a && a->address == address && a->context == current());
     *link = a->next;
-    stand_in_state.allocations--;
+    emulator_state.allocations--;
     munmap(as_pointer(address), a->bytes + 1);
     free(a->contents);
     free(a);
@@ -336,14 +336,14 @@ CUresult cuStreamCreate(CUstream *stream, unsigned flags) {
     REQUIRE(flags == CU_STREAM_NON_BLOCKING);
     *stream = malloc(sizeof **stream);
     (*stream)->context = current();
-    stand_in_state.streams++;
+    emulator_state.streams++;
     return CUDA_SUCCESS;
 }
 
 CUresult cuStreamDestroy(CUstream stream) {
     LOCK();
     free(stream);
-    stand_in_state.streams--;
+    emulator_state.streams--;
     return CUDA_SUCCESS;
 }
 
@@ -368,8 +368,8 @@ CUresult cuLaunchKernel(CUfunction f, unsigned grid_x, unsigned grid_y, unsigned
     if (running->context != current()) {
         return CUDA_ERROR_INVALID_HANDLE;
     }
-    stand_in_state.launches++;
-    stand_in_state.last_device = current()->device;
-    run_kernel(f->code, grid_x, block_x, parameters[0], &stand_in_state);
+    emulator_state.launches++;
+    emulator_state.last_device = current()->device;
+    run_kernel(f->code, grid_x, block_x, parameters[0], &emulator_state);
     return CUDA_SUCCESS;
 }

@@ -1,13 +1,13 @@
-/* A stand-in for the CUDA driver, for machines with no GPU. It interprets the PTX that nvcc made,
+/* An emulator of the CUDA driver, for machines with no GPU. It interprets the PTX that nvcc made,
  * and aborts on anything that the real driver or a real GPU might not forgive. Tests reach this
- * state through the symbol stand_in_state. */
-#ifndef STAND_IN_H
-#define STAND_IN_H
+ * state through the symbol emulator_state. */
+#ifndef EMULATOR_H
+#define EMULATOR_H
 
 #include <stdbool.h>
 #include <stdint.h>
 
-#define STAND_IN_DEVICES 2
+#define EMULATOR_DEVICES 2
 
 typedef struct {
     /* Set by tests. */
@@ -23,6 +23,6 @@ typedef struct {
     int last_device;
     int64_t instructions, arithmetic; /* executed: all, and floating-point */
     int64_t stores, stores_beside_neighbour, loads, loads_beside_neighbour;
-} stand_in;
+} emulator;
 
 #endif

@@ -10,7 +10,7 @@
 
 typedef struct {
     const kernel *k;
-    stand_in *counts;
+    emulator *counts;
     uint64_t *slots;
     const unsigned char *parameter;
     unsigned char *shared, *local, *frames;
@@ -108,7 +108,7 @@ static double real_result(const instruction *i, double a, double b, double c) {
     case OP_lg2:
         return log2(a);
     default:
-        stand_in_fail("unknown instruction %s on reals", i->text);
+        emulator_fail("unknown instruction %s on reals", i->text);
     }
 }
 
@@ -120,7 +120,7 @@ static uint64_t integer_result(const instruction *i, uint64_t a, uint64_t b, uin
     bool is_signed = i->type.kind == 's';
     uint64_t shift = (uint32_t)b < 64 ? (uint32_t)b : 64;
     if ((i->opcode == OP_div || i->opcode == OP_rem) && b == 0) {
-        stand_in_fail("division by zero");
+        emulator_fail("division by zero");
     }
     switch (i->opcode) {
     case OP_add:
@@ -158,7 +158,7 @@ static uint64_t integer_result(const instruction *i, uint64_t a, uint64_t b, uin
                : shift < 64 ? a >> shift
                             : 0;
     default:
-        stand_in_fail("unknown instruction %s on integers", i->text);
+        emulator_fail("unknown instruction %s on integers", i->text);
     }
 }
 
@@ -190,7 +190,7 @@ static uint64_t convert(const instruction *i, uint64_t a) {
         return real_bits(HAS(i, sat) ? fmin(fmax(real(a, i), 0), 1) : real(a, i), i);
     }
     if (i->type.kind != 's' || i->type.bits != 32 || !HAS(i, rzi)) {
-        stand_in_fail("unknown conversion");
+        emulator_fail("unknown conversion");
     }
     return isnan(real(a, i)) ? 0 : (uint64_t)(int64_t)fmax(INT32_MIN, fmin(INT32_MAX, real(a, i)));
 }
@@ -247,7 +247,7 @@ static void access_memory(thread *t, const instruction *i) {
         note_access(t, i, address, bytes);
     }
     if (!place || address % bytes != 0) {
-        stand_in_fail("thread %llu may not %s %zu bytes at %#llx: %s",
+        emulator_fail("thread %llu may not %s %zu bytes at %#llx: %s",
                       (unsigned long long)t->number - 1, writing ? "write" : "read", bytes,
                       (unsigned long long)address,
                       place ? "misaligned" : "outside its device's allocations, or not ready");
@@ -322,11 +322,11 @@ static void run_thread(thread *t) {
             execute(t, i);
         }
     }
-    stand_in_fail("a thread did not return");
+    emulator_fail("a thread did not return");
 }
 
 void run_kernel(const kernel *k, unsigned blocks, unsigned threads, const void *parameter,
-                stand_in *counts) {
+                emulator *counts) {
     size_t slot_bytes = (size_t)k->slot_count * sizeof *k->slots;
     thread t = {k,
                 counts,

@@ -39,7 +39,7 @@ static unsigned name_entry(decoder *d, const char *text) {
     }
     if (!d->names[hash].text) {
         if (d->k->slot_count == NAMES / 2) {
-            stand_in_fail("the kernel has too many registers");
+            emulator_fail("the kernel has too many registers");
         }
         d->names[hash].scope = scope;
         d->names[hash].text = text;
@@ -78,7 +78,7 @@ static void decode_mnemonic(instruction *to, char *mnemonic) {
     to->text = strtok_r(mnemonic, ".", &rest);
     to->opcode = find_word(to->text, opcodes, OPCODE_COUNT);
     if (to->opcode < 0) {
-        stand_in_fail("unknown instruction %s", to->text);
+        emulator_fail("unknown instruction %s", to->text);
     }
     for (const char *word; (word = strtok_r(NULL, ".", &rest));) {
         int modifier = find_word(word, modifiers, MODIFIER_COUNT);
@@ -91,7 +91,7 @@ static void decode_mnemonic(instruction *to, char *mnemonic) {
             to->source = (value_type){word[0], word[0] == 'p' ? 1 : (int)bits};
             to->type = to->type.kind ? to->type : to->source;
         } else {
-            stand_in_fail("unknown modifier .%s of instruction %s", word, to->text);
+            emulator_fail("unknown modifier .%s of instruction %s", word, to->text);
         }
     }
 }
@@ -119,7 +119,7 @@ static void decode_instruction(decoder *d, char *text) {
             to->offset = strtoll(plus + 1, NULL, 0);
         }
         if (to->count == 6) {
-            stand_in_fail("instruction %s has too many operands", to->text);
+            emulator_fail("instruction %s has too many operands", to->text);
         }
         to->operands[to->count++] = operand_slot(d, word + strspn(word, "[{"));
     }
@@ -130,7 +130,7 @@ static size_t declare_array(decoder *d, char *line, size_t address) {
     char *name = strstr(line, ".b8 ");
     char *bracket = strchr(line, '[');
     if (!name || !bracket) {
-        stand_in_fail("unknown declaration %s", line);
+        emulator_fail("unknown declaration %s", line);
     }
     *bracket = 0;
     define(d, name + 4 + strspn(name + 4, SPACE), address);
@@ -172,7 +172,7 @@ static void decode_directive(decoder *d, char *line) {
     } else if (starts(line, ".maxntid")) {
         k->most_threads = (int)strtol(line + 8, NULL, 10);
     } else if (k->name[0] || sscanf(line, ".visible .entry %63[^(]", k->name) != 1) {
-        stand_in_fail("unknown directive %s", line);
+        emulator_fail("unknown directive %s", line);
     } else {
         k->entry = k->length;
         d->function++;
@@ -224,7 +224,7 @@ kernel *decode_ptx(const char *text) {
     }
     for (int entry = 0; entry < NAMES; entry++) {
         if (d->names[entry].text && !d->names[entry].defined) {
-            stand_in_fail("unknown name %s", d->names[entry].text);
+            emulator_fail("unknown name %s", d->names[entry].text);
         }
     }
     free(d);

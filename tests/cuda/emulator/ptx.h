@@ -4,7 +4,7 @@
 
 #include <stddef.h>
 
-#include "stand_in.h"
+#include "emulator.h"
 
 // clang-format off
 #define OPCODES(X) \
@@ -58,7 +58,7 @@ typedef struct {
     size_t parameter_bytes, shared_bytes, local_bytes;
 } kernel;
 
-_Noreturn void stand_in_fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
+_Noreturn void emulator_fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* The module must hold one kernel, with one parameter, and may hold functions that it calls. */
 kernel *decode_ptx(const char *text);
@@ -68,6 +68,6 @@ void free_kernel(kernel *k);
 void *device_bytes(uint64_t address, size_t bytes, bool writing);
 
 void run_kernel(const kernel *k, unsigned blocks, unsigned threads, const void *parameter,
-                stand_in *counts);
+                emulator *counts);
 
 #endif
