@@ -32,12 +32,10 @@ find_package(Threads REQUIRED)
 include(cmake/CpuKernels.cmake)
 include(cmake/CudaKernels.cmake)
 
-add_library(abut_host OBJECT
-  src/binding.c src/contact.c src/context.c src/cpu_backend.c src/cuda_backend.c src/cuda_compiler.c
-  src/cuda_driver.c src/error.c src/faces.c src/polytope.c src/scene.c src/scene_info.c
-  src/scene_memory.c src/scene_phases.c src/shapes.c src/smooth_polytope.c
-  src/stand_in.c src/table.c src/threads.c src/tree.c src/user_shape.c)
-target_include_directories(abut_host PRIVATE include kernels)
+file(GLOB host_sources CONFIGURE_DEPENDS src/*/*.c)
+list(FILTER host_sources EXCLUDE REGEX "/cuda_images\\.c$")
+add_library(abut_host OBJECT ${host_sources})
+target_include_directories(abut_host PRIVATE include kernels src)
 target_compile_definitions(abut_host PRIVATE ABUT_CUDA_MAJOR=${abut_cuda_major})
 target_compile_options(abut_host PRIVATE -Wpedantic -Wshadow -Wconversion)
 if(NOT ABUT_SANITIZE)

@@ -1,4 +1,4 @@
-# Compiles kernels/cpu.c once for each back end and precision, into abut_cpu_kernels.
+# Compiles kernels/entry/cpu.c once for each back end and precision, into abut_cpu_kernels.
 
 set(abut_cpu_kernels "")
 set(kernel_optimisation -O2)
@@ -20,11 +20,12 @@ endif()
 function(abut_add_cpu_kernels backend)
   foreach(bits 32 64)
     set(target abut_${backend}_${bits})
-    add_library(${target} OBJECT kernels/cpu.c)
+    add_library(${target} OBJECT kernels/entry/cpu.c)
+    target_include_directories(${target} PRIVATE kernels)
     target_compile_definitions(${target} PRIVATE
       ABUT_BITS=${bits} ABUT_BACKEND=${backend})
     if(NOT backend STREQUAL scalar)
-      target_compile_definitions(${target} PRIVATE ABUT_LANES_HEADER="lanes/${backend}.h")
+      target_compile_definitions(${target} PRIVATE ABUT_LANES_HEADER="simd/${backend}.h")
     endif()
     # Always optimised, and never with a parent project's -ffast-math, which would lose NaN.
     target_compile_options(${target} PRIVATE ${ARGN} ${kernel_optimisation}

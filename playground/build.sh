@@ -6,9 +6,9 @@ mkdir -p "$1/objects"
 cd "$1/objects"
 flags=(-std=c11 -O2 -D_GNU_SOURCE -DABUT_CUDA_MAJOR=0 -Wall -Werror -I"$root"/{include,kernels,src})
 for bits in 32 64; do
-    emcc "${flags[@]}" -DABUT_BITS=$bits -DABUT_BACKEND=scalar -c "$root/kernels/cpu.c" -o cpu_$bits.o
+    emcc "${flags[@]}" -DABUT_BITS=$bits -DABUT_BACKEND=scalar -c "$root/kernels/entry/cpu.c" -o cpu_$bits.o
 done
-emcc "${flags[@]}" -DABUT_BITS=64 -c "$root"/src/*.c "$root"/playground/*.c
+emcc "${flags[@]}" -DABUT_BITS=64 -c "$root"/src/*/*.c "$root"/playground/*.c
 # Linking at -O1 leaves out the JavaScript minifier, which needs a Node with Debian's modules.
 emcc -O1 ./*.o -o ../solver.js -sSINGLE_FILE -sMODULARIZE -sEXPORT_NAME=loadSolver -sENVIRONMENT=web \
     -sEXPORTED_RUNTIME_METHODS=UTF8ToString -sWASM_ASYNC_COMPILATION=0

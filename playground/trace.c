@@ -3,8 +3,8 @@
 static int most_trips;
 #define MOST_TRIPS most_trips
 
-#include "contact.h"
-#include "table.h"
+#include "queries/smooth_growth.h"
+#include "shapes/table.h"
 
 void trace_newton(abut_shapes *const *shapes, void *pose, int trips, double result[5]) {
     contact_job job = {.inner_count = 1, .outer_count = 1};

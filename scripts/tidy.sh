@@ -17,13 +17,13 @@ print(*(f"-isystem {folder!r}" for folder in folders))')
         echo "$file -- -std=c11 -DABUT_BITS=64 -Iinclude -Ikernels -Isrc"
     done
     echo "bench/mujoco_loop.c -- -isystem '$("$2" -c 'import mujoco; print(mujoco.__path__[0])')/include'"
-    local kernel="kernels/cpu.c -- -std=c11 -DABUT_BACKEND=scalar"
+    local kernel="kernels/entry/cpu.c -- -std=c11 -Ikernels -DABUT_BACKEND=scalar"
     echo "$kernel -DABUT_BITS=64"
     if [ "$(uname -m)" = x86_64 ]; then
-        echo "$kernel -DABUT_BITS=32 '-DABUT_LANES_HEADER=\"lanes/avx2.h\"' -mavx2 -mfma"
-        echo "$kernel -DABUT_BITS=64 '-DABUT_LANES_HEADER=\"lanes/avx512.h\"' -mavx512f -mavx512dq"
+        echo "$kernel -DABUT_BITS=32 '-DABUT_LANES_HEADER=\"simd/avx2.h\"' -mavx2 -mfma"
+        echo "$kernel -DABUT_BITS=64 '-DABUT_LANES_HEADER=\"simd/avx512.h\"' -mavx512f -mavx512dq"
     fi
-    echo "$kernel -DABUT_BITS=32 '-DABUT_LANES_HEADER=\"lanes/neon.h\"' --target=aarch64-linux-gnu"
+    echo "$kernel -DABUT_BITS=32 '-DABUT_LANES_HEADER=\"simd/neon.h\"' --target=aarch64-linux-gnu"
 }
 
 each_run "$@" | xargs -L 1 -P "$(nproc)" clang-tidy --quiet 2>&1 | sed '/warnings\? generated/d'

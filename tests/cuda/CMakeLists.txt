@@ -35,5 +35,5 @@ if(NOT ABUT_SANITIZE)
   add_emulator_test(planted_errors sh ${CMAKE_CURRENT_SOURCE_DIR}/planted_errors.sh
     ${PROJECT_SOURCE_DIR}/kernels $<TARGET_FILE:abut_check_backend> ${ABUT_NVCC} ${abut_nvcc_flags})
   add_test(NAME cuda_resources COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/resources.sh
-    ${PROJECT_SOURCE_DIR}/kernels/cuda.cu ${ABUT_NVCC} ${abut_nvcc_flags})
+    ${PROJECT_SOURCE_DIR}/kernels/entry/cuda_newton.cu ${ABUT_NVCC} -I${PROJECT_SOURCE_DIR}/kernels ${abut_nvcc_flags})
 endif()

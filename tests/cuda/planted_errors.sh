@@ -16,13 +16,13 @@ plant() { # file, sed script, what the failure says, and then the compiler
     fi
     says=$3
     shift 3
-    "$@" -DABUT_BITS=32 -ptx "$work/kernels/cuda.cu" -o "$work/planted.ptx"
+    "$@" -DABUT_BITS=32 -I"$work/kernels" -ptx "$work/kernels/entry/cuda_newton.cu" -o "$work/planted.ptx"
     if EMULATOR_FLOAT32_PTX=$work/planted.ptx "$check" cuda 1 >"$work/log" 2>&1; then
         echo "the planted error was not caught" && exit 1
     fi
     grep -m 1 -E "$says" "$work/log" || { cat "$work/log" && exit 1; }
 }
 
-plant cuda.cu 's/if (pair >= /if (pair > /' 'guard zone|may not' "$@"
-plant derivatives.h 's/put_column(to, &s->pairs, column/put_column(to, \&s->pairs, 5 - column/' 'FAILED.*float32: d_' "$@"
-plant shapes/smooth_cone.h 's/REAL(1) + taper \* at.y.z/REAL(1.0001) + taper * at.y.z/' 'FAILED.*float32' "$@"
+plant entry/cuda_thread.h 's/if (pair >= /if (pair > /' 'guard zone|may not' "$@"
+plant newton/jacobians.h 's/put_column(to, &s->pairs, column/put_column(to, \&s->pairs, 5 - column/' 'FAILED.*float32: d_' "$@"
+plant shapes/smooth/smooth_cone.h 's/REAL(1) + taper \* at.y.z/REAL(1.0001) + taper * at.y.z/' 'FAILED.*float32' "$@"

@@ -14,7 +14,7 @@ emulator emulator_state = {.version = CUDA_VERSION, .devices = EMULATOR_DEVICES}
 #include <string.h>
 #include <sys/mman.h>
 
-#include "cuda_driver.h"
+#include "backends/cuda_driver.h"
 #include "ptx.h"
 
 /* The library's own declarations are cuda.h's. */

@@ -1,0 +1,37 @@
+/* The CPU kernels' entry points: cpu.c, compiled once for each back end and precision. */
+#ifndef ABUT_ABI_CPU_ENTRY_H
+#define ABUT_ABI_CPU_ENTRY_H
+
+#include "abi/scene_job.h"
+
+/* Solves pairs [begin, end) of a contact_job, counted along the inner axis first. */
+typedef void contact_kernel(const void *job, long long begin, long long end);
+
+/* One phase, for some items of some environments. */
+typedef struct {
+    const scene_job *job;
+    int phase, level;
+    int first_env, end_env, first_item, end_item;
+} scene_range;
+
+typedef void scene_kernel(const scene_range *range);
+
+/* From a vector back end's float64 kernel to its float32 one. */
+typedef struct rough_pairs rough_pairs;
+typedef void rough_kernel(rough_pairs *all, int count);
+
+/* A function of the back end that is being compiled. */
+#define ENTRY(name, bits) JOIN_ENTRY(name, ABUT_BACKEND, bits)
+#define JOIN_ENTRY(name, backend, bits) ENTRY_NAME(name, backend, bits)
+#define ENTRY_NAME(name, backend, bits) abut_##name##_##backend##_##bits
+
+#define DECLARE_KERNELS(backend)                                             \
+    rough_kernel abut_rough_##backend##_32;                                  \
+    contact_kernel abut_contact_##backend##_32, abut_contact_##backend##_64; \
+    scene_kernel abut_scene_##backend##_32, abut_scene_##backend##_64;
+DECLARE_KERNELS(scalar)
+DECLARE_KERNELS(avx2)
+DECLARE_KERNELS(avx512)
+DECLARE_KERNELS(neon)
+
+#endif

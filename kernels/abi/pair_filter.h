@@ -1,0 +1,53 @@
+/* Which pairs of geoms may collide. The host lists them by this, and the tree asks it of each. */
+#ifndef ABUT_ABI_PAIR_FILTER_H
+#define ABUT_ABI_PAIR_FILTER_H
+
+#include "abi/scene_job.h"
+
+#ifdef __CUDACC__
+#define SHARED_WITH_HOST static __device__ __forceinline__
+#else
+#include <stdbool.h>
+#define SHARED_WITH_HOST static inline
+#endif
+
+SHARED_WITH_HOST unsigned long long pair_key(int a, int b) {
+    return (unsigned long long)(a < b ? a : b) << 32 | (unsigned)(a < b ? b : a);
+}
+
+/* NULL unless the pair is among those listed. */
+SHARED_WITH_HOST const pair_record *find_listed(const pair_record *pairs, int count, int a, int b) {
+    int low = 0;
+    for (int high = count; low < high;) {
+        int middle = low + (high - low) / 2;
+        if (pair_key(pairs[middle].a, pairs[middle].b) < pair_key(a, b)) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low < count && pair_key(pairs[low].a, pairs[low].b) == pair_key(a, b) ? pairs + low : 0;
+}
+
+SHARED_WITH_HOST bool passes_filters(const geom_record *a, const geom_record *b,
+                                     const unsigned long long *excluded, int excluded_count) {
+    bool related =
+        !a->fixed && !b->fixed && (a->parent_weld == b->weld || b->parent_weld == a->weld);
+    if (a->weld == b->weld || (a->fixed && b->fixed) || related ||
+        !((a->contype & b->conaffinity) | (b->contype & a->conaffinity))) {
+        return false;
+    }
+    unsigned long long key = pair_key(a->link, b->link);
+    int low = 0;
+    for (int high = excluded_count; low < high;) {
+        int middle = low + (high - low) / 2;
+        if (excluded[middle] < key) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low == excluded_count || excluded[low] != key;
+}
+
+#endif

@@ -1,0 +1,147 @@
+/* All that the host hands a scene's kernel. In its fields the inner axis is the environment. */
+#ifndef ABUT_ABI_SCENE_JOB_H
+#define ABUT_ABI_SCENE_JOB_H
+
+#include "abi/pair_job.h"
+
+/* Each phase runs over the items of every environment, and none waits on another item of its own
+ * phase. So a GPU needs no atomics, and the order of contacts never varies. */
+enum {
+    PHASE_BOUNDS, /* geoms */
+    PHASE_LIST,   /* one item */
+    PHASE_FRAME,  /* one item; it and the next six are the tree's */
+    PHASE_KEYS,   /* leaves */
+    PHASE_SORT,   /* one item on a CPU; on a GPU leaves, once for each step of a bitonic network */
+    PHASE_LEVEL,  /* the nodes of one level */
+    PHASE_COUNT,  /* leaves */
+    PHASE_SUM,    /* one item */
+    PHASE_FILL,   /* leaves */
+    PHASE_RECALL, /* one item */
+    PHASE_CULL,   /* candidates, as are the next two */
+    PHASE_WARM,
+    PHASE_COLD,
+    PHASE_EMIT,   /* one item */
+    PHASE_GATHER, /* listed pairs, as is the next */
+    PHASE_JOINTS
+};
+
+enum { STATUS_CONTACTS_FULL = 1 << 12, STATUS_PAIRS_FULL = 1 << 13 };
+
+#define SOLVER_PARAMETERS 7
+#define FRICTIONS 3
+#define FAN_OUT 16 /* of the tree, and at least the widest vector */
+#define MOST_LEVELS 7
+#define INDEX_BITS 22 /* of a sorting key; its geom */
+
+/* The components of a geom's bounds. A sphere's or capsule's core is center ± axis, and its
+ * thickness is its radius; a plane's axis is its normal. */
+enum {
+    BOUND_LOWER = 0,
+    BOUND_UPPER = 3,
+    BOUND_CENTER = 6,
+    BOUND_RADIUS = 9,
+    BOUND_AXIS = 10,
+    BOUND_THICKNESS = 13,
+    BOUND_VALUES = 14
+};
+
+typedef struct {
+    int shape; /* -1 if it never collides */
+    int link, weld, parent_weld, fixed;
+    int root; /* its row of root_com */
+    unsigned contype, conaffinity;
+    double margin, reach; /* its share of a pair's margin, and at least of any listed pair's */
+} geom_record;
+
+/* Sorted by a, and then by b, which is the greater. */
+typedef struct {
+    int a, b;
+    int place;   /* in the caller's order */
+    int swapped; /* the caller gave b first */
+    double margin;
+} pair_record;
+
+/* A count of contact points, or else what is still to be done. */
+enum { CANDIDATE_FAILED = -1, CANDIDATE_CULL = -2, CANDIDATE_WARM = -3, CANDIDATE_COLD = -4 };
+
+#define ROUND_KIND (~0ULL) /* spheres, capsules and planes */
+
+/* A pair that the broad phase found. Its reals follow it. */
+typedef struct {
+    int a, b, place, state;
+    unsigned long long kind; /* that its vector must share */
+} candidate_header;
+
+/* A candidate's reals: the normal from a to b and the margin; the warm state; and for each point
+ * its position and signed distance. From one step to the next, only the header and the warm state
+ * are remembered. */
+enum {
+    CANDIDATE_NORMAL = 0,
+    CANDIDATE_MARGIN = 3,
+    CANDIDATE_STATE = 4,
+    CANDIDATE_POINTS = 4 + WARM_VALUES
+};
+
+typedef struct {
+    int found, kept, remembered, planes; /* counts of candidates, and of the tree's planes */
+    int searched;                        /* of those kept, how many have no closed form */
+} environment_record;
+
+/* The reals of one pair in the dense mode. Its rows of the table and its status are kept apart. */
+enum {
+    DENSE_POSITION = 0,
+    DENSE_ROTATION = 3,
+    DENSE_SIZE = 12,
+    DENSE_SIDE = 16, /* the same again for b */
+    DENSE_WARM = 32,
+    DENSE_VALUE = DENSE_WARM + WARM_VALUES,
+    DENSE_GRADIENT,                      /* a's, and b's */
+    DENSE_HESSIAN = DENSE_GRADIENT + 12, /* a's, b's and the mixed block */
+    DENSE_VALUES = DENSE_HESSIAN + 108
+};
+
+typedef struct {
+    int phase;
+    int step, span; /* a bitonic step's distance and run; for a level, `step` is its number */
+    int env_count, item_count, geom_count;
+    int rotation_format, most_points;
+    int fitted_keep_sizes, pairs_only, mujoco_signs, pad;
+    float manifold_angle;
+    double least_friction, least_time_constant;
+    job_side geoms;
+    field active, reset, frictions[FRICTIONS], friction_ratio, solver_parameters;
+
+    /* Constant. */
+    const geom_record *geom_records;
+    const pair_record *pairs;           /* the listed ones */
+    const unsigned long long *excluded; /* sorted: the lesser link, shifted, and the greater */
+    int pair_count, excluded_count;
+
+    /* The workspace. */
+    field lower, upper, center, radius, axis, geom_status;
+    environment_record *environments;
+    char *candidates, *memories;
+    long long candidate_bytes, memory_bytes; /* of one */
+    int most_pairs;
+    int level_count, level_start[MOST_LEVELS + 1]; /* in nodes; leaves first, padded to FAN_OUT */
+    int key_count;                                 /* a power of two */
+    unsigned long long *keys;                      /* twice key_count for each environment */
+    void *boxes, *frames;
+    int *offsets;
+
+    /* Written. */
+    int most_contacts;
+    field contact_count, contacts_needed, pairs_needed, status;
+    field contact_geoms[2], contact_links[2], contact_pair, position, normal, penetration;
+    field contact_frictions[FRICTIONS], contact_parameters;
+
+    /* The dense mode. */
+    int dof_count;
+    const unsigned char *moves; /* [link][dof] */
+    const int *dof_groups;
+    field dense, dense_wholes; /* the second holds two rows and a status */
+    field angular, linear, link_jacobians, root_center;
+    field value, pair_status, joint_gradient, joint_hessian;
+} scene_job;
+
+#endif

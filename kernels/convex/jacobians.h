@@ -1,0 +1,172 @@
+/* Writes the derivatives of a pair that the support search has solved. */
+#ifndef ABUT_CONVEX_JACOBIANS_H
+#define ABUT_CONVEX_JACOBIANS_H
+
+#include "convex/world_contact.h"
+#include "newton/jacobians.h"
+
+/* A solved vector of pairs. */
+typedef struct {
+    slots pairs;
+    placement place[2];
+    centers line;
+    solids pair;
+    answer found;
+    touch contact;
+    manifold patches;
+    mask ok;
+} searched;
+
+INLINE vector touch_lever(const searched *s, int side) {
+    return add(s->place[side].offset, s->contact.lever[side]);
+}
+
+INLINE twist touch_gradient(const searched *s, int side) {
+    return wrench(touch_lever(s, side), scale(side_sign(side), s->contact.force));
+}
+
+/* As the body's origin moves at `velocity`. */
+INLINE twist touch_gradient_rate(const searched *s, int side, const touch_rates *r,
+                                 vector velocity) {
+    return wrench_rate(touch_lever(s, side), scale(side_sign(side), s->contact.force),
+                       subtract(r->lever[side], velocity), scale(side_sign(side), r->force));
+}
+
+INLINE real weighted_sum(const quantities *cotangents, const quantities *rates,
+                         bool manifold_only) {
+    real sum = REAL(0);
+#define ADD(NAME, name, components)                                                \
+    UNROLLED for (int k = 0; k < (components); k++) {                              \
+        sum += cotangents->of[QUANTITY_##NAME][k] * rates->of[QUANTITY_##NAME][k]; \
+    }
+    if (manifold_only) {
+        MANIFOLD_QUANTITIES(ADD)
+    } else {
+        QUANTITIES(ADD)
+    }
+#undef ADD
+    return sum;
+}
+
+/* Writes one column of each point's Jacobians, and returns their product with the cotangents. */
+INLINE real write_manifold_column(const contact_job *job, const searched *s, int side, int column,
+                                  const body_motion *m, const touch_rates *main) {
+    real sum = REAL(0);
+    ROLLED for (int point = 0; point < job->most_points; point++) {
+        quantities rates = push_point(&s->contact, &s->patches, &s->patches.points[point], m, main);
+        write_point_rates(&job->sides[side], &s->pairs, point, column, &rates, s->ok);
+        if (job->wanted & WANT_PULL_BACK) {
+            quantities cotangents = {{{REAL(0)}}};
+            add_point_cotangents(job, &s->pairs, point, &cotangents);
+            sum += weighted_sum(&cotangents, &rates, true);
+        }
+    }
+    return sum;
+}
+
+/* A vector-Jacobian product takes each column in turn, and keeps none. */
+OUTLINED void write_touch_columns(const contact_job *job, const searched *s, int side) {
+    const job_side *to = &job->sides[side];
+    const placement *place = &s->place[side];
+    bool pulling = job->wanted & WANT_PULL_BACK;
+    quantities cotangents;
+    if (pulling) {
+        cotangents = read_cotangents(job, &s->pairs);
+    }
+    twist gradient = {zero_vector(), zero_vector()};
+    held_jacobians held;
+    ROLLED for (int column = 0; column < 6; column++) {
+        twist unit = unit_motion(place, column);
+        twist own = {unit.angular, add(unit.linear, cross(unit.angular, place->offset))};
+        body_motion m = relative_motion(&s->contact, side, own);
+        touch_rates r;
+        push_touch(&s->contact, &m, &r);
+        put_column(to, &s->pairs, column, &r.rates, s->ok, &held);
+        real product = job->wanted & WANT_MANIFOLD_RATES
+                           ? write_manifold_column(job, s, side, column, &m, &r)
+                           : REAL(0);
+        if (pulling) {
+            product += weighted_sum(&cotangents, &r.rates, false);
+            gradient.angular = add_scaled(gradient.angular, product, unit.angular);
+            gradient.linear = add_scaled(gradient.linear, product, unit.linear);
+        }
+        if (to->hessian.data) {
+            write_hessian_column(&to->hessian, &s->pairs, s->ok, place, column,
+                                 touch_gradient(s, side),
+                                 touch_gradient_rate(s, side, &r, unit.linear), unit);
+        }
+        if (side == SIDE_B && job->mixed_hessian.data) {
+            real entries[6];
+            to_body_axes(&s->place[SIDE_A], touch_gradient_rate(s, SIDE_A, &r, zero_vector()),
+                         entries);
+            write_derivatives(&job->mixed_hessian, &s->pairs, column, 6, 6, entries, s->ok);
+        }
+    }
+    if (pulling) {
+        write_pose_gradient(job, side, &s->pairs, s->ok, place, gradient);
+    }
+}
+
+/* How the body's reach along its outward normal n grows with each size. */
+INLINE void reach_gradient(const searched *s, int side, vector p, vector n, real *result) {
+    const body *shape = &s->pair.shape[side];
+    const real *size = s->place[side].size;
+    switch (shape->family) {
+#define GROWTH(NAME, name, sizes)                 \
+    case FAMILY_##NAME:                           \
+        name##_growth(shape, size, p, n, result); \
+        return;
+        EXACT_FAMILIES(GROWTH) /* NOLINT(bugprone-branch-clone): families share functions */
+#undef GROWTH
+    default:
+        p = add_scaled(p, s->pair.size[side].margin, n);
+        real height = dot(n, p);
+        surface_point at = {times(reciprocals(shape->axes), p),
+                            scale(reciprocal(height), times(shape->axes, n)),
+                            s->contact.slope[side]};
+        family_size_gradient(shape, &at, result);
+        UNROLLED for (int k = 0; k < MOST_SIZES; k++) {
+            result[k] *= -height * s->contact.unit * reciprocal(size[k]);
+        }
+    }
+}
+
+/* A scale also moves the centre away from the origin. */
+OUTLINED void write_touch_size_gradient(const contact_job *job, const searched *s, int side) {
+    const job_side *to = &job->sides[side];
+    const estimate *at = &s->found.at;
+    real rates[MOST_SIZES] = {REAL(0), REAL(0), REAL(0), REAL(0)};
+    reach_gradient(s, side, side == SIDE_A ? at->points.a : at->points.b,
+                   side == SIDE_A ? at->normal : normal_of_b(&s->pair, at->normal), rates);
+    UNROLLED for (int k = 0; k < MOST_SIZES; k++) {
+        real rate = -s->contact.alpha * s->contact.inverse_support * rates[k];
+        if (k == 0) {
+            rate += side_sign(side) * dot(s->contact.force, s->place[side].offset) *
+                    reciprocal(s->place[side].size[0]);
+        }
+        rate = k < size_count(s->pair.shape[side].family) ? rate : REAL(0);
+        if (k < to->shapes.size_count) {
+            write_derivatives(&to->size_gradient, &s->pairs, k, 1, 1, &rate, s->ok);
+        }
+    }
+}
+
+INLINE void write_touch_derivatives(const contact_job *job, const searched *s) {
+    ROLLED for (int side = 0; side < 2; side++) {
+        const job_side *to = &job->sides[side];
+        if (to->jacobians[QUANTITY_ALPHA].data) {
+            real row[6];
+            to_body_axes(&s->place[side], touch_gradient(s, side), row);
+            write_derivatives(&to->jacobians[QUANTITY_ALPHA], &s->pairs, 0, 1, 6, row, s->ok);
+        }
+        if (job->wanted & WANT_JACOBIANS_A << side || to->twist_gradient.data ||
+            to->position_gradient.data || to->rotation_gradient.data) {
+            write_touch_columns(job, s, side);
+        }
+        if (to->size_gradient.data) {
+            write_touch_size_gradient(job, s, side);
+        }
+    }
+}
+
+#endif

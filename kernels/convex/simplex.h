@@ -1,0 +1,84 @@
+/* A triangle of the Minkowski difference, which is all that a search keeps of it. Every step is
+ * backward stable, however thin the triangle: its result is exact for corners moved by a rounding.
+ */
+#ifndef ABUT_CONVEX_SIMPLEX_H
+#define ABUT_CONVEX_SIMPLEX_H
+
+#include "convex/minkowski.h"
+
+#define MOST_CUTS 200
+
+typedef struct {
+    vector w;
+    point_pair points;
+} corner;
+
+INLINE corner choose_corner(mask m, const corner *x, const corner *y) {
+    corner c = {choose_vector(m, x->w, y->w), choose_points(m, x->points, y->points)};
+    return c;
+}
+
+INLINE corner support_corner(const solids *pair, vector n, mask wanted) {
+    corner c;
+    c.points = supports(pair, n, wanted);
+    c.w = difference_of(pair, c.points);
+    return c;
+}
+
+/* What is left of v once its part along `edge` is taken away. */
+INLINE vector across_edge(vector edge, vector v) {
+    return add_scaled(v, -dot(edge, v) * reciprocal(length_squared(edge) + REAL(TINY)), edge);
+}
+
+/* The cross product of nearly parallel edges would be tilted along them. */
+INLINE vector steady_cross(vector first, vector second) {
+    /* The factor keeps it from underflow. */
+    return cross(scale(REAL(1e6), first), across_edge(first, second));
+}
+
+INLINE vector triangle_normal(vector first, vector second, vector third) {
+    return unit_vector(steady_cross(subtract(second, first), subtract(third, first)));
+}
+
+/* A stubborn pair's rounding floor may lie a little above the tolerance. */
+INLINE real widened(real tolerance, int trip) {
+    return tolerance * splat((scalar)(1 << (trip < 48 ? 0 : trip < 72 ? 1 : 2)));
+}
+
+/* The bodies' points for the triangle's point nearest the target, which is in its plane. Returns
+ * the square of their miss. */
+OUTLINED real points_nearest(const corner *corners, vector target, point_pair *result) {
+    vector first = subtract(corners[1].w, corners[0].w);
+    vector second = subtract(corners[2].w, corners[0].w);
+    vector offset = subtract(target, corners[0].w);
+    vector height = across_edge(first, second);
+    height = across_edge(first, height);
+    real up =
+        dot(height, across_edge(first, offset)) * reciprocal(length_squared(height) + REAL(TINY));
+    up = clamp(up, REAL(0), REAL(1));
+    real along = dot(first, add_scaled(offset, -up, second)) *
+                 reciprocal(length_squared(first) + REAL(TINY));
+    along = clamp(along, REAL(0), REAL(1) - up);
+    real least = length_squared(subtract(offset, mix(along, first, up, second)));
+    UNROLLED for (int k = 0; k < 3; k++) {
+        vector edge = subtract(corners[(k + 1) % 3].w, corners[k].w);
+        vector from = subtract(target, corners[k].w);
+        real share = clamp(dot(edge, from) * reciprocal(length_squared(edge) + REAL(TINY)), REAL(0),
+                           REAL(1));
+        real miss = length_squared(add_scaled(from, -share, edge));
+        mask nearer = less(miss, least);
+        least = choose(nearer, miss, least);
+        along = choose(nearer, k == 0 ? share : k == 1 ? REAL(1) - share : REAL(0), along);
+        up = choose(nearer, k == 0 ? REAL(0) : k == 1 ? share : REAL(1) - share, up);
+    }
+#define BLEND(member)                                                                \
+    add(corners[0].points.member,                                                    \
+        mix(along, subtract(corners[1].points.member, corners[0].points.member), up, \
+            subtract(corners[2].points.member, corners[0].points.member)))
+    result->a = BLEND(a);
+    result->b = BLEND(b);
+#undef BLEND
+    return least;
+}
+
+#endif

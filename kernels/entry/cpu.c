@@ -1,0 +1,91 @@
+/* The CPU's entry points. Each packs a range of work into vectors whose lanes share their families.
+ */
+#include "abi/cpu_entry.h"
+
+#include "entry/cpu_scene.h"
+#include "entry/packing.h"
+#include "queries/smooth_growth.h"
+
+enum { RUN = TOGETHER * LANES }; /* the pairs of one call to the solver */
+
+#if LANES > 1 && ABUT_BITS == 32
+void ENTRY(rough, 32)(rough_pairs *all, int count) { solve_roughly(all, count); }
+#endif
+
+/* GCC can return with the registers' upper halves in use, which halves the speed of the caller's
+ * own scalar code. */
+INLINE void leave_vectors(void) {
+#ifdef ABUT_SIMD_AVX_H
+    _mm256_zeroupper();
+#endif
+}
+
+static void solve_pairs(const void *job, const slots *pairs, int count, unsigned long long kind) {
+    (void)kind;
+    if (is_for_newton(job, pairs->inner[0], pairs->outer[0])) {
+        solved all[TOGETHER];
+        all[0].pairs = pairs[0];
+        for (int k = 1; k < count; k++) {
+            all[k].pairs = pairs[k];
+        }
+        solve_contacts(job, all, TOGETHER == 1 ? 1 : count);
+        return;
+    }
+    for (int k = 0; k < count; k++) {
+        searched s;
+        s.pairs = pairs[k];
+        solve_by_support(job, &s);
+    }
+}
+
+/* Whether enough pairs for one call, from this one on, have the same shape on this side. */
+INLINE bool starts_run(const job_side *side, long long inner, long long outer) {
+    const field *f = &side->index;
+    if (!f->data || f->inner_stride == 0) {
+        return true;
+    }
+    const int *first = (const int *)f->data + inner * f->inner_stride + outer * f->outer_stride;
+    int differences = 0;
+    UNROLLED for (int k = 1; k < RUN; k++) { differences |= first[k * f->inner_stride] ^ first[0]; }
+    return differences == 0;
+}
+
+void ENTRY(contact, ABUT_BITS)(const void *argument, long long begin, long long end) {
+    const contact_job *job = argument;
+    const job_side *a = &job->sides[SIDE_A];
+    const job_side *b = &job->sides[SIDE_B];
+    slots room[BUCKETS * TOGETHER];
+    packer p = {solve_pairs, job, TOGETHER, .waiting = room};
+    long long inner = begin % job->inner_count;
+    long long outer = begin / job->inner_count;
+    for (long long left = end - begin; left > 0;) {
+        long long count = left < RUN ? left : RUN;
+        count = count < job->inner_count - inner ? count : job->inner_count - inner;
+        if (count == RUN && starts_run(a, inner, outer) && starts_run(b, inner, outer)) {
+            slots run[TOGETHER];
+            UNROLLED for (int k = 0; k < RUN; k++) {
+                run[k / LANES].inner[k % LANES] = inner + k;
+                run[k / LANES].outer[k % LANES] = outer;
+                run[k / LANES].consecutive = true;
+            }
+            solve_pairs(job, run, TOGETHER, 0);
+        } else {
+            for (long long at = inner; at < inner + count; at++) {
+                pack(&p, group_of(a, at, outer) << 32 | group_of(b, at, outer), at, outer);
+            }
+        }
+        left -= count;
+        inner += count;
+        if (inner == job->inner_count) {
+            inner = 0;
+            outer++;
+        }
+    }
+    end_packing(&p);
+    leave_vectors();
+}
+
+void ENTRY(scene, ABUT_BITS)(const scene_range *range) {
+    run_scene_range(range);
+    leave_vectors();
+}

@@ -1,0 +1,157 @@
+/* Runs one of a scene's phases over a range of work on a CPU. */
+#ifndef ABUT_ENTRY_CPU_SCENE_H
+#define ABUT_ENTRY_CPU_SCENE_H
+
+#include <stdint.h>
+
+#include "abi/cpu_entry.h"
+#include "entry/packing.h"
+#include "entry/scene_phases.h"
+
+static void solve_scene_vector(const void *argument, const slots *lanes, int count,
+                               unsigned long long kind) {
+    (void)count;
+    const scene_range *range = argument;
+    if (range->phase == PHASE_BOUNDS) {
+        find_bounds(range->job, lanes);
+    } else if (range->phase == PHASE_JOINTS) {
+        write_measures(range->job, lanes, &range->job->pairs[kind]);
+    } else if (kind == ROUND_KIND) {
+        solve_round(range->job, lanes);
+    } else {
+        solve_candidates(range->job, lanes, range->phase);
+    }
+}
+
+/* The hardware does not foresee strides as long as an environment. */
+INLINE void prefetch(const field *f, long long env, long long item, uintptr_t bytes) {
+    uintptr_t address =
+        (uintptr_t)f->data + bytes * (uintptr_t)(env * f->inner_stride + item * f->outer_stride);
+    __builtin_prefetch(
+        (const void *)address); /* NOLINT(performance-no-int-to-ptr): it may lie past the end */
+}
+
+/* A few environments at a time go through every geom, so that a vector is likely to have one shape.
+ */
+static void pack_geoms(const scene_range *range, packer *p) {
+    const scene_job *job = range->job;
+    bool alike = !job->active.data && job->geoms.index.inner_stride == 0;
+    for (int first = range->first_env; first < range->end_env; first += LANES) {
+        int count = range->end_env - first < LANES ? range->end_env - first : LANES;
+        for (int geom = range->first_item; geom < range->end_item; geom++) {
+            slots lanes = one_slot(first, geom);
+            UNROLLED for (int lane = 0; lane < LANES; lane++) {
+                lanes.inner[lane] += lane;
+                prefetch(&job->geoms.position, first + LANES + lane, geom, sizeof(scalar));
+                prefetch(&job->geoms.rotation, first + LANES + lane, geom, sizeof(scalar));
+            }
+            if (alike && count == LANES) {
+                lanes.consecutive = true;
+                find_bounds(job, &lanes);
+                continue;
+            }
+            for (int env = first; env < first + count; env++) {
+                if (is_active_environment(job, env)) {
+                    pack(p, group_of(&job->geoms, env, geom), env, geom);
+                }
+            }
+        }
+    }
+}
+
+static void pack_listed_pairs(const scene_range *range, packer *p) {
+    for (int item = range->first_item; item < range->end_item; item++) {
+        for (int env = range->first_env; env < range->end_env; env++) {
+            if (is_active_environment(range->job, env)) {
+                pack(p, (unsigned long long)item, env, range->job->pairs[item].place);
+            }
+        }
+    }
+}
+
+static void pack_candidates(const scene_range *range, packer *p) {
+    const scene_job *job = range->job;
+    for (int env = range->first_env; env < range->end_env; env++) {
+        const environment_record *e = &job->environments[env];
+        int kept = is_active_environment(job, env) && (range->phase == PHASE_CULL || e->searched)
+                       ? e->kept
+                       : 0;
+        int end = kept < range->end_item ? kept : range->end_item;
+        for (int first = range->first_item; first < end; first += 64) {
+            word due = 0; /* a branch on each would often be mispredicted */
+            for (int k = 0; k < 64 && first + k < end; k++) {
+                due |= (word)is_due(candidate_at(job, env, first + k)->state, range->phase) << k;
+            }
+            FOR_EACH_BIT(k, due) {
+                pack(p, candidate_at(job, env, first + (int)k)->kind, env, first + (int)k);
+            }
+        }
+    }
+}
+
+INLINE void prefetch_row(const field *f, long long env, int count, int bytes) {
+    long long step = f->outer_stride * bytes;
+    if (f->data && step > 0 && step <= 16) {
+        for (long long item = 0; item < count; item += 64 / step) {
+            prefetch(f, env, item, bytes);
+        }
+    }
+}
+
+/* What a phase will touch outside the scratch. There are about as many contacts as candidates. */
+static void prefetch_environment(const scene_job *job, int phase, long long env) {
+    const environment_record *e = &job->environments[env];
+    if (phase == PHASE_RECALL) {
+        for (long long at = 0; at < e->remembered * job->memory_bytes; at += 64) {
+            __builtin_prefetch((const char *)memory_at(job, env, 0) + at);
+        }
+    } else if (phase == PHASE_EMIT) {
+        for (int k = 0; k < 5; k++) {
+            prefetch_row(whole_field(job, k), env, e->kept, sizeof(int));
+        }
+        prefetch_row(&job->position, env, e->kept, sizeof(scalar));
+        prefetch_row(&job->normal, env, e->kept, sizeof(scalar));
+        prefetch_row(&job->penetration, env, e->kept, sizeof(scalar));
+    }
+}
+
+static void run_by_environment(const scene_range *range) {
+    const scene_job *job = range->job;
+    unsigned lanes = 0;
+    for (int env = range->first_env; env < range->end_env; env++) {
+        bool active = takes_part(job, range->phase, env);
+        if (env + 1 < range->end_env) {
+            prefetch_environment(job, range->phase, env + 1);
+        }
+        if (range->phase == PHASE_LIST) {
+            lanes |= (unsigned)active << env % LANES;
+            if (env % LANES == LANES - 1 || env == range->end_env - 1) {
+                test_listed_pairs(job, env - env % LANES, lanes);
+                lanes = 0;
+            }
+        } else if (active && range->phase == PHASE_SORT) {
+            radix_sort(job, env);
+        } else {
+            for (int item = range->first_item; active && item < range->end_item; item++) {
+                run_item(job, range->phase, range->level, env, item);
+            }
+        }
+    }
+}
+
+static void run_scene_range(const scene_range *range) {
+    slots room[BUCKETS];
+    packer p = {solve_scene_vector, range, 1, .waiting = room};
+    if (range->phase == PHASE_BOUNDS) {
+        pack_geoms(range, &p);
+    } else if (range->phase == PHASE_JOINTS) {
+        pack_listed_pairs(range, &p);
+    } else if (range->phase >= PHASE_CULL && range->phase <= PHASE_COLD) {
+        pack_candidates(range, &p);
+    } else {
+        run_by_environment(range);
+    }
+    end_packing(&p);
+}
+
+#endif

@@ -1,0 +1,18 @@
+/* The Newton solver's CUDA kernel. It leaves the convex solver's pairs alone. */
+#define ABUT_SMOOTH_FAMILIES_ONLY
+
+#include "entry/cuda_thread.h"
+#include "queries/smooth_growth.h"
+
+extern "C" __global__ void __launch_bounds__(MOST_THREADS, 2)
+    abut_kernel(const __grid_constant__ contact_job job) {
+    slots own;
+    if (!find_own_pair(&job, &own)) {
+        return;
+    }
+    if (!job.mixed || is_for_newton(&job, own.inner[0], own.outer[0])) {
+        solved s;
+        s.pairs = own;
+        solve_contacts(&job, &s, 1);
+    }
+}

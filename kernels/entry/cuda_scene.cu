@@ -1,0 +1,31 @@
+/* A scene's CUDA kernel: one phase at a launch, and one item of one environment per thread. */
+#include "entry/scene_phases.h"
+
+extern "C" __global__ void __launch_bounds__(SUPPORT_BLOCK, BY_PRECISION(4, 2))
+    abut_kernel(const __grid_constant__ scene_job job) {
+    long long thread = (long long)blockIdx.x * blockDim.x + threadIdx.x;
+    long long env = thread % job.env_count;
+    if (thread / job.env_count >= job.item_count || !takes_part(&job, job.phase, env)) {
+        return;
+    }
+    int item = (int)(thread / job.env_count);
+    slots own = one_slot(env, job.phase == PHASE_JOINTS ? job.pairs[item].place : item);
+    if (job.phase == PHASE_BOUNDS) {
+        find_bounds(&job, &own);
+    } else if (job.phase == PHASE_LIST) {
+        test_listed_pairs(&job, env, 1);
+    } else if (job.phase == PHASE_SORT) {
+        bitonic_step(&job, env, item);
+    } else if (job.phase == PHASE_JOINTS) {
+        write_measures(&job, &own, &job.pairs[item]);
+    } else if (job.phase < PHASE_CULL || job.phase > PHASE_COLD) {
+        run_item(&job, job.phase, job.step, env, item);
+    } else if (item < job.environments[env].kept &&
+               is_due(candidate_at(&job, env, item)->state, job.phase)) {
+        if (candidate_at(&job, env, item)->kind == ROUND_KIND) {
+            solve_round(&job, &own);
+        } else {
+            solve_candidates(&job, &own, job.phase);
+        }
+    }
+}

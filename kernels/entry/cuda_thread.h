@@ -1,0 +1,19 @@
+/* Which pair a CUDA thread solves: one pair per thread, along the inner axis. */
+#ifndef ABUT_ENTRY_CUDA_THREAD_H
+#define ABUT_ENTRY_CUDA_THREAD_H
+
+#include "io/fields.h"
+
+/* Returns false for the spare threads of the last block. */
+INLINE bool find_own_pair(const contact_job *job, slots *own) {
+    long long pair = (long long)blockIdx.x * blockDim.x + threadIdx.x;
+    if (pair >= job->inner_count * job->outer_count) {
+        return false;
+    }
+    own->outer[0] = job->outer_count == 1 ? 0 : pair / job->inner_count;
+    own->inner[0] = pair - own->outer[0] * job->inner_count;
+    own->consecutive = true;
+    return true;
+}
+
+#endif

@@ -1,0 +1,89 @@
+/* Packs work into vectors whose lanes are of one kind. It is for CPUs alone. */
+#ifndef ABUT_ENTRY_PACKING_H
+#define ABUT_ENTRY_PACKING_H
+
+#include "io/load_body.h"
+
+#define BUCKET_BITS 7
+#define BUCKETS (1 << BUCKET_BITS)
+#define PROBES 6
+
+/* For `count` vectors. */
+typedef void vector_task(const void *argument, const slots *lanes, int count,
+                         unsigned long long kind);
+
+typedef struct {
+    vector_task *task;
+    const void *argument;
+    int width; /* the most vectors that the task is given */
+    unsigned char count[BUCKETS];
+    unsigned long long kind[BUCKETS];
+    slots *waiting; /* [BUCKETS][width] */
+} packer;           /* the counts start at zero */
+
+/* Spare lanes repeat the first. */
+STAGE void flush_bucket(packer *p, int bucket) {
+    int count = 0;
+    for (int left = p->count[bucket]; left > 0; left -= LANES) {
+        slots *lanes = &p->waiting[bucket * p->width + count++];
+        for (int lane = left; lane < LANES; lane++) {
+            lanes->inner[lane] = lanes->inner[0];
+            lanes->outer[lane] = lanes->outer[0];
+        }
+        long long differences = 0;
+        UNROLLED for (int lane = 1; lane < LANES; lane++) {
+            differences |= (lanes->outer[lane] ^ lanes->outer[0]) |
+                           (lanes->inner[lane] ^ (lanes->inner[0] + lane));
+        }
+        lanes->consecutive = differences == 0;
+    }
+    p->count[bucket] = 0;
+    p->task(p->argument, &p->waiting[(long)bucket * p->width], count, p->kind[bucket]);
+}
+
+/* The bucket that holds this kind, or else an empty one: the fullest is solved to make room. */
+INLINE int find_bucket(packer *p, int home, unsigned long long kind) {
+    int spare = home;
+    for (int probe = 0; probe < PROBES; probe++) {
+        int next = (home + probe) % BUCKETS;
+        if (p->count[next] > 0 && p->kind[next] == kind) {
+            return next;
+        }
+        if (p->count[spare] > 0 && (p->count[next] == 0 || p->count[next] > p->count[spare])) {
+            spare = next;
+        }
+    }
+    if (p->count[spare] > 0) {
+        flush_bucket(p, spare);
+    }
+    p->kind[spare] = kind;
+    return spare;
+}
+
+INLINE void pack(packer *p, unsigned long long kind, long long inner, long long outer) {
+    int bucket = (int)(kind * 0x9e3779b97f4a7c15ULL >> (64 - BUCKET_BITS));
+    if (p->kind[bucket] != kind) {
+        bucket = find_bucket(p, bucket, kind);
+    }
+    unsigned place = p->count[bucket]++;
+    slots *lanes = &p->waiting[bucket * p->width + (int)(place / LANES)];
+    lanes->inner[place % LANES] = inner;
+    lanes->outer[place % LANES] = outer;
+    if ((int)place + 1 == p->width * LANES) {
+        flush_bucket(p, bucket);
+    }
+}
+
+INLINE void end_packing(packer *p) {
+    for (int bucket = 0; bucket < BUCKETS; bucket++) {
+        if (p->count[bucket] > 0) {
+            flush_bucket(p, bucket);
+        }
+    }
+}
+
+INLINE unsigned long long group_of(const job_side *side, long long inner, long long outer) {
+    return (unsigned long long)header_of(side, inner, outer)->group;
+}
+
+#endif

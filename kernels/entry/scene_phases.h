@@ -1,0 +1,50 @@
+/* The phases that take one item at a time, on any back end. */
+#ifndef ABUT_ENTRY_SCENE_PHASES_H
+#define ABUT_ENTRY_SCENE_PHASES_H
+
+#include "scene/broad/bvh_query.h"
+#include "scene/narrow/candidates.h"
+#include "scene/output/joints.h"
+
+/* Whether the candidate waits for this phase. */
+INLINE bool is_due(int state, int phase) { return state == CANDIDATE_CULL - (phase - PHASE_CULL); }
+
+INLINE bool takes_part(const scene_job *job, int phase, long long env) {
+    return is_active_environment(job, env) || phase == PHASE_GATHER ||
+           (phase == PHASE_EMIT && job->pad);
+}
+
+INLINE void run_item(const scene_job *job, int phase, int level, long long env, int item) {
+    switch (phase) {
+    case PHASE_FRAME:
+        find_frame(job, env);
+        break;
+    case PHASE_KEYS:
+        make_key(job, env, item);
+        break;
+    case PHASE_LEVEL:
+        bound_node(job, env, level, item);
+        break;
+    case PHASE_COUNT:
+    case PHASE_FILL:
+        find_partners(job, env, item, phase == PHASE_FILL);
+        break;
+    case PHASE_SUM:
+        sum_partners(job, env);
+        break;
+    case PHASE_RECALL:
+        recall_states(job, env);
+        break;
+    case PHASE_EMIT:
+        if (is_active_environment(job, env)) {
+            emit_contacts(job, env);
+        } else {
+            finish_contacts(job, env, 0, 0, 0, 0);
+        }
+        break;
+    default:
+        gather_pair(job, env, item);
+    }
+}
+
+#endif

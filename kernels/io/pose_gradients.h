@@ -1,0 +1,99 @@
+/* Derivatives in a body's own twist ξ = [ω; v], from those in world axes. */
+#ifndef ABUT_IO_POSE_GRADIENTS_H
+#define ABUT_IO_POSE_GRADIENTS_H
+
+#include "io/load_body.h"
+
+typedef struct {
+    vector angular, linear;
+} twist;
+
+/* +1 if this body's motion is the relative motion, and -1 if it is the opposite. */
+INLINE real side_sign(int side) { return splat(side == SIDE_B ? (scalar)1 : (scalar)-1); }
+
+/* The motion for one component of the body twist. */
+INLINE twist unit_motion(const placement *place, int column) {
+    twist motion = {apply(&place->rotation, coordinate_axis(column)),
+                    apply(&place->rotation, coordinate_axis(column - 3))};
+    return motion;
+}
+
+INLINE void to_body_axes(const placement *place, twist t, real result[6]) {
+    set_vector(result, apply_transposed(&place->rotation, t.angular));
+    set_vector(result + 3, apply_transposed(&place->rotation, t.linear));
+}
+
+/* A force at the end of a lever from the origin. */
+INLINE twist wrench(vector lever, vector force) {
+    twist t = {cross(lever, force), force};
+    return t;
+}
+
+INLINE twist wrench_rate(vector lever, vector force, vector lever_rate, vector force_rate) {
+    twist t = {add(cross(lever, force_rate), cross(lever_rate, force)), force_rate};
+    return t;
+}
+
+/* Differentiating the gradient along a twist gives the Hessian of α(g Exp ξ) plus half a Lie
+ * bracket, which is taken off here. One triangle is written to both, for exact symmetry. */
+INLINE void write_hessian_column(const field *to, const slots *pairs, mask ok,
+                                 const placement *place, int column, twist gradient, twist rate,
+                                 twist motion) {
+    vector bracket =
+        subtract(cross(gradient.angular, motion.angular), cross(gradient.linear, motion.linear));
+    rate.angular = add_scaled(rate.angular, REAL(0.5), bracket);
+    rate.linear = add_scaled(rate.linear, REAL(0.5), cross(gradient.linear, motion.angular));
+    real entries[6];
+    to_body_axes(place, rate, entries);
+#if LANES == 1 /* a count that is not constant would move the entries out of registers */
+    UNROLLED for (int row = 0; row < 6; row++) {
+        if (row <= column) {
+            write_derivatives(to, pairs, 6 * row + column, 1, 1, &entries[row], ok);
+            write_derivatives(to, pairs, 6 * column + row, 1, 1, &entries[row], ok);
+        }
+    }
+#else
+    write_derivatives(to, pairs, column, 6, column + 1, entries, ok);
+    write_derivatives(to, pairs, 6 * column, 1, column, entries, ok);
+#endif
+}
+
+/* From a torque τ in world axes: [τ]× R/2 for a matrix, and 2 (0, τ) q/|q|² for a quaternion. */
+INLINE void write_rotation_gradient(const job_side *to, int format, const slots *pairs, mask ok,
+                                    const placement *place, vector torque) {
+    if (format == ROTATION_MATRIX) {
+        matrix columns = transpose(&place->rotation);
+        UNROLLED for (int k = 0; k < 3; k++) {
+            real column[3];
+            set_vector(column, cross(scale(REAL(0.5), torque), k == 0   ? columns.x
+                                                               : k == 1 ? columns.y
+                                                                        : columns.z));
+            write_derivatives(&to->rotation_gradient, pairs, k, 3, 3, column, ok);
+        }
+        return;
+    }
+    quaternion q = read_quaternion(&to->rotation, format, pairs);
+    torque = scale(REAL(2) * reciprocal(q.magnitude * (square(q.w) + length_squared(q.v))), torque);
+    real w = -dot(torque, q.v);
+    real v[3];
+    bool first = format == ROTATION_WXYZ;
+    set_vector(v, add_scaled(cross(torque, q.v), q.w, torque));
+    write_derivatives(&to->rotation_gradient, pairs, first ? 0 : 3, 1, 1, &w, ok);
+    write_derivatives(&to->rotation_gradient, pairs, first ? 1 : 0, 1, 3, v, ok);
+}
+
+/* `gradient` is in world axes, about the body's origin. */
+INLINE void write_pose_gradient(const contact_job *job, int side, const slots *pairs, mask ok,
+                                const placement *place, twist gradient) {
+    const job_side *to = &job->sides[side];
+    real row[6];
+    to_body_axes(place, gradient, row);
+    write_derivatives(&to->twist_gradient, pairs, 0, 1, 6, row, ok);
+    set_vector(row, gradient.linear);
+    write_derivatives(&to->position_gradient, pairs, 0, 1, 3, row, ok);
+    if (to->rotation_gradient.data) {
+        write_rotation_gradient(to, job->rotation_format, pairs, ok, place, gradient.angular);
+    }
+}
+
+#endif

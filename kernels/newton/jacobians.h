@@ -1,0 +1,164 @@
+/* Writes the derivatives that a job asks for, in the bodies' own twists ξ = [ω; v]. */
+#ifndef ABUT_NEWTON_JACOBIANS_H
+#define ABUT_NEWTON_JACOBIANS_H
+
+#include "newton/sensitivity.h"
+#include "simd/parking.h"
+
+/* A solved vector of pairs. */
+typedef struct {
+    slots pairs;
+    problem pair;
+    placement place[2];
+    centers line;
+    solution contact;
+    mask ok;
+} solved;
+
+INLINE void park_motion_frame(placement *place, int side) {
+    PARK(PARKED_MOTION_FRAME + side * MOTION_FRAME_SLOTS, place->offset);
+    PARK(PARKED_MOTION_FRAME + side * MOTION_FRAME_SLOTS + 3, place->rotation);
+}
+
+INLINE void unpark_motion_frame(placement *place, int side) {
+    UNPARK(PARKED_MOTION_FRAME + side * MOTION_FRAME_SLOTS, place->offset);
+    UNPARK(PARKED_MOTION_FRAME + side * MOTION_FRAME_SLOTS + 3, place->rotation);
+}
+
+/* From the body's origin to the contact point x. */
+INLINE vector lever(const solved *s, int side) {
+    return add_scaled(s->place[side].offset, s->contact.alpha, s->contact.arm[side]);
+}
+
+/* The gradient of α is a force ±N through x: it needs no linear solve. */
+INLINE twist alpha_gradient(const solved *s, int side) {
+    return wrench(lever(s, side), scale(side_sign(side), s->contact.force));
+}
+
+INLINE void family_size_gradient(const body *shape, const surface_point *at, real *result) {
+    switch (shape->family) {
+    default:
+#define SIZE_GRADIENT(NAME, name, sizes)         \
+    case FAMILY_##NAME:                          \
+        name##_size_gradient(shape, at, result); \
+        break;
+        SMOOTH_FAMILIES(SIZE_GRADIENT)
+#undef SIZE_GRADIENT
+    }
+}
+
+/* ∂α/∂θ = α w ∂γ/∂θ. A polytope's scale also moves its centre away from its origin. */
+INLINE void write_size_gradient(const contact_job *job, solved *s, int side) {
+    const job_side *to = &job->sides[side];
+    body shape;
+    placement place;
+    forget(&s->pairs);
+    load_body(to, job->rotation_format, false, &s->pairs, &shape, &place);
+    vector force = scale(side_sign(side), s->contact.force);
+    real weight = s->contact.weight[side];
+    real rates[MOST_SIZES] = {REAL(0), REAL(0), REAL(0), REAL(0)};
+    surface_point at = {
+        times(reciprocals(shape.axes), apply_transposed(&place.frame, s->contact.arm[side])),
+        scale(-reciprocal(weight), times(shape.axes, apply_transposed(&place.frame, force))),
+        s->contact.slope[side]};
+    family_size_gradient(&shape, &at, rates);
+    UNROLLED for (int k = 0; k < MOST_SIZES; k++) {
+        real rate = s->contact.alpha * weight * rates[k];
+        rate = (k == 0 ? rate + dot(force, place.offset) : rate) * reciprocal(place.size[k]);
+        rate = k < size_count(shape.family) ? rate : REAL(0);
+        if (k < to->shapes.size_count) {
+            write_derivatives(&to->size_gradient, &s->pairs, k, 1, 1, &rate, s->ok);
+        }
+    }
+}
+
+STAGE void write_alpha_gradients(const contact_job *job, const solved *s) {
+    UNROLLED for (int side = 0; side < 2; side++) {
+        const field *to = &job->sides[side].jacobians[QUANTITY_ALPHA];
+        if (to->data) {
+            real row[6];
+            to_body_axes(&s->place[side], alpha_gradient(s, side), row);
+            write_derivatives(to, &s->pairs, 0, 1, 6, row, s->ok);
+        }
+    }
+}
+
+STAGE void write_size_gradients(const contact_job *job, solved *s) {
+    UNROLLED for (int side = 0; side < 2; side++) {
+        if (job->sides[side].size_gradient.data) {
+            write_size_gradient(job, s, side);
+        }
+    }
+}
+
+/* How α's gradient for one body changes in world axes, as that body's origin moves at `velocity`.
+ */
+INLINE twist gradient_rate(const solved *s, int side, const response *r, vector velocity) {
+    return wrench_rate(lever(s, side), scale(side_sign(side), s->contact.force),
+                       subtract(r->point, velocity), scale(side_sign(side), r->force));
+}
+
+INLINE void write_columns(const contact_job *job, solved *s, const sensitivity *d, int side) {
+    const job_side *to = &job->sides[side];
+    const placement *place = &s->place[side];
+    held_jacobians held;
+    ROLLED for (int column = 0; column < 6; column++) {
+        forget(&s->pairs);
+        unpark_motion_frame(&s->place[side], side);
+        twist motion = unit_motion(place, column);
+        vector velocity = add(motion.linear, cross(motion.angular, place->offset));
+        response r = push_forward(&s->contact, d, &s->line, side, motion.angular, velocity);
+        put_column(to, &s->pairs, column, &r.rates, s->ok, &held);
+        ROLLED for (int point = 0; job->wanted & WANT_MANIFOLD_RATES && point < job->most_points;
+                    point++) {
+            forget(&s->pairs);
+            write_point_rates(to, &s->pairs, point, column, &r.rates, s->ok);
+        }
+        if (to->hessian.data) {
+            write_hessian_column(&to->hessian, &s->pairs, s->ok, place, column,
+                                 alpha_gradient(s, side), gradient_rate(s, side, &r, motion.linear),
+                                 motion);
+        }
+        if (side == SIDE_B && job->mixed_hessian.data) {
+            real entries[6];
+            unpark_motion_frame(&s->place[SIDE_A], SIDE_A);
+            to_body_axes(&s->place[SIDE_A], gradient_rate(s, SIDE_A, &r, zero_vector()), entries);
+            write_derivatives(&job->mixed_hessian, &s->pairs, column, 6, 6, entries, s->ok);
+        }
+    }
+}
+
+INLINE void write_pose_gradients(const contact_job *job, solved *s, const sensitivity *d) {
+    quantities cotangents = read_cotangents(job, &s->pairs);
+    ROLLED for (int point = 0; job->wanted & WANT_MANIFOLD_RATES && point < job->most_points;
+                point++) {
+        forget(&s->pairs);
+        add_point_cotangents(job, &s->pairs, point, &cotangents);
+    }
+    twist gradient[2];
+    pull_back(&s->contact, d, &s->line, &cotangents, gradient);
+    UNROLLED for (int side = 0; side < 2; side++) {
+        unpark_motion_frame(&s->place[side], side);
+        gradient[side].angular =
+            add(gradient[side].angular, cross(s->place[side].offset, gradient[side].linear));
+        write_pose_gradient(job, side, &s->pairs, s->ok, &s->place[side], gradient[side]);
+    }
+}
+
+STAGE void write_sensitivities(const contact_job *job, solved *s) {
+    park_motion_frame(&s->place[SIDE_A], SIDE_A);
+    park_motion_frame(&s->place[SIDE_B], SIDE_B);
+    UNPARK(PARKED_BENDING, s->contact.bends);
+    sensitivity d = linearise(&s->pair, s->place, &s->line, &s->contact);
+    if (job->wanted & WANT_PULL_BACK) {
+        write_pose_gradients(job, s, &d);
+    }
+    if (job->wanted & WANT_JACOBIANS_A) {
+        write_columns(job, s, &d, SIDE_A);
+    }
+    if (job->wanted & WANT_JACOBIANS_B) {
+        write_columns(job, s, &d, SIDE_B);
+    }
+}
+
+#endif

@@ -1,0 +1,154 @@
+/* The 6×6 Newton-KKT step. The paper's six equations in z = (x, α, λa, λb) are
+ *
+ *   φa(x/α) = 0      φb(Rᵀ(x - r)/α) = 0
+ *   λa ∇ₓφa + λb ∇ₓφb = 0      1 + λa ∂φa/∂α + λb ∂φb/∂α = 0.
+ *
+ * With φ = γ - 1, the multipliers become weights and the last equation says wa + wb = 1. That and
+ * the elimination of α leave γa = γb and e = wa ∇γa + wb ∇γb = 0, whose Newton step (d, dw) solves
+ *
+ *   K d + Δ dw = -e      Δ·d = γb - γa,      with K = wa ∇²γa + wb ∇²γb and Δ = ∇γa - ∇γb:
+ *
+ * one 3×3 factorisation and a scalar. K is singular along the ray, so it gets a term κ ΔΔᵀ that
+ * leaves d as it is, and is damped by μ G, where G is the curvature of the stand-in ellipsoids. */
+#ifndef ABUT_NEWTON_KKT_STEP_H
+#define ABUT_NEWTON_KKT_STEP_H
+
+#include "newton/start.h"
+
+typedef struct {
+    vector move_a, move_b;              /* d, in each unit frame */
+    real weight;                        /* the change in wa */
+    real greatest_weight, least_weight; /* of the estimates of that change */
+    real slope_a, slope_b;              /* ∇γ·d */
+    real residual;                      /* √(eᵀG⁻¹e) */
+    real damping;                       /* μ */
+    real curvature;                     /* dᵀK d, without the added terms */
+    real inverse_gauge;
+} newton_step;
+
+/* Both gauges, with b's derivatives brought into a's unit frame. */
+typedef struct {
+    gauge a, b;
+} gauges;
+
+INLINE void bring_to_a(const problem *pair, gauge *b) {
+    b->gradient = apply_transposed(&pair->to_b, b->gradient);
+    b->hessian = congruence(&b->hessian, &pair->to_b);
+}
+
+/* G */
+INLINE symmetric stand_in_curvature(const problem *pair, const iterate *at) {
+    matrix to_b = pair->to_b;
+    to_b.x = make_vector(opaque(to_b.x.x), opaque(to_b.x.y), opaque(to_b.x.z));
+    return add_diagonal(scale_symmetric(at->weight_b, gram(&to_b)), at->weight_a);
+}
+
+/* What a step's stages hand on. */
+typedef struct {
+    vector error, difference;    /* e and Δ */
+    symmetric metric, curvature; /* G and K */
+    real penalty;                /* κ */
+    factors factored;
+} step_system;
+
+INLINE void damp_step(const problem *pair, const iterate *at, const gauges *both, real damping_rate,
+                      step_system *s, newton_step *step) {
+    real wa = at->weight_a;
+    real wb = at->weight_b;
+    real product = wa * wb;
+    real excess = both->a.value - both->b.value;
+    s->error = mix(wa, both->a.gradient, wb, both->b.gradient);
+    s->difference = subtract(both->a.gradient, both->b.gradient);
+    s->metric = stand_in_curvature(pair, at);
+    s->curvature = add_symmetric(scale_symmetric(wa, both->a.hessian), wb, both->b.hessian);
+    factors metric_factors = factor(s->metric);
+
+    step->inverse_gauge = reciprocal(wa * both->a.value + wb * both->b.value);
+    step->residual = square_root(inverse_form(&metric_factors, s->error));
+    real distance = step->residual +
+                    REAL(DAMPING_FROM_GAUGES) * product * absolute(excess) * step->inverse_gauge;
+    step->damping = (damping_rate * minimum(distance, REAL(RESIDUAL_MOST)) + REAL(DAMPING_FLOOR)) *
+                    step->inverse_gauge;
+    s->penalty = REAL(PENALTY) * product * step->inverse_gauge;
+}
+
+INLINE void factor_step(step_system *s, real damping) {
+    s->factored = factor(
+        add_symmetric(add_outer(s->curvature, s->penalty, s->difference), damping, s->metric));
+}
+
+INLINE void solve_step(const iterate *at, const gauges *both, const step_system *s,
+                       newton_step *step) {
+    const factors *f = &s->factored;
+    vector lower_error = solve_lower(f, s->error);
+    vector lower_difference = solve_lower(f, s->difference);
+    vector scaled = times(f->inverse_pivots, lower_difference);
+    /* Far from the answer, two like bodies can have the very same gradient. */
+    real weight = (both->a.value - both->b.value - dot(scaled, lower_error)) *
+                  reciprocal(dot(scaled, lower_difference) + REAL(TINY));
+    step->weight = clamp(weight, -at->weight_a, at->weight_b);
+    step->move_a = opposite(
+        solve_upper(f, add_scaled(times(f->inverse_pivots, lower_error), step->weight, scaled)));
+}
+
+INLINE void measure_step(const problem *pair, const gauges *both, const step_system *s,
+                         newton_step *step) {
+    real weight = step->weight;
+    step->move_b = apply(&pair->to_b, step->move_a);
+    step->slope_a = dot(both->a.gradient, step->move_a);
+    step->slope_b = dot(both->b.gradient, step->move_a);
+    step->weight = weight + s->penalty * (step->slope_a - step->slope_b);
+    step->greatest_weight = maximum(weight, step->weight);
+    step->least_weight = minimum(weight, step->weight);
+    step->curvature = absolute(dot(step->move_a, apply_symmetric(&s->curvature, step->move_a)));
+}
+
+typedef struct {
+    mask converged;
+    mask quadratic; /* the step is short enough to be taken without another evaluation */
+    mask improving; /* a longer one would still improve the normal */
+} verdict;
+
+/* The sums let a NaN anywhere fail every test. */
+INLINE verdict judge_step(const iterate *at, const gauges *both, const newton_step *step,
+                          scalar step_tolerance, int trip) {
+    real wa = at->weight_a;
+    real wb = at->weight_b;
+    real unit = square(step->inverse_gauge);
+    real length_a = length_squared(step->move_a);
+    real length_b = length_squared(step->move_b);
+    real miss_a = both->a.value - both->a.scale;
+    real miss_b = both->b.value - both->b.scale;
+    real excess = both->a.value - both->b.value;
+    real span = unit * (square(both->a.sharpness) * (length_a + square(miss_a)) +
+                        square(both->b.sharpness) * (length_b + square(miss_b)) + square(excess));
+    mask weights_settled = less(absolute(step->weight), REAL(0.05) * wa * wb);
+    verdict v;
+    v.quadratic = less(span, REAL(1)) & weights_settled;
+    /* At the tip of a pointed cone, one rounding of the position is already a long step. */
+    real sharpness = maximum(both->a.sharpness, both->b.sharpness);
+    real allowed =
+        splat(step_tolerance) + splat(trip < PATIENCE ? 0 : (scalar)(4 * ROUNDING)) * sharpness;
+    v.converged = less(span, square(allowed)) & v.quadratic;
+
+    /* On a flat the step stays long, and only the residual can tell. What rounding leaves in it
+     * across a sharp edge is discounted: a step would cut that part to sharpness·dᵀK d. */
+    real length = wa * length_a + wb * length_b;
+    real after = step->damping * square_root(length) + sharpness * step->curvature *
+                                                           step->inverse_gauge *
+                                                           reciprocal_root(REAL(4) * wa * wb);
+    real mismatch =
+        (wa * absolute(miss_a) + wb * absolute(miss_b) + REAL(2) * wa * wb * absolute(excess)) *
+        step->inverse_gauge;
+    real remainder = minimum(after, step->residual) + mismatch + REAL(1e-3) * step->residual;
+    v.improving = v.quadratic | less(after, step->residual);
+    mask flat = less(step->curvature, REAL(0.7 * FLAT_CURVATURE) * step->inverse_gauge * length);
+    /* The rounding floor of a stubborn pair may lie a little above the tolerance. */
+    scalar tolerance = (scalar)RESIDUAL_TOLERANCE * (scalar)(trip < PATIENCE       ? 1
+                                                             : trip < 3 * PATIENCE ? 2
+                                                                                   : 4);
+    v.converged |= less(remainder, splat(tolerance)) & (trip < PATIENCE ? flat : all_lanes());
+    return v;
+}
+
+#endif

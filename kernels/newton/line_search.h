@@ -1,0 +1,145 @@
+/* The search along a Newton step: whether a trial point is accepted, and where to try next. */
+#ifndef ABUT_NEWTON_LINE_SEARCH_H
+#define ABUT_NEWTON_LINE_SEARCH_H
+
+#include "newton/kkt_step.h"
+
+/* The last step, from its base to the trial point at `length` along it. */
+typedef struct {
+    vector move;
+    real weight_change, length;
+    real gauge_a, gauge_b, slope_a, slope_b; /* at the base */
+    real cost_a, cost_b;                     /* the merit's price for either gauge being larger */
+    real damping_rate;
+} search;
+
+typedef struct {
+    iterate at; /* where `both` was evaluated */
+    gauges both;
+    newton_step step;
+    verdict result;
+    real evaluations;
+} outcome;
+
+/* A length of zero marks the first trip, whose point is always accepted. */
+INLINE search begin_search(mask warm) {
+    real zero = REAL(0);
+    real rate = choose(warm, REAL(DAMPING_WARM), REAL(DAMPING_COLD));
+    search line = {zero_vector(), zero, zero, zero, zero, zero, zero, zero, zero, rate};
+    return line;
+}
+
+/* The merit is the smaller gauge plus a cost for the other's excess over it. It is an exact penalty
+ * for min max(γa, γb) while each cost exceeds that body's weight. This is its change for given
+ * changes in the gauges, kept apart so that a small body's share is not lost to rounding. */
+INLINE real merit_change(const search *line, real change_a, real change_b, real *weight_a,
+                         real *weight_b) {
+    real before = line->gauge_a - line->gauge_b;
+    real after = before + (change_a - change_b);
+    mask a_larger = greater(after, REAL(0));
+    *weight_a = choose(a_larger, line->cost_a, REAL(1) - line->cost_b);
+    *weight_b = choose(a_larger, REAL(1) - line->cost_a, line->cost_b);
+    real crossed = maximum(choose(a_larger, -before, before), REAL(0));
+    return *weight_a * change_a + *weight_b * change_b -
+           (line->cost_a + line->cost_b - REAL(1)) * crossed;
+}
+
+/* A gauge's change lies between its two slopes times the length. Where they are closer than its
+ * rounding error, their mean is the better measure. */
+INLINE real gauge_change(real base, real value, real first_slope, real last_slope, real length) {
+    mask straight = less((last_slope - first_slope) * length, REAL(GAUGE_NOISE * ROUNDING) * base);
+    return choose(straight, REAL(0.5) * (first_slope + last_slope) * length, value - base);
+}
+
+/* Whether the trial point lowered the merit. If not, `retreat` is where its two tangents meet. */
+INLINE mask accept_trial(const search *line, const gauges *both, int trip, real *retreat) {
+    real length = line->length;
+    real wa;
+    real wb;
+    real slope_a = dot(both->a.gradient, line->move);
+    real slope_b = dot(both->b.gradient, line->move);
+    real slope = merit_change(line, line->slope_a, line->slope_b, &wa, &wb);
+    real rise = merit_change(
+        line, gauge_change(line->gauge_a, both->a.value, line->slope_a, slope_a, length),
+        gauge_change(line->gauge_b, both->b.value, line->slope_b, slope_b, length), &wa, &wb);
+    real last_slope = wa * slope_a + wb * slope_b;
+    real meeting =
+        (last_slope * length - rise) * reciprocal(maximum(last_slope - slope, REAL(TINY)));
+    *retreat =
+        clamp(meeting, TUNED(RETREAT_LEAST, trip) * length, TUNED(RETREAT_MOST, trip) * length);
+    real slack = REAL(MERIT_SLACK * ROUNDING) * minimum(line->cost_a, line->cost_b) * line->gauge_a;
+    return less(rise, TUNED(SUFFICIENT_DECREASE, trip) * slope * length + slack) |
+           less(length, TUNED(LENGTH_LEAST, trip));
+}
+
+/* Damping falls after a full step, and rises after a shortened one. */
+INLINE real next_damping_rate(const search *line, int trip) {
+    real raised = REAL(DAMPING_RISE) * line->damping_rate * reciprocal(line->length);
+    real rate = choose(less(line->length, REAL(1)), minimum(raised, TUNED(DAMPING_MOST, trip)),
+                       TUNED(DAMPING_FALL, trip) * line->damping_rate);
+    return choose(greater(line->length, REAL(0)), rate, line->damping_rate);
+}
+
+INLINE real next_cost(real cost, real weight, scalar fall) {
+    real wanted = minimum(REAL(MERIT_MARGIN) * weight, REAL(1));
+    return maximum(wanted, cost + splat(fall) * (wanted - cost));
+}
+
+/* Makes the step the search's own, in the lanes that `advance`. */
+INLINE void adopt_step(search *line, mask advance, const outcome *now, real damping_rate,
+                       int trip) {
+    const newton_step *step = &now->step;
+    real wa = now->at.weight_a;
+    real wb = now->at.weight_b;
+    /* Costs that keep falling can cycle, and costs that never fall can stall. */
+    scalar fall = trip < PATIENCE ? (scalar)MERIT_FALL : (scalar)(trip % 16 == 0);
+    real longest = maximum(length_squared(step->move_a), length_squared(step->move_b));
+    real room = TUNED(STEP_MOST, trip) *
+                reciprocal_root(longest * square(step->inverse_gauge) + REAL(TINY));
+    real change = clamp(step->weight, REAL(WEIGHT_KEPT - 1) * wa, REAL(1 - WEIGHT_KEPT) * wb);
+#define ADOPT(member, value) line->member = choose(advance, value, line->member)
+    line->move = choose_vector(advance, step->move_a, line->move);
+    ADOPT(weight_change, change);
+    ADOPT(length, minimum(room, REAL(1)));
+    ADOPT(gauge_a, now->both.a.value);
+    ADOPT(gauge_b, now->both.b.value);
+    ADOPT(slope_a, step->slope_a);
+    ADOPT(slope_b, step->slope_b);
+    ADOPT(cost_a, next_cost(line->cost_a, wa + step->greatest_weight, fall));
+    ADOPT(cost_b, next_cost(line->cost_b, wb - step->least_weight, fall));
+    ADOPT(damping_rate, damping_rate);
+#undef ADOPT
+}
+
+/* Even a move of zero could change the sign of a zero, so the lanes that stay are left alone. */
+INLINE void move_along(const problem *pair, iterate *at, const search *line, real length,
+                       mask staying) {
+    vector move = scale(length, line->move);
+    at->p = choose_vector(staying, at->p, add(at->p, move));
+    at->q = choose_vector(staying, at->q, add(at->q, apply(&pair->to_b, move)));
+    at->weight_a += length * line->weight_change;
+    at->weight_b -= length * line->weight_change;
+}
+
+/* Convexity makes the linear prediction a lower bound, which is the safe side for a guess. */
+INLINE real predict_gauge(real base, real slope, real length) {
+    return maximum(base + length * slope, REAL(GAUGE_KEPT) * base);
+}
+
+INLINE mask poor_guess(const gauge *g, int trip) {
+    if (trip == 0) {
+        return no_lanes();
+    }
+    real miss = absolute(g->value - g->scale);
+    return trip < PATIENCE
+               ? greater(miss, REAL(GUESS_ERROR) * g->scale)
+               : greater(miss * g->sharpness, REAL(GUESS_ERROR_TIMES_SHARPNESS) * g->scale);
+}
+
+/* Far out, a cone's φ is not convex along the ray, and full corrections could swing for ever. */
+INLINE real better_guess(const gauge *g) {
+    real miss = g->value - g->scale;
+    return g->scale + maximum(miss, REAL(-0.15) * g->scale);
+}
+
+#endif

@@ -1,0 +1,167 @@
+/* From the last Newton evaluation to the contact, in world axes. */
+#ifndef ABUT_NEWTON_SOLUTION_H
+#define ABUT_NEWTON_SOLUTION_H
+
+#include "io/load_body.h"
+#include "io/quantities.h"
+#include "newton/loop.h"
+
+/* The line from a's centre to b's. */
+typedef struct {
+    vector direction; /* unit, in world axes */
+    real distance;    /* |r| */
+    vector unit;      /* the direction as a unit vector of a's unit frame */
+    real unit_length; /* of that vector, in the world */
+    mask coincident, finite;
+} centers;
+
+/* What only the linear solve for the derivatives needs. */
+typedef struct {
+    symmetric curvature[2];   /* Kᵢ = wᵢ ∇²γᵢ, in a's unit frame */
+    vector slope_gradient[2]; /* each in its own unit frame */
+} bending;
+
+/* What both the values and the derivatives are made from. */
+typedef struct {
+    vector point[2]; /* on each surface, in its own unit frame */
+    real slope[2];
+    bending bends;
+    real weight[2];
+    vector arm[2]; /* P and Q: from each centre to its witness */
+    vector normal;
+    vector force; /* N = n/h = wa ∇γa = -wb ∇γb, which is also ∂α/∂r */
+    real support; /* h = n·(P - Q) */
+    real reach;   /* |P - Q| = |r|/α: how far apart the centres would be at touching */
+    real alpha, gauge;
+    mask flat;
+} solution;
+
+/* The positions are subtracted first, so that nothing more is lost far from the origin. */
+INLINE vector between_centers(const placement *a, const placement *b) {
+    return add(subtract(b->origin, a->origin), subtract(b->offset, a->offset));
+}
+
+INLINE centers join_centers(const placement *a, const placement *b, vector axes_a, vector axes_b) {
+    centers line;
+    vector r = between_centers(a, b);
+    vector parts = magnitudes(r);
+    real sum = parts.x + parts.y + parts.z;
+    line.finite = less(sum, REAL(LARGEST / 8));
+    line.coincident = less(sum, REAL(BY_PRECISION(1e-18, 1e-100)) * (axes_a.x + axes_b.x));
+    /* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): it misses that load_body wrote this */
+    vector up = make_vector(a->rotation.x.z, a->rotation.y.z, a->rotation.z.z);
+    r = choose_vector(line.coincident, up, scale(reciprocal(sum), r));
+    real length = square_root(length_squared(r));
+    line.direction = scale(reciprocal(length), r);
+    line.distance = where(negate(line.coincident), sum * length);
+    vector unit = times(reciprocals(axes_a), apply_transposed(&a->frame, line.direction));
+    line.unit_length = reciprocal_root(length_squared(unit));
+    line.unit = scale(line.unit_length, unit);
+    return line;
+}
+
+/* Whether S is positive definite on the plane normal to n. */
+INLINE mask is_positive_across(const symmetric *s, vector n) {
+    n = scale(reciprocal_root(length_squared(n)), n);
+    vector first = perpendicular(n);
+    vector second = cross(n, first);
+    vector along_first = apply_symmetric(s, first);
+    real xx = dot(first, along_first);
+    real xy = dot(second, along_first);
+    real yy = dot(second, apply_symmetric(s, second));
+    return greater(xx, REAL(0)) & greater(xx * yy, xy * xy);
+}
+
+INLINE void finish_point(solution *s, int side, const gauge *g, vector point, vector move,
+                         real rise) {
+    s->point[side] = scale(reciprocal(g->value + rise), add(point, move));
+    vector shift = add_scaled(s->point[side], -reciprocal(g->scale), point);
+    s->slope[side] = g->slope * (REAL(1) + dot(g->slope_gradient, shift));
+    s->bends.slope_gradient[side] = g->slope_gradient;
+}
+
+/* Takes the last step without evaluating it. A long one, on a flat, corrects at most the normal.
+ * Returns the normal in a's unit frame. */
+INLINE vector finish_step(const problem *pair, const outcome *last, solution *s) {
+    const gauge *a = &last->both.a;
+    const gauge *b = &last->both.b;
+    real taken = where(last->result.quadratic, REAL(1));
+    real followed = where(last->result.improving, REAL(1));
+    real change = followed * last->step.weight;
+    vector move = scale(followed, last->step.move_a);
+    vector bend_a = apply_symmetric(&a->hessian, move);
+    vector bend_b = apply_symmetric(&b->hessian, move);
+    real rise_a = taken * dot(add_scaled(a->gradient, REAL(0.5), bend_a), move);
+    real rise_b = taken * dot(add_scaled(b->gradient, REAL(0.5), bend_b), move);
+    real wa = last->at.weight_a + change;
+    real wb = last->at.weight_b - change;
+    s->gauge = (wa * (a->value + rise_a) + wb * (b->value + rise_b)) * reciprocal(wa + wb);
+    finish_point(s, SIDE_A, a, last->at.p, scale(taken, move), rise_a);
+    finish_point(s, SIDE_B, b, last->at.q, scale(taken, last->step.move_b), rise_b);
+
+    /* Each body bears its share of the least damping, which keeps a flat's derivatives finite. */
+    symmetric metric_b = gram(&pair->to_b);
+    symmetric ka =
+        add_diagonal(scale_symmetric(wa * s->gauge, a->hessian), wa * REAL(DAMPING_FLOOR));
+    symmetric kb = add_symmetric(scale_symmetric(wb * s->gauge, b->hessian),
+                                 wb * REAL(DAMPING_FLOOR), metric_b);
+    s->bends.curvature[SIDE_A] = ka;
+    s->bends.curvature[SIDE_B] = kb;
+
+    /* Both bodies give the normal. The one that bends less has less rounding error in it. */
+    real sharp_a = absolute(ka.xx + ka.yy + ka.zz);
+    real sharp_b = absolute(kb.xx + kb.yy + kb.zz);
+    real trust = sharp_b * reciprocal(sharp_a + sharp_b);
+    vector normal =
+        mix(trust * wa, add(a->gradient, bend_a), (trust - REAL(1)) * wb, add(b->gradient, bend_b));
+
+    symmetric excess =
+        add_symmetric(add_symmetric(ka, REAL(1), kb), wb * REAL(-FLAT_CURVATURE), metric_b);
+    excess = add_diagonal(excess, wa * REAL(-FLAT_CURVATURE));
+    s->flat = negate(is_positive_across(&excess, normal));
+    return normal;
+}
+
+INLINE void place_solution(const problem *pair, const placement *place, const centers *line,
+                           real reach, vector unit_normal, solution *s) {
+    const placement *a = &place[SIDE_A];
+    const placement *b = &place[SIDE_B];
+    vector normal =
+        apply(&a->frame, times(reciprocals(pair->a.axes), scale(pair->a.axes.x, unit_normal)));
+    s->normal = scale(reciprocal_root(length_squared(normal)), normal);
+    s->arm[SIDE_A] = apply(&a->frame, times(pair->a.axes, s->point[SIDE_A]));
+    s->arm[SIDE_B] = apply(&b->frame, times(pair->b.axes, s->point[SIDE_B]));
+    real support_a = dot(s->normal, s->arm[SIDE_A]);
+    real support_b = -dot(s->normal, s->arm[SIDE_B]);
+    s->support = support_a + support_b;
+    real inverse_support = reciprocal(s->support);
+    s->force = scale(inverse_support, s->normal);
+    s->weight[SIDE_A] = support_a * inverse_support;
+    s->weight[SIDE_B] = support_b * inverse_support;
+    s->reach = reach * line->unit_length * reciprocal(s->gauge);
+    s->alpha = line->distance * reciprocal(s->reach);
+}
+
+/* The paper's λ = w α/(∇φ·y). */
+INLINE real multiplier(const solution *s, int side) {
+    return s->weight[side] * s->alpha * reciprocal(s->slope[side]);
+}
+
+INLINE quantities contact_values(const solution *s, const placement *place, const centers *line) {
+    const placement *a = &place[SIDE_A];
+    const placement *b = &place[SIDE_B];
+    quantities q;
+    q.of[QUANTITY_ALPHA][0] = s->alpha;
+    set_vector(q.of[QUANTITY_POINT],
+               add(a->origin, add_scaled(a->offset, s->alpha, s->arm[SIDE_A])));
+    set_vector(q.of[QUANTITY_NORMAL], s->normal);
+    set_vector(q.of[QUANTITY_WITNESS_A], add(a->origin, add(a->offset, s->arm[SIDE_A])));
+    set_vector(q.of[QUANTITY_WITNESS_B], add(b->origin, add(b->offset, s->arm[SIDE_B])));
+    q.of[QUANTITY_GAP][0] = line->distance - s->reach;
+    q.of[QUANTITY_SEPARATION][0] = (line->distance - s->reach) * dot(line->direction, s->normal);
+    q.of[QUANTITY_MULTIPLIERS][0] = multiplier(s, SIDE_A);
+    q.of[QUANTITY_MULTIPLIERS][1] = multiplier(s, SIDE_B);
+    return q;
+}
+
+#endif

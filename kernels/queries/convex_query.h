@@ -1,0 +1,171 @@
+/* Growth with an exact shape, or distance, for one vector of pairs: load, solve, write. */
+#ifndef ABUT_QUERIES_CONVEX_QUERY_H
+#define ABUT_QUERIES_CONVEX_QUERY_H
+
+#include "convex/jacobians.h"
+
+/* Beyond this many of the pair's units, squares of lengths could overflow. */
+#define FARTHEST BY_PRECISION(1e11, 1e60)
+
+/* Entries that are only rounding become zero, so that bodies whose axes agree break ties alike. */
+INLINE vector without_noise(vector v) {
+    return make_vector(where(greater(absolute(v.x), REAL(NOISE)), v.x),
+                       where(greater(absolute(v.y), REAL(NOISE)), v.y),
+                       where(greater(absolute(v.z), REAL(NOISE)), v.z));
+}
+
+/* Returns the pair's unit of length. `pair.growth` is already set. */
+OUTLINED real load_solids(const job_side *from_a, const job_side *from_b, const slots *slots_a,
+                          const slots *slots_b, int rotation_format, bool fitted_keep_sizes,
+                          searched *s) {
+    solids *pair = &s->pair;
+    const placement *a = &s->place[SIDE_A];
+    const placement *b = &s->place[SIDE_B];
+    pair->plane = -1;
+    ROLLED for (int side = 0; side < 2; side++) {
+        load_body(side ? from_b : from_a, rotation_format, fitted_keep_sizes,
+                  side ? slots_b : slots_a, &pair->shape[side], &s->place[side]);
+        pair->size[side] = extent_of(&pair->shape[side]);
+        if (pair->shape[side].family == FAMILY_PLANE) {
+            s->place[side].good_shape &= all_if(pair->plane < 0);
+            pair->plane = side;
+        }
+    }
+    real unit = pair->size[SIDE_A].outer + pair->size[SIDE_B].outer;
+    real shrink = reciprocal(unit);
+    UNROLLED for (int side = 0; side < 2; side++) {
+        body *shape = &pair->shape[side];
+        extent *size = &pair->size[side];
+        size->outer *= shrink;
+        size->inner *= shrink;
+        size->margin *= shrink;
+        size->width *= shrink;
+        shape->margin = size->margin;
+        if (IS_EXACT(shape->family)) {
+            UNROLLED for (int k = 0; k < 4; k++) { shape->parameters[k] *= shrink; }
+        } else {
+            shape->axes = scale(shrink, shape->axes);
+        }
+    }
+    pair->margin = pair->size[SIDE_A].margin + pair->size[SIDE_B].margin;
+    s->line = join_centers(a, b, all_three(unit), zero_vector());
+    s->line.finite &= less(s->line.distance * shrink, REAL(FARTHEST)) |
+                      all_if(pair->growth && pair->plane < 0) | negate(is_finite(shrink));
+    pair->direction = apply_transposed(&a->frame, s->line.direction);
+    pair->offset = scale(shrink, apply_transposed(&a->frame, between_centers(a, b)));
+    matrix frame_a = transpose(&a->frame);
+    matrix frame_b = transpose(&b->frame);
+    matrix to_b = product_transposed(&frame_b, &frame_a);
+    pair->to_b = make_matrix(without_noise(to_b.x), without_noise(to_b.y), without_noise(to_b.z));
+    return unit;
+}
+
+/* The state is the two points and the normal, folded onto an octahedron. */
+INLINE void fold(real *x, real *y, mask below) {
+    real folded_x = with_sign_of(*x, REAL(1) - absolute(*y));
+    real folded_y = with_sign_of(*y, REAL(1) - absolute(*x));
+    *x = choose(below, folded_x, *x);
+    *y = choose(below, folded_y, *y);
+}
+
+/* The last number is moved on by 4, which tells the state from zeros and from the Newton loop's. */
+INLINE estimate unpack_estimate(const real *w, mask *usable) {
+    real x = w[6];
+    real y = w[7] - REAL(4);
+    real z = REAL(1) - absolute(x) - absolute(y);
+    fold(&x, &y, less(z, REAL(0)));
+    estimate at = {{vector_at(w), vector_at(w + 3)}, unit_vector(make_vector(x, y, z))};
+    *usable = less(absolute(w[7] - REAL(4)), REAL(1.001)) & less(absolute(w[6]), REAL(1.001)) &
+              less(length_squared(at.points.a) + length_squared(at.points.b), REAL(16));
+    return at;
+}
+
+INLINE void pack_estimate(const estimate *at, real *w) {
+    vector sizes = magnitudes(at->normal);
+    vector n = scale(reciprocal(sizes.x + sizes.y + sizes.z), at->normal);
+    fold(&n.x, &n.y, less(n.z, REAL(0)));
+    set_vector(w, at->points.a);
+    set_vector(w + 3, at->points.b);
+    w[6] = n.x;
+    w[7] = n.y + REAL(4);
+}
+
+/* Points at the very corner of a flat contact look like a kink. The whole contact set tells. */
+INLINE void settle_degeneracy(searched *s, mask coincident) {
+    linear_model *model = &s->found.model;
+    mask doubtful = model->flat & greater(model->cone_dimension, REAL(0)) & negate(coincident);
+    if (any_lane(doubtful)) {
+        find_manifold(&s->pair, &s->found.at, REAL(4 * LEVEL), REAL(LARGEST), 1, false,
+                      &s->patches);
+        real room = choose(doubtful, REAL(2) - s->patches.dimension, REAL(2));
+        model->cone_dimension = minimum(model->cone_dimension, room);
+        model->flat &= negate(doubtful) | less(room, REAL(2)) | all_if(has_implicit(&s->pair));
+    }
+}
+
+OUTLINED void write_manifold(const contact_job *job, searched *s) {
+    manifold *patches = &s->patches;
+    find_manifold(&s->pair, &s->found.at, sine_of(job->manifold_angle), REAL(LARGEST),
+                  job->most_points, job->wanted & WANT_MANIFOLD_RATES, patches);
+    UNROLLED for (int k = 0; k < 2; k++) {
+        patches->axes[k] = apply(&s->place[SIDE_A].frame, patches->axes[k]);
+    }
+    ROLLED for (int point = 0; point < job->most_points; point++) {
+        quantities values;
+        arms at = point_arms(&s->contact, patches, &patches->points[point]);
+        set_point_values(&s->contact, &at, &values);
+        write_point(job, &s->pairs, point, &values, s->ok);
+    }
+    write_integers(&job->manifold_count, &s->pairs, where(s->ok, patches->count));
+    write_integers(&job->manifold_dimension, &s->pairs, where(s->ok, patches->dimension));
+    write_integers(&job->cone_dimension, &s->pairs, where(s->ok, s->found.model.cone_dimension));
+}
+
+INLINE void solve_by_support(const contact_job *job, searched *s) {
+    s->pair.growth = job->query == QUERY_GROWTH;
+    real unit = load_solids(&job->sides[SIDE_A], &job->sides[SIDE_B], &s->pairs, &s->pairs,
+                            job->rotation_format, false, s);
+    const placement *a = &s->place[SIDE_A];
+    const placement *b = &s->place[SIDE_B];
+    mask shapes = a->good_shape & b->good_shape;
+    mask poses = a->good_pose & b->good_pose & (s->line.finite | negate(shapes));
+    mask coincident = s->line.coincident & all_if(s->pair.growth && s->pair.plane < 0);
+    mask warm;
+    real state[WARM_VALUES] = {REAL(0)};
+    if (job->warm_in.data) {
+        read_reals(&job->warm_in, &s->pairs, WARM_VALUES, state);
+    }
+    estimate last = unpack_estimate(state, &warm);
+    solve_solids(&s->pair, poses & shapes, warm & poses & shapes & negate(coincident), last, true,
+                 &s->found);
+    place_touch(&s->pair, s->place, &s->line, unit, &s->found, &s->contact);
+
+    quantities values = touch_values(&s->contact);
+    const normal_compliance *yield = &s->contact.yield;
+    real checked = values.of[QUANTITY_SEPARATION][0] + values.of[QUANTITY_ALPHA][0] +
+                   yield->by_mismatch.xx + yield->by_turn.yy;
+    UNROLLED for (int k = 0; k < 3; k++) {
+        checked += values.of[QUANTITY_POINT][k] + values.of[QUANTITY_WITNESS_B][k];
+    }
+    s->ok = poses & shapes & s->found.converged & is_finite(checked) &
+            greater(length_squared(s->contact.normal), REAL(0.5));
+    write_quantities(job, &s->pairs, &values, s->ok);
+    settle_degeneracy(s, coincident);
+    const linear_model *model = &s->found.model;
+    real remarks =
+        flag(coincident, STATUS_COINCIDENT) + flag(s->found.deep, STATUS_DEEP) +
+        flag(coincident | model->flat, STATUS_WITNESS_JACOBIAN_INVALID) +
+        flag(coincident | greater(model->cone_dimension, REAL(0)), STATUS_NORMAL_JACOBIAN_INVALID);
+    write_integers(&job->status, &s->pairs,
+                   failure_flags(poses, shapes, s->ok) + where(s->ok, remarks));
+    write_integers(&job->iterations, &s->pairs, s->found.evaluations);
+    write_truths(&job->ok, &s->pairs, s->ok);
+    pack_estimate(&s->found.at, state);
+    write_derivatives(&job->warm_out, &s->pairs, 0, 1, WARM_VALUES, state, s->ok);
+    if (job->wanted & WANT_MANIFOLD) {
+        write_manifold(job, s);
+    }
+    write_touch_derivatives(job, s);
+}
+
+#endif

@@ -1,0 +1,211 @@
+/* Growth contact for one vector of pairs: load, start, Newton, values, derivatives. */
+#ifndef ABUT_QUERIES_SMOOTH_GROWTH_H
+#define ABUT_QUERIES_SMOOTH_GROWTH_H
+
+#include "newton/jacobians.h"
+#if LANES > 1
+#include "newton/float32_start.h"
+#endif
+
+/* Loads both bodies, and returns the map from b's unit frame to a's. */
+INLINE matrix load_pair(const contact_job *job, solved *s) {
+    load_body(&job->sides[SIDE_A], job->rotation_format, false, &s->pairs, &s->pair.a,
+              &s->place[SIDE_A]);
+    load_body(&job->sides[SIDE_B], job->rotation_format, false, &s->pairs, &s->pair.b,
+              &s->place[SIDE_B]);
+    vector axes_a = s->pair.a.axes;
+    vector axes_b = s->pair.b.axes;
+    s->line = join_centers(&s->place[SIDE_A], &s->place[SIDE_B], axes_a, axes_b);
+
+    matrix a = transpose(&s->place[SIDE_A].frame);
+    matrix b = transpose(&s->place[SIDE_B].frame);
+    matrix b_to_a = product_transposed(&a, &b);
+    matrix a_to_b = transpose(&b_to_a);
+    a_to_b = scale_columns(&a_to_b, axes_a);
+    b_to_a = scale_columns(&b_to_a, axes_b);
+    s->pair.to_b = scale_rows(reciprocals(axes_b), &a_to_b);
+    return scale_rows(reciprocals(axes_a), &b_to_a);
+}
+
+INLINE mask good_poses(const solved *s) {
+    return s->place[SIDE_A].good_pose & s->place[SIDE_B].good_pose;
+}
+INLINE mask good_shapes(const solved *s) {
+    return s->place[SIDE_A].good_shape & s->place[SIDE_B].good_shape;
+}
+
+/* How a vector of pairs is started. */
+typedef struct {
+    matrix to_a;
+    start from;
+    mask skipped;
+    mask warm;          /* `from` is an earlier answer */
+    mask stale;         /* such a start has been tried, and did not converge */
+    real wasted, rough; /* the evaluations of that try, and those in float32 */
+} beginning;
+
+INLINE void choose_start(mask chosen, const start *other, start *from) {
+    from->at.p = choose_vector(chosen, other->at.p, from->at.p);
+    from->at.q = choose_vector(chosen, other->at.q, from->at.q);
+    from->at.weight_a = choose(chosen, other->at.weight_a, from->at.weight_a);
+    from->at.weight_b = choose(chosen, other->at.weight_b, from->at.weight_b);
+    from->reach = choose(chosen, other->reach, from->reach);
+}
+
+INLINE mask unstarted(const beginning *b) { return negate(b->warm | b->skipped); }
+
+/* In those of the `wanted` lanes where the state is usable. */
+STAGE void start_warm(const solved *s, const real *w, mask wanted, beginning *b) {
+    iterate last = {vector_at(w), vector_at(w + 3), w[6], w[7]};
+    mask usable;
+    start from = warm_start(last, &b->to_a, &s->pair.to_b, s->line.unit, &usable);
+    choose_start(wanted & usable, &from, &b->from);
+    b->warm |= wanted & usable;
+}
+
+/* In the lanes that are left. */
+STAGE void start_cold(const solved *s, beginning *b) {
+    if (any_lane(unstarted(b))) {
+        start from = cold_start(&b->to_a, &s->pair.to_b, s->line.unit);
+        choose_start(negate(b->warm), &from, &b->from);
+    }
+}
+
+INLINE void begin_contact(const contact_job *job, solved *s, beginning *b) {
+    start none = {{zero_vector(), zero_vector(), REAL(0), REAL(0)}, REAL(0)};
+    b->to_a = load_pair(job, s);
+    b->from = none;
+    b->warm = no_lanes();
+    b->rough = REAL(0);
+    b->skipped = negate(good_poses(s) & good_shapes(s) & s->line.finite);
+    if (job->warm_in.data) {
+        real state[WARM_VALUES];
+        read_reals(&job->warm_in, &s->pairs, WARM_VALUES, state);
+        start_warm(s, state, negate(b->stale | b->skipped | s->line.coincident), b);
+    }
+}
+
+#if LANES > 1 && ABUT_BITS == 64
+/* A user's function is called in float64 anyway. */
+STAGE void start_roughly(const contact_job *job, const solved *all, beginning *b, int count) {
+    mask wanted[TOGETHER];
+    mask any = no_lanes();
+    for (int k = 0; k < count; k++) {
+        any |= wanted[k] = unstarted(&b[k]) & negate(b[k].stale);
+    }
+    if (!any_lane(any) || all->pair.a.family == FAMILY_USER || all->pair.b.family == FAMILY_USER) {
+        return;
+    }
+    rough_pairs rough[TOGETHER / 2];
+    for (int k = 0; k < count; k++) {
+        narrow_pairs(job, &all[k].pair, &b[k].to_a, all[k].line.unit, wanted[k], k % 2,
+                     &rough[k / 2]);
+    }
+    ENTRY(rough, 32)(rough, (count + 1) / 2);
+    for (int k = 0; k < count; k++) {
+        real state[WARM_VALUES];
+        UNROLLED for (int part = 0; part < WARM_VALUES; part++) {
+            state[part] = widen(&rough[k / 2].state[part], k % 2);
+        }
+        start_warm(&all[k], state, wanted[k], &b[k]);
+        b[k].rough = widen(&rough[k / 2].evaluations, k % 2);
+    }
+}
+#else
+#define start_roughly(job, all, b, count) ((void)0)
+#endif
+
+/* Settles `ok`, and writes the values, the status and the warm state. */
+STAGE void write_values(const contact_job *job, solved *s, mask converged, real evaluations) {
+    const solution *contact = &s->contact;
+    quantities values = contact_values(contact, s->place, &s->line);
+    real checked = values.of[QUANTITY_SEPARATION][0];
+    UNROLLED for (int k = 0; k < 3; k++) {
+        checked += values.of[QUANTITY_POINT][k] + values.of[QUANTITY_WITNESS_B][k];
+    }
+    mask poses = good_poses(s) & (s->line.finite | negate(good_shapes(s)));
+    mask inputs = poses & good_shapes(s);
+    s->ok = inputs & converged & is_finite(checked) &
+            greater(contact->weight[SIDE_A] * contact->weight[SIDE_B], REAL(0));
+    write_quantities(job, &s->pairs, &values, s->ok);
+    if (job->wanted & WANT_MANIFOLD) { /* smooth bodies touch at one point */
+        ROLLED for (int point = 0; point < job->most_points; point++) {
+            write_point(job, &s->pairs, point, &values, s->ok);
+        }
+        write_integers(&job->manifold_count, &s->pairs, one_if(s->ok));
+        write_integers(&job->manifold_dimension, &s->pairs, REAL(0));
+        write_integers(&job->cone_dimension, &s->pairs, REAL(0));
+    }
+
+    mask coincident = s->line.coincident;
+    real status = failure_flags(poses, good_shapes(s), s->ok) +
+                  flag(s->ok & coincident, STATUS_COINCIDENT | STATUS_NORMAL_JACOBIAN_INVALID) +
+                  flag(s->ok & (coincident | contact->flat), STATUS_WITNESS_JACOBIAN_INVALID);
+    write_integers(&job->status, &s->pairs, status);
+    write_integers(&job->iterations, &s->pairs, evaluations);
+    write_truths(&job->ok, &s->pairs, s->ok);
+
+    real warm[WARM_VALUES];
+    set_vector(warm, contact->point[SIDE_A]);
+    set_vector(warm + 3, contact->point[SIDE_B]);
+    warm[6] = contact->weight[SIDE_A];
+    warm[7] = contact->weight[SIDE_B];
+    write_derivatives(&job->warm_out, &s->pairs, 0, 1, WARM_VALUES, warm, s->ok);
+}
+
+INLINE void finish_contact(const contact_job *job, solved *s, const outcome *last, real reach,
+                           real earlier) {
+    vector normal = finish_step(&s->pair, last, &s->contact);
+    bool linearised = job->wanted & (WANT_JACOBIANS_A | WANT_JACOBIANS_B | WANT_PULL_BACK);
+    if (linearised) {
+        PARK(PARKED_BENDING, s->contact.bends);
+    }
+    if (SHORT_OF_REGISTERS) {
+        forget(&s->pairs);
+        load_pair(job, s);
+    }
+    place_solution(&s->pair, s->place, &s->line, reach, normal, &s->contact);
+    write_values(job, s, last->result.converged, last->evaluations + earlier);
+    if (job->wanted & WANT_ALPHA_GRADIENT) {
+        write_alpha_gradients(job, s);
+    }
+    if (linearised) {
+        write_sensitivities(job, s);
+    }
+    if (job->wanted & WANT_SIZE_GRADIENT) {
+        write_size_gradients(job, s);
+    }
+}
+
+/* For up to TOGETHER vectors, whose lanes all share their families. */
+INLINE void solve_contacts(const contact_job *job, solved *all, int count) {
+    newton solvers[TOGETHER];
+    beginning b[TOGETHER];
+    UNROLLED for (int k = 0; k < TOGETHER; k++) {
+        b[k].stale = no_lanes();
+        b[k].wasted = REAL(0);
+    }
+    /* A warm start that does not converge is tried again cold. Other lanes repeat their bits. */
+    ROLLED for (bool again = true; again;) {
+        ROLLED for (int k = 0; k < count; k++) { begin_contact(job, &all[k], &b[k]); }
+        start_roughly(job, all, b, count);
+        ROLLED for (int k = 0; k < count; k++) {
+            start_cold(&all[k], &b[k]);
+            begin_newton(&solvers[k], &all[k].pair, b[k].from.at, b[k].warm, b[k].skipped);
+            solvers[k].brief = b[k].warm & less(b[k].rough, REAL(1));
+        }
+        newton_solve(solvers, count);
+        again = false;
+        ROLLED for (int k = 0; k < count; k++) {
+            mask stale = b[k].warm & negate(solvers[k].now.result.converged);
+            b[k].wasted += where(stale, b[k].rough + solvers[k].now.evaluations);
+            b[k].stale |= stale;
+            again |= any_lane(stale);
+        }
+    }
+    ROLLED for (int k = 0; k < count; k++) {
+        finish_contact(job, &all[k], &solvers[k].now, b[k].from.reach, b[k].wasted + b[k].rough);
+    }
+}
+
+#endif

@@ -1,0 +1,45 @@
+/* Finding one environment's part of a scene's arrays. */
+#ifndef ABUT_SCENE_COMMON_WORKSPACE_H
+#define ABUT_SCENE_COMMON_WORKSPACE_H
+
+#include "abi/scene_job.h"
+#include "io/fields.h"
+
+#define ELEMENT(type, f, env, item) \
+    (((type *)(f).data)[(env) * (f).inner_stride + (item) * (f).outer_stride])
+
+INLINE scalar *reals_of(const field *f, long long env, long long item) {
+    return &ELEMENT(scalar, *f, env, item);
+}
+
+INLINE bool is_active_environment(const scene_job *job, long long env) {
+    return !job->active.data || ELEMENT(unsigned char, job->active, env, 0);
+}
+
+INLINE candidate_header *candidate_at(const scene_job *job, long long env, long long slot) {
+    return (candidate_header *)(job->candidates +
+                                (env * job->most_pairs + slot) * job->candidate_bytes);
+}
+
+INLINE candidate_header *memory_at(const scene_job *job, long long env, long long slot) {
+    return (candidate_header *)(job->memories + (env * job->most_pairs + slot) * job->memory_bytes);
+}
+
+INLINE scalar *reals_after(candidate_header *header) { return (scalar *)(header + 1); }
+
+INLINE void copy_state(const scalar *__restrict__ from, scalar *__restrict__ to) {
+    UNROLLED for (int k = 0; k < WARM_VALUES; k++) { to[k] = from[k]; }
+}
+
+/* One item in every lane. */
+INLINE slots one_slot(long long env, long long item) {
+    slots same;
+    UNROLLED for (int lane = 0; lane < LANES; lane++) {
+        same.inner[lane] = env;
+        same.outer[lane] = item;
+    }
+    same.consecutive = LANES == 1;
+    return same;
+}
+
+#endif

@@ -1,0 +1,178 @@
+/* The dense mode. It gathers each listed pair's poses for an ordinary solve, and then carries that
+ * solve's derivatives into joint coordinates.
+ *
+ * With Sᵢ a body's twist for degree of freedom i, and i nearer the root than j, a step q moves the
+ * body by Exp(Σ Sᵢ qᵢ + ½ Σ [Sᵢ, Sⱼ] qᵢ qⱼ). So the Hessian is SᵀH S, plus half the gradient's
+ * product with each bracket. */
+#ifndef ABUT_SCENE_OUTPUT_JOINTS_H
+#define ABUT_SCENE_OUTPUT_JOINTS_H
+
+#include "io/pose_gradients.h"
+#include "scene/output/contacts.h"
+
+INLINE int listed_geom(const pair_record *pair, int side) {
+    return (side == SIDE_A) != (pair->swapped != 0) ? pair->a : pair->b;
+}
+
+/* An environment that is not active gets a shape that is not in the table, which costs no solve. */
+OUTLINED void gather_pair(const scene_job *job, long long env, int item) {
+    const pair_record *pair = &job->pairs[item];
+    const job_side *from = &job->geoms;
+    bool matrices = job->rotation_format == ROTATION_MATRIX;
+    ROLLED for (int side = 0; side < 2; side++) {
+        int geom = listed_geom(pair, side);
+        int row = shape_index(from, env, geom);
+        int first = side * DENSE_SIDE;
+        (&ELEMENT(int, job->dense_wholes, env,
+                  pair->place))[side * job->dense_wholes.component_stride] =
+            is_active_environment(job, env) ? row : -1;
+        ROLLED for (int k = 0; k < 3; k++) {
+            put_real(&job->dense, env, pair->place, first + DENSE_POSITION + k,
+                     get_real(&from->position, env, geom, k, 0));
+        }
+        ROLLED for (int k = 0; k < (matrices ? 9 : 4); k++) {
+            bool is_one =
+                matrices ? k % 4 == 0 : k == (job->rotation_format == ROTATION_WXYZ ? 0 : 3);
+            put_real(&job->dense, env, pair->place, first + DENSE_ROTATION + k,
+                     get_real(&from->rotation, env, geom, k, is_one ? 1 : 0));
+        }
+        int family = family_of(from, env, geom);
+        const scalar *own = (const scalar *)from->shapes.values +
+                            (long long)(row < 0 ? 0 : row) * SHAPE_VALUES + VALUE_SIZE;
+        ROLLED for (int k = 0; k < size_count(family) && from->size.data; k++) {
+            put_real(&job->dense, env, pair->place, first + DENSE_SIZE + k,
+                     job->fitted_keep_sizes && IS_FITTED(family)
+                         ? own[k]
+                         : get_real(&from->size, env, geom, k, 0));
+        }
+    }
+    ROLLED for (int k = 0;
+                k < WARM_VALUES && job->reset.data && ELEMENT(unsigned char, job->reset, env, 0);
+                k++) {
+        put_real(&job->dense, env, pair->place, DENSE_WARM + k, 0);
+    }
+}
+
+typedef struct {
+    int link;
+    matrix rotation;
+    vector lever; /* from the point that the twists are about to the body's origin */
+    real gradient[6];
+} jointed_body;
+
+INLINE slots same_environments(const slots *from, long long item) {
+    slots other = *from;
+    UNROLLED for (int lane = 0; lane < LANES; lane++) { other.outer[lane] = item; }
+    return other;
+}
+
+/* The body's own twist for one degree of freedom. Returns false if that does not move it. */
+OUTLINED bool joint_twist(const scene_job *job, const slots *pairs, const jointed_body *b, int dof,
+                          real *result) {
+    twist t = {zero_vector(), zero_vector()};
+    bool moves = job->link_jacobians.data || job->moves[(long long)b->link * job->dof_count + dof];
+    if (job->link_jacobians.data) {
+        slots links = same_environments(pairs, b->link);
+        field column = job->link_jacobians;
+        column.data = (scalar *)column.data + dof * column.component_stride;
+        column.component_stride *= job->dof_count;
+        read_reals(&column, &links, 6, result);
+        t.angular = vector_at(result);
+        t.linear = vector_at(result + 3);
+    } else if (moves) {
+        slots dofs = same_environments(pairs, dof);
+        t.angular = read_vector(&job->angular, &dofs);
+        t.linear = read_vector(&job->linear, &dofs);
+    }
+    set_vector(result, apply_transposed(&b->rotation, t.angular));
+    set_vector(result + 3,
+               apply_transposed(&b->rotation, add(t.linear, cross(t.angular, b->lever))));
+    return moves;
+}
+
+INLINE real dot_six(const real *a, const real *b) {
+    return dot(vector_at(a), vector_at(b)) + dot(vector_at(a + 3), vector_at(b + 3));
+}
+
+/* `later` holds both bodies' twists for degree of freedom j. This fills its row and column so far.
+ */
+INLINE void write_joint_row(const scene_job *job, const slots *pairs, const jointed_body *bodies,
+                            const real *blocks, real (*later)[6], int j, bool moves, mask ok) {
+    real bent[2][6];
+    real bracketed[2][6];
+    ROLLED for (int side = 0; side < 2 && moves; side++) {
+        ROLLED for (int row = 0; row < 6; row++) {
+            bent[side][row] = dot_six(blocks + 36LL * side + 6LL * row, later[side]);
+            UNROLLED for (int k = 0; k < 6; k++) {
+                bent[side][row] +=
+                    blocks[72 + (side == SIDE_A ? 6 * row + k : 6 * k + row)] * later[1 - side][k];
+            }
+        }
+        /* g·[Sᵢ, Sⱼ] = ωᵢ·(ωⱼ × τ + vⱼ × f) + vᵢ·(ωⱼ × f) */
+        vector torque = vector_at(bodies[side].gradient);
+        vector force = vector_at(bodies[side].gradient + 3);
+        vector turn = vector_at(later[side]);
+        set_vector(bracketed[side],
+                   add(cross(turn, torque), cross(vector_at(later[side] + 3), force)));
+        set_vector(bracketed[side] + 3, cross(turn, force));
+    }
+    ROLLED for (int i = 0; i <= j; i++) {
+        real entry = REAL(0);
+        real earlier[6];
+        real share = splat(job->dof_groups[i] == job->dof_groups[j] ? 0 : (scalar)0.5);
+        ROLLED for (int side = 0; side < 2 && moves; side++) {
+            if (joint_twist(job, pairs, &bodies[side], i, earlier)) {
+                entry += dot_six(earlier, bent[side]) + share * dot_six(earlier, bracketed[side]);
+            }
+        }
+        write_derivatives(&job->joint_hessian, pairs, i * job->dof_count + j, 1, 1, &entry, ok);
+        write_derivatives(&job->joint_hessian, pairs, j * job->dof_count + i, 1, 1, &entry, ok);
+    }
+}
+
+/* The lanes are environments, and their outer axis is one pair's place. */
+OUTLINED void write_measures(const scene_job *job, const slots *pairs, const pair_record *pair) {
+    real value;
+    real blocks[108];
+    read_reals_from(&job->dense, pairs, DENSE_VALUE, 1, &value);
+    mask ok = is_finite(value);
+    write_bound(&job->value, pairs, 1, &value, ok);
+    UNROLLED for (int lane = 0; lane < LANES; lane++) {
+        const int *wholes = &ELEMENT(int, job->dense_wholes, pairs->inner[lane], pair->place);
+        put_whole(&job->pair_status, pairs->inner[lane], pair->place,
+                  wholes[2 * job->dense_wholes.component_stride]);
+    }
+    if (!job->joint_gradient.data && !job->joint_hessian.data) {
+        return;
+    }
+    jointed_body bodies[2];
+    ROLLED for (int side = 0; side < 2; side++) {
+        const geom_record *record = &job->geom_records[listed_geom(pair, side)];
+        slots geoms = same_environments(pairs, listed_geom(pair, side));
+        slots roots =
+            same_environments(pairs, job->link_jacobians.data ? record->link : record->root);
+        mask good;
+        bodies[side].link = record->link;
+        bodies[side].rotation =
+            load_rotation(&job->geoms.rotation, job->rotation_format, &geoms, &good);
+        bodies[side].lever = subtract(read_vector(&job->geoms.position, &geoms),
+                                      read_vector(&job->root_center, &roots));
+        read_reals_from(&job->dense, pairs, DENSE_GRADIENT + 6 * side, 6, bodies[side].gradient);
+    }
+    if (job->joint_hessian.data) {
+        read_reals_from(&job->dense, pairs, DENSE_HESSIAN, 108, blocks);
+    }
+    ROLLED for (int dof = 0; dof < job->dof_count; dof++) {
+        real twists[2][6];
+        bool moves = joint_twist(job, pairs, &bodies[SIDE_A], dof, twists[SIDE_A]);
+        moves |= joint_twist(job, pairs, &bodies[SIDE_B], dof, twists[SIDE_B]);
+        real rate = dot_six(bodies[SIDE_A].gradient, twists[SIDE_A]) +
+                    dot_six(bodies[SIDE_B].gradient, twists[SIDE_B]);
+        write_derivatives(&job->joint_gradient, pairs, dof, 1, 1, &rate, ok);
+        if (job->joint_hessian.data) {
+            write_joint_row(job, pairs, bodies, blocks, twists, dof, moves, ok);
+        }
+    }
+}
+
+#endif

@@ -1,0 +1,85 @@
+/* |yᵢ| <= hᵢ. */
+#ifndef ABUT_SHAPES_CONVEX_BOX_H
+#define ABUT_SHAPES_CONVEX_BOX_H
+
+#include "shapes/common/convex_family.h"
+
+INLINE mask box_prepare(body *shape, const real *size, real beta) {
+    (void)beta;
+    set_vector(shape->parameters, vector_at(size));
+    return all_lanes();
+}
+
+INLINE extent box_extent(const body *shape) {
+    vector half = vector_at(shape->parameters);
+    real least = -largest(opposite(half));
+    extent e = {length_of(half), least, REAL(0), REAL(2) * least};
+    return e;
+}
+
+INLINE vector box_support(const body *shape, vector n) {
+    const real *half = shape->parameters;
+    return make_vector(farthest_end(n.x, half[0]), farthest_end(n.y, half[1]),
+                       farthest_end(n.z, half[2]));
+}
+
+/* The first of up to two chosen axes, and the last. */
+INLINE vector first_axis(const mask *chosen) {
+    return make_vector(one_if(chosen[0]), one_if(chosen[1] & negate(chosen[0])),
+                       one_if(chosen[2] & negate(chosen[0] | chosen[1])));
+}
+INLINE vector other_axis(const mask *chosen) {
+    return make_vector(REAL(0), one_if(chosen[1] & chosen[0]),
+                       one_if(chosen[2] & (chosen[0] | chosen[1])));
+}
+
+INLINE patch box_patch(const body *shape, vector p, vector n) {
+    real point[3];
+    real normal[3];
+    real room[3];
+    mask active[3];
+    set_vector(point, p);
+    set_vector(normal, n);
+    UNROLLED for (int k = 0; k < 3; k++) {
+        real half = shape->parameters[k];
+        room[k] = half - absolute(point[k]);
+        active[k] = is_active(with_sign_of(point[k], normal[k]), room[k], reciprocal(half)) &
+                    less(absolute(normal[k]), REAL(0.55));
+        point[k] = choose(active[k], clamp(point[k], -half, half), with_sign_of(normal[k], half));
+        normal[k] = where(negate(active[k]), normal[k]);
+    }
+    patch at = corner_patch(vector_at(point), unit_vector(vector_at(normal)));
+    vector first = first_axis(active);
+    vector other = other_axis(active);
+    mask edge = active[0] | active[1] | active[2];
+    at.tangent = choose_vector(edge, first, at.tangent);
+    straighten(&at, 0, edge, dot(first, vector_at(room)));
+    straighten(&at, 1, greater(other.y + other.z, REAL(0)), dot(other, vector_at(room)));
+    return at;
+}
+
+INLINE facet box_facet(const body *shape, vector p, vector n, real sine) {
+    (void)p;
+    vector half = vector_at(shape->parameters);
+    mask level[3] = {less(absolute(n.x), sine), less(absolute(n.y), sine),
+                     less(absolute(n.z), sine)};
+    n = make_vector(where(negate(level[0]), n.x), where(negate(level[1]), n.y),
+                    where(negate(level[2]), n.z));
+    facet f = point_facet(box_support(shape, n), n);
+    vector first = times(half, first_axis(level));
+    vector other = times(half, other_axis(level));
+    f.first = add(first, other);
+    f.second = subtract(first, other);
+    f.count = choose(greater(other.y + other.z, REAL(0)), REAL(4),
+                     REAL(1) + one_if(level[0] | level[1] | level[2]));
+    return f;
+}
+
+INLINE void box_growth(const body *shape, const real *size, vector p, vector n, real *result) {
+    (void)shape;
+    (void)size;
+    (void)p;
+    set_vector(result, magnitudes(n));
+}
+
+#endif

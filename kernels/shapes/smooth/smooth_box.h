@@ -1,0 +1,40 @@
+/* φ = LSE(±yᵢ - 1). */
+#ifndef ABUT_SHAPES_SMOOTH_SMOOTH_BOX_H
+#define ABUT_SHAPES_SMOOTH_SMOOTH_BOX_H
+
+#include "shapes/common/shape.h"
+
+INLINE mask smooth_box_prepare(body *shape, const real *size, real beta) {
+    shape->axes = make_vector(size[0], size[1], size[2]);
+    shape->sharpness = beta;
+    return all_lanes();
+}
+
+/* 2^(rate (y - 1)), for each axis. */
+INLINE vector smooth_box_terms(real rate, vector y) {
+    return make_vector(exp_base2(rate * y.x - rate), exp_base2(rate * y.y - rate),
+                       exp_base2(rate * y.z - rate));
+}
+
+INLINE sample smooth_box_evaluate(const body *shape, vector p, real guess) {
+    sample at = place_sample(shape, p, guess, largest(magnitudes(p)));
+    real beta = opaque(shape->sharpness);
+    real rate = beta * REAL(LOG2_E);
+    vector plus = smooth_box_terms(rate, at.y);
+    vector minus = smooth_box_terms(rate, opposite(at.y));
+    vector both = add(plus, minus);
+    real sum = both.x + both.y + both.z + REAL(TINY);
+    real share = reciprocal(sum);
+    at.value = log_base2(sum) * reciprocal(rate);
+    at.excess = beta;
+    at.gradient = scale(share, subtract(plus, minus));
+    at.hessian = diagonal(scale(beta * share, both));
+    return at;
+}
+
+INLINE void smooth_box_size_gradient(const body *shape, const surface_point *at, real *result) {
+    (void)shape;
+    stretch_gradient(at, result);
+}
+
+#endif

@@ -1,0 +1,97 @@
+/* φ = LSE(ρ²/Q(z)² - 1, -z/below - 1, z/above - 1). In the unit frame the radius at the origin is
+ * 1, so Q = 1 + taper z. */
+#ifndef ABUT_SHAPES_SMOOTH_SMOOTH_CONE_H
+#define ABUT_SHAPES_SMOOTH_SMOOTH_CONE_H
+
+#include "shapes/common/shape.h"
+
+enum { CONE_TAPER, CONE_INVERSE_BELOW, CONE_INVERSE_ABOVE, CONE_LEAST_RADIUS };
+
+INLINE mask smooth_cone_prepare(body *shape, const real *size, real beta) {
+    real bottom = size[0];
+    real top = size[1];
+    real below = size[2];
+    real above = size[3];
+    real height = below + above;
+    real least = minimum(bottom, top);
+    real radius = (bottom * above + top * below) * reciprocal(height);
+    real half_height = REAL(0.5) * height;
+    real inverse_radius = reciprocal(radius);
+    shape->axes = make_vector(radius, radius, half_height);
+    shape->sharpness = beta;
+    shape->parameters[CONE_TAPER] = REAL(0.5) * (top - bottom) * inverse_radius;
+    shape->parameters[CONE_INVERSE_BELOW] = half_height * reciprocal(below);
+    shape->parameters[CONE_INVERSE_ABOVE] = half_height * reciprocal(above);
+    shape->parameters[CONE_LEAST_RADIUS] = least * inverse_radius;
+    /* The allowance lets a cone that is just convex in float64 pass in float32. */
+    real needed = REAL(0.9999 * CONE_CONVEXITY) * choose(less(top, bottom), above, below);
+    return greater(beta * least * height, needed * absolute(top - bottom));
+}
+
+INLINE sample smooth_cone_evaluate(const body *shape, vector p, real guess) {
+    real taper = opaque(shape->parameters[CONE_TAPER]);
+    real beta = opaque(shape->sharpness);
+    real down = opaque(shape->parameters[CONE_INVERSE_BELOW]);
+    real up = shape->parameters[CONE_INVERSE_ABOVE];
+    real side_bound = square_root(p.x * p.x + p.y * p.y) - taper * p.z;
+    sample at = place_sample(shape, p, guess, maximum(side_bound, maximum(-down * p.z, up * p.z)));
+
+    real radius = maximum(REAL(1) + taper * at.y.z, shape->parameters[CONE_LEAST_RADIUS]);
+    real inverse = reciprocal(radius);
+    real x = at.y.x * inverse;
+    real y = at.y.y * inverse;
+    real ratio = x * x + y * y;
+    real rate = beta * REAL(LOG2_E);
+    real side = exp_base2(rate * minimum(ratio - REAL(1), REAL(0.01)));
+    real bottom = exp_base2(-rate * (down * at.y.z + REAL(1)));
+    real top = exp_base2(rate * (up * at.y.z - REAL(1)));
+    real sum = side + bottom + top + REAL(TINY);
+    real share = reciprocal(sum);
+    at.value = log_base2(sum) * reciprocal(rate);
+
+    /* The side's term has gradient (2/Q) v, and Hessian (2/Q²) times the matrix in `bend`. */
+    vector v = make_vector(x, y, -taper * ratio);
+    real first = REAL(2) * side * share * inverse;
+    real second = first * inverse;
+    real pull_down = bottom * share * down;
+    real pull_up = top * share * up;
+    real skew = REAL(-2) * taper * second;
+    symmetric bend = {second, second, REAL(1.5) * skew * v.z, REAL(0), skew * x, skew * y};
+    at.gradient = scale(first, v);
+    at.gradient.z += pull_up - pull_down;
+    at.hessian = add_outer(bend, REAL(2) * beta * second, v);
+    at.hessian.zz += beta * (pull_up * up + pull_down * down);
+    at.excess = beta;
+    at.sharpness = beta * maximum(REAL(2) * inverse, maximum(up, down));
+    return at;
+}
+
+/* ∂γ/∂θ = (∂φ/∂θ)/slope. The terms' weights are read from the gradient, which the last Newton step
+ * has refined; only the far cap's is computed afresh. */
+INLINE void smooth_cone_size_gradient(const body *shape, const surface_point *at, real *result) {
+    real taper = shape->parameters[CONE_TAPER];
+    real z = at->y.z;
+    real down = shape->parameters[CONE_INVERSE_BELOW];
+    real up = shape->parameters[CONE_INVERSE_ABOVE];
+    real below = reciprocal(down);
+    real above = reciprocal(up);
+    real radius = maximum(REAL(1) + taper * z, shape->parameters[CONE_LEAST_RADIUS]);
+    real side = (at->gradient.x * at->y.x + at->gradient.y * at->y.y) * reciprocal(radius);
+    real caps = at->gradient.z + side * taper;
+    mask upper = greater(z, REAL(0));
+    real far_rate = choose(upper, down, up);
+    real far = far_rate * reciprocal(at->slope) *
+               exp_base2(shape->sharpness * REAL(-LOG2_E) * (far_rate * absolute(z) + REAL(1)));
+    real pull_up = choose(upper, caps + far, far);
+    real pull_down = choose(upper, far, far - caps);
+
+    /* Q = (radius_bottom (above - z) + radius_top (below + z))/2, and ∂γ/∂Q = -side. */
+    real from_bottom = REAL(0.5) * side * (above - z);
+    real from_top = REAL(0.5) * side * (below + z);
+    result[0] = -from_bottom * (REAL(1) - taper * below);
+    result[1] = -from_top * (REAL(1) + taper * above);
+    result[2] = pull_down * z - from_bottom * taper * below;
+    result[3] = from_top * taper * above - pull_up * z;
+}
+
+#endif

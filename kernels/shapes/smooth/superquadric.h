@@ -1,0 +1,98 @@
+/* Superellipsoids and supercylinders: φ = (Σ uᵢⁿ)^(1/2n) - 1, with uᵢ = yᵢ² + ε. A supercylinder
+ * has one term for x and y together. */
+#ifndef ABUT_SHAPES_SMOOTH_SUPERQUADRIC_H
+#define ABUT_SHAPES_SMOOTH_SUPERQUADRIC_H
+
+#include "shapes/common/shape.h"
+
+enum { SUPERQUADRIC_EPSILON, SUPERQUADRIC_ROOT, SUPERQUADRIC_BEND };
+
+INLINE mask superellipsoid_prepare(body *shape, const real *size, real epsilon) {
+    real twice_n = splat((scalar)(2 * shape->order));
+    shape->axes = make_vector(size[0], size[1], size[2]);
+    shape->sharpness = twice_n + REAL(2);
+    shape->parameters[SUPERQUADRIC_EPSILON] = epsilon;
+    shape->parameters[SUPERQUADRIC_ROOT] = REAL(LN_2) * reciprocal(twice_n);
+    shape->parameters[SUPERQUADRIC_BEND] = twice_n - REAL(2);
+    return all_lanes();
+}
+
+INLINE mask supercylinder_prepare(body *shape, const real *size, real epsilon) {
+    real axes[3] = {size[0], size[0], size[1]};
+    return superellipsoid_prepare(shape, axes, epsilon);
+}
+
+/* u^(n - 2) by squaring, and u^(n - 1). For n = 1 the first is only ever multiplied by zero. */
+INLINE void superquadric_powers(int n, vector u, vector *lower, vector *upper) {
+    vector power = all_three(REAL(1));
+    vector base = u;
+    ROLLED for (int bits = n - 2; bits > 0; bits >>= 1) {
+        if (bits & 1) {
+            power = times(power, base);
+        }
+        base = times(base, base);
+    }
+    *lower = power;
+    *upper = n > 1 ? times(power, u) : power;
+}
+
+/* Sets φ from S = Σ uᵢⁿ, over the root S^(1/2n). Its derivatives then take only 1/S, which this
+ * returns, and need not wait for the logarithm. */
+INLINE real superquadric_root(const body *shape, real sum, sample *at) {
+    real x = log_base2(sum) * shape->parameters[SUPERQUADRIC_ROOT];
+    at->value = x + x * x * (REAL(1.0 / 6) * x - REAL(0.5)); /* 1 - e^-x, and x ends at zero */
+    at->magnitude = REAL(1) + x; /* to first order, which is all that is used */
+    at->excess = shape->parameters[SUPERQUADRIC_BEND] + REAL(1); /* at the surface */
+    return reciprocal(sum);
+}
+
+/* The gauge is within a factor 2 of the bound; holding the guess there keeps S from underflow. */
+INLINE sample superquadric_place(const body *shape, vector p, real guess, real bound) {
+    return place_sample(shape, p, minimum(guess, REAL(1.75) * bound), bound);
+}
+
+INLINE sample superellipsoid_evaluate(const body *shape, vector p, real guess) {
+    sample at = superquadric_place(shape, p, guess, largest(magnitudes(p)));
+    vector squares = times(at.y, at.y);
+    vector lower;
+    vector upper;
+    vector u = add(squares, all_three(shape->parameters[SUPERQUADRIC_EPSILON]));
+    superquadric_powers(shape->order, u, &lower, &upper);
+    real common = superquadric_root(shape, dot(upper, u), &at);
+    vector bend = add_scaled(upper, shape->parameters[SUPERQUADRIC_BEND], times(lower, squares));
+    at.gradient = scale(common, times(upper, at.y));
+    at.hessian = diagonal(scale(common, bend));
+    return at;
+}
+
+INLINE sample supercylinder_evaluate(const body *shape, vector p, real guess) {
+    real bound = maximum(square_root(p.x * p.x + p.y * p.y), absolute(p.z));
+    sample at = superquadric_place(shape, p, guess, bound);
+    vector y = at.y;
+    vector lower;
+    vector upper;
+    real epsilon = shape->parameters[SUPERQUADRIC_EPSILON];
+    real radial = y.x * y.x + y.y * y.y + epsilon;
+    real axial = y.z * y.z + epsilon;
+    superquadric_powers(shape->order, make_vector(radial, radial, axial), &lower, &upper);
+    real common = superquadric_root(shape, upper.x * radial + upper.z * axial, &at);
+    vector first = scale(common, upper);
+    vector second = times(scale(common * shape->parameters[SUPERQUADRIC_BEND], lower), y);
+    at.gradient = times(first, y);
+    at.hessian = diagonal(add(first, times(second, y)));
+    at.hessian.xy = second.x * y.y;
+    return at;
+}
+
+INLINE void superellipsoid_size_gradient(const body *shape, const surface_point *at, real *result) {
+    (void)shape;
+    stretch_gradient(at, result);
+}
+
+INLINE void supercylinder_size_gradient(const body *shape, const surface_point *at, real *result) {
+    (void)shape;
+    result[0] = -at->gradient.x * at->y.x - at->gradient.y * at->y.y;
+    result[1] = -at->gradient.z * at->y.z;
+}
+
+#endif

@@ -1,0 +1,32 @@
+/* What AVX2 and AVX-512 share. Each first defines AVX(name) as its own intrinsic. */
+#ifndef ABUT_SIMD_AVX_H
+#define ABUT_SIMD_AVX_H
+
+#include <immintrin.h>
+
+#include "simd/vector.h"
+
+#define HAS_FOURS
+
+INLINE real minimum(real a, real b) { return AVX(min)(a, b); }
+INLINE real maximum(real a, real b) { return AVX(max)(a, b); }
+INLINE real square_root(real x) { return AVX(sqrt)(x); }
+
+/* Transposes within each 16-byte piece of the vectors, which holds 4 numbers or 2. */
+INLINE void transpose_pieces(const real *from, real *to) {
+#if ABUT_BITS == 32
+    real low[2] = {AVX(unpacklo)(from[0], from[1]), AVX(unpacklo)(from[2], from[3])};
+    real high[2] = {AVX(unpackhi)(from[0], from[1]), AVX(unpackhi)(from[2], from[3])};
+    to[0] = AVX(shuffle)(low[0], low[1], 0x44);
+    to[1] = AVX(shuffle)(low[0], low[1], 0xee);
+    to[2] = AVX(shuffle)(high[0], high[1], 0x44);
+    to[3] = AVX(shuffle)(high[0], high[1], 0xee);
+#else
+    to[0] = AVX(unpacklo)(from[0], from[1]);
+    to[1] = AVX(unpackhi)(from[0], from[1]);
+    to[2] = AVX(unpacklo)(from[2], from[3]);
+    to[3] = AVX(unpackhi)(from[2], from[3]);
+#endif
+}
+
+#endif

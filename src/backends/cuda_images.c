@@ -1,0 +1,32 @@
+#include "backends/cuda_images.h"
+
+#ifdef ABUT_IMAGE_FOLDER
+#define EMBED(symbol, file)                                \
+    __asm__(".pushsection .rodata\n"                       \
+            ".balign 64\n"                                 \
+            ".globl " #symbol "\n"                         \
+            ".hidden " #symbol "\n" #symbol ":\n"          \
+            ".incbin \"" ABUT_IMAGE_FOLDER "/" file "\"\n" \
+            ".byte 0\n"                                    \
+            ".popsection\n");                              \
+    extern const char symbol[]; /* NOLINT(bugprone-macro-parentheses) */
+#define EMBED_BOTH(name) \
+    EMBED(abut_binary_##name, #name ".fatbin") EMBED(abut_source_##name, #name ".source")
+#define IMAGE(name) \
+    { abut_binary_##name, abut_source_##name }
+
+EMBED_BOTH(newton_64)
+EMBED_BOTH(newton_32)
+EMBED_BOTH(convex_64)
+EMBED_BOTH(convex_32)
+EMBED_BOTH(scene_64)
+EMBED_BOTH(scene_32)
+
+const cuda_image abut_cuda_images[KERNEL_COUNT][2] = {
+    {IMAGE(newton_64), IMAGE(newton_32)},
+    {IMAGE(convex_64), IMAGE(convex_32)},
+    {IMAGE(scene_64), IMAGE(scene_32)},
+};
+#else
+const cuda_image abut_cuda_images[KERNEL_COUNT][2] = {{{0, 0}}};
+#endif
