@@ -64,9 +64,9 @@ EXPORTED const double *surface_point(int side, double x, double y, double z) {
 }
 
 /* α, the gap, the evaluations and the status; the point, the normal and both witnesses; d_point;
- * and the Newton iterate after `trips`, as its point, its α and its residual. */
+ * and the Newton iterate after `iterations`, as its point, its α and its residual. */
 EXPORTED const double *solve_pose(double x, double y, double z, double qw, double qx, double qy,
-                                  double qz, int trips) {
+                                  double qz, int iterations) {
     double pose[7] = {x, y, z, qw, qx, qy, qz};
     int32_t evaluations = 0;
     int32_t status = 0;
@@ -90,6 +90,6 @@ EXPORTED const double *solve_pose(double x, double y, double z, double qw, doubl
     }
     numbers[2] = evaluations;
     numbers[3] = status;
-    trace_newton(shapes, pose, trips, numbers + 34);
+    trace_newton(shapes, pose, iterations, numbers + 34);
     return numbers;
 }

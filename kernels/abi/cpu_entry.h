@@ -4,8 +4,8 @@
 
 #include "abi/scene_job.h"
 
-/* Solves pairs [begin, end) of a contact_job, counted along the inner axis first. */
-typedef void contact_kernel(const void *job, long long begin, long long end);
+/* Solves pairs [begin, end) of a pair_job, counted along the inner axis first. */
+typedef void pair_kernel(const void *job, long long begin, long long end);
 
 /* One phase, for some items of some environments. */
 typedef struct {
@@ -17,17 +17,17 @@ typedef struct {
 typedef void scene_kernel(const scene_range *range);
 
 /* From a vector back end's float64 kernel to its float32 one. */
-typedef struct rough_pairs rough_pairs;
-typedef void rough_kernel(rough_pairs *all, int count);
+typedef struct float32_pairs float32_pairs;
+typedef void float32_start_kernel(float32_pairs *all, int count);
 
 /* A function of the back end that is being compiled. */
 #define ENTRY(name, bits) JOIN_ENTRY(name, ABUT_BACKEND, bits)
 #define JOIN_ENTRY(name, backend, bits) ENTRY_NAME(name, backend, bits)
 #define ENTRY_NAME(name, backend, bits) abut_##name##_##backend##_##bits
 
-#define DECLARE_KERNELS(backend)                                             \
-    rough_kernel abut_rough_##backend##_32;                                  \
-    contact_kernel abut_contact_##backend##_32, abut_contact_##backend##_64; \
+#define DECLARE_KERNELS(backend)                                      \
+    float32_start_kernel abut_float32_start_##backend##_32;           \
+    pair_kernel abut_pairs_##backend##_32, abut_pairs_##backend##_64; \
     scene_kernel abut_scene_##backend##_32, abut_scene_##backend##_64;
 DECLARE_KERNELS(scalar)
 DECLARE_KERNELS(avx2)

@@ -39,10 +39,10 @@ enum { ALL_FAMILIES(FAMILY_ENUMERATOR) FAMILY_COUNT };
 #define IS_FITTED(family) \
     ((family) >= FAMILY_POLYTOPE || ((family) >= FAMILY_SMOOTH_POLYTOPE && !IS_EXACT(family)))
 
-#define MOST_SIZES 4
-#define GREATEST_HALF_ANGLE 1.57079 /* of a cone */
-#define LEAST_LENGTH 1e-12
-#define GREATEST_LENGTH 1e12
+#define MAX_SIZES 4
+#define MAX_HALF_ANGLE 1.57079 /* of a cone */
+#define MIN_LENGTH 1e-12
+#define MAX_LENGTH 1e12
 
 /* A cone is convex if beta (lesser radius) height >= this * (origin to narrow end) |taper|. */
 #define CONE_CONVEXITY 0.307
@@ -56,7 +56,7 @@ typedef struct {
     int group;
 } shape_header;
 
-/* The real numbers of a shape. Those after β are a fitted shape's: its stand-in ellipsoid has
+/* The real numbers of a shape. Those after β are a fitted shape's: its proxy ellipsoid has
  * semi-axes VALUE_AXES along the rows of VALUE_BASIS. An exact polytope's axes are its
  * outer and inner radii and its least width across a face, and a plane's basis ends with its
  * normal. */
@@ -106,7 +106,7 @@ typedef struct {
 
 /* X(NAME, name, components): the outputs that have derivatives. */
 #define QUANTITIES(X)            \
-    X(ALPHA, alpha, 1)           \
+    X(MEASURE, alpha, 1)         \
     X(POINT, point, 3)           \
     X(NORMAL, normal, 3)         \
     X(WITNESS_A, witness_a, 3)   \
@@ -128,7 +128,7 @@ enum { QUANTITIES(QUANTITY_ENUMERATOR) QUANTITY_COUNT };
 #define MANIFOLD_ENUMERATOR(NAME, name, components) MANIFOLD_##NAME,
 enum { MANIFOLD_QUANTITIES(MANIFOLD_ENUMERATOR) MANIFOLD_QUANTITY_COUNT };
 
-#define MOST_POINTS 8
+#define MAX_POINTS 8
 
 /* The signed distance takes α's place among the quantities. */
 enum { QUERY_GROWTH, QUERY_DISTANCE };
@@ -154,14 +154,14 @@ typedef struct {
     field manifold_jacobians[MANIFOLD_QUANTITY_COUNT];          /* written */
     field hessian, size_gradient;                               /* written */
     field twist_gradient, position_gradient, rotation_gradient; /* written */
-} job_side;
+} body_fields;
 
 /* Which stages the requested outputs need. */
 enum {
-    WANT_ALPHA_GRADIENT = 1 << 0,
+    WANT_MEASURE_GRADIENT = 1 << 0,
     WANT_JACOBIANS_A = 1 << 1,
     WANT_JACOBIANS_B = 1 << 2,
-    WANT_PULL_BACK = 1 << 3,
+    WANT_VJP = 1 << 3,
     WANT_SIZE_GRADIENT = 1 << 4,
     WANT_MANIFOLD = 1 << 5,
     WANT_MANIFOLD_RATES = 1 << 6
@@ -172,19 +172,19 @@ typedef struct {
     int query, rotation_format;
     int wanted;
     int mixed; /* whether both kernels have pairs */
-    int most_points;
+    int max_points;
     float manifold_angle;
-    job_side sides[2];
+    body_fields sides[2];
     field warm_in, cotangents[QUANTITY_COUNT];
     field values[QUANTITY_COUNT], iterations, status, ok, warm_out, mixed_hessian;
     field manifold_values[MANIFOLD_QUANTITY_COUNT], manifold_cotangents[MANIFOLD_QUANTITY_COUNT];
     field manifold_count, manifold_dimension, cone_dimension;
-} contact_job;
+} pair_job;
 
 /* The most threads in a block. The kernel outgrows the instruction cache, and warps that start
  * together share what is fetched. float64 is held back by its shared memory. */
-#define CUDA_BLOCK_32 256
-#define CUDA_BLOCK_64 128
-#define SUPPORT_BLOCK 128
+#define CUDA_NEWTON_BLOCK_32 256
+#define CUDA_NEWTON_BLOCK_64 128
+#define CUDA_CONVEX_BLOCK 128
 
 #endif

@@ -7,21 +7,22 @@
 /* Each phase runs over the items of every environment, and none waits on another item of its own
  * phase. So a GPU needs no atomics, and the order of contacts never varies. */
 enum {
-    PHASE_BOUNDS, /* geoms */
-    PHASE_LIST,   /* one item */
-    PHASE_FRAME,  /* one item; it and the next six are the tree's */
-    PHASE_KEYS,   /* leaves */
-    PHASE_SORT,   /* one item on a CPU; on a GPU leaves, once for each step of a bitonic network */
-    PHASE_LEVEL,  /* the nodes of one level */
-    PHASE_COUNT,  /* leaves */
-    PHASE_SUM,    /* one item */
-    PHASE_FILL,   /* leaves */
-    PHASE_RECALL, /* one item */
-    PHASE_CULL,   /* candidates, as are the next two */
+    PHASE_BOUNDS,    /* geoms */
+    PHASE_PAIR_LIST, /* one item */
+    PHASE_BVH_FRAME, /* one item; it and the next six are the tree's */
+    PHASE_BVH_KEYS,  /* leaves */
+    PHASE_BVH_SORT,  /* one item on a CPU; on a GPU leaves, once for each step of a bitonic network
+                      */
+    PHASE_BVH_LEVEL, /* the nodes of one level */
+    PHASE_BVH_COUNT, /* leaves */
+    PHASE_BVH_SUM,   /* one item */
+    PHASE_BVH_FILL,  /* leaves */
+    PHASE_RECALL,    /* one item */
+    PHASE_CULL,      /* candidates, as are the next two */
     PHASE_WARM,
     PHASE_COLD,
-    PHASE_EMIT,   /* one item */
-    PHASE_GATHER, /* listed pairs, as is the next */
+    PHASE_CONTACTS, /* one item */
+    PHASE_GATHER,   /* listed pairs, as is the next */
     PHASE_JOINTS
 };
 
@@ -29,9 +30,9 @@ enum { STATUS_CONTACTS_FULL = 1 << 12, STATUS_PAIRS_FULL = 1 << 13 };
 
 #define SOLVER_PARAMETERS 7
 #define FRICTIONS 3
-#define FAN_OUT 16 /* of the tree, and at least the widest vector */
-#define MOST_LEVELS 7
-#define INDEX_BITS 22 /* of a sorting key; its geom */
+#define BVH_FAN_OUT 16 /* of the tree, and at least the widest vector */
+#define BVH_MAX_LEVELS 7
+#define BVH_GEOM_BITS 22 /* of a sorting key; its geom */
 
 /* The components of a geom's bounds. A sphere's or capsule's core is center ± axis, and its
  * thickness is its radius; a plane's axis is its normal. */
@@ -41,7 +42,7 @@ enum {
     BOUND_CENTER = 6,
     BOUND_RADIUS = 9,
     BOUND_AXIS = 10,
-    BOUND_THICKNESS = 13,
+    BOUND_CONVEX_RADIUS = 13,
     BOUND_VALUES = 14
 };
 
@@ -64,7 +65,7 @@ typedef struct {
 /* A count of contact points, or else what is still to be done. */
 enum { CANDIDATE_FAILED = -1, CANDIDATE_CULL = -2, CANDIDATE_WARM = -3, CANDIDATE_COLD = -4 };
 
-#define ROUND_KIND (~0ULL) /* spheres, capsules and planes */
+#define CLOSED_FORM_GROUP (~0ULL) /* spheres, capsules and planes */
 
 /* A pair that the broad phase found. Its reals follow it. */
 typedef struct {
@@ -78,13 +79,13 @@ typedef struct {
 enum {
     CANDIDATE_NORMAL = 0,
     CANDIDATE_MARGIN = 3,
-    CANDIDATE_STATE = 4,
+    CANDIDATE_WARM_STATE = 4,
     CANDIDATE_POINTS = 4 + WARM_VALUES
 };
 
 typedef struct {
-    int found, kept, remembered, planes; /* counts of candidates, and of the tree's planes */
-    int searched;                        /* of those kept, how many have no closed form */
+    int found, kept, cached_count, planes; /* counts of candidates, and of the tree's planes */
+    int searched;                          /* of those kept, how many have no closed form */
 } environment_record;
 
 /* The reals of one pair in the dense mode. Its rows of the table and its status are kept apart. */
@@ -104,11 +105,11 @@ typedef struct {
     int phase;
     int step, span; /* a bitonic step's distance and run; for a level, `step` is its number */
     int env_count, item_count, geom_count;
-    int rotation_format, most_points;
-    int fitted_keep_sizes, pairs_only, mujoco_signs, pad;
+    int rotation_format, max_points;
+    int own_frames_keep_sizes, pairs_only, mujoco_signs, pad;
     float manifold_angle;
     double least_friction, least_time_constant;
-    job_side geoms;
+    body_fields geoms;
     field active, reset, frictions[FRICTIONS], friction_ratio, solver_parameters;
 
     /* Constant. */
@@ -120,17 +121,18 @@ typedef struct {
     /* The workspace. */
     field lower, upper, center, radius, axis, geom_status;
     environment_record *environments;
-    char *candidates, *memories;
-    long long candidate_bytes, memory_bytes; /* of one */
-    int most_pairs;
-    int level_count, level_start[MOST_LEVELS + 1]; /* in nodes; leaves first, padded to FAN_OUT */
-    int key_count;                                 /* a power of two */
-    unsigned long long *keys;                      /* twice key_count for each environment */
+    char *candidates, *pair_cache;
+    long long candidate_bytes, cached_pair_bytes; /* of one */
+    int max_pairs;
+    int level_count,
+        level_start[BVH_MAX_LEVELS + 1]; /* in nodes; leaves first, padded to BVH_FAN_OUT */
+    int key_count;                       /* a power of two */
+    unsigned long long *keys;            /* twice key_count for each environment */
     void *boxes, *frames;
     int *offsets;
 
     /* Written. */
-    int most_contacts;
+    int max_contacts;
     field contact_count, contacts_needed, pairs_needed, status;
     field contact_geoms[2], contact_links[2], contact_pair, position, normal, penetration;
     field contact_frictions[FRICTIONS], contact_parameters;
@@ -139,7 +141,7 @@ typedef struct {
     int dof_count;
     const unsigned char *moves; /* [link][dof] */
     const int *dof_groups;
-    field dense, dense_wholes; /* the second holds two rows and a status */
+    field dense, dense_integers; /* the second holds two rows and a status */
     field angular, linear, link_jacobians, root_center;
     field value, pair_status, joint_gradient, joint_hessian;
 } scene_job;

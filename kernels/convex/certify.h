@@ -7,7 +7,7 @@
 
 #define COLD_ROUNDS BY_PRECISION(4, 6)
 
-INLINE real value_at(const solids *pair, const estimate *at) {
+INLINE real value_at(const convex_pair *pair, const contact_estimate *at) {
     vector w = difference_of(pair, at->points);
     return pair->growth
                ? (dot(at->normal, w) + pair->margin) * reciprocal(dot(at->normal, pair->direction))
@@ -15,13 +15,13 @@ INLINE real value_at(const solids *pair, const estimate *at) {
 }
 
 /* The points' mismatch across the normal, which is the way that the distance rises. */
-INLINE vector slip_at(const solids *pair, const estimate *at) {
-    return across_edge(at->normal, subtract(pair->offset, difference_of(pair, at->points)));
+INLINE vector slip_at(const convex_pair *pair, const contact_estimate *at) {
+    return reject_from(at->normal, subtract(pair->offset, difference_of(pair, at->points)));
 }
 
 /* Whether neither body reaches beyond its point. */
-OUTLINED mask is_supporting(const solids *pair, const estimate *at, mask wanted) {
-    point_pair s = supports(pair, at->normal, wanted);
+OUTLINED mask is_supporting(const convex_pair *pair, const contact_estimate *at, mask wanted) {
+    core_points s = supports(pair, at->normal, wanted);
     real beyond = dot(at->normal, subtract(s.a, at->points.a)) +
                   dot(normal_of_b(pair, at->normal), subtract(s.b, at->points.b));
     real allowed = REAL(NOISE) + distance_tolerance(pair);
@@ -35,7 +35,7 @@ OUTLINED mask is_supporting(const solids *pair, const estimate *at, mask wanted)
 
 /* Whether a local minimum of the depth is the least. The patches hold the ball of that radius about
  * r on the normal's side, and a cone from them to the centres holds the rest of it. */
-INLINE mask is_least_depth(const solids *pair, const linear_model *m) {
+INLINE mask is_least_depth(const convex_pair *pair, const feature_model *m) {
     vector w = difference_of(pair, m->next.points);
     real depth = -value_at(pair, &m->next);
     return less(depth, REAL(NOISE)) | less(depth * (REAL(4) * length_of(w) + REAL(2) * m->sure),
@@ -44,9 +44,9 @@ INLINE mask is_least_depth(const solids *pair, const linear_model *m) {
 
 /* One step down from a bound on the depth: parts the bodies by a little more than it, and takes the
  * normal of their nearest points. That normal's depth is never greater. */
-OUTLINED void descend(const solids *pair, mask wanted, finding *found) {
+OUTLINED void descend(const convex_pair *pair, mask wanted, search_result *found) {
     simplex s;
-    finding next;
+    search_result next;
     real clear = REAL(64) * distance_tolerance(pair) - REAL(1.01) * minimum(found->bound, REAL(0));
     vector parted = add_scaled(pair->offset, clear, found->at.normal);
     find_nearest(pair, parted, found->at.normal, distance_tolerance(pair), wanted, &s, &next);
@@ -59,16 +59,16 @@ OUTLINED void descend(const solids *pair, mask wanted, finding *found) {
 
 /* What is left to do for a vector of pairs. */
 typedef struct {
-    estimate at; /* where the model was made */
-    finding found;
+    contact_estimate at; /* where the model was made */
+    search_result found;
     mask rough;       /* no refinement has been confirmed */
     mask overlapping; /* the cores */
     real least_depth;
-} progress;
+} solve_progress;
 
 /* Refines what was found. An overlap that will not refine descends and tries again. */
-OUTLINED void settle(const solids *pair, mask trying, mask overlapping, mask descending,
-                     int most_descents, finding *found, progress *p, linear_model *m) {
+OUTLINED void settle(const convex_pair *pair, mask trying, mask overlapping, mask descending,
+                     int most_descents, search_result *found, solve_progress *p, feature_model *m) {
     real tolerance = distance_tolerance(pair);
     ROLLED for (int round = 0; round < most_descents && any_lane(trying); round++) {
         if (any_lane(descending)) {

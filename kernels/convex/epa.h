@@ -15,7 +15,7 @@ INLINE void copy_lane(vector *to, const vector *from, int lane) {
     LANE(to->z, lane) = LANE(from->z, lane);
 }
 
-INLINE void copy_normal(vector *to, const hull *h, int slot, int lane) {
+INLINE void copy_normal(vector *to, const epa_polytope *h, int slot, int lane) {
     LANE(to->x, lane) = h->normal[0][slot];
     LANE(to->y, lane) = h->normal[1][slot];
     LANE(to->z, lane) = h->normal[2][slot];
@@ -23,7 +23,7 @@ INLINE void copy_normal(vector *to, const hull *h, int slot, int lane) {
 
 /* Moves each lane on to its next face that is no deeper than `limit`, and says which had one.
  * `after` starts at zero, and is left one past that face's slot. */
-INLINE mask step_faces(const hull *hulls, real limit, mask wanted, int *after) {
+INLINE mask step_faces(const epa_polytope *hulls, real limit, mask wanted, int *after) {
     real more = REAL(0);
     FOR_EACH_BIT(lane, lane_bits(wanted)) {
         after[lane] = next_face(&hulls[lane], after[lane], LANE(limit, lane)) + 1;
@@ -33,22 +33,22 @@ INLINE mask step_faces(const hull *hulls, real limit, mask wanted, int *after) {
 }
 
 /* Several faces may share the nearest plane, and one of them holds r's foot on it. */
-INLINE void find_foot(const hull *hulls, const corner *all, vector foot, real limit, mask wanted,
-                      point_pair *result) {
+INLINE void find_foot(const epa_polytope *hulls, const minkowski_vertex *all, vector foot,
+                      real limit, mask wanted, core_points *result) {
     real least = REAL(LARGEST);
-    corner corners[3] = {all[0], all[0], all[0]};
+    minkowski_vertex corners[3] = {all[0], all[0], all[0]};
     int after[LANES] = {0};
     ROLLED while (any_lane(wanted = step_faces(hulls, limit, wanted, after))) {
         FOR_EACH_BIT(bit, lane_bits(wanted)) {
             int lane = (int)bit;
             for (int c = 0; c < 3; c++) {
-                const corner *from = &all[hulls[lane].face[after[lane] - 1][c]];
+                const minkowski_vertex *from = &all[hulls[lane].face[after[lane] - 1][c]];
                 copy_lane(&corners[c].w, &from->w, lane);
                 copy_lane(&corners[c].points.a, &from->points.a, lane);
                 copy_lane(&corners[c].points.b, &from->points.b, lane);
             }
         }
-        point_pair points;
+        core_points points;
         real miss = points_nearest(corners, foot, &points);
         mask nearer = wanted & less(miss, least);
         *result = choose_points(nearer, points, *result);
@@ -58,7 +58,7 @@ INLINE void find_foot(const hull *hulls, const corner *all, vector foot, real li
 }
 
 /* A quarter of the smaller body's least width, or more. Up to there the depth must be the least. */
-INLINE real shallow_limit(const solids *pair) {
+INLINE real shallow_limit(const convex_pair *pair) {
     const extent *a = &pair->size[SIDE_A];
     const extent *b = &pair->size[SIDE_B];
     return REAL(0.25) * choose(less(a->outer, b->outer), a->width, b->width) - pair->margin;
@@ -66,14 +66,14 @@ INLINE real shallow_limit(const solids *pair) {
 
 /* Replaces what was found in the lanes where the simplex holds r, and says which of those have
  * points. Returns the hull's own depth, which the true one is at least. */
-OUTLINED real find_depth(const solids *pair, const simplex *s, hull *hulls, finding *found,
-                         mask *pointed) {
+OUTLINED real find_depth(const convex_pair *pair, const simplex *s, epa_polytope *hulls,
+                         search_result *found, mask *pointed) {
     const vector r = pair->offset;
     real tight = REAL(2) * distance_tolerance(pair);
     real shallow = shallow_limit(pair);
     real depth = REAL(0);
-    word edges[HULL_CORNERS] = {0};
-    corner corners[HULL_CORNERS];
+    bit_set edges[HULL_CORNERS] = {0};
+    minkowski_vertex corners[HULL_CORNERS];
     UNROLLED for (int k = 0; k < 4; k++) { corners[k] = s->corners[k]; }
     FOR_EACH_BIT(lane, lane_bits(s->holds)) {
         UNROLLED for (int k = 0; k < 4; k++) {
@@ -88,13 +88,13 @@ OUTLINED real find_depth(const solids *pair, const simplex *s, hull *hulls, find
     *pointed = no_lanes();
     ROLLED for (int apex = 4;; apex++) {
         FOR_EACH_BIT(lane, lane_bits(going)) {
-            const hull *h = &hulls[lane];
+            const epa_polytope *h = &hulls[lane];
             int slot = nearest_face(h);
             copy_normal(&n, h, slot, (int)lane);
             LANE(depth, lane) = h->depth[slot];
         }
         going &= less(depth, REAL(NO_FACE));
-        corner next = support_corner(pair, n, going);
+        minkowski_vertex next = support_corner(pair, n, going);
         vector offset = subtract(next.w, r);
         real height = dot(n, offset);
         real tolerance =

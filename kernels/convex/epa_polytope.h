@@ -9,7 +9,7 @@
 #define HULL_FACES (2 * HULL_CORNERS)
 #define NO_FACE 1e30 /* the depth of an empty slot, which nothing can see */
 
-typedef unsigned long long word;
+typedef unsigned long long bit_set;
 
 typedef struct {
     scalar normal[3][HULL_FACES];
@@ -17,9 +17,9 @@ typedef struct {
     scalar corner[HULL_CORNERS + 1][4]; /* from r; the last is a point inside */
     unsigned char face[HULL_FACES][4];  /* all wound the same way */
     int used, open;                     /* slots; those open are whole vectors */
-} hull;
+} epa_polytope;
 
-INLINE int lowest_bit(word bits) {
+INLINE int lowest_bit(bit_set bits) {
 #ifdef __CUDACC__
     return __popcll((bits - 1) & ~bits);
 #else
@@ -27,8 +27,9 @@ INLINE int lowest_bit(word bits) {
 #endif
 }
 
-#define FOR_EACH_BIT(bit, bits) \
-    for (word left = (bits), bit; left && ((bit) = (word)lowest_bit(left), true); left &= left - 1)
+#define FOR_EACH_BIT(bit, bits)                                                         \
+    for (bit_set left = (bits), bit; left && ((bit) = (bit_set)lowest_bit(left), true); \
+         left &= left - 1)
 
 INLINE vector splat_point(const scalar *p) {
     return make_vector(splat(p[0]), splat(p[1]), splat(p[2]));
@@ -58,12 +59,12 @@ INLINE vector face_normal(const vector *at) {
     mask by_first = less(one, minimum(two, three));
     mask by_second = less(two, three);
     vector shortest = choose_vector(by_first, first, choose_vector(by_second, second, third));
-    return unit_vector(steady_cross(choose_vector(by_first, second, first), shortest));
+    return unit_vector(stable_cross(choose_vector(by_first, second, first), shortest));
 }
 
 /* Works out the planes of the listed faces. Rounding can fold one back over a neighbour in its
  * plane, which does no harm as long as both look outwards. */
-STAGE void set_planes(hull *h, const unsigned char *fresh, int count) {
+STAGE void set_planes(epa_polytope *h, const unsigned char *fresh, int count) {
     for (; h->open < h->used; h->open += LANES) {
         UNROLLED for (int k = 0; k < 3; k++) { store_lanes(h->normal[k] + h->open, REAL(0)); }
         store_lanes(h->depth + h->open, REAL(NO_FACE));
@@ -93,7 +94,7 @@ STAGE void set_planes(hull *h, const unsigned char *fresh, int count) {
 }
 
 /* The tetrahedron of the first four corners. */
-INLINE void begin_hull(hull *h) {
+INLINE void begin_hull(epa_polytope *h) {
     const unsigned char fresh[4] = {0, 1, 2, 3};
     UNROLLED for (int k = 0; k < 3; k++) {
         h->corner[HULL_CORNERS][k] =
@@ -108,12 +109,12 @@ INLINE void begin_hull(hull *h) {
 }
 
 /* Of the 64 slots from `first`, the faces that the point is beyond by more than `clearance`. */
-INLINE word faces_below(const hull *h, int first, vector point, real clearance) {
-    word seen = 0;
+INLINE bit_set faces_below(const epa_polytope *h, int first, vector point, real clearance) {
+    bit_set seen = 0;
     ROLLED for (int k = first; k < h->open && k < first + 64; k += LANES) {
         vector n = make_vector(load_lanes(h->normal[0] + k), load_lanes(h->normal[1] + k),
                                load_lanes(h->normal[2] + k));
-        seen |= (word)lane_bits(greater(dot(n, point) - load_lanes(h->depth + k), clearance))
+        seen |= (bit_set)lane_bits(greater(dot(n, point) - load_lanes(h->depth + k), clearance))
                 << (k - first);
     }
     return seen;
@@ -122,7 +123,7 @@ INLINE word faces_below(const hull *h, int first, vector point, real clearance) 
 /* Replaces the faces that corner number `apex` sees with a fan from their outline to it. Returns
  * false if there is no room, which takes an outline that rounding has torn. `edges` is all zeros
  * before and after; meanwhile bit j of row i is the edge from corner i to corner j. */
-STAGE bool expand_hull(hull *h, int apex, word *edges) {
+STAGE bool expand_hull(epa_polytope *h, int apex, bit_set *edges) {
     unsigned char fresh[HULL_FACES];
     unsigned char outline[3 * HULL_FACES][2];
     int seen = 0;
@@ -165,19 +166,19 @@ STAGE bool expand_hull(hull *h, int apex, word *edges) {
 }
 
 /* Of the 64 slots from `first`, the faces that are no deeper than `limit`. */
-INLINE word faces_within(const hull *h, int first, scalar limit) {
-    word found = 0;
+INLINE bit_set faces_within(const epa_polytope *h, int first, scalar limit) {
+    bit_set found = 0;
     ROLLED for (int k = first; k < h->open && k < first + 64; k += LANES) {
-        found |= (word)lane_bits(negate(greater(load_lanes(h->depth + k), splat(limit))))
+        found |= (bit_set)lane_bits(negate(greater(load_lanes(h->depth + k), splat(limit))))
                  << (k - first);
     }
     return found;
 }
 
 /* The first face from slot `from` on that is no deeper than `limit`, or -1. */
-INLINE int next_face(const hull *h, int from, scalar limit) {
+INLINE int next_face(const epa_polytope *h, int from, scalar limit) {
     ROLLED for (int first = from & ~63; first < h->open; first += 64, from = first) {
-        word found = faces_within(h, first, limit) >> (from - first);
+        bit_set found = faces_within(h, first, limit) >> (from - first);
         if (found) {
             return from + lowest_bit(found);
         }
@@ -185,7 +186,7 @@ INLINE int next_face(const hull *h, int from, scalar limit) {
     return -1;
 }
 
-INLINE int nearest_face(const hull *h) {
+INLINE int nearest_face(const epa_polytope *h) {
     real least = REAL(NO_FACE);
     ROLLED for (int k = 0; k < h->open; k += LANES) {
         least = minimum(load_lanes(h->depth + k), least);

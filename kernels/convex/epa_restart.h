@@ -7,14 +7,15 @@
 #include "convex/certify.h"
 #include "convex/epa.h"
 
-#define MOST_RIVALS 8
-#define MOST_STRIDES 48
+#define MAX_RIVALS 8
+#define MAX_STRIDES 48
 /* Two normals closer than this are taken to lead to one minimum. */
 #define RIVAL_ANGLE 3e-3
 
 /* A lesser depth than `limit` can hide only behind a face that is nearer than that. Of their
  * normals, this adds to `tried` the one farthest from those there, and says which lanes had one. */
-OUTLINED mask add_rival(const hull *hulls, real limit, mask wanted, vector *tried, int count) {
+OUTLINED mask add_rival(const epa_polytope *hulls, real limit, mask wanted, vector *tried,
+                        int count) {
     real farthest = REAL(RIVAL_ANGLE * RIVAL_ANGLE);
     mask added = no_lanes();
     vector n = tried[count] = tried[0];
@@ -36,8 +37,8 @@ OUTLINED mask add_rival(const hull *hulls, real limit, mask wanted, vector *trie
 }
 
 /* The bound along a normal, and then one descent from it. */
-INLINE finding descend_from(const solids *pair, vector n, mask wanted) {
-    finding found = {{supports(pair, n, wanted), n}, REAL(0), one_if(wanted), no_lanes()};
+INLINE search_result descend_from(const convex_pair *pair, vector n, mask wanted) {
+    search_result found = {{supports(pair, n, wanted), n}, REAL(0), one_if(wanted), no_lanes()};
     found.bound = value_at(pair, &found.at);
     descend(pair, wanted, &found);
     return found;
@@ -45,11 +46,11 @@ INLINE finding descend_from(const solids *pair, vector n, mask wanted) {
 
 /* A descent drops into a valley at once, but only creeps along a level one. This strides along it:
  * on after a gain, and back by less after a loss. */
-OUTLINED void follow_valley(const solids *pair, mask going, finding *found) {
+OUTLINED void follow_valley(const convex_pair *pair, mask going, search_result *found) {
     vector slip = slip_at(pair, &found->at);
     vector stride = scale(REAL(0.3) * reciprocal_root(length_squared(slip) + REAL(TINY)), slip);
-    ROLLED for (int trip = 0; trip < MOST_STRIDES && any_lane(going); trip++) {
-        finding next = descend_from(pair, unit_vector(add(found->at.normal, stride)), going);
+    ROLLED for (int iteration = 0; iteration < MAX_STRIDES && any_lane(going); iteration++) {
+        search_result next = descend_from(pair, unit_vector(add(found->at.normal, stride)), going);
         real gain = next.bound - found->bound;
         mask better = going & greater(gain, REAL(0));
         stride =
@@ -62,21 +63,21 @@ OUTLINED void follow_valley(const solids *pair, mask going, finding *found) {
 }
 
 /* Keeps the least depth. `m` stays the model at `p->at`. */
-OUTLINED void try_rivals(const solids *pair, const hull *hulls, mask wanted, finding *found,
-                         progress *p, linear_model *m) {
+OUTLINED void try_rivals(const convex_pair *pair, const epa_polytope *hulls, mask wanted,
+                         search_result *found, solve_progress *p, feature_model *m) {
     real tolerance = distance_tolerance(pair);
     real value = choose(p->rough, found->bound, value_at(pair, &m->next));
-    vector tried[MOST_RIVALS + 1];
+    vector tried[MAX_RIVALS + 1];
     tried[0] = choose_vector(p->rough, found->at.normal, m->next.normal);
     int count = 1;
-    ROLLED for (; count <= MOST_RIVALS; count++) {
+    ROLLED for (; count <= MAX_RIVALS; count++) {
         wanted =
             add_rival(hulls, -value - REAL(BY_PRECISION(4, 40)) * tolerance, wanted, tried, count);
         if (!any_lane(wanted)) {
             break;
         }
-        finding rival = descend_from(pair, tried[count], wanted);
-        progress own = *p;
+        search_result rival = descend_from(pair, tried[count], wanted);
+        solve_progress own = *p;
         own.rough = wanted;
         settle(pair, wanted, wanted, wanted, 1, &rival, &own, m);
         if (any_lane(own.rough)) {

@@ -8,22 +8,22 @@
 /* Over the smaller outer radius. */
 #define DISTANCE_TOLERANCE BY_PRECISION(1e-5, 1e-10)
 
-INLINE real distance_tolerance(const solids *pair) {
+INLINE real distance_tolerance(const convex_pair *pair) {
     return REAL(NOISE) +
            REAL(DISTANCE_TOLERANCE) * minimum(pair->size[SIDE_A].outer, pair->size[SIDE_B].outer);
 }
 
 /* Corners that are not in use repeat the first. */
 typedef struct {
-    corner corners[4]; /* the last only if it holds r */
-    mask edge, face;   /* whether it has at least two corners, and three */
-    mask clockwise;    /* the face, seen from r */
+    minkowski_vertex corners[4]; /* the last only if it holds r */
+    mask edge, face;             /* whether it has at least two corners, and three */
+    mask clockwise;              /* the face, seen from r */
     mask holds;
 } simplex;
 
 /* Makes `found` the first corner, and keeps those of the others that the nearest part needs. If r
  * is already `on` the simplex, to within rounding, it keeps them all. */
-INLINE void add_corner(simplex *s, const corner *found, vector r, mask on, mask going) {
+INLINE void add_corner(simplex *s, const minkowski_vertex *found, vector r, mask on, mask going) {
     vector offset = subtract(r, found->w);
     vector edges[3];
     vector moments[3];
@@ -45,7 +45,7 @@ INLINE void add_corner(simplex *s, const corner *found, vector r, mask on, mask 
     /* Face k has edges k and k + 1. Each edge's nearest point may be pulled towards the other. */
     UNROLLED for (int k = 0; k < 3; k++) {
         int next = (k + 1) % 3;
-        normals[k] = steady_cross(edges[k], edges[next]);
+        normals[k] = stable_cross(edges[k], edges[next]);
         vector far_edge = subtract(s->corners[next].w, s->corners[k].w);
         near[k] = greater(dot(cross(far_edge, subtract(r, s->corners[k].w)), normals[k]), REAL(0));
         pulls[k] = used[k] & used[next] & greater(dot(moments[k], normals[k]), REAL(0));
@@ -78,10 +78,10 @@ INLINE void add_corner(simplex *s, const corner *found, vector r, mask on, mask 
     s->holds |= holds;
     s->corners[3] = choose_corner(holds, found, &s->corners[3]);
 
-    corner second = choose_corner(keep[2], &s->corners[2], found);
+    minkowski_vertex second = choose_corner(keep[2], &s->corners[2], found);
     mask edge = keep[0] | keep[1] | keep[2];
     mask face = (keep[0] & keep[1]) | (keep[2] & (keep[0] | keep[1]));
-    corner third = choose_corner(keep[2], &s->corners[2], &s->corners[1]);
+    minkowski_vertex third = choose_corner(keep[2], &s->corners[2], &s->corners[1]);
     third = choose_corner(face, &third, found);
     second = choose_corner(keep[1], &s->corners[1], &second);
     second = choose_corner(keep[0], &s->corners[0], &second);
@@ -109,8 +109,8 @@ INLINE vector simplex_normal(simplex *s, vector r) {
 
 /* Leaves a tetrahedron in the lanes where the cores overlap, and the answer in the others. It tries
  * the normal `best` first. */
-OUTLINED void find_nearest(const solids *pair, vector r, vector best, real tolerance, mask wanted,
-                           simplex *result, finding *found) {
+OUTLINED void find_nearest(const convex_pair *pair, vector r, vector best, real tolerance,
+                           mask wanted, simplex *result, search_result *found) {
     real evaluations = one_if(wanted);
     simplex s;
     s.corners[0] = s.corners[1] = s.corners[2] = s.corners[3] = support_corner(pair, best, wanted);
@@ -119,16 +119,16 @@ OUTLINED void find_nearest(const solids *pair, vector r, vector best, real toler
     real upper = REAL(0);
     vector n = best;
     mask going = wanted;
-    ROLLED for (int trip = 0; trip < MOST_CUTS; trip++) {
+    ROLLED for (int iteration = 0; iteration < MAX_CUTS; iteration++) {
         n = simplex_normal(&s, r);
         upper = dot(n, subtract(r, s.corners[0].w));
-        real allowed = widened(tolerance, trip);
+        real allowed = widened(tolerance, iteration);
         /* At touching, the simplex has no normal of its own to improve on the best. */
         going &= negate(less(upper - lower, allowed) & less(upper, allowed));
         if (!any_lane(going)) {
             break;
         }
-        corner next = support_corner(pair, n, going);
+        minkowski_vertex next = support_corner(pair, n, going);
         real rise = dot(n, subtract(next.w, s.corners[0].w));
         mask met = less(rise, allowed);
         mask better = going & (met | greater(upper - rise, lower + REAL(0.5 * NOISE)));
@@ -136,7 +136,8 @@ OUTLINED void find_nearest(const solids *pair, vector r, vector best, real toler
         lower = choose(better, upper - rise, lower);
         evaluations += one_if(going);
         going &= negate(met);
-        add_corner(&s, &next, r, less(upper, widened(REAL(NOISE), trip) * splat(trip < 96 ? 1 : 8)),
+        add_corner(&s, &next, r,
+                   less(upper, widened(REAL(NOISE), iteration) * splat(iteration < 96 ? 1 : 8)),
                    going);
         going &= negate(s.holds);
     }

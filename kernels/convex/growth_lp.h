@@ -1,7 +1,7 @@
 /* Growth by cutting planes. The ray along u leaves the bodies' Minkowski difference at |r|/α. A
  * triangle of the difference that the ray pierces bounds that from below, and each support plane
- * from above. Every trip asks for the support point along the triangle's normal, and swaps it for
- * the corner that keeps the ray inside: the simplex method, with a column made on demand. */
+ * from above. Every iteration asks for the support point along the triangle's normal, and swaps it
+ * for the corner that keeps the ray inside: the simplex method, with a column made on demand. */
 #ifndef ABUT_CONVEX_GROWTH_LP_H
 #define ABUT_CONVEX_GROWTH_LP_H
 
@@ -12,17 +12,18 @@
 
 typedef struct {
     real x, y;
-} flat_vector;
+} vector2;
 
-INLINE real flat_cross(flat_vector a, flat_vector b) { return a.x * b.y - a.y * b.x; }
+INLINE real cross2(vector2 a, vector2 b) { return a.x * b.y - a.y * b.x; }
 
-OUTLINED void cast_ray(const solids *pair, real tolerance, mask wanted, finding *result) {
+OUTLINED void cast_ray(const convex_pair *pair, real tolerance, mask wanted,
+                       search_result *result) {
     const vector u = pair->direction;
     const vector right = perpendicular(u);
     const vector up = cross(u, right);
     real inner = REAL(0.9) * (pair->size[SIDE_A].inner + pair->size[SIDE_B].inner);
-    corner corners[3];
-    flat_vector seen[3]; /* along the ray, anticlockwise */
+    minkowski_vertex corners[3];
+    vector2 seen[3]; /* along the ray, anticlockwise */
     UNROLLED for (int k = 0; k < 3; k++) {
         seen[k].x = inner * splat((scalar)(k == 0 ? 0.8 : k == 1 ? -0.92 : 0.12));
         seen[k].y = inner * splat((scalar)(k == 0 ? 0.6 : k == 1 ? 0.39 : -0.99));
@@ -34,8 +35,8 @@ OUTLINED void cast_ray(const solids *pair, real tolerance, mask wanted, finding 
     real upper = REAL(LARGEST);
     real evaluations = REAL(0);
     mask going = wanted;
-    ROLLED for (int trip = 0; trip < MOST_CUTS && any_lane(going); trip++) {
-        corner found = support_corner(pair, n, going);
+    ROLLED for (int iteration = 0; iteration < MAX_CUTS && any_lane(going); iteration++) {
+        minkowski_vertex found = support_corner(pair, n, going);
         found.w = add_scaled(found.w, pair->margin, n);
         real along = dot(n, u);
         real height = dot(n, found.w);
@@ -44,14 +45,14 @@ OUTLINED void cast_ray(const solids *pair, real tolerance, mask wanted, finding 
         best = choose_vector(better, n, best);
         upper = choose(better, height * reciprocal(along), upper);
         evaluations += one_if(going);
-        real allowed = widened(REAL(NOISE) + tolerance * level, trip);
+        real allowed = widened(REAL(NOISE) + tolerance * level, iteration);
         going &= negate(less(height - level, allowed));
 
         /* The ray is moved by a rounding, off the planes of symmetry where corners line up. */
-        flat_vector z = {dot(right, found.w) - REAL(0.31 * NOISE),
-                         dot(up, found.w) - REAL(0.43 * NOISE)};
+        vector2 z = {dot(right, found.w) - REAL(0.31 * NOISE),
+                     dot(up, found.w) - REAL(0.43 * NOISE)};
         mask left[3];
-        UNROLLED for (int k = 0; k < 3; k++) { left[k] = less(flat_cross(z, seen[k]), REAL(0)); }
+        UNROLLED for (int k = 0; k < 3; k++) { left[k] = less(cross2(z, seen[k]), REAL(0)); }
         mask first = negate(left[1]) & left[2];
         mask second = negate(left[2]) & left[0];
         mask swapped[3] = {first, second, negate(first | second)};

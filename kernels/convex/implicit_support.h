@@ -9,12 +9,12 @@
  * as a margin, so that a slight overlap is a distance between cores. */
 #define ROLLING_SHARE 0.9
 
-INLINE real rolling_radius(const body *shape) {
+INLINE real rolling_radius(const loaded_shape *shape) {
     return square(largest(opposite(shape->axes))) * reciprocal(largest(shape->axes));
 }
 
 /* The outer radius only sets a scale, and need not be a bound. */
-INLINE extent smooth_extent(const body *shape) {
+INLINE extent smooth_extent(const loaded_shape *shape) {
     real least = -largest(opposite(shape->axes));
     extent e = {largest(shape->axes), least, least, REAL(2) * least};
     if (shape->family == FAMILY_ELLIPSOID) {
@@ -28,22 +28,23 @@ INLINE extent smooth_extent(const body *shape) {
     return e;
 }
 
-INLINE vector ellipsoid_support(const body *shape, vector n) {
+INLINE vector ellipsoid_support(const loaded_shape *shape, vector n) {
     return add_scaled(times(shape->axes, unit_vector(times(shape->axes, n))), -shape->margin, n);
 }
 
 /* The body's contact with a half-space, which is a ball seen through a map of rank one. NaN if the
  * Newton loop fails. */
-OUTLINED vector smooth_support(const body *shape, vector n, mask wanted) {
+OUTLINED vector smooth_support(const loaded_shape *shape, vector n, mask wanted) {
     vector direction = unit_vector(times(shape->axes, n));
-    problem pair = {*shape, *shape, make_matrix(opposite(direction), zero_vector(), zero_vector())};
+    newton_problem pair = {*shape, *shape,
+                           make_matrix(opposite(direction), zero_vector(), zero_vector())};
     pair.b.family = FAMILY_SPHERE;
     pair.b.sharpness = REAL(4);
     iterate first = {direction, coordinate_axis(0), REAL(0.5), REAL(0.5)};
-    newton solver;
+    newton_solver solver;
     begin_newton(&solver, &pair, first, no_lanes(), negate(wanted));
     newton_solve(&solver, 1);
-    const outcome last = solver.now;
+    const newton_state last = solver.now;
 
     const gauge *g = &last.both.a;
     vector move = scale(one_if(last.result.quadratic), last.step.move_a);
@@ -52,17 +53,17 @@ OUTLINED vector smooth_support(const body *shape, vector n, mask wanted) {
     return times(shape->axes, scale(shrink, add(last.at.p, move)));
 }
 
-OUTLINED patch smooth_patch(const body *shape, vector p, vector n) {
+OUTLINED feature smooth_patch(const loaded_shape *shape, vector p, vector n) {
     p = add_scaled(p, shape->margin, n);
     vector inverse_axes = reciprocals(shape->axes);
     vector y = times(inverse_axes, p);
-    sample found;
+    implicit_sample found;
     gauge g;
     evaluate_shape(shape, &y, REAL(1), &found);
     find_gauge(&found, &g);
     vector gradient = times(inverse_axes, g.gradient);
     real inverse_length = reciprocal_root(length_squared(gradient));
-    patch at = corner_patch(scale(reciprocal(g.value), p), scale(inverse_length, gradient));
+    feature at = vertex_feature(scale(reciprocal(g.value), p), scale(inverse_length, gradient));
 
     /* The principal curvatures and the direction of the greater. */
     vector other = cross(at.normal, at.tangent);

@@ -7,26 +7,26 @@
 
 /* A solved vector of pairs. */
 typedef struct {
-    slots pairs;
+    lane_items pairs;
     placement place[2];
-    centers line;
-    solids pair;
-    answer found;
-    touch contact;
+    center_line line;
+    convex_pair pair;
+    convex_solution found;
+    world_contact contact;
     manifold patches;
     mask ok;
-} searched;
+} convex_lanes;
 
-INLINE vector touch_lever(const searched *s, int side) {
+INLINE vector touch_lever(const convex_lanes *s, int side) {
     return add(s->place[side].offset, s->contact.lever[side]);
 }
 
-INLINE twist touch_gradient(const searched *s, int side) {
+INLINE twist touch_gradient(const convex_lanes *s, int side) {
     return wrench(touch_lever(s, side), scale(side_sign(side), s->contact.force));
 }
 
 /* As the body's origin moves at `velocity`. */
-INLINE twist touch_gradient_rate(const searched *s, int side, const touch_rates *r,
+INLINE twist touch_gradient_rate(const convex_lanes *s, int side, const touch_rates *r,
                                  vector velocity) {
     return wrench_rate(touch_lever(s, side), scale(side_sign(side), s->contact.force),
                        subtract(r->lever[side], velocity), scale(side_sign(side), r->force));
@@ -49,13 +49,13 @@ INLINE real weighted_sum(const quantities *cotangents, const quantities *rates,
 }
 
 /* Writes one column of each point's Jacobians, and returns their product with the cotangents. */
-INLINE real write_manifold_column(const contact_job *job, const searched *s, int side, int column,
+INLINE real write_manifold_column(const pair_job *job, const convex_lanes *s, int side, int column,
                                   const body_motion *m, const touch_rates *main) {
     real sum = REAL(0);
-    ROLLED for (int point = 0; point < job->most_points; point++) {
+    ROLLED for (int point = 0; point < job->max_points; point++) {
         quantities rates = push_point(&s->contact, &s->patches, &s->patches.points[point], m, main);
         write_point_rates(&job->sides[side], &s->pairs, point, column, &rates, s->ok);
-        if (job->wanted & WANT_PULL_BACK) {
+        if (job->wanted & WANT_VJP) {
             quantities cotangents = {{{REAL(0)}}};
             add_point_cotangents(job, &s->pairs, point, &cotangents);
             sum += weighted_sum(&cotangents, &rates, true);
@@ -65,10 +65,10 @@ INLINE real write_manifold_column(const contact_job *job, const searched *s, int
 }
 
 /* A vector-Jacobian product takes each column in turn, and keeps none. */
-OUTLINED void write_touch_columns(const contact_job *job, const searched *s, int side) {
-    const job_side *to = &job->sides[side];
+OUTLINED void write_touch_columns(const pair_job *job, const convex_lanes *s, int side) {
+    const body_fields *to = &job->sides[side];
     const placement *place = &s->place[side];
-    bool pulling = job->wanted & WANT_PULL_BACK;
+    bool pulling = job->wanted & WANT_VJP;
     quantities cotangents;
     if (pulling) {
         cotangents = read_cotangents(job, &s->pairs);
@@ -108,8 +108,8 @@ OUTLINED void write_touch_columns(const contact_job *job, const searched *s, int
 }
 
 /* How the body's reach along its outward normal n grows with each size. */
-INLINE void reach_gradient(const searched *s, int side, vector p, vector n, real *result) {
-    const body *shape = &s->pair.shape[side];
+INLINE void reach_gradient(const convex_lanes *s, int side, vector p, vector n, real *result) {
+    const loaded_shape *shape = &s->pair.shape[side];
     const real *size = s->place[side].size;
     switch (shape->family) {
 #define GROWTH(NAME, name, sizes)                 \
@@ -125,20 +125,20 @@ INLINE void reach_gradient(const searched *s, int side, vector p, vector n, real
                             scale(reciprocal(height), times(shape->axes, n)),
                             s->contact.slope[side]};
         family_size_gradient(shape, &at, result);
-        UNROLLED for (int k = 0; k < MOST_SIZES; k++) {
+        UNROLLED for (int k = 0; k < MAX_SIZES; k++) {
             result[k] *= -height * s->contact.unit * reciprocal(size[k]);
         }
     }
 }
 
 /* A scale also moves the centre away from the origin. */
-OUTLINED void write_touch_size_gradient(const contact_job *job, const searched *s, int side) {
-    const job_side *to = &job->sides[side];
-    const estimate *at = &s->found.at;
-    real rates[MOST_SIZES] = {REAL(0), REAL(0), REAL(0), REAL(0)};
+OUTLINED void write_touch_size_gradient(const pair_job *job, const convex_lanes *s, int side) {
+    const body_fields *to = &job->sides[side];
+    const contact_estimate *at = &s->found.at;
+    real rates[MAX_SIZES] = {REAL(0), REAL(0), REAL(0), REAL(0)};
     reach_gradient(s, side, side == SIDE_A ? at->points.a : at->points.b,
                    side == SIDE_A ? at->normal : normal_of_b(&s->pair, at->normal), rates);
-    UNROLLED for (int k = 0; k < MOST_SIZES; k++) {
+    UNROLLED for (int k = 0; k < MAX_SIZES; k++) {
         real rate = -s->contact.alpha * s->contact.inverse_support * rates[k];
         if (k == 0) {
             rate += side_sign(side) * dot(s->contact.force, s->place[side].offset) *
@@ -151,13 +151,13 @@ OUTLINED void write_touch_size_gradient(const contact_job *job, const searched *
     }
 }
 
-INLINE void write_touch_derivatives(const contact_job *job, const searched *s) {
+INLINE void write_touch_derivatives(const pair_job *job, const convex_lanes *s) {
     ROLLED for (int side = 0; side < 2; side++) {
-        const job_side *to = &job->sides[side];
-        if (to->jacobians[QUANTITY_ALPHA].data) {
+        const body_fields *to = &job->sides[side];
+        if (to->jacobians[QUANTITY_MEASURE].data) {
             real row[6];
             to_body_axes(&s->place[side], touch_gradient(s, side), row);
-            write_derivatives(&to->jacobians[QUANTITY_ALPHA], &s->pairs, 0, 1, 6, row, s->ok);
+            write_derivatives(&to->jacobians[QUANTITY_MEASURE], &s->pairs, 0, 1, 6, row, s->ok);
         }
         if (job->wanted & WANT_JACOBIANS_A << side || to->twist_gradient.data ||
             to->position_gradient.data || to->rotation_gradient.data) {

@@ -7,105 +7,101 @@
 
 #include "convex/solution.h"
 
-#define MOST_CORNERS 32 /* of a larger face, this many are spread round it */
+#define MAX_CORNERS 32 /* of a larger face, this many are spread round it */
 /* Two segments share a line only while they stay within this many inner radii of each other. */
 #define SEGMENTS_APART 0.1
 
 /* A facet over the tangent plane, measured from the main contact's point on that body. */
 typedef struct {
-    flat_vector corners[MOST_CORNERS + 1]; /* anticlockwise, and then the first again */
+    vector2 corners[MAX_CORNERS + 1]; /* anticlockwise, and then the first again */
     real count;
     int most;
     real height; /* along the normal, at the origin */
-    flat_vector slope;
-    flat_vector across, roll_slope; /* a segment rolls along `across`, with this radius */
+    vector2 slope;
+    vector2 across, roll_slope; /* a segment rolls along `across`, with this radius */
     real roll;
 } outline;
 
 typedef struct {
-    flat_vector at;
-    flat_matrix share; /* of a mismatch, that a's point slides by; b's makes up the rest */
-    mask main;         /* it is the main contact, and no corner */
+    vector2 at;
+    matrix2 share; /* of a mismatch, that a's point slides by; b's makes up the rest */
+    mask main;     /* it is the main contact, and no corner */
 } manifold_point;
 
 typedef struct {
     outline of[2];
     vector axes[2];
-    manifold_point points[MOST_POINTS];
+    manifold_point points[MAX_POINTS];
     real count, dimension;
 } manifold;
 
-INLINE flat_vector flat_between(flat_vector from, flat_vector to) {
-    flat_vector v = {to.x - from.x, to.y - from.y};
+INLINE vector2 from_to(vector2 from, vector2 to) {
+    vector2 v = {to.x - from.x, to.y - from.y};
     return v;
 }
-INLINE real flat_dot(flat_vector a, flat_vector b) { return a.x * b.x + a.y * b.y; }
-INLINE flat_vector choose_flat(mask m, flat_vector a, flat_vector b) {
-    flat_vector v = {choose(m, a.x, b.x), choose(m, a.y, b.y)};
+INLINE real dot2(vector2 a, vector2 b) { return a.x * b.x + a.y * b.y; }
+INLINE vector2 choose_vector2(mask m, vector2 a, vector2 b) {
+    vector2 v = {choose(m, a.x, b.x), choose(m, a.y, b.y)};
     return v;
 }
-INLINE flat_vector flat_scale(real s, flat_vector v) {
-    flat_vector result = {s * v.x, s * v.y};
+INLINE vector2 scale2(real s, vector2 v) {
+    vector2 result = {s * v.x, s * v.y};
     return result;
 }
-INLINE flat_vector flat_left(flat_vector v) {
-    flat_vector result = {-v.y, v.x};
+INLINE vector2 left_of(vector2 v) {
+    vector2 result = {-v.y, v.x};
     return result;
 }
-INLINE real height_at(const outline *o, flat_vector at) {
-    return o->height + flat_dot(o->slope, at);
-}
-INLINE real roll_at(const outline *o, flat_vector at) {
-    return o->roll + flat_dot(o->roll_slope, at);
-}
+INLINE real height_at(const outline *o, vector2 at) { return o->height + dot2(o->slope, at); }
+INLINE real roll_at(const outline *o, vector2 at) { return o->roll + dot2(o->roll_slope, at); }
 
 /* `axes` and `n` are the tangent plane's, in this body's own axes. */
-INLINE void trace_outline(const body *shape, const facet *f, vector point, const vector *axes,
-                          vector n, outline *o) {
+INLINE void trace_outline(const loaded_shape *shape, const supporting_face *f, vector point,
+                          const vector *axes, vector n, outline *o) {
     vector center = subtract(f->center, point);
-    flat_vector middle = flatten(axes, center);
-    flat_vector first = flatten(axes, f->first);
-    flat_vector second = flatten(axes, f->second);
+    vector2 middle = to_plane(axes, center);
+    vector2 first = to_plane(axes, f->first);
+    vector2 second = to_plane(axes, f->second);
     mask segment = equal(f->count, REAL(2));
     mask listed = greater(f->first_row, REAL(0));
-    flat_vector spread = flat_scale(reciprocal(flat_dot(first, first) + REAL(TINY)), first);
-    o->slope = choose_flat(segment, flat_scale(dot(n, f->first), spread),
-                           flat_scale(-reciprocal(dot(n, f->normal)), flatten(axes, f->normal)));
-    o->height = dot(n, center) - flat_dot(o->slope, middle);
-    o->across = flat_left(flat_scale(square_root(flat_dot(first, first)), spread));
-    o->roll_slope = flat_scale(REAL(0.5) * (f->roll[0] - f->roll[1]), spread);
-    o->roll = REAL(0.5) * (f->roll[0] + f->roll[1]) - flat_dot(o->roll_slope, middle);
-    o->count = minimum(f->count, REAL(MOST_CORNERS));
+    vector2 spread = scale2(reciprocal(dot2(first, first) + REAL(TINY)), first);
+    o->slope = choose_vector2(segment, scale2(dot(n, f->first), spread),
+                              scale2(-reciprocal(dot(n, f->normal)), to_plane(axes, f->normal)));
+    o->height = dot(n, center) - dot2(o->slope, middle);
+    o->across = left_of(scale2(square_root(dot2(first, first)), spread));
+    o->roll_slope = scale2(REAL(0.5) * (f->roll[0] - f->roll[1]), spread);
+    o->roll = REAL(0.5) * (f->roll[0] + f->roll[1]) - dot2(o->roll_slope, middle);
+    o->count = minimum(f->count, REAL(MAX_CORNERS));
 
     /* The corners turn by 180°, 90° or 45°. A listed face is anticlockwise about its own normal. */
     mask disc = greater(f->count, REAL(5));
     mask reversed = less(dot(n, f->normal), REAL(0));
     real cosine = choose(disc, REAL(0.7071067811865476), -one_if(segment));
-    real sine =
-        with_sign_of(flat_cross(first, second), choose(disc, cosine, one_if(negate(segment))));
-    flat_vector angle = {REAL(1), REAL(0)};
+    real sine = with_sign_of(cross2(first, second), choose(disc, cosine, one_if(negate(segment))));
+    vector2 angle = {REAL(1), REAL(0)};
     real stride = f->count * reciprocal(maximum(o->count, REAL(1)));
     ROLLED for (o->most = 0; any_lane(greater(o->count, splat((scalar)o->most))); o->most++) {
         real k = splat((scalar)o->most);
-        flat_vector at = {middle.x + angle.x * first.x + angle.y * second.x,
-                          middle.y + angle.x * first.y + angle.y * second.y};
-        flat_vector turned = {cosine * angle.x - sine * angle.y, sine * angle.x + cosine * angle.y};
+        vector2 at = {middle.x + angle.x * first.x + angle.y * second.x,
+                      middle.y + angle.x * first.y + angle.y * second.y};
+        vector2 turned = {cosine * angle.x - sine * angle.y, sine * angle.x + cosine * angle.y};
         angle = turned;
         if (any_lane(listed)) {
             real index = clamp(choose(reversed, o->count - REAL(1) - k, k) * stride + REAL(0.25),
                                REAL(0), f->count - REAL(1));
             vector row = row_at(shape, where(listed, f->first_row + index), false).v;
-            at = choose_flat(
+            at = choose_vector2(
                 listed,
-                flatten(axes, subtract(scale(shape->parameters[POLYTOPE_OUTER], row), point)), at);
+                to_plane(axes, subtract(scale(shape->parameters[POLYTOPE_OUTER], row), point)), at);
         }
-        o->corners[o->most] = o->most == 0 ? at : choose_flat(less(k, o->count), at, o->corners[0]);
+        o->corners[o->most] =
+            o->most == 0 ? at : choose_vector2(less(k, o->count), at, o->corners[0]);
     }
     o->corners[o->most] = o->most ? o->corners[0] : middle;
 }
 
 typedef struct {
-    flat_vector at;
+    vector2 at;
     real source;  /* twice the edge's number, plus its side */
     real clipper; /* the other's edge that it starts on, or -1 */
     real score;   /* -LARGEST in the lanes that lack it */
@@ -120,16 +116,16 @@ INLINE int clip_edges(const manifold *m, int side, mask wanted, real noise, cand
     mask by_segment = equal(other->count, REAL(2));
     wanted &= negate(by_segment) | equal(own->count, REAL(2));
     ROLLED for (int i = 0; i < own->most && any_lane(wanted); i++) {
-        flat_vector from = own->corners[i];
-        flat_vector edge = flat_between(from, own->corners[i + 1]);
+        vector2 from = own->corners[i];
+        vector2 edge = from_to(from, own->corners[i + 1]);
         real enter = REAL(0);
         real leave = REAL(1);
         real clipper = REAL(-1);
         ROLLED for (int j = 0; j < other->most; j++) {
-            flat_vector along = flat_between(other->corners[j], other->corners[j + 1]);
-            flat_vector inward = choose_flat(by_segment, along, flat_left(along));
-            real inside = flat_dot(inward, flat_between(other->corners[j], from));
-            real rate = flat_dot(inward, edge);
+            vector2 along = from_to(other->corners[j], other->corners[j + 1]);
+            vector2 inward = choose_vector2(by_segment, along, left_of(along));
+            real inside = dot2(inward, from_to(other->corners[j], from));
+            real rate = dot2(inward, edge);
             real slack = noise * (absolute(along.x) + absolute(along.y));
             real crossing = -inside * reciprocal(rate);
             mask out = less(inside, -slack);
@@ -154,33 +150,32 @@ INLINE int clip_edges(const manifold *m, int side, mask wanted, real noise, cand
 }
 
 /* Edge number `which` of each lane. */
-INLINE flat_vector edge_of(const outline *o, real which) {
-    flat_vector result = {REAL(0), REAL(0)};
+INLINE vector2 edge_of(const outline *o, real which) {
+    vector2 result = {REAL(0), REAL(0)};
     ROLLED for (int k = 0; k < o->most; k++) {
-        result = choose_flat(equal(which, splat((scalar)k)),
-                             flat_between(o->corners[k], o->corners[k + 1]), result);
+        result = choose_vector2(equal(which, splat((scalar)k)),
+                                from_to(o->corners[k], o->corners[k + 1]), result);
     }
     return result;
 }
 
 /* A corner of a stays put on a, a corner of b slides freely over a, and a crossing slides along
  * a's edge. */
-INLINE flat_matrix sliding_share(const manifold *m, const candidate *c) {
+INLINE matrix2 sliding_share(const manifold *m, const candidate *c) {
     real half = REAL(0.5) * c->source;
     mask of_b = no_lanes();
     mask crossing = greater(c->clipper, REAL(-1));
     ROLLED for (int k = 0; k < m->of[SIDE_B].most; k++) {
         of_b |= equal(c->source, splat((scalar)(2 * k + 1)));
     }
-    flat_matrix share = {one_if(of_b), REAL(0), REAL(0), one_if(of_b)};
+    matrix2 share = {one_if(of_b), REAL(0), REAL(0), one_if(of_b)};
     if (any_lane(crossing)) {
-        flat_vector a = edge_of(&m->of[SIDE_A], choose(of_b, c->clipper, half));
-        flat_vector b = edge_of(&m->of[SIDE_B], choose(of_b, half - REAL(0.5), c->clipper));
-        real sine = flat_cross(a, b);
-        a = flat_scale(
-            where(greater(square(sine), REAL(LEVEL * LEVEL) * flat_dot(a, a) * flat_dot(b, b)),
-                  reciprocal(sine)),
-            a);
+        vector2 a = edge_of(&m->of[SIDE_A], choose(of_b, c->clipper, half));
+        vector2 b = edge_of(&m->of[SIDE_B], choose(of_b, half - REAL(0.5), c->clipper));
+        real sine = cross2(a, b);
+        a = scale2(where(greater(square(sine), REAL(LEVEL * LEVEL) * dot2(a, a) * dot2(b, b)),
+                         reciprocal(sine)),
+                   a);
         share.xx = choose(crossing, a.x * b.y, share.xx);
         share.xy = where(crossing, -a.x * b.x);
         share.yx = where(crossing, a.y * b.y);
@@ -190,7 +185,7 @@ INLINE flat_matrix sliding_share(const manifold *m, const candidate *c) {
 }
 
 INLINE void take_if(mask better, const candidate *c, real score, candidate *best) {
-    best->at = choose_flat(better, c->at, best->at);
+    best->at = choose_vector2(better, c->at, best->at);
     best->source = choose(better, c->source, best->source);
     best->clipper = choose(better, c->clipper, best->clipper);
     best->score = choose(better, score, best->score);
@@ -198,7 +193,7 @@ INLINE void take_if(mask better, const candidate *c, real score, candidate *best
 
 INLINE void select_points(manifold *m, candidate *list, int count, int most, real noise, real spare,
                           bool sliding) {
-    flat_vector origin = {REAL(0), REAL(0)};
+    vector2 origin = {REAL(0), REAL(0)};
     candidate first = {origin, REAL(0), REAL(-1), REAL(-LARGEST)};
     ROLLED for (int k = 0; k < count; k++) {
         real depth = height_at(&m->of[SIDE_A], list[k].at) - height_at(&m->of[SIDE_B], list[k].at);
@@ -208,7 +203,7 @@ INLINE void select_points(manifold *m, candidate *list, int count, int most, rea
     }
     /* On a tilted disc, or between a face's chosen corners, the main contact is deeper than any. */
     mask main = less(first.score, REAL(-4) * noise);
-    first.at = choose_flat(main, origin, first.at);
+    first.at = choose_vector2(main, origin, first.at);
     candidate last = first;
     real distinct = square(REAL(4) * noise);
     m->count = REAL(1);
@@ -220,7 +215,7 @@ INLINE void select_points(manifold *m, candidate *list, int count, int most, rea
             take_if(repeated, &first, REAL(0), &last);
             point->at = last.at;
             point->main = main & (repeated | all_if(chosen == 0));
-            flat_matrix still = {REAL(0), REAL(0), REAL(0), REAL(0)};
+            matrix2 still = {REAL(0), REAL(0), REAL(0), REAL(0)};
             point->share = sliding ? sliding_share(m, &last) : still;
         }
         if (chosen > 0 && chosen + 1 >= most) {
@@ -229,18 +224,18 @@ INLINE void select_points(manifold *m, candidate *list, int count, int most, rea
         candidate next = first;
         next.score = distinct;
         ROLLED for (int k = 0; k < count; k++) {
-            flat_vector apart = flat_between(last.at, list[k].at);
-            list[k].score = minimum(list[k].score, flat_dot(apart, apart));
+            vector2 apart = from_to(last.at, list[k].at);
+            list[k].score = minimum(list[k].score, dot2(apart, apart));
             take_if(greater(list[k].score, REAL(1.001) * next.score), &list[k], list[k].score,
                     &next);
         }
         mask found = greater(next.score, distinct);
         if (chosen == 0) {
-            flat_vector line = flat_between(first.at, next.at);
+            vector2 line = from_to(first.at, next.at);
             distinct += REAL(1e-10) * next.score;
             mask wide = no_lanes();
             ROLLED for (int k = 0; k < count; k++) {
-                real area = flat_cross(line, flat_between(first.at, list[k].at));
+                real area = cross2(line, from_to(first.at, list[k].at));
                 wide |=
                     greater(list[k].score, REAL(0)) & greater(square(area), distinct * next.score);
             }
@@ -262,12 +257,12 @@ INLINE real sine_of(float angle) {
 
 /* Corners more than `spare` farther apart than the main contact are left out. `sliding` asks for
  * what the derivatives need. */
-OUTLINED void find_manifold(const solids *pair, const estimate *at, real sine, real spare, int most,
-                            bool sliding, manifold *m) {
+OUTLINED void find_manifold(const convex_pair *pair, const contact_estimate *at, real sine,
+                            real spare, int most, bool sliding, manifold *m) {
     const vector n = at->normal;
     vector normal_b = normal_of_b(pair, n);
-    facet a = facet_of(&pair->shape[SIDE_A], at->points.a, n, sine);
-    facet b = facet_of(&pair->shape[SIDE_B], at->points.b, normal_b, sine);
+    supporting_face a = facet_of(&pair->shape[SIDE_A], at->points.a, n, sine);
+    supporting_face b = facet_of(&pair->shape[SIDE_B], at->points.b, normal_b, sine);
     mask wide = negate(equal(a.count, REAL(1)) | equal(b.count, REAL(1)) | less(spare, REAL(0)));
     a.count = where(wide, a.count);
     b.count = where(wide, b.count);
@@ -283,12 +278,12 @@ OUTLINED void find_manifold(const solids *pair, const estimate *at, real sine, r
 
     real noise = REAL(4 * NOISE);
     mask segments = equal(a.count, REAL(2)) & equal(b.count, REAL(2));
-    real skew = absolute(flat_cross(m->of[SIDE_A].across, m->of[SIDE_B].across));
+    real skew = absolute(cross2(m->of[SIDE_A].across, m->of[SIDE_B].across));
     real shorter = REAL(2) * square_root(minimum(length_squared(a.first), length_squared(b.first)));
     real width = REAL(SEGMENTS_APART) * minimum(pair->size[SIDE_A].inner, pair->size[SIDE_B].inner);
     wide &= negate(segments) | (less(skew, sine) & less(skew * shorter, width + noise));
 
-    candidate list[2 * MOST_CORNERS];
+    candidate list[2 * MAX_CORNERS];
     int count =
         clip_edges(m, SIDE_B, wide, noise, list, clip_edges(m, SIDE_A, wide, noise, list, 0));
     select_points(m, list, count, most, noise, spare, sliding);

@@ -6,30 +6,30 @@
 #include "convex/implicit_support.h"
 
 typedef struct {
-    body shape[2];
+    loaded_shape shape[2];
     extent size[2];
     matrix to_b;
     vector offset, direction; /* r, from a's centre to b's, and its unit vector u */
     real margin;              /* of both */
     int plane;                /* which side is one, or -1 */
     bool growth;
-} solids;
+} convex_pair;
 
 /* A point of each core, from its own centre: a's in a's axes, and b's in b's. */
 typedef struct {
     vector a, b;
-} point_pair;
+} core_points;
 
 /* Whether its support function needs a Newton solve. */
-INLINE bool is_implicit(const body *shape) {
+INLINE bool is_implicit(const loaded_shape *shape) {
     return shape->family > FAMILY_ELLIPSOID && !IS_EXACT(shape->family);
 }
 
-INLINE bool has_implicit(const solids *pair) {
+INLINE bool has_implicit(const convex_pair *pair) {
     return is_implicit(&pair->shape[SIDE_A]) || is_implicit(&pair->shape[SIDE_B]);
 }
 
-INLINE extent extent_of(const body *shape) {
+INLINE extent extent_of(const loaded_shape *shape) {
     switch (shape->family) {
     default:
         return smooth_extent(shape);
@@ -42,7 +42,7 @@ INLINE extent extent_of(const body *shape) {
 }
 
 /* Lanes that are not `wanted` may get anything. A sphere's core is its centre. */
-INLINE vector support_of(const body *shape, vector n, mask wanted) {
+INLINE vector support_of(const loaded_shape *shape, vector n, mask wanted) {
     switch (shape->family) {
     case FAMILY_SPHERE:
     case FAMILY_PLANE:
@@ -65,10 +65,10 @@ INLINE vector support_of(const body *shape, vector n, mask wanted) {
     }
 }
 
-OUTLINED void find_patch(const body *shape, vector p, vector n, patch *result) {
+OUTLINED void find_patch(const loaded_shape *shape, vector p, vector n, feature *result) {
     switch (shape->family) {
     case FAMILY_SPHERE:
-        *result = corner_patch(zero_vector(), n);
+        *result = vertex_feature(zero_vector(), n);
         break;
     case FAMILY_BOX:
         *result = box_patch(shape, p, n);
@@ -93,10 +93,10 @@ OUTLINED void find_patch(const body *shape, vector p, vector n, patch *result) {
     }
 }
 
-INLINE facet facet_of(const body *shape, vector p, vector n, real sine) {
+INLINE supporting_face facet_of(const loaded_shape *shape, vector p, vector n, real sine) {
     switch (shape->family) {
     default:
-        return point_facet(p, n);
+        return vertex_face(p, n);
 #define FACET(NAME, name, sizes) \
     case FAMILY_##NAME:          \
         return name##_facet(shape, p, n, sine);
@@ -105,40 +105,44 @@ INLINE facet facet_of(const body *shape, vector p, vector n, real sine) {
     }
 }
 
-INLINE vector normal_of_b(const solids *pair, vector n) { return opposite(apply(&pair->to_b, n)); }
+INLINE vector normal_of_b(const convex_pair *pair, vector n) {
+    return opposite(apply(&pair->to_b, n));
+}
 
-INLINE point_pair supports(const solids *pair, vector n, mask wanted) {
-    point_pair s = {support_of(&pair->shape[SIDE_A], n, wanted),
-                    support_of(&pair->shape[SIDE_B], normal_of_b(pair, n), wanted)};
+INLINE core_points supports(const convex_pair *pair, vector n, mask wanted) {
+    core_points s = {support_of(&pair->shape[SIDE_A], n, wanted),
+                     support_of(&pair->shape[SIDE_B], normal_of_b(pair, n), wanted)};
     return s;
 }
 
 /* The point of the cores' Minkowski difference: the r at which the two points would meet. */
-INLINE vector difference_of(const solids *pair, point_pair s) {
+INLINE vector difference_of(const convex_pair *pair, core_points s) {
     return subtract(s.a, apply_transposed(&pair->to_b, s.b));
 }
 
-INLINE point_pair choose_points(mask m, point_pair x, point_pair y) {
-    point_pair s = {choose_vector(m, x.a, y.a), choose_vector(m, x.b, y.b)};
+INLINE core_points choose_points(mask m, core_points x, core_points y) {
+    core_points s = {choose_vector(m, x.a, y.a), choose_vector(m, x.b, y.b)};
     return s;
 }
 
 /* What a search finds, and refinement improves. */
 typedef struct {
-    point_pair points;
+    core_points points;
     vector normal;
-} estimate;
+} contact_estimate;
 
-INLINE estimate choose_estimate(mask m, const estimate *x, const estimate *y) {
-    estimate e = {choose_points(m, x->points, y->points), choose_vector(m, x->normal, y->normal)};
+INLINE contact_estimate choose_estimate(mask m, const contact_estimate *x,
+                                        const contact_estimate *y) {
+    contact_estimate e = {choose_points(m, x->points, y->points),
+                          choose_vector(m, x->normal, y->normal)};
     return e;
 }
 
 typedef struct {
-    estimate at;
+    contact_estimate at;
     real bound; /* at that normal: the least reach |r|/α, or the greatest distance of the cores */
     real evaluations;
     mask closed; /* the points' own bound has met it */
-} finding;
+} search_result;
 
 #endif

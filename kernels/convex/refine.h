@@ -23,36 +23,36 @@
 
 typedef struct {
     real xx, xy, yx, yy;
-} flat_matrix;
+} matrix2;
 
-INLINE flat_vector flat_apply(const flat_matrix *m, flat_vector v) {
-    flat_vector result = {m->xx * v.x + m->xy * v.y, m->yx * v.x + m->yy * v.y};
+INLINE vector2 apply2(const matrix2 *m, vector2 v) {
+    vector2 result = {m->xx * v.x + m->xy * v.y, m->yx * v.x + m->yy * v.y};
     return result;
 }
 
 /* In the axes of a's patch. */
 typedef struct {
-    flat_matrix by_mismatch, by_turn; /* δn for g, and for ω */
-    real radius[2];                   /* Ca */
+    matrix2 by_mismatch, by_turn; /* δn for g, and for ω */
+    real radius[2];               /* Ca */
 } normal_compliance;
 
-INLINE flat_vector normal_turn(const normal_compliance *c, flat_vector mismatch, flat_vector turn) {
-    flat_vector first = flat_apply(&c->by_mismatch, mismatch);
-    flat_vector second = flat_apply(&c->by_turn, turn);
-    flat_vector result = {first.x + second.x, first.y + second.y};
+INLINE vector2 normal_turn(const normal_compliance *c, vector2 mismatch, vector2 turn) {
+    vector2 first = apply2(&c->by_mismatch, mismatch);
+    vector2 second = apply2(&c->by_turn, turn);
+    vector2 result = {first.x + second.x, first.y + second.y};
     return result;
 }
 
 typedef struct {
-    patch of[2];    /* each in its own axes */
+    feature of[2];  /* each in its own axes */
     vector axes[2]; /* of a's patch */
     normal_compliance yield;
-    estimate next;       /* after the step */
-    real sure;           /* the least of the patches' together, over all directions */
-    mask flat;           /* the points are not unique */
-    real cone_dimension; /* of the normals */
-    mask settled;        /* the step was so short that `next` needs no evaluation */
-} linear_model;
+    contact_estimate next; /* after the step */
+    real sure;             /* the least of the patches' together, over all directions */
+    mask flat;             /* the points are not unique */
+    real cone_dimension;   /* of the normals */
+    mask settled;          /* the step was so short that `next` needs no evaluation */
+} feature_model;
 
 /* Ca + Cb + s I, with b's axes at an angle of this cosine and sine to a's. */
 typedef struct {
@@ -60,7 +60,7 @@ typedef struct {
     real determinant, trace;
 } radii_sum;
 
-INLINE radii_sum sum_radii(const real *a, const real *b, real common, flat_vector angle) {
+INLINE radii_sum sum_radii(const real *a, const real *b, real common, vector2 angle) {
     radii_sum s = {{a[0] + common, a[1] + common},
                    {b[0], b[1]},
                    b[0] * square(angle.x) + b[1] * square(angle.y),
@@ -82,17 +82,17 @@ INLINE real count_kinks(const radii_sum *s) {
 
 /* Where both bodies are straight, the less flat one's point is held still. At a kink the normal is
  * given the smaller body's radius. Both keep the step and the derivatives finite. */
-INLINE void set_compliance(const solids *pair, real common, flat_vector angle, linear_model *m,
+INLINE void set_compliance(const convex_pair *pair, real common, vector2 angle, feature_model *m,
                            real *radius_b) {
-    const patch *a = &m->of[SIDE_A];
-    const patch *b = &m->of[SIDE_B];
+    const feature *a = &m->of[SIDE_A];
+    const feature *b = &m->of[SIDE_B];
     real outer_a = pair->size[SIDE_A].outer;
     real outer_b = pair->size[SIDE_B].outer;
     real smaller = pair->plane < 0 ? minimum(outer_a, outer_b) : REAL(1);
     real *radius_a = m->yield.radius;
     mask parallel = less(absolute(angle.y), REAL(LEVEL));
     mask crossed = less(absolute(angle.x), REAL(LEVEL));
-    flat_vector snapped = {where(negate(crossed), angle.x), where(negate(parallel), angle.y)};
+    vector2 snapped = {where(negate(crossed), angle.x), where(negate(parallel), angle.y)};
     radii_sum s = sum_radii(a->radius, b->radius, absolute(common) + REAL(KINK_RADIUS), snapped);
     real inverse = reciprocal(s.determinant);
     real together = a->radius[0] * ((s.a[1] * s.b_xx + s.b[0] * s.b[1]) * inverse) +
@@ -122,37 +122,38 @@ INLINE void set_compliance(const solids *pair, real common, flat_vector angle, l
     s = sum_radii(radius_a, radius_b, choose(greater(kinks, REAL(0)), smaller, common), angle);
     inverse = reciprocal(s.determinant);
     real product = s.b[0] * s.b[1];
-    flat_matrix by_mismatch = {(s.a[1] + s.b_yy) * inverse, -s.b_xy * inverse, -s.b_xy * inverse,
-                               (s.a[0] + s.b_xx) * inverse};
-    flat_matrix by_turn = {(s.a[1] * s.b_xx + product) * inverse, s.a[1] * s.b_xy * inverse,
-                           s.a[0] * s.b_xy * inverse, (s.a[0] * s.b_yy + product) * inverse};
+    matrix2 by_mismatch = {(s.a[1] + s.b_yy) * inverse, -s.b_xy * inverse, -s.b_xy * inverse,
+                           (s.a[0] + s.b_xx) * inverse};
+    matrix2 by_turn = {(s.a[1] * s.b_xx + product) * inverse, s.a[1] * s.b_xy * inverse,
+                       s.a[0] * s.b_xy * inverse, (s.a[0] * s.b_yy + product) * inverse};
     m->yield.by_mismatch = by_mismatch;
     m->yield.by_turn = by_turn;
 }
 
-INLINE flat_vector flatten(const vector *axes, vector v) {
-    flat_vector result = {dot(axes[0], v), dot(axes[1], v)};
+INLINE vector2 to_plane(const vector *axes, vector v) {
+    vector2 result = {dot(axes[0], v), dot(axes[1], v)};
     return result;
 }
 
-INLINE vector raise(const vector *axes, flat_vector v) { return mix(v.x, axes[0], v.y, axes[1]); }
+INLINE vector from_plane(const vector *axes, vector2 v) { return mix(v.x, axes[0], v.y, axes[1]); }
 
-OUTLINED void linearise_features(const solids *pair, const estimate *at, linear_model *m) {
-    const patch *a = &m->of[SIDE_A];
-    const patch *b = &m->of[SIDE_B];
+OUTLINED void linearise_features(const convex_pair *pair, const contact_estimate *at,
+                                 feature_model *m) {
+    const feature *a = &m->of[SIDE_A];
+    const feature *b = &m->of[SIDE_B];
     find_patch(&pair->shape[SIDE_A], at->points.a, at->normal, &m->of[SIDE_A]);
     find_patch(&pair->shape[SIDE_B], at->points.b, normal_of_b(pair, at->normal), &m->of[SIDE_B]);
     const vector n = a->normal;
     m->axes[0] = a->tangent;
     m->axes[1] = cross(n, a->tangent);
     vector normal_b = apply_transposed(&pair->to_b, b->normal);
-    flat_vector angle = flatten(m->axes, apply_transposed(&pair->to_b, b->tangent));
+    vector2 angle = to_plane(m->axes, apply_transposed(&pair->to_b, b->tangent));
     real shrink = reciprocal_root(square(angle.x) + square(angle.y));
     angle.x *= shrink;
     angle.y *= shrink;
-    flat_vector turn = flatten(m->axes, scale(reciprocal(dot(normal_b, n)), normal_b));
+    vector2 turn = to_plane(m->axes, scale(reciprocal(dot(normal_b, n)), normal_b));
 
-    point_pair points = {a->point, b->point};
+    core_points points = {a->point, b->point};
     vector w = difference_of(pair, points);
     vector target = pair->offset;
     real common = dot(n, subtract(target, w));
@@ -160,26 +161,25 @@ OUTLINED void linearise_features(const solids *pair, const estimate *at, linear_
         common = pair->margin;
         target = scale((dot(n, w) + common) * reciprocal(dot(n, pair->direction)), pair->direction);
     }
-    flat_vector mismatch = flatten(m->axes, subtract(target, w));
+    vector2 mismatch = to_plane(m->axes, subtract(target, w));
     real radius_b[2];
     set_compliance(pair, common, angle, m, radius_b);
 
-    flat_vector step = normal_turn(&m->yield, mismatch, turn);
-    flat_vector slide_a = {m->yield.radius[0] * step.x, m->yield.radius[1] * step.y};
+    vector2 step = normal_turn(&m->yield, mismatch, turn);
+    vector2 slide_a = {m->yield.radius[0] * step.x, m->yield.radius[1] * step.y};
     /* Along each of b's axes. A straight one takes up what is left, and any other must leave none.
      */
-    flat_matrix to_b = {angle.x, angle.y, -angle.y, angle.x};
-    flat_vector left = {slide_a.x + common * step.x - mismatch.x,
-                        slide_a.y + common * step.y - mismatch.y};
-    flat_vector turn_b = {turn.x - step.x, turn.y - step.y};
-    left = flat_apply(&to_b, left);
-    turn_b = flat_apply(&to_b, turn_b);
+    matrix2 to_b = {angle.x, angle.y, -angle.y, angle.x};
+    vector2 left = {slide_a.x + common * step.x - mismatch.x,
+                    slide_a.y + common * step.y - mismatch.y};
+    vector2 turn_b = {turn.x - step.x, turn.y - step.y};
+    left = apply2(&to_b, left);
+    turn_b = apply2(&to_b, turn_b);
     real long_radius = REAL(1) + absolute(common);
-    flat_vector slide_b = {
-        choose(greater(radius_b[0], long_radius), left.x, radius_b[0] * turn_b.x),
-        choose(greater(radius_b[1], long_radius), left.y, radius_b[1] * turn_b.y)};
-    m->next.normal = unit_vector(add(n, raise(m->axes, step)));
-    m->next.points.a = add(a->point, raise(m->axes, slide_a));
+    vector2 slide_b = {choose(greater(radius_b[0], long_radius), left.x, radius_b[0] * turn_b.x),
+                       choose(greater(radius_b[1], long_radius), left.y, radius_b[1] * turn_b.y)};
+    m->next.normal = unit_vector(add(n, from_plane(m->axes, step)));
+    m->next.points.a = add(a->point, from_plane(m->axes, slide_a));
     m->next.points.b =
         add(b->point, mix(slide_b.x, b->tangent, slide_b.y, cross(b->tangent, b->normal)));
 
@@ -195,8 +195,8 @@ OUTLINED void linearise_features(const solids *pair, const estimate *at, linear_
 
 /* Steps the `wanted` lanes until they settle, and returns those that did. `at` stays where the
  * model was made, so that making it again there gives the same bits. */
-INLINE mask refine(const solids *pair, mask wanted, int most_rounds, estimate *at, linear_model *m,
-                   real *evaluations) {
+INLINE mask refine(const convex_pair *pair, mask wanted, int most_rounds, contact_estimate *at,
+                   feature_model *m, real *evaluations) {
     mask going = wanted;
     ROLLED for (int round = 1;; round++) {
         linearise_features(pair, at, m);

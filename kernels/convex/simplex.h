@@ -6,55 +6,56 @@
 
 #include "convex/minkowski.h"
 
-#define MOST_CUTS 200
+#define MAX_CUTS 200
 
 typedef struct {
     vector w;
-    point_pair points;
-} corner;
+    core_points points;
+} minkowski_vertex;
 
-INLINE corner choose_corner(mask m, const corner *x, const corner *y) {
-    corner c = {choose_vector(m, x->w, y->w), choose_points(m, x->points, y->points)};
+INLINE minkowski_vertex choose_corner(mask m, const minkowski_vertex *x,
+                                      const minkowski_vertex *y) {
+    minkowski_vertex c = {choose_vector(m, x->w, y->w), choose_points(m, x->points, y->points)};
     return c;
 }
 
-INLINE corner support_corner(const solids *pair, vector n, mask wanted) {
-    corner c;
+INLINE minkowski_vertex support_corner(const convex_pair *pair, vector n, mask wanted) {
+    minkowski_vertex c;
     c.points = supports(pair, n, wanted);
     c.w = difference_of(pair, c.points);
     return c;
 }
 
 /* What is left of v once its part along `edge` is taken away. */
-INLINE vector across_edge(vector edge, vector v) {
+INLINE vector reject_from(vector edge, vector v) {
     return add_scaled(v, -dot(edge, v) * reciprocal(length_squared(edge) + REAL(TINY)), edge);
 }
 
 /* The cross product of nearly parallel edges would be tilted along them. */
-INLINE vector steady_cross(vector first, vector second) {
+INLINE vector stable_cross(vector first, vector second) {
     /* The factor keeps it from underflow. */
-    return cross(scale(REAL(1e6), first), across_edge(first, second));
+    return cross(scale(REAL(1e6), first), reject_from(first, second));
 }
 
 INLINE vector triangle_normal(vector first, vector second, vector third) {
-    return unit_vector(steady_cross(subtract(second, first), subtract(third, first)));
+    return unit_vector(stable_cross(subtract(second, first), subtract(third, first)));
 }
 
 /* A stubborn pair's rounding floor may lie a little above the tolerance. */
-INLINE real widened(real tolerance, int trip) {
-    return tolerance * splat((scalar)(1 << (trip < 48 ? 0 : trip < 72 ? 1 : 2)));
+INLINE real widened(real tolerance, int iteration) {
+    return tolerance * splat((scalar)(1 << (iteration < 48 ? 0 : iteration < 72 ? 1 : 2)));
 }
 
 /* The bodies' points for the triangle's point nearest the target, which is in its plane. Returns
  * the square of their miss. */
-OUTLINED real points_nearest(const corner *corners, vector target, point_pair *result) {
+OUTLINED real points_nearest(const minkowski_vertex *corners, vector target, core_points *result) {
     vector first = subtract(corners[1].w, corners[0].w);
     vector second = subtract(corners[2].w, corners[0].w);
     vector offset = subtract(target, corners[0].w);
-    vector height = across_edge(first, second);
-    height = across_edge(first, height);
+    vector height = reject_from(first, second);
+    height = reject_from(first, height);
     real up =
-        dot(height, across_edge(first, offset)) * reciprocal(length_squared(height) + REAL(TINY));
+        dot(height, reject_from(first, offset)) * reciprocal(length_squared(height) + REAL(TINY));
     up = clamp(up, REAL(0), REAL(1));
     real along = dot(first, add_scaled(offset, -up, second)) *
                  reciprocal(length_squared(first) + REAL(TINY));

@@ -9,20 +9,20 @@
 #define WARM_ROUNDS BY_PRECISION(4, 5)
 /* Refinement nearly always succeeds from a search that stops this early. */
 #define FIRST_TOLERANCE BY_PRECISION(1e-4, 1e-5)
-#define MOST_DESCENTS 12
+#define MAX_DESCENTS 12
 
 typedef struct {
-    estimate at;
-    linear_model model;
+    contact_estimate at;
+    feature_model model;
     real value; /* the reach |r|/α, or the distance of the cores */
     real evaluations;
     mask converged;
     mask deep; /* the depth is not proved to be the least */
-} answer;
+} convex_solution;
 
 /* The other body's deepest point, and its foot on the plane. */
-INLINE void solve_with_plane(const solids *pair, mask wanted, answer *result) {
-    estimate *at = &result->at;
+INLINE void solve_with_plane(const convex_pair *pair, mask wanted, convex_solution *result) {
+    contact_estimate *at = &result->at;
     at->normal = pair->plane == SIDE_A ? coordinate_axis(2) : opposite(pair->to_b.z);
     at->points = supports(pair, at->normal, wanted);
     vector apart = subtract(pair->offset, difference_of(pair, at->points));
@@ -41,7 +41,7 @@ INLINE void solve_with_plane(const solids *pair, mask wanted, answer *result) {
 
 /* Moves the points so that they agree exactly with the value. A rounded body takes a small move,
  * which keeps its witness on its surface; otherwise the larger body takes more. */
-INLINE void reconcile(const solids *pair, real value, estimate *at) {
+INLINE void reconcile(const convex_pair *pair, real value, contact_estimate *at) {
     vector target = pair->growth ? mix(value, pair->direction, -pair->margin, at->normal)
                                  : add_scaled(pair->offset, -value, at->normal);
     vector miss = scale(reciprocal(maximum(square(value), REAL(1))),
@@ -55,10 +55,10 @@ INLINE void reconcile(const solids *pair, real value, estimate *at) {
 
 /* Searches in the lanes of `wanted`, and refines what it finds. The first search may stop too early
  * to tell a slight overlap from none. */
-INLINE void search_and_refine(const solids *pair, bool first, mask wanted, progress *p,
-                              linear_model *m) {
-    finding found;
-    hull hulls[LANES];
+INLINE void search_and_refine(const convex_pair *pair, bool first, mask wanted, solve_progress *p,
+                              feature_model *m) {
+    search_result found;
+    epa_polytope hulls[LANES];
     mask overlapping = no_lanes();
     mask pointed = no_lanes();
     real tolerance = distance_tolerance(pair);
@@ -77,7 +77,7 @@ INLINE void search_and_refine(const solids *pair, bool first, mask wanted, progr
                 choose(overlapping, find_depth(pair, &s, hulls, &found, &pointed), p->least_depth);
         }
     }
-    settle(pair, wanted, overlapping, overlapping & negate(pointed), MOST_DESCENTS, &found, p, m);
+    settle(pair, wanted, overlapping, overlapping & negate(pointed), MAX_DESCENTS, &found, p, m);
     mask doubtful = overlapping & negate(found.closed) & less(p->least_depth, shallow_limit(pair));
     if (any_lane(doubtful)) {
         try_rivals(pair, hulls, doubtful & (p->rough | negate(is_least_depth(pair, m))), &found, p,
@@ -90,14 +90,14 @@ INLINE void search_and_refine(const solids *pair, bool first, mask wanted, progr
 }
 
 /* `at` holds the warm state in the lanes of `warm`. Unless `searching`, only those can converge. */
-OUTLINED void solve_solids(const solids *pair, mask wanted, mask warm, estimate at, bool searching,
-                           answer *result) {
+OUTLINED void solve_solids(const convex_pair *pair, mask wanted, mask warm, contact_estimate at,
+                           bool searching, convex_solution *result) {
     if (pair->plane >= 0) {
         solve_with_plane(pair, wanted, result);
         return;
     }
-    linear_model *m = &result->model;
-    progress p = {at, {at, REAL(0), REAL(0), no_lanes()}, wanted, no_lanes(), REAL(0)};
+    feature_model *m = &result->model;
+    solve_progress p = {at, {at, REAL(0), REAL(0), no_lanes()}, wanted, no_lanes(), REAL(0)};
     if (any_lane(warm) || !searching) {
         mask proved = refine(pair, warm, WARM_ROUNDS, &p.at, m, &p.found.evaluations);
         proved &= pair->growth ? all_lanes() : is_least_depth(pair, m);

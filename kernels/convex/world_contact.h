@@ -28,12 +28,12 @@ typedef struct {
     real inverse_support, height[2], slope[2];
     vector slope_gradient[2];
     normal_compliance yield;
-} touch;
+} world_contact;
 
-INLINE bool both_grow(const touch *t) { return t->scaled[SIDE_A] && t->scaled[SIDE_B]; }
+INLINE bool both_grow(const world_contact *t) { return t->scaled[SIDE_A] && t->scaled[SIDE_B]; }
 
-STAGE void place_touch(const solids *pair, const placement *place, const centers *line, real unit,
-                       const answer *found, touch *t) {
+STAGE void place_touch(const convex_pair *pair, const placement *place, const center_line *line,
+                       real unit, const convex_solution *found, world_contact *t) {
     const matrix *frame = &place[SIDE_A].frame;
     t->growth = pair->growth;
     t->unit = unit;
@@ -56,7 +56,7 @@ STAGE void place_touch(const solids *pair, const placement *place, const centers
             add_scaled(t->core[side], -side_sign(side) * t->margin[side], t->normal);
         t->height[side] =
             where(all_if(t->scaled[side]), -side_sign(side) * dot(t->normal, t->arm[side]));
-        const patch *local = &found->model.of[side];
+        const feature *local = &found->model.of[side];
         vector step =
             subtract(side == SIDE_A ? found->at.points.a : found->at.points.b, local->point);
         t->slope[side] = local->slope * (REAL(1) + dot(local->slope_gradient, step));
@@ -92,13 +92,13 @@ typedef struct {
     real rise; /* how much farther apart than the main contact's they are, along the normal */
 } arms;
 
-INLINE arms main_arms(const touch *t) {
+INLINE arms main_arms(const world_contact *t) {
     arms at = {{t->core[SIDE_A], t->core[SIDE_B]}, {t->arm[SIDE_A], t->arm[SIDE_B]}, REAL(0)};
     return at;
 }
 
 /* For growth the point is on a scaled body, and for the distance midway between the witnesses. */
-INLINE void set_point_values(const touch *t, const arms *at, quantities *q) {
+INLINE void set_point_values(const world_contact *t, const arms *at, quantities *q) {
     vector a = add(t->centers[SIDE_A], at->arm[SIDE_A]);
     vector b = add(t->centers[SIDE_B], at->arm[SIDE_B]);
     set_vector(q->of[QUANTITY_WITNESS_A], a);
@@ -111,12 +111,12 @@ INLINE void set_point_values(const touch *t, const arms *at, quantities *q) {
         t->gap + at->rise * (both_grow(t) ? t->reach * t->inverse_support : REAL(1));
 }
 
-STAGE quantities touch_values(const touch *t) {
+STAGE quantities touch_values(const world_contact *t) {
     quantities q;
     arms at = main_arms(t);
     set_point_values(t, &at, &q);
     set_vector(q.of[QUANTITY_NORMAL], t->normal);
-    q.of[QUANTITY_ALPHA][0] = t->growth ? t->alpha : t->gap;
+    q.of[QUANTITY_MEASURE][0] = t->growth ? t->alpha : t->gap;
     q.of[QUANTITY_SEPARATION][0] = both_grow(t) ? t->gap * dot(t->direction, t->normal) : t->gap;
     UNROLLED for (int side = 0; side < 2; side++) {
         q.of[QUANTITY_MULTIPLIERS][side] =
@@ -132,7 +132,7 @@ typedef struct {
     twist own;             /* about the moving body's centre */
 } body_motion;
 
-INLINE body_motion relative_motion(const touch *t, int side, twist own) {
+INLINE body_motion relative_motion(const world_contact *t, int side, twist own) {
     body_motion m = {side == SIDE_A, own.angular, own.linear, own};
     if (m.carried) {
         m.turn = opposite(own.angular);
@@ -158,8 +158,8 @@ typedef struct {
 } touch_rates;
 
 /* `a` and `b` are the witnesses' velocities with a held still. */
-INLINE void set_point_rates(const touch *t, const body_motion *m, const arms *at, real alpha_rate,
-                            vector a, vector b, quantities *q) {
+INLINE void set_point_rates(const world_contact *t, const body_motion *m, const arms *at,
+                            real alpha_rate, vector a, vector b, quantities *q) {
     vector to_b = add(t->offset, at->arm[SIDE_B]);
     vector point = mix(REAL(0.5), a, REAL(0.5), b);
     vector to_point = mix(REAL(0.5), at->arm[SIDE_A], REAL(0.5), to_b);
@@ -176,7 +176,7 @@ INLINE void set_point_rates(const touch *t, const body_motion *m, const arms *at
     set_vector(q->of[QUANTITY_WITNESS_B], carry_point(m, to_b, b));
 }
 
-STAGE void push_touch(const touch *t, const body_motion *m, touch_rates *r) {
+STAGE void push_touch(const world_contact *t, const body_motion *m, touch_rates *r) {
     const vector n = t->normal;
     const vector v = m->velocity;
     vector swing = cross(m->turn, t->core[SIDE_B]);
@@ -185,12 +185,11 @@ STAGE void push_touch(const touch *t, const body_motion *m, touch_rates *r) {
     real rise = dot(n, c);
     real lift = dot(n, swing);
     vector mismatch = scale(reciprocal(t->unit), add_scaled(c, -rise, t->ray));
-    flat_vector turn = normal_turn(&t->yield, flatten(t->axes, mismatch), flatten(t->axes, tilt));
-    flat_vector slide = {t->unit * t->yield.radius[0] * turn.x,
-                         t->unit * t->yield.radius[1] * turn.y};
-    r->normal = raise(t->axes, turn);
+    vector2 turn = normal_turn(&t->yield, to_plane(t->axes, mismatch), to_plane(t->axes, tilt));
+    vector2 slide = {t->unit * t->yield.radius[0] * turn.x, t->unit * t->yield.radius[1] * turn.y};
+    r->normal = from_plane(t->axes, turn);
     r->closing = both_grow(t) ? mix(t->shrink, v, -rise, t->ray) : v;
-    vector a = add_scaled(raise(t->axes, slide), t->margin[SIDE_A], r->normal);
+    vector a = add_scaled(from_plane(t->axes, slide), t->margin[SIDE_A], r->normal);
     vector b = add(mix(rise, t->ray, REAL(1) - t->shrink, v), add_scaled(a, t->spacing, r->normal));
     r->alpha = dot(t->force, add(v, cross(m->turn, t->lever[SIDE_B])));
 
@@ -198,7 +197,7 @@ STAGE void push_touch(const touch *t, const body_motion *m, touch_rates *r) {
     arms at = main_arms(t);
     set_point_rates(t, m, &at, r->alpha, a, b, q);
     set_vector(q->of[QUANTITY_NORMAL], carry_direction(m, n, r->normal));
-    q->of[QUANTITY_ALPHA][0] = r->alpha;
+    q->of[QUANTITY_MEASURE][0] = r->alpha;
     q->of[QUANTITY_GAP][0] = q->of[QUANTITY_SEPARATION][0] = rise;
     if (both_grow(t)) {
         real stretch = dot(t->direction, v);
@@ -225,13 +224,14 @@ STAGE void push_touch(const touch *t, const body_motion *m, touch_rates *r) {
 }
 
 /* The manifold's axes are the world's by now. */
-INLINE arms point_arms(const touch *t, const manifold *patches, const manifold_point *point) {
+INLINE arms point_arms(const world_contact *t, const manifold *patches,
+                       const manifold_point *point) {
     arms at;
     real heights[2];
     UNROLLED for (int side = 0; side < 2; side++) {
         heights[side] = where(negate(point->main), height_at(&patches->of[side], point->at));
-        vector shift =
-            scale(t->unit, add_scaled(raise(patches->axes, point->at), heights[side], t->normal));
+        vector shift = scale(
+            t->unit, add_scaled(from_plane(patches->axes, point->at), heights[side], t->normal));
         at.core[side] = add(t->core[side], shift);
         at.arm[side] = add(t->arm[side], shift);
     }
@@ -240,31 +240,31 @@ INLINE arms point_arms(const touch *t, const manifold *patches, const manifold_p
 }
 
 /* Both points stay on one line along the normal, each on its own facet. */
-STAGE quantities push_point(const touch *t, const manifold *patches, const manifold_point *point,
-                            const body_motion *m, const touch_rates *main) {
+STAGE quantities push_point(const world_contact *t, const manifold *patches,
+                            const manifold_point *point, const body_motion *m,
+                            const touch_rates *main) {
     const vector n = t->normal;
     const vector *axes = patches->axes;
     const outline *of = patches->of;
     arms at = point_arms(t, patches, point);
-    flat_vector turns[2] = {flatten(axes, main->normal),
-                            flatten(axes, subtract(cross(m->turn, n), main->normal))};
+    vector2 turns[2] = {to_plane(axes, main->normal),
+                        to_plane(axes, subtract(cross(m->turn, n), main->normal))};
     vector rolls[2];
     UNROLLED for (int side = 0; side < 2; side++) {
-        real roll =
-            t->unit * roll_at(&of[side], point->at) * flat_dot(of[side].across, turns[side]);
-        rolls[side] = scale(roll, raise(axes, of[side].across));
+        real roll = t->unit * roll_at(&of[side], point->at) * dot2(of[side].across, turns[side]);
+        rolls[side] = scale(roll, from_plane(axes, of[side].across));
     }
     real apart = t->spacing + t->margin[SIDE_A] + t->margin[SIDE_B] + at.rise;
     vector swing = add(cross(m->turn, at.core[SIDE_B]), rolls[SIDE_B]);
     vector c = subtract(add(main->closing, swing), rolls[SIDE_A]);
-    flat_vector mismatch = flatten(axes, add_scaled(c, -apart, main->normal));
-    flat_vector slide_a = flat_apply(&point->share, mismatch);
-    flat_vector slide_b = flat_between(mismatch, slide_a);
-    real climb_a = flat_dot(of[SIDE_A].slope, slide_a);
-    real climb_b = flat_dot(of[SIDE_B].slope, slide_b);
-    vector a = add(add(rolls[SIDE_A], raise(axes, slide_a)),
+    vector2 mismatch = to_plane(axes, add_scaled(c, -apart, main->normal));
+    vector2 slide_a = apply2(&point->share, mismatch);
+    vector2 slide_b = from_to(mismatch, slide_a);
+    real climb_a = dot2(of[SIDE_A].slope, slide_a);
+    real climb_b = dot2(of[SIDE_B].slope, slide_b);
+    vector a = add(add(rolls[SIDE_A], from_plane(axes, slide_a)),
                    mix(climb_a, n, t->margin[SIDE_A], main->normal));
-    vector b = add(add(add(m->velocity, swing), raise(axes, slide_b)),
+    vector b = add(add(add(m->velocity, swing), from_plane(axes, slide_b)),
                    mix(climb_b, n, -t->margin[SIDE_B], main->normal));
 
     quantities q;

@@ -6,10 +6,10 @@
 #include "entry/packing.h"
 #include "queries/smooth_growth.h"
 
-enum { RUN = TOGETHER * LANES }; /* the pairs of one call to the solver */
+enum { RUN = INTERLEAVED * LANES }; /* the pairs of one call to the solver */
 
 #if LANES > 1 && ABUT_BITS == 32
-void ENTRY(rough, 32)(rough_pairs *all, int count) { solve_roughly(all, count); }
+void ENTRY(float32_start, 32)(float32_pairs *all, int count) { solve_in_float32(all, count); }
 #endif
 
 /* GCC can return with the registers' upper halves in use, which halves the speed of the caller's
@@ -20,26 +20,27 @@ INLINE void leave_vectors(void) {
 #endif
 }
 
-static void solve_pairs(const void *job, const slots *pairs, int count, unsigned long long kind) {
+static void solve_pairs(const void *job, const lane_items *pairs, int count,
+                        unsigned long long kind) {
     (void)kind;
     if (is_for_newton(job, pairs->inner[0], pairs->outer[0])) {
-        solved all[TOGETHER];
+        newton_lanes all[INTERLEAVED];
         all[0].pairs = pairs[0];
         for (int k = 1; k < count; k++) {
             all[k].pairs = pairs[k];
         }
-        solve_contacts(job, all, TOGETHER == 1 ? 1 : count);
+        solve_smooth_growth(job, all, INTERLEAVED == 1 ? 1 : count);
         return;
     }
     for (int k = 0; k < count; k++) {
-        searched s;
+        convex_lanes s;
         s.pairs = pairs[k];
         solve_by_support(job, &s);
     }
 }
 
 /* Whether enough pairs for one call, from this one on, have the same shape on this side. */
-INLINE bool starts_run(const job_side *side, long long inner, long long outer) {
+INLINE bool starts_run(const body_fields *side, long long inner, long long outer) {
     const field *f = &side->index;
     if (!f->data || f->inner_stride == 0) {
         return true;
@@ -50,25 +51,25 @@ INLINE bool starts_run(const job_side *side, long long inner, long long outer) {
     return differences == 0;
 }
 
-void ENTRY(contact, ABUT_BITS)(const void *argument, long long begin, long long end) {
-    const contact_job *job = argument;
-    const job_side *a = &job->sides[SIDE_A];
-    const job_side *b = &job->sides[SIDE_B];
-    slots room[BUCKETS * TOGETHER];
-    packer p = {solve_pairs, job, TOGETHER, .waiting = room};
+void ENTRY(pairs, ABUT_BITS)(const void *argument, long long begin, long long end) {
+    const pair_job *job = argument;
+    const body_fields *a = &job->sides[SIDE_A];
+    const body_fields *b = &job->sides[SIDE_B];
+    lane_items room[BUCKETS * INTERLEAVED];
+    packer p = {solve_pairs, job, INTERLEAVED, .waiting = room};
     long long inner = begin % job->inner_count;
     long long outer = begin / job->inner_count;
     for (long long left = end - begin; left > 0;) {
         long long count = left < RUN ? left : RUN;
         count = count < job->inner_count - inner ? count : job->inner_count - inner;
         if (count == RUN && starts_run(a, inner, outer) && starts_run(b, inner, outer)) {
-            slots run[TOGETHER];
+            lane_items run[INTERLEAVED];
             UNROLLED for (int k = 0; k < RUN; k++) {
                 run[k / LANES].inner[k % LANES] = inner + k;
                 run[k / LANES].outer[k % LANES] = outer;
                 run[k / LANES].consecutive = true;
             }
-            solve_pairs(job, run, TOGETHER, 0);
+            solve_pairs(job, run, INTERLEAVED, 0);
         } else {
             for (long long at = inner; at < inner + count; at++) {
                 pack(&p, group_of(a, at, outer) << 32 | group_of(b, at, outer), at, outer);

@@ -8,7 +8,7 @@
 #include "entry/packing.h"
 #include "entry/scene_phases.h"
 
-static void solve_scene_vector(const void *argument, const slots *lanes, int count,
+static void solve_scene_vector(const void *argument, const lane_items *lanes, int count,
                                unsigned long long kind) {
     (void)count;
     const scene_range *range = argument;
@@ -16,8 +16,8 @@ static void solve_scene_vector(const void *argument, const slots *lanes, int cou
         find_bounds(range->job, lanes);
     } else if (range->phase == PHASE_JOINTS) {
         write_measures(range->job, lanes, &range->job->pairs[kind]);
-    } else if (kind == ROUND_KIND) {
-        solve_round(range->job, lanes);
+    } else if (kind == CLOSED_FORM_GROUP) {
+        solve_closed_form(range->job, lanes);
     } else {
         solve_candidates(range->job, lanes, range->phase);
     }
@@ -39,7 +39,7 @@ static void pack_geoms(const scene_range *range, packer *p) {
     for (int first = range->first_env; first < range->end_env; first += LANES) {
         int count = range->end_env - first < LANES ? range->end_env - first : LANES;
         for (int geom = range->first_item; geom < range->end_item; geom++) {
-            slots lanes = one_slot(first, geom);
+            lane_items lanes = same_item(first, geom);
             UNROLLED for (int lane = 0; lane < LANES; lane++) {
                 lanes.inner[lane] += lane;
                 prefetch(&job->geoms.position, first + LANES + lane, geom, sizeof(scalar));
@@ -78,9 +78,9 @@ static void pack_candidates(const scene_range *range, packer *p) {
                        : 0;
         int end = kept < range->end_item ? kept : range->end_item;
         for (int first = range->first_item; first < end; first += 64) {
-            word due = 0; /* a branch on each would often be mispredicted */
+            bit_set due = 0; /* a branch on each would often be mispredicted */
             for (int k = 0; k < 64 && first + k < end; k++) {
-                due |= (word)is_due(candidate_at(job, env, first + k)->state, range->phase) << k;
+                due |= (bit_set)is_due(candidate_at(job, env, first + k)->state, range->phase) << k;
             }
             FOR_EACH_BIT(k, due) {
                 pack(p, candidate_at(job, env, first + (int)k)->kind, env, first + (int)k);
@@ -102,12 +102,12 @@ INLINE void prefetch_row(const field *f, long long env, int count, int bytes) {
 static void prefetch_environment(const scene_job *job, int phase, long long env) {
     const environment_record *e = &job->environments[env];
     if (phase == PHASE_RECALL) {
-        for (long long at = 0; at < e->remembered * job->memory_bytes; at += 64) {
-            __builtin_prefetch((const char *)memory_at(job, env, 0) + at);
+        for (long long at = 0; at < e->cached_count * job->cached_pair_bytes; at += 64) {
+            __builtin_prefetch((const char *)cached_pair_at(job, env, 0) + at);
         }
-    } else if (phase == PHASE_EMIT) {
+    } else if (phase == PHASE_CONTACTS) {
         for (int k = 0; k < 5; k++) {
-            prefetch_row(whole_field(job, k), env, e->kept, sizeof(int));
+            prefetch_row(integer_field(job, k), env, e->kept, sizeof(int));
         }
         prefetch_row(&job->position, env, e->kept, sizeof(scalar));
         prefetch_row(&job->normal, env, e->kept, sizeof(scalar));
@@ -123,13 +123,13 @@ static void run_by_environment(const scene_range *range) {
         if (env + 1 < range->end_env) {
             prefetch_environment(job, range->phase, env + 1);
         }
-        if (range->phase == PHASE_LIST) {
+        if (range->phase == PHASE_PAIR_LIST) {
             lanes |= (unsigned)active << env % LANES;
             if (env % LANES == LANES - 1 || env == range->end_env - 1) {
                 test_listed_pairs(job, env - env % LANES, lanes);
                 lanes = 0;
             }
-        } else if (active && range->phase == PHASE_SORT) {
+        } else if (active && range->phase == PHASE_BVH_SORT) {
             radix_sort(job, env);
         } else {
             for (int item = range->first_item; active && item < range->end_item; item++) {
@@ -140,7 +140,7 @@ static void run_by_environment(const scene_range *range) {
 }
 
 static void run_scene_range(const scene_range *range) {
-    slots room[BUCKETS];
+    lane_items room[BUCKETS];
     packer p = {solve_scene_vector, range, 1, .waiting = room};
     if (range->phase == PHASE_BOUNDS) {
         pack_geoms(range, &p);

@@ -2,11 +2,11 @@
 #include "entry/cuda_thread.h"
 #include "queries/convex_query.h"
 
-extern "C" __global__ void __launch_bounds__(SUPPORT_BLOCK, BY_PRECISION(4, 2))
-    abut_kernel(const __grid_constant__ contact_job job) {
-    slots own;
+extern "C" __global__ void __launch_bounds__(CUDA_CONVEX_BLOCK, BY_PRECISION(4, 2))
+    abut_kernel(const __grid_constant__ pair_job job) {
+    lane_items own;
     if (find_own_pair(&job, &own) && !is_for_newton(&job, own.inner[0], own.outer[0])) {
-        searched s;
+        convex_lanes s;
         s.pairs = own;
         solve_by_support(&job, &s);
     }

@@ -4,15 +4,15 @@
 #include "entry/cuda_thread.h"
 #include "queries/smooth_growth.h"
 
-extern "C" __global__ void __launch_bounds__(MOST_THREADS, 2)
-    abut_kernel(const __grid_constant__ contact_job job) {
-    slots own;
+extern "C" __global__ void __launch_bounds__(NEWTON_BLOCK, 2)
+    abut_kernel(const __grid_constant__ pair_job job) {
+    lane_items own;
     if (!find_own_pair(&job, &own)) {
         return;
     }
     if (!job.mixed || is_for_newton(&job, own.inner[0], own.outer[0])) {
-        solved s;
+        newton_lanes s;
         s.pairs = own;
-        solve_contacts(&job, &s, 1);
+        solve_smooth_growth(&job, &s, 1);
     }
 }

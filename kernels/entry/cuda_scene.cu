@@ -1,7 +1,7 @@
 /* A scene's CUDA kernel: one phase at a launch, and one item of one environment per thread. */
 #include "entry/scene_phases.h"
 
-extern "C" __global__ void __launch_bounds__(SUPPORT_BLOCK, BY_PRECISION(4, 2))
+extern "C" __global__ void __launch_bounds__(CUDA_CONVEX_BLOCK, BY_PRECISION(4, 2))
     abut_kernel(const __grid_constant__ scene_job job) {
     long long thread = (long long)blockIdx.x * blockDim.x + threadIdx.x;
     long long env = thread % job.env_count;
@@ -9,12 +9,12 @@ extern "C" __global__ void __launch_bounds__(SUPPORT_BLOCK, BY_PRECISION(4, 2))
         return;
     }
     int item = (int)(thread / job.env_count);
-    slots own = one_slot(env, job.phase == PHASE_JOINTS ? job.pairs[item].place : item);
+    lane_items own = same_item(env, job.phase == PHASE_JOINTS ? job.pairs[item].place : item);
     if (job.phase == PHASE_BOUNDS) {
         find_bounds(&job, &own);
-    } else if (job.phase == PHASE_LIST) {
+    } else if (job.phase == PHASE_PAIR_LIST) {
         test_listed_pairs(&job, env, 1);
-    } else if (job.phase == PHASE_SORT) {
+    } else if (job.phase == PHASE_BVH_SORT) {
         bitonic_step(&job, env, item);
     } else if (job.phase == PHASE_JOINTS) {
         write_measures(&job, &own, &job.pairs[item]);
@@ -22,8 +22,8 @@ extern "C" __global__ void __launch_bounds__(SUPPORT_BLOCK, BY_PRECISION(4, 2))
         run_item(&job, job.phase, job.step, env, item);
     } else if (item < job.environments[env].kept &&
                is_due(candidate_at(&job, env, item)->state, job.phase)) {
-        if (candidate_at(&job, env, item)->kind == ROUND_KIND) {
-            solve_round(&job, &own);
+        if (candidate_at(&job, env, item)->kind == CLOSED_FORM_GROUP) {
+            solve_closed_form(&job, &own);
         } else {
             solve_candidates(&job, &own, job.phase);
         }

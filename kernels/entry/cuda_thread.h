@@ -5,7 +5,7 @@
 #include "io/fields.h"
 
 /* Returns false for the spare threads of the last block. */
-INLINE bool find_own_pair(const contact_job *job, slots *own) {
+INLINE bool find_own_pair(const pair_job *job, lane_items *own) {
     long long pair = (long long)blockIdx.x * blockDim.x + threadIdx.x;
     if (pair >= job->inner_count * job->outer_count) {
         return false;

@@ -9,7 +9,7 @@
 #define PROBES 6
 
 /* For `count` vectors. */
-typedef void vector_task(const void *argument, const slots *lanes, int count,
+typedef void vector_task(const void *argument, const lane_items *lanes, int count,
                          unsigned long long kind);
 
 typedef struct {
@@ -18,14 +18,14 @@ typedef struct {
     int width; /* the most vectors that the task is given */
     unsigned char count[BUCKETS];
     unsigned long long kind[BUCKETS];
-    slots *waiting; /* [BUCKETS][width] */
-} packer;           /* the counts start at zero */
+    lane_items *waiting; /* [BUCKETS][width] */
+} packer;                /* the counts start at zero */
 
 /* Spare lanes repeat the first. */
 STAGE void flush_bucket(packer *p, int bucket) {
     int count = 0;
     for (int left = p->count[bucket]; left > 0; left -= LANES) {
-        slots *lanes = &p->waiting[bucket * p->width + count++];
+        lane_items *lanes = &p->waiting[bucket * p->width + count++];
         for (int lane = left; lane < LANES; lane++) {
             lanes->inner[lane] = lanes->inner[0];
             lanes->outer[lane] = lanes->outer[0];
@@ -66,7 +66,7 @@ INLINE void pack(packer *p, unsigned long long kind, long long inner, long long 
         bucket = find_bucket(p, bucket, kind);
     }
     unsigned place = p->count[bucket]++;
-    slots *lanes = &p->waiting[bucket * p->width + (int)(place / LANES)];
+    lane_items *lanes = &p->waiting[bucket * p->width + (int)(place / LANES)];
     lanes->inner[place % LANES] = inner;
     lanes->outer[place % LANES] = outer;
     if ((int)place + 1 == p->width * LANES) {
@@ -82,7 +82,7 @@ INLINE void end_packing(packer *p) {
     }
 }
 
-INLINE unsigned long long group_of(const job_side *side, long long inner, long long outer) {
+INLINE unsigned long long group_of(const body_fields *side, long long inner, long long outer) {
     return (unsigned long long)header_of(side, inner, outer)->group;
 }
 

@@ -11,33 +11,33 @@ INLINE bool is_due(int state, int phase) { return state == CANDIDATE_CULL - (pha
 
 INLINE bool takes_part(const scene_job *job, int phase, long long env) {
     return is_active_environment(job, env) || phase == PHASE_GATHER ||
-           (phase == PHASE_EMIT && job->pad);
+           (phase == PHASE_CONTACTS && job->pad);
 }
 
 INLINE void run_item(const scene_job *job, int phase, int level, long long env, int item) {
     switch (phase) {
-    case PHASE_FRAME:
+    case PHASE_BVH_FRAME:
         find_frame(job, env);
         break;
-    case PHASE_KEYS:
+    case PHASE_BVH_KEYS:
         make_key(job, env, item);
         break;
-    case PHASE_LEVEL:
+    case PHASE_BVH_LEVEL:
         bound_node(job, env, level, item);
         break;
-    case PHASE_COUNT:
-    case PHASE_FILL:
-        find_partners(job, env, item, phase == PHASE_FILL);
+    case PHASE_BVH_COUNT:
+    case PHASE_BVH_FILL:
+        find_partners(job, env, item, phase == PHASE_BVH_FILL);
         break;
-    case PHASE_SUM:
+    case PHASE_BVH_SUM:
         sum_partners(job, env);
         break;
     case PHASE_RECALL:
         recall_states(job, env);
         break;
-    case PHASE_EMIT:
+    case PHASE_CONTACTS:
         if (is_active_environment(job, env)) {
-            emit_contacts(job, env);
+            write_contacts(job, env);
         } else {
             finish_contacts(job, env, 0, 0, 0, 0);
         }

@@ -9,15 +9,15 @@
 typedef struct {
     long long inner[LANES], outer[LANES];
     bool consecutive; /* along the inner axis */
-} slots;
+} lane_items;
 
-INLINE long long offset_of(const field *f, const slots *pairs, int lane) {
+INLINE long long offset_of(const field *f, const lane_items *pairs, int lane) {
     return pairs->inner[lane] * f->inner_stride + pairs->outer[lane] * f->outer_stride;
 }
 
-INLINE void forget(slots *pairs) { pairs->inner[0] = opaque_index(pairs->inner[0]); }
+INLINE void reload_addresses(lane_items *pairs) { pairs->inner[0] = opaque_index(pairs->inner[0]); }
 
-INLINE bool contiguous(const field *f, const slots *pairs) {
+INLINE bool contiguous(const field *f, const lane_items *pairs) {
     return LANES == 1 || (pairs->consecutive && f->inner_stride == 1);
 }
 
@@ -31,7 +31,7 @@ INLINE void fetch_ahead(const scalar *at) {
 }
 
 /* Where each lane's part of a field starts. */
-INLINE void locate_lanes(const field *f, const slots *pairs, scalar *data, scalar **result) {
+INLINE void locate_lanes(const field *f, const lane_items *pairs, scalar *data, scalar **result) {
     scalar *first = data + offset_of(f, pairs, 0);
     if (pairs->consecutive) {
         UNROLLED for (int lane = 0; lane < LANES; lane++) {
@@ -45,7 +45,7 @@ INLINE void locate_lanes(const field *f, const slots *pairs, scalar *data, scala
 }
 
 /* Reads the first `count` components. */
-STAGE void read_reals(const field *f, const slots *pairs, int count, real *result) {
+STAGE void read_reals(const field *f, const lane_items *pairs, int count, real *result) {
     const scalar *data = (const scalar *)f->data;
     if (contiguous(f, pairs)) {
         data += offset_of(f, pairs, 0);
@@ -73,7 +73,7 @@ STAGE void read_reals(const field *f, const slots *pairs, int count, real *resul
     }
 }
 
-INLINE void read_reals_from(const field *f, const slots *pairs, int first, int count,
+INLINE void read_reals_from(const field *f, const lane_items *pairs, int first, int count,
                             real *result) {
     field rest = *f;
     rest.data = (scalar *)f->data + first * f->component_stride;
@@ -81,7 +81,7 @@ INLINE void read_reals_from(const field *f, const slots *pairs, int first, int c
 }
 
 /* Writes components first, first + step, and so on. Lanes that are not `ok` get `otherwise`. */
-STAGE void write_reals(const field *f, const slots *pairs, int first, int step, int count,
+STAGE void write_reals(const field *f, const lane_items *pairs, int first, int step, int count,
                        const real *values, mask ok, real otherwise) {
     scalar *data = (scalar *)f->data + first * f->component_stride;
     long long stride = step * f->component_stride;
@@ -115,7 +115,7 @@ STAGE void write_reals(const field *f, const slots *pairs, int first, int step, 
 }
 
 /* An absent field reads as zero. */
-INLINE vector read_vector(const field *f, const slots *pairs) {
+INLINE vector read_vector(const field *f, const lane_items *pairs) {
     if (!f->data) {
         return zero_vector();
     }
@@ -125,14 +125,14 @@ INLINE vector read_vector(const field *f, const slots *pairs) {
 }
 
 /* A failed pair's derivatives are zero. */
-INLINE void write_derivatives(const field *f, const slots *pairs, int first, int step, int count,
-                              const real *values, mask ok) {
+INLINE void write_derivatives(const field *f, const lane_items *pairs, int first, int step,
+                              int count, const real *values, mask ok) {
     if (f->data) {
         write_reals(f, pairs, first, step, count, values, ok, REAL(0));
     }
 }
 
-INLINE void store_whole(void *data, bool is_byte, long long at, scalar value) {
+INLINE void store_integer(void *data, bool is_byte, long long at, scalar value) {
     if (is_byte) {
         ((unsigned char *)data)[at] = (unsigned char)(int)value;
     } else {
@@ -140,26 +140,27 @@ INLINE void store_whole(void *data, bool is_byte, long long at, scalar value) {
     }
 }
 
-INLINE void write_wholes(const field *f, const slots *pairs, bool are_bytes, real values) {
+INLINE void write_integer_field(const field *f, const lane_items *pairs, bool are_bytes,
+                                real values) {
     void *data = f->data;
     if (data && contiguous(f, pairs)) {
         long long first = offset_of(f, pairs, 0);
         UNROLLED for (int lane = 0; lane < LANES; lane++) {
-            store_whole(data, are_bytes, first + lane, LANE(values, lane));
+            store_integer(data, are_bytes, first + lane, LANE(values, lane));
         }
     } else if (data) {
         UNROLLED for (int lane = 0; lane < LANES; lane++) {
-            store_whole(data, are_bytes, offset_of(f, pairs, lane), LANE(values, lane));
+            store_integer(data, are_bytes, offset_of(f, pairs, lane), LANE(values, lane));
         }
     }
 }
 
-INLINE void write_integers(const field *f, const slots *pairs, real values) {
-    write_wholes(f, pairs, false, values);
+INLINE void write_integers(const field *f, const lane_items *pairs, real values) {
+    write_integer_field(f, pairs, false, values);
 }
 
-INLINE void write_truths(const field *f, const slots *pairs, mask truths) {
-    write_wholes(f, pairs, true, one_if(truths));
+INLINE void write_booleans(const field *f, const lane_items *pairs, mask truths) {
+    write_integer_field(f, pairs, true, one_if(truths));
 }
 
 #endif

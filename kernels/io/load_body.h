@@ -22,7 +22,7 @@ typedef struct {
     matrix rotation; /* body to world */
     vector offset;   /* from the origin to the centre, in world axes */
     matrix frame;    /* the unit frame's axes to world: `rotation`, but for a fitted shape */
-    real size[MOST_SIZES];
+    real size[MAX_SIZES];
     mask good_pose, good_shape;
 } placement;
 
@@ -32,7 +32,7 @@ INLINE int size_count(int family) {
     return (int)((0 ALL_FAMILIES(PACKED_SIZE_COUNT)) >> 3 * family & 7);
 }
 
-INLINE mask prepare_shape(body *shape, const real *size, real beta) {
+INLINE mask prepare_shape(loaded_shape *shape, const real *size, real beta) {
     switch (shape->family) {
     default:
 #define PREPARE(NAME, name, sizes) \
@@ -44,7 +44,7 @@ INLINE mask prepare_shape(body *shape, const real *size, real beta) {
 }
 
 /* The pair's shape, or -1 if its index is outside the table. */
-INLINE int shape_index(const job_side *side, long long inner, long long outer) {
+INLINE int shape_index(const body_fields *side, long long inner, long long outer) {
     const field *f = &side->index;
     int index =
         f->data ? ((const int *)f->data)[inner * f->inner_stride + outer * f->outer_stride] : 0;
@@ -52,17 +52,17 @@ INLINE int shape_index(const job_side *side, long long inner, long long outer) {
 }
 
 /* A bad index gets the first shape's. */
-INLINE const shape_header *header_of(const job_side *side, long long inner, long long outer) {
+INLINE const shape_header *header_of(const body_fields *side, long long inner, long long outer) {
     int index = shape_index(side, inner, outer);
     return &side->shapes.headers[index < 0 ? 0 : index];
 }
 
-INLINE int family_of(const job_side *side, long long inner, long long outer) {
+INLINE int family_of(const body_fields *side, long long inner, long long outer) {
     return header_of(side, inner, outer)->family;
 }
 
 /* Whether a pair is for the Newton kernel, and not for the one that searches support functions. */
-INLINE bool is_for_newton(const contact_job *job, long long inner, long long outer) {
+INLINE bool is_for_newton(const pair_job *job, long long inner, long long outer) {
     return job->query == QUERY_GROWTH && !IS_EXACT(family_of(&job->sides[SIDE_A], inner, outer)) &&
            !IS_EXACT(family_of(&job->sides[SIDE_B], inner, outer));
 }
@@ -93,7 +93,7 @@ typedef struct {
     real magnitude;
 } quaternion;
 
-INLINE quaternion read_quaternion(const field *f, int format, const slots *pairs) {
+INLINE quaternion read_quaternion(const field *f, int format, const lane_items *pairs) {
     quaternion q = {REAL(1), zero_vector(), REAL(1)};
     if (f->data) {
         real r[4];
@@ -138,7 +138,7 @@ INLINE matrix nearest_rotation(matrix m, mask *good) {
     return m;
 }
 
-INLINE matrix load_rotation(const field *f, int format, const slots *pairs, mask *good) {
+INLINE matrix load_rotation(const field *f, int format, const lane_items *pairs, mask *good) {
     if (!f->data) {
         *good = all_lanes();
         return identity();
@@ -152,22 +152,22 @@ INLINE matrix load_rotation(const field *f, int format, const slots *pairs, mask
 }
 
 /* Replaces the table's sizes with the pair's own. */
-INLINE mask load_sizes(const field *f, const slots *pairs, int family, real *size) {
+INLINE mask load_sizes(const field *f, const lane_items *pairs, int family, real *size) {
     mask good = all_lanes();
-    UNROLLED for (int k = 0; k < MOST_SIZES; k++) {
+    UNROLLED for (int k = 0; k < MAX_SIZES; k++) {
         if (k < size_count(family)) {
             read_reals_from(f, pairs, k, 1, &size[k]);
             bool may_vanish = family == FAMILY_TRUNCATED_CONE && k < 2;
-            good &= greater(size[k], may_vanish ? REAL(-TINY) : REAL(0.99 * LEAST_LENGTH)) &
-                    less(size[k], REAL(1.01 * GREATEST_LENGTH));
+            good &= greater(size[k], may_vanish ? REAL(-TINY) : REAL(0.99 * MIN_LENGTH)) &
+                    less(size[k], REAL(1.01 * MAX_LENGTH));
         }
     }
     return good;
 }
 
 /* The lanes share a family. One with a bad index takes shape 0, and the host groups it so. */
-STAGE void load_body(const job_side *side, int rotation_format, bool fitted_keep_sizes,
-                     const slots *pairs, body *shape, placement *place) {
+STAGE void load_body(const body_fields *side, int rotation_format, bool own_frames_keep_sizes,
+                     const lane_items *pairs, loaded_shape *shape, placement *place) {
     const shape_table *table = &side->shapes;
     int rows[LANES];
     real known = REAL(1);
@@ -204,9 +204,9 @@ STAGE void load_body(const job_side *side, int rotation_format, bool fitted_keep
     shape->faces = (const scalar *)table->faces;
 
     place->good_shape = greater(known, REAL(0));
-    shape_values(table, rows, shared, VALUE_SIZE, MOST_SIZES, place->size);
-    UNROLLED for (int k = 0; k < MOST_SIZES; k++) { shape->parameters[k] = REAL(0); }
-    if (side->size.data && !(fitted_keep_sizes && IS_FITTED(shape->family))) {
+    shape_values(table, rows, shared, VALUE_SIZE, MAX_SIZES, place->size);
+    UNROLLED for (int k = 0; k < MAX_SIZES; k++) { shape->parameters[k] = REAL(0); }
+    if (side->size.data && !(own_frames_keep_sizes && IS_FITTED(shape->family))) {
         place->good_shape &= load_sizes(&side->size, pairs, shape->family, place->size);
     }
 

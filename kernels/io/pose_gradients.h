@@ -36,7 +36,7 @@ INLINE twist wrench_rate(vector lever, vector force, vector lever_rate, vector f
 
 /* Differentiating the gradient along a twist gives the Hessian of α(g Exp ξ) plus half a Lie
  * bracket, which is taken off here. One triangle is written to both, for exact symmetry. */
-INLINE void write_hessian_column(const field *to, const slots *pairs, mask ok,
+INLINE void write_hessian_column(const field *to, const lane_items *pairs, mask ok,
                                  const placement *place, int column, twist gradient, twist rate,
                                  twist motion) {
     vector bracket =
@@ -59,8 +59,8 @@ INLINE void write_hessian_column(const field *to, const slots *pairs, mask ok,
 }
 
 /* From a torque τ in world axes: [τ]× R/2 for a matrix, and 2 (0, τ) q/|q|² for a quaternion. */
-INLINE void write_rotation_gradient(const job_side *to, int format, const slots *pairs, mask ok,
-                                    const placement *place, vector torque) {
+INLINE void write_rotation_gradient(const body_fields *to, int format, const lane_items *pairs,
+                                    mask ok, const placement *place, vector torque) {
     if (format == ROTATION_MATRIX) {
         matrix columns = transpose(&place->rotation);
         UNROLLED for (int k = 0; k < 3; k++) {
@@ -83,9 +83,9 @@ INLINE void write_rotation_gradient(const job_side *to, int format, const slots 
 }
 
 /* `gradient` is in world axes, about the body's origin. */
-INLINE void write_pose_gradient(const contact_job *job, int side, const slots *pairs, mask ok,
+INLINE void write_pose_gradient(const pair_job *job, int side, const lane_items *pairs, mask ok,
                                 const placement *place, twist gradient) {
-    const job_side *to = &job->sides[side];
+    const body_fields *to = &job->sides[side];
     real row[6];
     to_body_axes(place, gradient, row);
     write_derivatives(&to->twist_gradient, pairs, 0, 1, 6, row, ok);

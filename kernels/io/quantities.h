@@ -9,7 +9,7 @@ typedef struct {
     real of[QUANTITY_COUNT][3];
 } quantities;
 
-INLINE void write_quantities(const contact_job *job, const slots *pairs, const quantities *values,
+INLINE void write_quantities(const pair_job *job, const lane_items *pairs, const quantities *values,
                              mask ok) {
 #define WRITE(NAME, name, components)                                       \
     if (job->values[QUANTITY_##NAME].data) {                                \
@@ -26,21 +26,21 @@ typedef struct {
     real of[LANES > 1 ? QUANTITY_COUNT : 1][18];
 } held_jacobians;
 
-INLINE void put_column(const job_side *to, const slots *pairs, int column, const quantities *rates,
-                       mask ok, held_jacobians *held) {
+INLINE void put_column(const body_fields *to, const lane_items *pairs, int column,
+                       const quantities *rates, mask ok, held_jacobians *held) {
 #if LANES > 1
 #define PUT(NAME, name, components)                                                       \
     UNROLLED for (int k = 0; k < (components); k++) {                                     \
         held->of[QUANTITY_##NAME][6 * k + column] = rates->of[QUANTITY_##NAME][k];        \
     }                                                                                     \
-    if (column == 5 && QUANTITY_##NAME != QUANTITY_ALPHA) {                               \
+    if (column == 5 && QUANTITY_##NAME != QUANTITY_MEASURE) {                             \
         write_derivatives(&to->jacobians[QUANTITY_##NAME], pairs, 0, 1, 6 * (components), \
                           held->of[QUANTITY_##NAME], ok);                                 \
     }
 #else
     (void)held;
 #define PUT(NAME, name, components)                                                      \
-    if (QUANTITY_##NAME != QUANTITY_ALPHA) {                                             \
+    if (QUANTITY_##NAME != QUANTITY_MEASURE) {                                           \
         write_derivatives(&to->jacobians[QUANTITY_##NAME], pairs, column, 6, components, \
                           rates->of[QUANTITY_##NAME], ok);                               \
     }
@@ -49,7 +49,7 @@ INLINE void put_column(const job_side *to, const slots *pairs, int column, const
 #undef PUT
 }
 
-INLINE quantities read_cotangents(const contact_job *job, const slots *pairs) {
+INLINE quantities read_cotangents(const pair_job *job, const lane_items *pairs) {
     quantities cotangents;
 #define READ(NAME, name, components)                                     \
     set_vector(cotangents.of[QUANTITY_##NAME], zero_vector());           \
@@ -64,7 +64,7 @@ INLINE quantities read_cotangents(const contact_job *job, const slots *pairs) {
 
 /* The same three for one point of a manifold. */
 
-INLINE void write_point(const contact_job *job, const slots *pairs, int point,
+INLINE void write_point(const pair_job *job, const lane_items *pairs, int point,
                         const quantities *values, mask ok) {
 #define WRITE(NAME, name, components)                                                     \
     if (job->manifold_values[MANIFOLD_##NAME].data) {                                     \
@@ -75,7 +75,7 @@ INLINE void write_point(const contact_job *job, const slots *pairs, int point,
 #undef WRITE
 }
 
-INLINE void write_point_rates(const job_side *to, const slots *pairs, int point, int column,
+INLINE void write_point_rates(const body_fields *to, const lane_items *pairs, int point, int column,
                               const quantities *rates, mask ok) {
 #define WRITE(NAME, name, components)                                                             \
     write_derivatives(&to->manifold_jacobians[MANIFOLD_##NAME], pairs,                            \
@@ -85,7 +85,7 @@ INLINE void write_point_rates(const job_side *to, const slots *pairs, int point,
 #undef WRITE
 }
 
-INLINE void add_point_cotangents(const contact_job *job, const slots *pairs, int point,
+INLINE void add_point_cotangents(const pair_job *job, const lane_items *pairs, int point,
                                  quantities *sum) {
 #define READ(NAME, name, components)                                                           \
     if (job->manifold_cotangents[MANIFOLD_##NAME].data) {                                      \

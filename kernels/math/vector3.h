@@ -21,7 +21,7 @@ typedef struct {
 typedef struct {
     real yx, zx, zy;
     vector inverse_pivots;
-} factors;
+} ldl_factors;
 
 INLINE vector make_vector(real x, real y, real z) {
     vector v = {x, y, z};
@@ -162,8 +162,8 @@ INLINE symmetric congruence(const symmetric *s, const matrix *m) {
 INLINE real inverse_pivot(real pivot, real entry) {
     return reciprocal(maximum(absolute(pivot), REAL(2 * ROUNDING) * entry));
 }
-INLINE factors factor(symmetric s) {
-    factors f;
+INLINE ldl_factors factor(symmetric s) {
+    ldl_factors f;
     f.inverse_pivots.x = reciprocal(absolute(s.xx));
     f.yx = s.xy * f.inverse_pivots.x;
     f.zx = s.xz * f.inverse_pivots.x;
@@ -174,21 +174,21 @@ INLINE factors factor(symmetric s) {
     return f;
 }
 /* L⁻¹ v */
-INLINE vector solve_lower(const factors *f, vector v) {
+INLINE vector solve_lower(const ldl_factors *f, vector v) {
     real y = v.y - f->yx * v.x;
     return make_vector(v.x, y, v.z - f->zx * v.x - f->zy * y);
 }
 /* L⁻ᵀ v */
-INLINE vector solve_upper(const factors *f, vector v) {
+INLINE vector solve_upper(const ldl_factors *f, vector v) {
     real y = v.y - f->zy * v.z;
     return make_vector(v.x - f->zx * v.z - f->yx * y, y, v.z);
 }
 /* S⁻¹ v */
-INLINE vector solve(const factors *f, vector v) {
+INLINE vector solve(const ldl_factors *f, vector v) {
     return solve_upper(f, times(f->inverse_pivots, solve_lower(f, v)));
 }
 /* vᵀ S⁻¹ v */
-INLINE real inverse_form(const factors *f, vector v) {
+INLINE real inverse_form(const ldl_factors *f, vector v) {
     vector lower = solve_lower(f, v);
     return dot(lower, times(f->inverse_pivots, lower));
 }

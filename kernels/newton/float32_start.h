@@ -6,24 +6,24 @@
 #include "abi/cpu_entry.h"
 #include "newton/solution.h"
 
-typedef float rough_real __attribute__((vector_size(VECTOR_BYTES)));
-#define ROUGH_LANES (VECTOR_BYTES / 4)
+typedef float float32_vector __attribute__((vector_size(VECTOR_BYTES)));
+#define FLOAT32_LANES (VECTOR_BYTES / 4)
 
 /* One float32 vector, in the same layout whichever precision reads it. */
-struct rough_pairs {
+struct float32_pairs {
     struct {
         int family, order, shared;
         const float *faces;
-        int first_face[ROUGH_LANES], face_count[ROUGH_LANES];
-        rough_real sharpness, parameters[4];
+        int first_face[FLOAT32_LANES], face_count[FLOAT32_LANES];
+        float32_vector sharpness, parameters[4];
     } bodies[2];
-    rough_real to_a[9], to_b[9], direction[3], wanted;
-    rough_real state[WARM_VALUES], evaluations; /* the results */
+    float32_vector to_a[9], to_b[9], direction[3], wanted;
+    float32_vector state[WARM_VALUES], evaluations; /* the results */
 };
 
 #if ABUT_BITS == 32
 
-INLINE void open_rough_body(const rough_pairs *from, int side, body *shape) {
+INLINE void unpack_float32_shape(const float32_pairs *from, int side, loaded_shape *shape) {
     shape->family = from->bodies[side].family;
     shape->order = from->bodies[side].order;
     shape->shared = from->bodies[side].shared;
@@ -38,21 +38,21 @@ INLINE void open_rough_body(const rough_pairs *from, int side, body *shape) {
     }
 }
 
-INLINE void solve_roughly(rough_pairs *all, int count) {
-    problem pairs[TOGETHER];
-    newton solvers[TOGETHER];
+INLINE void solve_in_float32(float32_pairs *all, int count) {
+    newton_problem pairs[INTERLEAVED];
+    newton_solver solvers[INTERLEAVED];
     for (int k = 0; k < count; k++) {
-        open_rough_body(&all[k], SIDE_A, &pairs[k].a);
-        open_rough_body(&all[k], SIDE_B, &pairs[k].b);
+        unpack_float32_shape(&all[k], SIDE_A, &pairs[k].a);
+        unpack_float32_shape(&all[k], SIDE_B, &pairs[k].b);
         pairs[k].to_b = matrix_at(all[k].to_b);
         matrix to_a = matrix_at(all[k].to_a);
-        start from = cold_start(&to_a, &pairs[k].to_b, vector_at(all[k].direction));
+        newton_start from = cold_start(&to_a, &pairs[k].to_b, vector_at(all[k].direction));
         begin_newton(&solvers[k], &pairs[k], from.at, no_lanes(), less(all[k].wanted, REAL(1)));
-        solvers[k].step_tolerance = (scalar)ROUGH_STEP_TOLERANCE;
+        solvers[k].step_tolerance = (scalar)FLOAT32_START_TOLERANCE;
     }
     newton_solve(solvers, count);
     for (int k = 0; k < count; k++) {
-        const outcome *last = &solvers[k].now;
+        const newton_state *last = &solvers[k].now;
         real taken = one_if(last->result.quadratic);
         real *state = all[k].state;
         set_vector(state, scale(reciprocal(last->both.a.value + taken * last->step.slope_a),
@@ -67,38 +67,38 @@ INLINE void solve_roughly(rough_pairs *all, int count) {
 
 #else
 
-typedef float half_rough __attribute__((vector_size(VECTOR_BYTES / 2), may_alias));
+typedef float float32_half __attribute__((vector_size(VECTOR_BYTES / 2), may_alias));
 
 /* The first half fills the second too, in case it has no vector of its own. */
-INLINE void narrow(rough_real *to, int half, real x) {
-    ((half_rough *)to)[half] = ((half_rough *)to)[1] = __builtin_convertvector(x, half_rough);
+INLINE void narrow(float32_vector *to, int half, real x) {
+    ((float32_half *)to)[half] = ((float32_half *)to)[1] = __builtin_convertvector(x, float32_half);
 }
 
-INLINE real widen(const rough_real *from, int half) {
-    return __builtin_convertvector(((const half_rough *)from)[half], real);
+INLINE real widen(const float32_vector *from, int half) {
+    return __builtin_convertvector(((const float32_half *)from)[half], real);
 }
 
-INLINE void narrow_vector(rough_real *to, int half, vector v) {
+INLINE void narrow_vector(float32_vector *to, int half, vector v) {
     narrow(to, half, v.x);
     narrow(to + 1, half, v.y);
     narrow(to + 2, half, v.z);
 }
 
-INLINE void narrow_matrix(rough_real *to, int half, const matrix *m) {
+INLINE void narrow_matrix(float32_vector *to, int half, const matrix *m) {
     narrow_vector(to, half, m->x);
     narrow_vector(to + 3, half, m->y);
     narrow_vector(to + 6, half, m->z);
 }
 
-INLINE void narrow_body(const shape_table *table, const body *shape, int side, int half,
-                        rough_pairs *to) {
+INLINE void narrow_body(const shape_table *table, const loaded_shape *shape, int side, int half,
+                        float32_pairs *to) {
     __typeof__(&to->bodies[0]) own = &to->bodies[side];
     narrow(&own->sharpness, half, shape->sharpness);
     UNROLLED for (int k = 0; k < 4; k++) {
         narrow(&own->parameters[k], half, shape->parameters[k]);
     }
     bool fitted = IS_FITTED(shape->family);
-    for (int lane = half * LANES; lane < ROUGH_LANES; lane++) {
+    for (int lane = half * LANES; lane < FLOAT32_LANES; lane++) {
         own->first_face[lane] = fitted ? shape->first_face[lane % LANES] : 0;
         own->face_count[lane] = fitted ? shape->face_count[lane % LANES] : 0;
     }
@@ -110,8 +110,8 @@ INLINE void narrow_body(const shape_table *table, const body *shape, int side, i
 }
 
 /* Puts a float64 vector in one half of a float32 one. */
-INLINE void narrow_pairs(const contact_job *job, const problem *pair, const matrix *to_a,
-                         vector direction, mask wanted, int half, rough_pairs *to) {
+INLINE void narrow_pairs(const pair_job *job, const newton_problem *pair, const matrix *to_a,
+                         vector direction, mask wanted, int half, float32_pairs *to) {
     narrow_body(&job->sides[SIDE_A].shapes, &pair->a, SIDE_A, half, to);
     narrow_body(&job->sides[SIDE_B].shapes, &pair->b, SIDE_B, half, to);
     narrow_matrix(to->to_a, half, to_a);

@@ -7,13 +7,13 @@
 
 /* A solved vector of pairs. */
 typedef struct {
-    slots pairs;
-    problem pair;
+    lane_items pairs;
+    newton_problem pair;
     placement place[2];
-    centers line;
-    solution contact;
+    center_line line;
+    newton_solution contact;
     mask ok;
-} solved;
+} newton_lanes;
 
 INLINE void park_motion_frame(placement *place, int side) {
     PARK(PARKED_MOTION_FRAME + side * MOTION_FRAME_SLOTS, place->offset);
@@ -26,16 +26,16 @@ INLINE void unpark_motion_frame(placement *place, int side) {
 }
 
 /* From the body's origin to the contact point x. */
-INLINE vector lever(const solved *s, int side) {
+INLINE vector lever(const newton_lanes *s, int side) {
     return add_scaled(s->place[side].offset, s->contact.alpha, s->contact.arm[side]);
 }
 
 /* The gradient of α is a force ±N through x: it needs no linear solve. */
-INLINE twist alpha_gradient(const solved *s, int side) {
+INLINE twist alpha_gradient(const newton_lanes *s, int side) {
     return wrench(lever(s, side), scale(side_sign(side), s->contact.force));
 }
 
-INLINE void family_size_gradient(const body *shape, const surface_point *at, real *result) {
+INLINE void family_size_gradient(const loaded_shape *shape, const surface_point *at, real *result) {
     switch (shape->family) {
     default:
 #define SIZE_GRADIENT(NAME, name, sizes)         \
@@ -48,21 +48,21 @@ INLINE void family_size_gradient(const body *shape, const surface_point *at, rea
 }
 
 /* ∂α/∂θ = α w ∂γ/∂θ. A polytope's scale also moves its centre away from its origin. */
-INLINE void write_size_gradient(const contact_job *job, solved *s, int side) {
-    const job_side *to = &job->sides[side];
-    body shape;
+INLINE void write_size_gradient(const pair_job *job, newton_lanes *s, int side) {
+    const body_fields *to = &job->sides[side];
+    loaded_shape shape;
     placement place;
-    forget(&s->pairs);
+    reload_addresses(&s->pairs);
     load_body(to, job->rotation_format, false, &s->pairs, &shape, &place);
     vector force = scale(side_sign(side), s->contact.force);
     real weight = s->contact.weight[side];
-    real rates[MOST_SIZES] = {REAL(0), REAL(0), REAL(0), REAL(0)};
+    real rates[MAX_SIZES] = {REAL(0), REAL(0), REAL(0), REAL(0)};
     surface_point at = {
         times(reciprocals(shape.axes), apply_transposed(&place.frame, s->contact.arm[side])),
         scale(-reciprocal(weight), times(shape.axes, apply_transposed(&place.frame, force))),
         s->contact.slope[side]};
     family_size_gradient(&shape, &at, rates);
-    UNROLLED for (int k = 0; k < MOST_SIZES; k++) {
+    UNROLLED for (int k = 0; k < MAX_SIZES; k++) {
         real rate = s->contact.alpha * weight * rates[k];
         rate = (k == 0 ? rate + dot(force, place.offset) : rate) * reciprocal(place.size[k]);
         rate = k < size_count(shape.family) ? rate : REAL(0);
@@ -72,9 +72,9 @@ INLINE void write_size_gradient(const contact_job *job, solved *s, int side) {
     }
 }
 
-STAGE void write_alpha_gradients(const contact_job *job, const solved *s) {
+STAGE void write_alpha_gradients(const pair_job *job, const newton_lanes *s) {
     UNROLLED for (int side = 0; side < 2; side++) {
-        const field *to = &job->sides[side].jacobians[QUANTITY_ALPHA];
+        const field *to = &job->sides[side].jacobians[QUANTITY_MEASURE];
         if (to->data) {
             real row[6];
             to_body_axes(&s->place[side], alpha_gradient(s, side), row);
@@ -83,7 +83,7 @@ STAGE void write_alpha_gradients(const contact_job *job, const solved *s) {
     }
 }
 
-STAGE void write_size_gradients(const contact_job *job, solved *s) {
+STAGE void write_size_gradients(const pair_job *job, newton_lanes *s) {
     UNROLLED for (int side = 0; side < 2; side++) {
         if (job->sides[side].size_gradient.data) {
             write_size_gradient(job, s, side);
@@ -93,25 +93,25 @@ STAGE void write_size_gradients(const contact_job *job, solved *s) {
 
 /* How α's gradient for one body changes in world axes, as that body's origin moves at `velocity`.
  */
-INLINE twist gradient_rate(const solved *s, int side, const response *r, vector velocity) {
+INLINE twist gradient_rate(const newton_lanes *s, int side, const response *r, vector velocity) {
     return wrench_rate(lever(s, side), scale(side_sign(side), s->contact.force),
                        subtract(r->point, velocity), scale(side_sign(side), r->force));
 }
 
-INLINE void write_columns(const contact_job *job, solved *s, const sensitivity *d, int side) {
-    const job_side *to = &job->sides[side];
+INLINE void write_columns(const pair_job *job, newton_lanes *s, const sensitivity *d, int side) {
+    const body_fields *to = &job->sides[side];
     const placement *place = &s->place[side];
     held_jacobians held;
     ROLLED for (int column = 0; column < 6; column++) {
-        forget(&s->pairs);
+        reload_addresses(&s->pairs);
         unpark_motion_frame(&s->place[side], side);
         twist motion = unit_motion(place, column);
         vector velocity = add(motion.linear, cross(motion.angular, place->offset));
         response r = push_forward(&s->contact, d, &s->line, side, motion.angular, velocity);
         put_column(to, &s->pairs, column, &r.rates, s->ok, &held);
-        ROLLED for (int point = 0; job->wanted & WANT_MANIFOLD_RATES && point < job->most_points;
+        ROLLED for (int point = 0; job->wanted & WANT_MANIFOLD_RATES && point < job->max_points;
                     point++) {
-            forget(&s->pairs);
+            reload_addresses(&s->pairs);
             write_point_rates(to, &s->pairs, point, column, &r.rates, s->ok);
         }
         if (to->hessian.data) {
@@ -128,11 +128,11 @@ INLINE void write_columns(const contact_job *job, solved *s, const sensitivity *
     }
 }
 
-INLINE void write_pose_gradients(const contact_job *job, solved *s, const sensitivity *d) {
+INLINE void write_pose_gradients(const pair_job *job, newton_lanes *s, const sensitivity *d) {
     quantities cotangents = read_cotangents(job, &s->pairs);
-    ROLLED for (int point = 0; job->wanted & WANT_MANIFOLD_RATES && point < job->most_points;
+    ROLLED for (int point = 0; job->wanted & WANT_MANIFOLD_RATES && point < job->max_points;
                 point++) {
-        forget(&s->pairs);
+        reload_addresses(&s->pairs);
         add_point_cotangents(job, &s->pairs, point, &cotangents);
     }
     twist gradient[2];
@@ -145,12 +145,12 @@ INLINE void write_pose_gradients(const contact_job *job, solved *s, const sensit
     }
 }
 
-STAGE void write_sensitivities(const contact_job *job, solved *s) {
+STAGE void write_sensitivities(const pair_job *job, newton_lanes *s) {
     park_motion_frame(&s->place[SIDE_A], SIDE_A);
     park_motion_frame(&s->place[SIDE_B], SIDE_B);
     UNPARK(PARKED_BENDING, s->contact.bends);
     sensitivity d = linearise(&s->pair, s->place, &s->line, &s->contact);
-    if (job->wanted & WANT_PULL_BACK) {
+    if (job->wanted & WANT_VJP) {
         write_pose_gradients(job, s, &d);
     }
     if (job->wanted & WANT_JACOBIANS_A) {

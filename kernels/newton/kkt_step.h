@@ -9,7 +9,7 @@
  *   K d + Δ dw = -e      Δ·d = γb - γa,      with K = wa ∇²γa + wb ∇²γb and Δ = ∇γa - ∇γb:
  *
  * one 3×3 factorisation and a scalar. K is singular along the ray, so it gets a term κ ΔΔᵀ that
- * leaves d as it is, and is damped by μ G, where G is the curvature of the stand-in ellipsoids. */
+ * leaves d as it is, and is damped by μ G, where G is the curvature of the proxy ellipsoids. */
 #ifndef ABUT_NEWTON_KKT_STEP_H
 #define ABUT_NEWTON_KKT_STEP_H
 
@@ -31,13 +31,13 @@ typedef struct {
     gauge a, b;
 } gauges;
 
-INLINE void bring_to_a(const problem *pair, gauge *b) {
+INLINE void bring_to_a(const newton_problem *pair, gauge *b) {
     b->gradient = apply_transposed(&pair->to_b, b->gradient);
     b->hessian = congruence(&b->hessian, &pair->to_b);
 }
 
 /* G */
-INLINE symmetric stand_in_curvature(const problem *pair, const iterate *at) {
+INLINE symmetric proxy_curvature(const newton_problem *pair, const iterate *at) {
     matrix to_b = pair->to_b;
     to_b.x = make_vector(opaque(to_b.x.x), opaque(to_b.x.y), opaque(to_b.x.z));
     return add_diagonal(scale_symmetric(at->weight_b, gram(&to_b)), at->weight_a);
@@ -48,26 +48,26 @@ typedef struct {
     vector error, difference;    /* e and Δ */
     symmetric metric, curvature; /* G and K */
     real penalty;                /* κ */
-    factors factored;
+    ldl_factors factored;
 } step_system;
 
-INLINE void damp_step(const problem *pair, const iterate *at, const gauges *both, real damping_rate,
-                      step_system *s, newton_step *step) {
+INLINE void damp_step(const newton_problem *pair, const iterate *at, const gauges *both,
+                      real damping_rate, step_system *s, newton_step *step) {
     real wa = at->weight_a;
     real wb = at->weight_b;
     real product = wa * wb;
     real excess = both->a.value - both->b.value;
     s->error = mix(wa, both->a.gradient, wb, both->b.gradient);
     s->difference = subtract(both->a.gradient, both->b.gradient);
-    s->metric = stand_in_curvature(pair, at);
+    s->metric = proxy_curvature(pair, at);
     s->curvature = add_symmetric(scale_symmetric(wa, both->a.hessian), wb, both->b.hessian);
-    factors metric_factors = factor(s->metric);
+    ldl_factors metric_factors = factor(s->metric);
 
     step->inverse_gauge = reciprocal(wa * both->a.value + wb * both->b.value);
     step->residual = square_root(inverse_form(&metric_factors, s->error));
     real distance = step->residual +
                     REAL(DAMPING_FROM_GAUGES) * product * absolute(excess) * step->inverse_gauge;
-    step->damping = (damping_rate * minimum(distance, REAL(RESIDUAL_MOST)) + REAL(DAMPING_FLOOR)) *
+    step->damping = (damping_rate * minimum(distance, REAL(RESIDUAL_MAX)) + REAL(DAMPING_FLOOR)) *
                     step->inverse_gauge;
     s->penalty = REAL(PENALTY) * product * step->inverse_gauge;
 }
@@ -79,7 +79,7 @@ INLINE void factor_step(step_system *s, real damping) {
 
 INLINE void solve_step(const iterate *at, const gauges *both, const step_system *s,
                        newton_step *step) {
-    const factors *f = &s->factored;
+    const ldl_factors *f = &s->factored;
     vector lower_error = solve_lower(f, s->error);
     vector lower_difference = solve_lower(f, s->difference);
     vector scaled = times(f->inverse_pivots, lower_difference);
@@ -91,7 +91,7 @@ INLINE void solve_step(const iterate *at, const gauges *both, const step_system 
         solve_upper(f, add_scaled(times(f->inverse_pivots, lower_error), step->weight, scaled)));
 }
 
-INLINE void measure_step(const problem *pair, const gauges *both, const step_system *s,
+INLINE void measure_step(const newton_problem *pair, const gauges *both, const step_system *s,
                          newton_step *step) {
     real weight = step->weight;
     step->move_b = apply(&pair->to_b, step->move_a);
@@ -107,11 +107,11 @@ typedef struct {
     mask converged;
     mask quadratic; /* the step is short enough to be taken without another evaluation */
     mask improving; /* a longer one would still improve the normal */
-} verdict;
+} convergence;
 
 /* The sums let a NaN anywhere fail every test. */
-INLINE verdict judge_step(const iterate *at, const gauges *both, const newton_step *step,
-                          scalar step_tolerance, int trip) {
+INLINE convergence test_convergence(const iterate *at, const gauges *both, const newton_step *step,
+                                    scalar step_tolerance, int iteration) {
     real wa = at->weight_a;
     real wb = at->weight_b;
     real unit = square(step->inverse_gauge);
@@ -123,12 +123,12 @@ INLINE verdict judge_step(const iterate *at, const gauges *both, const newton_st
     real span = unit * (square(both->a.sharpness) * (length_a + square(miss_a)) +
                         square(both->b.sharpness) * (length_b + square(miss_b)) + square(excess));
     mask weights_settled = less(absolute(step->weight), REAL(0.05) * wa * wb);
-    verdict v;
+    convergence v;
     v.quadratic = less(span, REAL(1)) & weights_settled;
     /* At the tip of a pointed cone, one rounding of the position is already a long step. */
     real sharpness = maximum(both->a.sharpness, both->b.sharpness);
-    real allowed =
-        splat(step_tolerance) + splat(trip < PATIENCE ? 0 : (scalar)(4 * ROUNDING)) * sharpness;
+    real allowed = splat(step_tolerance) +
+                   splat(iteration < STUBBORN_FROM ? 0 : (scalar)(4 * ROUNDING)) * sharpness;
     v.converged = less(span, square(allowed)) & v.quadratic;
 
     /* On a flat the step stays long, and only the residual can tell. What rounding leaves in it
@@ -144,10 +144,11 @@ INLINE verdict judge_step(const iterate *at, const gauges *both, const newton_st
     v.improving = v.quadratic | less(after, step->residual);
     mask flat = less(step->curvature, REAL(0.7 * FLAT_CURVATURE) * step->inverse_gauge * length);
     /* The rounding floor of a stubborn pair may lie a little above the tolerance. */
-    scalar tolerance = (scalar)RESIDUAL_TOLERANCE * (scalar)(trip < PATIENCE       ? 1
-                                                             : trip < 3 * PATIENCE ? 2
-                                                                                   : 4);
-    v.converged |= less(remainder, splat(tolerance)) & (trip < PATIENCE ? flat : all_lanes());
+    scalar tolerance = (scalar)RESIDUAL_TOLERANCE * (scalar)(iteration < STUBBORN_FROM       ? 1
+                                                             : iteration < 3 * STUBBORN_FROM ? 2
+                                                                                             : 4);
+    v.converged |=
+        less(remainder, splat(tolerance)) & (iteration < STUBBORN_FROM ? flat : all_lanes());
     return v;
 }
 

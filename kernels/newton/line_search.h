@@ -11,28 +11,28 @@ typedef struct {
     real gauge_a, gauge_b, slope_a, slope_b; /* at the base */
     real cost_a, cost_b;                     /* the merit's price for either gauge being larger */
     real damping_rate;
-} search;
+} line_search;
 
 typedef struct {
     iterate at; /* where `both` was evaluated */
     gauges both;
     newton_step step;
-    verdict result;
+    convergence result;
     real evaluations;
-} outcome;
+} newton_state;
 
-/* A length of zero marks the first trip, whose point is always accepted. */
-INLINE search begin_search(mask warm) {
+/* A length of zero marks the first iteration, whose point is always accepted. */
+INLINE line_search begin_line_search(mask warm) {
     real zero = REAL(0);
     real rate = choose(warm, REAL(DAMPING_WARM), REAL(DAMPING_COLD));
-    search line = {zero_vector(), zero, zero, zero, zero, zero, zero, zero, zero, rate};
+    line_search line = {zero_vector(), zero, zero, zero, zero, zero, zero, zero, zero, rate};
     return line;
 }
 
 /* The merit is the smaller gauge plus a cost for the other's excess over it. It is an exact penalty
  * for min max(γa, γb) while each cost exceeds that body's weight. This is its change for given
  * changes in the gauges, kept apart so that a small body's share is not lost to rounding. */
-INLINE real merit_change(const search *line, real change_a, real change_b, real *weight_a,
+INLINE real merit_change(const line_search *line, real change_a, real change_b, real *weight_a,
                          real *weight_b) {
     real before = line->gauge_a - line->gauge_b;
     real after = before + (change_a - change_b);
@@ -52,7 +52,8 @@ INLINE real gauge_change(real base, real value, real first_slope, real last_slop
 }
 
 /* Whether the trial point lowered the merit. If not, `retreat` is where its two tangents meet. */
-INLINE mask accept_trial(const search *line, const gauges *both, int trip, real *retreat) {
+INLINE mask accept_trial(const line_search *line, const gauges *both, int iteration,
+                         real *retreat) {
     real length = line->length;
     real wa;
     real wb;
@@ -65,18 +66,18 @@ INLINE mask accept_trial(const search *line, const gauges *both, int trip, real 
     real last_slope = wa * slope_a + wb * slope_b;
     real meeting =
         (last_slope * length - rise) * reciprocal(maximum(last_slope - slope, REAL(TINY)));
-    *retreat =
-        clamp(meeting, TUNED(RETREAT_LEAST, trip) * length, TUNED(RETREAT_MOST, trip) * length);
+    *retreat = clamp(meeting, TUNED(RETREAT_MIN, iteration) * length,
+                     TUNED(RETREAT_MAX, iteration) * length);
     real slack = REAL(MERIT_SLACK * ROUNDING) * minimum(line->cost_a, line->cost_b) * line->gauge_a;
-    return less(rise, TUNED(SUFFICIENT_DECREASE, trip) * slope * length + slack) |
-           less(length, TUNED(LENGTH_LEAST, trip));
+    return less(rise, TUNED(SUFFICIENT_DECREASE, iteration) * slope * length + slack) |
+           less(length, TUNED(LENGTH_MIN, iteration));
 }
 
 /* Damping falls after a full step, and rises after a shortened one. */
-INLINE real next_damping_rate(const search *line, int trip) {
+INLINE real next_damping_rate(const line_search *line, int iteration) {
     real raised = REAL(DAMPING_RISE) * line->damping_rate * reciprocal(line->length);
-    real rate = choose(less(line->length, REAL(1)), minimum(raised, TUNED(DAMPING_MOST, trip)),
-                       TUNED(DAMPING_FALL, trip) * line->damping_rate);
+    real rate = choose(less(line->length, REAL(1)), minimum(raised, TUNED(DAMPING_MAX, iteration)),
+                       TUNED(DAMPING_FALL, iteration) * line->damping_rate);
     return choose(greater(line->length, REAL(0)), rate, line->damping_rate);
 }
 
@@ -86,15 +87,15 @@ INLINE real next_cost(real cost, real weight, scalar fall) {
 }
 
 /* Makes the step the search's own, in the lanes that `advance`. */
-INLINE void adopt_step(search *line, mask advance, const outcome *now, real damping_rate,
-                       int trip) {
+INLINE void adopt_step(line_search *line, mask advance, const newton_state *now, real damping_rate,
+                       int iteration) {
     const newton_step *step = &now->step;
     real wa = now->at.weight_a;
     real wb = now->at.weight_b;
     /* Costs that keep falling can cycle, and costs that never fall can stall. */
-    scalar fall = trip < PATIENCE ? (scalar)MERIT_FALL : (scalar)(trip % 16 == 0);
+    scalar fall = iteration < STUBBORN_FROM ? (scalar)MERIT_FALL : (scalar)(iteration % 16 == 0);
     real longest = maximum(length_squared(step->move_a), length_squared(step->move_b));
-    real room = TUNED(STEP_MOST, trip) *
+    real room = TUNED(STEP_MAX, iteration) *
                 reciprocal_root(longest * square(step->inverse_gauge) + REAL(TINY));
     real change = clamp(step->weight, REAL(WEIGHT_KEPT - 1) * wa, REAL(1 - WEIGHT_KEPT) * wb);
 #define ADOPT(member, value) line->member = choose(advance, value, line->member)
@@ -112,8 +113,8 @@ INLINE void adopt_step(search *line, mask advance, const outcome *now, real damp
 }
 
 /* Even a move of zero could change the sign of a zero, so the lanes that stay are left alone. */
-INLINE void move_along(const problem *pair, iterate *at, const search *line, real length,
-                       mask staying) {
+INLINE void move_along(const newton_problem *pair, iterate *at, const line_search *line,
+                       real length, mask staying) {
     vector move = scale(length, line->move);
     at->p = choose_vector(staying, at->p, add(at->p, move));
     at->q = choose_vector(staying, at->q, add(at->q, apply(&pair->to_b, move)));
@@ -126,12 +127,12 @@ INLINE real predict_gauge(real base, real slope, real length) {
     return maximum(base + length * slope, REAL(GAUGE_KEPT) * base);
 }
 
-INLINE mask poor_guess(const gauge *g, int trip) {
-    if (trip == 0) {
+INLINE mask poor_guess(const gauge *g, int iteration) {
+    if (iteration == 0) {
         return no_lanes();
     }
     real miss = absolute(g->value - g->scale);
-    return trip < PATIENCE
+    return iteration < STUBBORN_FROM
                ? greater(miss, REAL(GUESS_ERROR) * g->scale)
                : greater(miss * g->sharpness, REAL(GUESS_ERROR_TIMES_SHARPNESS) * g->scale);
 }

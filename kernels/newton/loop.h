@@ -1,35 +1,36 @@
-/* The Newton loop. Every trip evaluates both bodies once, and then either steps on from there or
- * retreats along the last step, so that lanes never wait on a nested line search. */
+/* The Newton loop. Every iteration evaluates both bodies once, and then either steps on from there
+ * or retreats along the last step, so that lanes never wait on a nested line search. */
 #ifndef ABUT_NEWTON_LOOP_H
 #define ABUT_NEWTON_LOOP_H
 
 #include "newton/line_search.h"
 
-/* A trip is one long chain. So a CPU takes each stage of it for several vectors in turn, and works
- * on the next while the last waits. */
-#define TOGETHER (LANES == 1 ? 1 : BY_PRECISION(2, 4))
+/* An iteration is one long chain. So a CPU takes each stage of it for several vectors in turn, and
+ * works on the next while the last waits. */
+#define INTERLEAVED (LANES == 1 ? 1 : BY_PRECISION(2, 4))
 
 typedef struct {
-    const problem *pair;
+    const newton_problem *pair;
     bool live; /* some lane has not finished */
     scalar step_tolerance;
-    outcome now;
-    search line;
+    newton_state now;
+    line_search line;
     real guess_a, guess_b;
     mask brief; /* from a caller's warm state, which is given up early */
     mask finished;
 
-    /* From one stage of a trip to the next. */
-    sample found;
+    /* From one stage of an iteration to the next. */
+    implicit_sample found;
     step_system system;
     mask stepping, again;
     real travel, damping_rate;
-} newton;
+} newton_solver;
 
-INLINE void begin_newton(newton *s, const problem *pair, iterate first, mask warm, mask skipped) {
+INLINE void begin_newton(newton_solver *s, const newton_problem *pair, iterate first, mask warm,
+                         mask skipped) {
     s->pair = pair;
     s->live = true;
-    s->line = begin_search(warm);
+    s->line = begin_line_search(warm);
     s->step_tolerance = (scalar)STEP_TOLERANCE;
     s->guess_a = s->guess_b = where(warm, REAL(1));
     s->brief = no_lanes();
@@ -39,48 +40,49 @@ INLINE void begin_newton(newton *s, const problem *pair, iterate first, mask war
     s->now.result.converged = no_lanes();
 }
 
-INLINE void judge_trial(newton *s, int trip) {
-    s->now.evaluations = choose(s->finished, s->now.evaluations, splat((scalar)(trip + 1)));
-    s->finished |= trip + 1 == MOST_TRIPS        ? all_lanes()
-                   : trip + 1 == MOST_WARM_TRIPS ? s->brief
-                                                 : no_lanes();
-    if (LANES > 1 && trip == 0) {
+INLINE void test_trial_point(newton_solver *s, int iteration) {
+    s->now.evaluations = choose(s->finished, s->now.evaluations, splat((scalar)(iteration + 1)));
+    s->finished |= iteration + 1 == MAX_NEWTON_ITERATIONS ? all_lanes()
+                   : iteration + 1 == MAX_WARM_ITERATIONS ? s->brief
+                                                          : no_lanes();
+    if (LANES > 1 && iteration == 0) {
         s->again = no_lanes();
         s->stepping = all_lanes();
         s->travel = REAL(0);
         return;
     }
     real retreat;
-    mask accepted = accept_trial(&s->line, &s->now.both, trip, &retreat) | s->finished;
+    mask accepted = accept_trial(&s->line, &s->now.both, iteration, &retreat) | s->finished;
     /* A point that seems good on a poor guess at its gauges is evaluated again. */
     s->again = accepted & negate(s->finished) &
-               (poor_guess(&s->now.both.a, trip) | poor_guess(&s->now.both.b, trip));
+               (poor_guess(&s->now.both.a, iteration) | poor_guess(&s->now.both.b, iteration));
     s->stepping = accepted & negate(s->again);
     s->travel = where(negate(accepted), retreat - s->line.length);
     s->line.length = choose(accepted, s->line.length, retreat);
 }
 
 /* Returns whether any lane goes on. */
-INLINE bool settle_lanes(newton *s, int trip) {
+INLINE bool finish_converged_lanes(newton_solver *s, int iteration) {
     mask before = s->now.result.converged;
-    s->now.result = judge_step(&s->now.at, &s->now.both, &s->now.step, s->step_tolerance, trip);
+    s->now.result =
+        test_convergence(&s->now.at, &s->now.both, &s->now.step, s->step_tolerance, iteration);
     s->now.result.converged =
         before | (s->now.result.converged & s->stepping & negate(s->finished));
     s->finished |= s->now.result.converged;
     return s->live = any_lane(negate(s->finished));
 }
 
-INLINE void turn_to_step(newton *s, int trip) {
-    /* With no length, a finished lane's damping stays as it is whatever the trip. */
+INLINE void begin_next_step(newton_solver *s, int iteration) {
+    /* With no length, a finished lane's damping stays as it is whatever the iteration. */
     s->line.damping_rate = choose(s->finished, s->damping_rate, s->line.damping_rate);
     s->line.length = where(negate(s->finished), s->line.length);
     mask advance = s->stepping & negate(s->finished);
-    adopt_step(&s->line, advance, &s->now, s->damping_rate, trip);
+    adopt_step(&s->line, advance, &s->now, s->damping_rate, iteration);
     s->travel = choose(advance, s->line.length, s->travel);
 }
 
-INLINE void move_to_trial(newton *s) {
-    const search *line = &s->line;
+INLINE void move_to_trial(newton_solver *s) {
+    const line_search *line = &s->line;
     move_along(s->pair, &s->now.at, line, s->travel, s->finished);
     s->guess_a = choose(s->finished, s->guess_a,
                         choose(s->again, better_guess(&s->now.both.a),
@@ -90,36 +92,36 @@ INLINE void move_to_trial(newton *s) {
                                predict_gauge(line->gauge_b, line->slope_b, line->length)));
 }
 
-#define FOR_EACH_LIVE(...)                                                  \
-    ROLLED for (newton *s = all; s < all + (LANES == 1 ? 1 : count); s++) { \
-        if (LANES == 1 || s->live) {                                        \
-            __VA_ARGS__;                                                    \
-        }                                                                   \
+#define FOR_EACH_LIVE(...)                                                         \
+    ROLLED for (newton_solver *s = all; s < all + (LANES == 1 ? 1 : count); s++) { \
+        if (LANES == 1 || s->live) {                                               \
+            __VA_ARGS__;                                                           \
+        }                                                                          \
     }
 
-/* A finished lane's state is left as it is, so every later trip computes the same bits for it, and
- * its vector's last trip holds every lane's answer. */
-STAGE void newton_solve(newton *all, int count) {
-    ROLLED for (int trip = 0;; trip++) {
+/* A finished lane's state is left as it is, so every later iteration computes the same bits for it,
+ * and its vector's last iteration holds every lane's answer. */
+STAGE void newton_solve(newton_solver *all, int count) {
+    ROLLED for (int iteration = 0;; iteration++) {
         FOR_EACH_LIVE(evaluate_shape(&s->pair->b, &s->now.at.q, s->guess_b, &s->found))
         FOR_EACH_LIVE(find_gauge(&s->found, &s->now.both.b))
         FOR_EACH_LIVE(bring_to_a(s->pair, &s->now.both.b))
         FOR_EACH_LIVE(evaluate_shape(&s->pair->a, &s->now.at.p, s->guess_a, &s->found))
         FOR_EACH_LIVE(find_gauge(&s->found, &s->now.both.a))
-        FOR_EACH_LIVE(judge_trial(s, trip))
+        FOR_EACH_LIVE(test_trial_point(s, iteration))
         if (LANES > 1 || any_lane(all->stepping)) {
             bool going = false;
-            FOR_EACH_LIVE(s->damping_rate = next_damping_rate(&s->line, trip);
+            FOR_EACH_LIVE(s->damping_rate = next_damping_rate(&s->line, iteration);
                           damp_step(s->pair, &s->now.at, &s->now.both, s->damping_rate, &s->system,
                                     &s->now.step))
             FOR_EACH_LIVE(factor_step(&s->system, s->now.step.damping))
             FOR_EACH_LIVE(solve_step(&s->now.at, &s->now.both, &s->system, &s->now.step))
             FOR_EACH_LIVE(measure_step(s->pair, &s->now.both, &s->system, &s->now.step))
-            FOR_EACH_LIVE(going |= settle_lanes(s, trip))
+            FOR_EACH_LIVE(going |= finish_converged_lanes(s, iteration))
             if (!going) {
                 return;
             }
-            FOR_EACH_LIVE(turn_to_step(s, trip))
+            FOR_EACH_LIVE(begin_next_step(s, iteration))
         }
         FOR_EACH_LIVE(move_to_trial(s))
     }

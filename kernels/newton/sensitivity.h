@@ -28,8 +28,8 @@ typedef struct {
     vector force, point; /* of N, and of x */
 } response;
 
-INLINE sensitivity linearise(const problem *pair, const placement *place, const centers *line,
-                             const solution *s) {
+INLINE sensitivity linearise(const newton_problem *pair, const placement *place,
+                             const center_line *line, const newton_solution *s) {
     matrix to_world = scale_columns(&place[SIDE_A].frame, pair->a.axes);
     matrix from_world = transpose(&place[SIDE_A].frame);
     matrix back = transpose(&to_world);
@@ -39,7 +39,7 @@ INLINE sensitivity linearise(const problem *pair, const placement *place, const 
     symmetric ka = s->bends.curvature[SIDE_A];
     symmetric kb = s->bends.curvature[SIDE_B];
     vector force = apply(&back, s->force);
-    factors f = factor(add_outer(add_symmetric(ka, REAL(1), kb), reciprocal(wa * wb), force));
+    ldl_factors f = factor(add_outer(add_symmetric(ka, REAL(1), kb), reciprocal(wa * wb), force));
     vector yield = solve(&f, force);
     real share = reciprocal(dot(force, yield));
 
@@ -66,8 +66,8 @@ INLINE sensitivity linearise(const problem *pair, const placement *place, const 
 }
 
 /* The response to one body's turning at `turn` about its centre, which moves at `velocity`. */
-INLINE response push_forward(const solution *s, const sensitivity *d, const centers *line, int side,
-                             vector turn, vector velocity) {
+INLINE response push_forward(const newton_solution *s, const sensitivity *d,
+                             const center_line *line, int side, vector turn, vector velocity) {
     const vector n = s->normal;
     const vector p = s->arm[SIDE_A];
     const vector q = s->arm[SIDE_B];
@@ -102,7 +102,7 @@ INLINE response push_forward(const solution *s, const sensitivity *d, const cent
     r.point = mix(alpha, p, s->alpha, arm_a);
     r.point = side == SIDE_A ? add(r.point, velocity) : r.point;
     r.force = mix(d->inverse_support, normal, -(rise_a + rise_b), s->force);
-    r.rates.of[QUANTITY_ALPHA][0] = alpha;
+    r.rates.of[QUANTITY_MEASURE][0] = alpha;
     set_vector(r.rates.of[QUANTITY_POINT], r.point);
     set_vector(r.rates.of[QUANTITY_NORMAL], normal);
     set_vector(r.rates.of[QUANTITY_WITNESS_A], side == SIDE_A ? add(arm_a, velocity) : arm_a);
@@ -125,7 +125,7 @@ INLINE response push_forward(const solution *s, const sensitivity *d, const cent
 
 /* The transpose of push_forward, for both bodies at once: the gradient of Σ cotangent·output in
  * each body's (turn, velocity). Its lines undo push_forward's in reverse order. */
-INLINE void pull_back(const solution *s, const sensitivity *d, const centers *line,
+INLINE void pull_back(const newton_solution *s, const sensitivity *d, const center_line *line,
                       const quantities *cotangents, twist gradient[2]) {
 #define COTANGENT(NAME) cotangents->of[QUANTITY_##NAME]
 #define COTANGENT_VECTOR(NAME) \
@@ -141,7 +141,7 @@ INLINE void pull_back(const solution *s, const sensitivity *d, const centers *li
     real separation = COTANGENT(SEPARATION)[0];
     real lambda_a = COTANGENT(MULTIPLIERS)[0] * s->weight[SIDE_A] * reciprocal(s->slope[SIDE_A]);
     real lambda_b = COTANGENT(MULTIPLIERS)[1] * s->weight[SIDE_B] * reciprocal(s->slope[SIDE_B]);
-    real alpha = COTANGENT(ALPHA)[0] + lambda_a + lambda_b + dot(point, p);
+    real alpha = COTANGENT(MEASURE)[0] + lambda_a + lambda_b + dot(point, p);
 #undef COTANGENT
 #undef COTANGENT_VECTOR
     lambda_a *= s->alpha;

@@ -13,7 +13,7 @@ typedef struct {
     vector unit;      /* the direction as a unit vector of a's unit frame */
     real unit_length; /* of that vector, in the world */
     mask coincident, finite;
-} centers;
+} center_line;
 
 /* What only the linear solve for the derivatives needs. */
 typedef struct {
@@ -34,15 +34,16 @@ typedef struct {
     real reach;   /* |P - Q| = |r|/α: how far apart the centres would be at touching */
     real alpha, gauge;
     mask flat;
-} solution;
+} newton_solution;
 
 /* The positions are subtracted first, so that nothing more is lost far from the origin. */
 INLINE vector between_centers(const placement *a, const placement *b) {
     return add(subtract(b->origin, a->origin), subtract(b->offset, a->offset));
 }
 
-INLINE centers join_centers(const placement *a, const placement *b, vector axes_a, vector axes_b) {
-    centers line;
+INLINE center_line join_centers(const placement *a, const placement *b, vector axes_a,
+                                vector axes_b) {
+    center_line line;
     vector r = between_centers(a, b);
     vector parts = magnitudes(r);
     real sum = parts.x + parts.y + parts.z;
@@ -72,7 +73,7 @@ INLINE mask is_positive_across(const symmetric *s, vector n) {
     return greater(xx, REAL(0)) & greater(xx * yy, xy * xy);
 }
 
-INLINE void finish_point(solution *s, int side, const gauge *g, vector point, vector move,
+INLINE void finish_point(newton_solution *s, int side, const gauge *g, vector point, vector move,
                          real rise) {
     s->point[side] = scale(reciprocal(g->value + rise), add(point, move));
     vector shift = add_scaled(s->point[side], -reciprocal(g->scale), point);
@@ -82,7 +83,8 @@ INLINE void finish_point(solution *s, int side, const gauge *g, vector point, ve
 
 /* Takes the last step without evaluating it. A long one, on a flat, corrects at most the normal.
  * Returns the normal in a's unit frame. */
-INLINE vector finish_step(const problem *pair, const outcome *last, solution *s) {
+INLINE vector finish_step(const newton_problem *pair, const newton_state *last,
+                          newton_solution *s) {
     const gauge *a = &last->both.a;
     const gauge *b = &last->both.b;
     real taken = where(last->result.quadratic, REAL(1));
@@ -122,8 +124,9 @@ INLINE vector finish_step(const problem *pair, const outcome *last, solution *s)
     return normal;
 }
 
-INLINE void place_solution(const problem *pair, const placement *place, const centers *line,
-                           real reach, vector unit_normal, solution *s) {
+INLINE void place_solution(const newton_problem *pair, const placement *place,
+                           const center_line *line, real reach, vector unit_normal,
+                           newton_solution *s) {
     const placement *a = &place[SIDE_A];
     const placement *b = &place[SIDE_B];
     vector normal =
@@ -143,15 +146,16 @@ INLINE void place_solution(const problem *pair, const placement *place, const ce
 }
 
 /* The paper's λ = w α/(∇φ·y). */
-INLINE real multiplier(const solution *s, int side) {
+INLINE real multiplier(const newton_solution *s, int side) {
     return s->weight[side] * s->alpha * reciprocal(s->slope[side]);
 }
 
-INLINE quantities contact_values(const solution *s, const placement *place, const centers *line) {
+INLINE quantities contact_values(const newton_solution *s, const placement *place,
+                                 const center_line *line) {
     const placement *a = &place[SIDE_A];
     const placement *b = &place[SIDE_B];
     quantities q;
-    q.of[QUANTITY_ALPHA][0] = s->alpha;
+    q.of[QUANTITY_MEASURE][0] = s->alpha;
     set_vector(q.of[QUANTITY_POINT],
                add(a->origin, add_scaled(a->offset, s->alpha, s->arm[SIDE_A])));
     set_vector(q.of[QUANTITY_NORMAL], s->normal);

@@ -9,9 +9,9 @@
 #include "shapes/dispatch/gauge.h"
 
 typedef struct {
-    body a, b;
+    loaded_shape a, b;
     matrix to_b; /* takes a's unit frame to b's */
-} problem;
+} newton_problem;
 
 /* One point, held twice so that a small body beside a large one keeps its digits: p in a's unit
  * frame, q in b's. The weights sum to 1, and are both kept for the same reason. */
@@ -23,10 +23,10 @@ typedef struct {
 typedef struct {
     iterate at;
     real reach; /* t */
-} start;
+} newton_start;
 
 /* Moves both points, each by its share, so that p - q = t·u. Returns the larger move, squared. */
-INLINE real close_mismatch(start *from, const matrix *to_a, const matrix *to_b, vector u) {
+INLINE real close_mismatch(newton_start *from, const matrix *to_a, const matrix *to_b, vector u) {
     iterate *at = &from->at;
     vector mismatch = add_scaled(subtract(at->p, apply(to_a, at->q)), -from->reach, u);
     vector move_a = scale(at->weight_a, mismatch);
@@ -36,9 +36,9 @@ INLINE real close_mismatch(start *from, const matrix *to_a, const matrix *to_b, 
     return maximum(length_squared(move_a), length_squared(move_b));
 }
 
-/* The contact of the stand-in ellipsoids, whose support functions are h = √(nᵀS n): a few rounds of
+/* The contact of the proxy ellipsoids, whose support functions are h = √(nᵀS n): a few rounds of
  * n ← (Sa/ha + Sb/hb)⁻¹ u. Here Sa = I, and u is a unit vector of a's unit frame. */
-INLINE start cold_start(const matrix *to_a, const matrix *to_b, vector u) {
+INLINE newton_start cold_start(const matrix *to_a, const matrix *to_b, vector u) {
     matrix axes_b = transpose(to_a);
     symmetric spread_b = gram(&axes_b);
     vector normal = u;
@@ -47,7 +47,7 @@ INLINE start cold_start(const matrix *to_a, const matrix *to_b, vector u) {
     UNROLLED for (int round = 0; round < START_ROUNDS; round++) {
         inverse_a = reciprocal_root(length_squared(normal));
         inverse_b = reciprocal_root(length_squared(apply(&axes_b, normal)));
-        factors spread = factor(add_diagonal(scale_symmetric(inverse_b, spread_b), inverse_a));
+        ldl_factors spread = factor(add_diagonal(scale_symmetric(inverse_b, spread_b), inverse_a));
         normal = solve(&spread, u);
     }
     vector normal_b = apply(&axes_b, normal);
@@ -55,7 +55,7 @@ INLINE start cold_start(const matrix *to_a, const matrix *to_b, vector u) {
     real support_b = square_root(length_squared(normal_b));
     real share = reciprocal(support_a + support_b);
 
-    start from;
+    newton_start from;
     from.reach = (support_a + support_b) * reciprocal(dot(normal, u));
     from.at.p = scale(from.reach * inverse_a, normal);
     from.at.q = scale(-from.reach * inverse_b, normal_b);
@@ -71,16 +71,16 @@ INLINE mask within(real x, scalar low, scalar high) {
 
 /* Starts from the last surface points. `usable` is false if the pose has jumped, and for any state
  * that no solve could have left, zeros and NaN included. */
-INLINE start warm_start(iterate last, const matrix *to_a, const matrix *to_b, vector u,
-                        mask *usable) {
-    start from;
+INLINE newton_start warm_start(iterate last, const matrix *to_a, const matrix *to_b, vector u,
+                               mask *usable) {
+    newton_start from;
     real share = reciprocal(last.weight_a + last.weight_b);
     from.at = last;
     from.at.weight_a *= share;
     from.at.weight_b *= share;
     from.reach = dot(subtract(last.p, apply(to_a, last.q)), u);
     real moved = close_mismatch(&from, to_a, to_b, u);
-    *usable = less(moved, REAL(WARM_MISMATCH_MOST * WARM_MISMATCH_MOST)) &
+    *usable = less(moved, REAL(WARM_MISMATCH_MAX * WARM_MISMATCH_MAX)) &
               within(length_squared(last.p), (scalar)1e-8, (scalar)1e4) &
               within(length_squared(last.q), (scalar)1e-8, (scalar)1e4) &
               within(last.weight_a * last.weight_b, (scalar)1e-12, 1) &

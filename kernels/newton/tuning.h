@@ -8,7 +8,7 @@
 #define DAMPING_WARM 0.05
 #define DAMPING_RISE 1.3                 /* over the step's length, after a shortened step */
 #define DAMPING_FROM_GAUGES 0.19         /* how much their mismatch adds to the residual */
-#define RESIDUAL_MOST 0.9                /* that the damping follows */
+#define RESIDUAL_MAX 0.9                 /* that the damping follows */
 #define PENALTY 1.26                     /* κ, over wa wb */
 #define WEIGHT_KEPT 0.22                 /* the least share of a weight that a step leaves */
 #define GAUGE_KEPT 0.2                   /* the same for a predicted gauge */
@@ -20,39 +20,40 @@
 #define GUESS_ERROR_TIMES_SHARPNESS 0.44 /* the same for a stubborn pair */
 
 /* These have a second value for a stubborn pair, which gets a nearly exact line search. */
-#define DAMPING_MOST 29.0
-#define DAMPING_MOST_LATE 4.0
+#define DAMPING_MAX 29.0
+#define DAMPING_MAX_LATE 4.0
 #define DAMPING_FALL 0.1 /* after a full step */
 #define DAMPING_FALL_LATE 0.4
-#define STEP_MOST 0.375 /* in the unit frames */
-#define STEP_MOST_LATE 0.55
+#define STEP_MAX 0.375 /* in the unit frames */
+#define STEP_MAX_LATE 0.55
 #define SUFFICIENT_DECREASE 0.015
 #define SUFFICIENT_DECREASE_LATE 0.16
-#define RETREAT_LEAST 0.029 /* as a share of the rejected length */
-#define RETREAT_LEAST_LATE 0.007
-#define RETREAT_MOST 0.54
-#define RETREAT_MOST_LATE 0.98
-#define LENGTH_LEAST 5e-5 /* below which any trial is accepted */
-#define LENGTH_LEAST_LATE 1e-8
-#define TUNED(name, trip) splat((trip) < PATIENCE ? (scalar)(name) : (scalar)(name##_LATE))
+#define RETREAT_MIN 0.029 /* as a share of the rejected length */
+#define RETREAT_MIN_LATE 0.007
+#define RETREAT_MAX 0.54
+#define RETREAT_MAX_LATE 0.98
+#define LENGTH_MIN 5e-5 /* below which any trial is accepted */
+#define LENGTH_MIN_LATE 1e-8
+#define TUNED(name, iteration) \
+    splat((iteration) < STUBBORN_FROM ? (scalar)(name) : (scalar)(name##_LATE))
 
-/* From this trip on a pair is stubborn. */
-#define PATIENCE 20
-#define MOST_WARM_TRIPS 32
-#ifndef MOST_TRIPS /* the playground stops sooner, to show each iterate */
-#define MOST_TRIPS 1024
+/* From this iteration on a pair is stubborn. */
+#define STUBBORN_FROM 20
+#define MAX_WARM_ITERATIONS 32
+#ifndef MAX_NEWTON_ITERATIONS /* the playground stops sooner, to show each iterate */
+#define MAX_NEWTON_ITERATIONS 1024
 #endif
-#define WARM_MISMATCH_MOST 0.25 /* in the unit frames; beyond it the pose has jumped */
+#define WARM_MISMATCH_MAX 0.25 /* in the unit frames; beyond it the pose has jumped */
 
 /* The least damping: just above the rounding error in the curvature. */
 #define DAMPING_FLOOR BY_PRECISION(1e-5, 1e-12)
 /* Step times sharpness. It bounds the relative error of the Hessians; values get its square. */
 #define STEP_TOLERANCE BY_PRECISION(2e-3, 3e-7)
 /* The same for float64's start in float32, which leaves two evaluations to finish. */
-#define ROUGH_STEP_TOLERANCE 5e-2
+#define FLOAT32_START_TOLERANCE 5e-2
 /* On a flat, α is out by at most about twice the residual. */
 #define RESIDUAL_TOLERANCE BY_PRECISION(2e-6, 5e-11)
-/* Curvature, relative to the stand-in ellipsoids', below which the contact point is not unique. */
+/* Curvature, relative to the proxy ellipsoids', below which the contact point is not unique. */
 #define FLAT_CURVATURE BY_PRECISION(1e-2, 1e-4)
 
 #endif

@@ -15,15 +15,15 @@ INLINE vector without_noise(vector v) {
 }
 
 /* Returns the pair's unit of length. `pair.growth` is already set. */
-OUTLINED real load_solids(const job_side *from_a, const job_side *from_b, const slots *slots_a,
-                          const slots *slots_b, int rotation_format, bool fitted_keep_sizes,
-                          searched *s) {
-    solids *pair = &s->pair;
+OUTLINED real load_solids(const body_fields *from_a, const body_fields *from_b,
+                          const lane_items *slots_a, const lane_items *slots_b, int rotation_format,
+                          bool own_frames_keep_sizes, convex_lanes *s) {
+    convex_pair *pair = &s->pair;
     const placement *a = &s->place[SIDE_A];
     const placement *b = &s->place[SIDE_B];
     pair->plane = -1;
     ROLLED for (int side = 0; side < 2; side++) {
-        load_body(side ? from_b : from_a, rotation_format, fitted_keep_sizes,
+        load_body(side ? from_b : from_a, rotation_format, own_frames_keep_sizes,
                   side ? slots_b : slots_a, &pair->shape[side], &s->place[side]);
         pair->size[side] = extent_of(&pair->shape[side]);
         if (pair->shape[side].family == FAMILY_PLANE) {
@@ -34,7 +34,7 @@ OUTLINED real load_solids(const job_side *from_a, const job_side *from_b, const 
     real unit = pair->size[SIDE_A].outer + pair->size[SIDE_B].outer;
     real shrink = reciprocal(unit);
     UNROLLED for (int side = 0; side < 2; side++) {
-        body *shape = &pair->shape[side];
+        loaded_shape *shape = &pair->shape[side];
         extent *size = &pair->size[side];
         size->outer *= shrink;
         size->inner *= shrink;
@@ -69,18 +69,18 @@ INLINE void fold(real *x, real *y, mask below) {
 }
 
 /* The last number is moved on by 4, which tells the state from zeros and from the Newton loop's. */
-INLINE estimate unpack_estimate(const real *w, mask *usable) {
+INLINE contact_estimate unpack_estimate(const real *w, mask *usable) {
     real x = w[6];
     real y = w[7] - REAL(4);
     real z = REAL(1) - absolute(x) - absolute(y);
     fold(&x, &y, less(z, REAL(0)));
-    estimate at = {{vector_at(w), vector_at(w + 3)}, unit_vector(make_vector(x, y, z))};
+    contact_estimate at = {{vector_at(w), vector_at(w + 3)}, unit_vector(make_vector(x, y, z))};
     *usable = less(absolute(w[7] - REAL(4)), REAL(1.001)) & less(absolute(w[6]), REAL(1.001)) &
               less(length_squared(at.points.a) + length_squared(at.points.b), REAL(16));
     return at;
 }
 
-INLINE void pack_estimate(const estimate *at, real *w) {
+INLINE void pack_estimate(const contact_estimate *at, real *w) {
     vector sizes = magnitudes(at->normal);
     vector n = scale(reciprocal(sizes.x + sizes.y + sizes.z), at->normal);
     fold(&n.x, &n.y, less(n.z, REAL(0)));
@@ -91,8 +91,8 @@ INLINE void pack_estimate(const estimate *at, real *w) {
 }
 
 /* Points at the very corner of a flat contact look like a kink. The whole contact set tells. */
-INLINE void settle_degeneracy(searched *s, mask coincident) {
-    linear_model *model = &s->found.model;
+INLINE void settle_degeneracy(convex_lanes *s, mask coincident) {
+    feature_model *model = &s->found.model;
     mask doubtful = model->flat & greater(model->cone_dimension, REAL(0)) & negate(coincident);
     if (any_lane(doubtful)) {
         find_manifold(&s->pair, &s->found.at, REAL(4 * LEVEL), REAL(LARGEST), 1, false,
@@ -103,14 +103,14 @@ INLINE void settle_degeneracy(searched *s, mask coincident) {
     }
 }
 
-OUTLINED void write_manifold(const contact_job *job, searched *s) {
+OUTLINED void write_manifold(const pair_job *job, convex_lanes *s) {
     manifold *patches = &s->patches;
     find_manifold(&s->pair, &s->found.at, sine_of(job->manifold_angle), REAL(LARGEST),
-                  job->most_points, job->wanted & WANT_MANIFOLD_RATES, patches);
+                  job->max_points, job->wanted & WANT_MANIFOLD_RATES, patches);
     UNROLLED for (int k = 0; k < 2; k++) {
         patches->axes[k] = apply(&s->place[SIDE_A].frame, patches->axes[k]);
     }
-    ROLLED for (int point = 0; point < job->most_points; point++) {
+    ROLLED for (int point = 0; point < job->max_points; point++) {
         quantities values;
         arms at = point_arms(&s->contact, patches, &patches->points[point]);
         set_point_values(&s->contact, &at, &values);
@@ -121,7 +121,7 @@ OUTLINED void write_manifold(const contact_job *job, searched *s) {
     write_integers(&job->cone_dimension, &s->pairs, where(s->ok, s->found.model.cone_dimension));
 }
 
-INLINE void solve_by_support(const contact_job *job, searched *s) {
+INLINE void solve_by_support(const pair_job *job, convex_lanes *s) {
     s->pair.growth = job->query == QUERY_GROWTH;
     real unit = load_solids(&job->sides[SIDE_A], &job->sides[SIDE_B], &s->pairs, &s->pairs,
                             job->rotation_format, false, s);
@@ -135,14 +135,14 @@ INLINE void solve_by_support(const contact_job *job, searched *s) {
     if (job->warm_in.data) {
         read_reals(&job->warm_in, &s->pairs, WARM_VALUES, state);
     }
-    estimate last = unpack_estimate(state, &warm);
+    contact_estimate last = unpack_estimate(state, &warm);
     solve_solids(&s->pair, poses & shapes, warm & poses & shapes & negate(coincident), last, true,
                  &s->found);
     place_touch(&s->pair, s->place, &s->line, unit, &s->found, &s->contact);
 
     quantities values = touch_values(&s->contact);
     const normal_compliance *yield = &s->contact.yield;
-    real checked = values.of[QUANTITY_SEPARATION][0] + values.of[QUANTITY_ALPHA][0] +
+    real checked = values.of[QUANTITY_SEPARATION][0] + values.of[QUANTITY_MEASURE][0] +
                    yield->by_mismatch.xx + yield->by_turn.yy;
     UNROLLED for (int k = 0; k < 3; k++) {
         checked += values.of[QUANTITY_POINT][k] + values.of[QUANTITY_WITNESS_B][k];
@@ -151,7 +151,7 @@ INLINE void solve_by_support(const contact_job *job, searched *s) {
             greater(length_squared(s->contact.normal), REAL(0.5));
     write_quantities(job, &s->pairs, &values, s->ok);
     settle_degeneracy(s, coincident);
-    const linear_model *model = &s->found.model;
+    const feature_model *model = &s->found.model;
     real remarks =
         flag(coincident, STATUS_COINCIDENT) + flag(s->found.deep, STATUS_DEEP) +
         flag(coincident | model->flat, STATUS_WITNESS_JACOBIAN_INVALID) +
@@ -159,7 +159,7 @@ INLINE void solve_by_support(const contact_job *job, searched *s) {
     write_integers(&job->status, &s->pairs,
                    failure_flags(poses, shapes, s->ok) + where(s->ok, remarks));
     write_integers(&job->iterations, &s->pairs, s->found.evaluations);
-    write_truths(&job->ok, &s->pairs, s->ok);
+    write_booleans(&job->ok, &s->pairs, s->ok);
     pack_estimate(&s->found.at, state);
     write_derivatives(&job->warm_out, &s->pairs, 0, 1, WARM_VALUES, state, s->ok);
     if (job->wanted & WANT_MANIFOLD) {

@@ -8,7 +8,7 @@
 #endif
 
 /* Loads both bodies, and returns the map from b's unit frame to a's. */
-INLINE matrix load_pair(const contact_job *job, solved *s) {
+INLINE matrix load_pair(const pair_job *job, newton_lanes *s) {
     load_body(&job->sides[SIDE_A], job->rotation_format, false, &s->pairs, &s->pair.a,
               &s->place[SIDE_A]);
     load_body(&job->sides[SIDE_B], job->rotation_format, false, &s->pairs, &s->pair.b,
@@ -27,24 +27,24 @@ INLINE matrix load_pair(const contact_job *job, solved *s) {
     return scale_rows(reciprocals(axes_a), &b_to_a);
 }
 
-INLINE mask good_poses(const solved *s) {
+INLINE mask good_poses(const newton_lanes *s) {
     return s->place[SIDE_A].good_pose & s->place[SIDE_B].good_pose;
 }
-INLINE mask good_shapes(const solved *s) {
+INLINE mask good_shapes(const newton_lanes *s) {
     return s->place[SIDE_A].good_shape & s->place[SIDE_B].good_shape;
 }
 
 /* How a vector of pairs is started. */
 typedef struct {
     matrix to_a;
-    start from;
+    newton_start from;
     mask skipped;
     mask warm;          /* `from` is an earlier answer */
     mask stale;         /* such a start has been tried, and did not converge */
     real wasted, rough; /* the evaluations of that try, and those in float32 */
-} beginning;
+} start_plan;
 
-INLINE void choose_start(mask chosen, const start *other, start *from) {
+INLINE void choose_start(mask chosen, const newton_start *other, newton_start *from) {
     from->at.p = choose_vector(chosen, other->at.p, from->at.p);
     from->at.q = choose_vector(chosen, other->at.q, from->at.q);
     from->at.weight_a = choose(chosen, other->at.weight_a, from->at.weight_a);
@@ -52,27 +52,27 @@ INLINE void choose_start(mask chosen, const start *other, start *from) {
     from->reach = choose(chosen, other->reach, from->reach);
 }
 
-INLINE mask unstarted(const beginning *b) { return negate(b->warm | b->skipped); }
+INLINE mask unstarted(const start_plan *b) { return negate(b->warm | b->skipped); }
 
 /* In those of the `wanted` lanes where the state is usable. */
-STAGE void start_warm(const solved *s, const real *w, mask wanted, beginning *b) {
+STAGE void start_warm(const newton_lanes *s, const real *w, mask wanted, start_plan *b) {
     iterate last = {vector_at(w), vector_at(w + 3), w[6], w[7]};
     mask usable;
-    start from = warm_start(last, &b->to_a, &s->pair.to_b, s->line.unit, &usable);
+    newton_start from = warm_start(last, &b->to_a, &s->pair.to_b, s->line.unit, &usable);
     choose_start(wanted & usable, &from, &b->from);
     b->warm |= wanted & usable;
 }
 
 /* In the lanes that are left. */
-STAGE void start_cold(const solved *s, beginning *b) {
+STAGE void start_cold(const newton_lanes *s, start_plan *b) {
     if (any_lane(unstarted(b))) {
-        start from = cold_start(&b->to_a, &s->pair.to_b, s->line.unit);
+        newton_start from = cold_start(&b->to_a, &s->pair.to_b, s->line.unit);
         choose_start(negate(b->warm), &from, &b->from);
     }
 }
 
-INLINE void begin_contact(const contact_job *job, solved *s, beginning *b) {
-    start none = {{zero_vector(), zero_vector(), REAL(0), REAL(0)}, REAL(0)};
+INLINE void begin_growth(const pair_job *job, newton_lanes *s, start_plan *b) {
+    newton_start none = {{zero_vector(), zero_vector(), REAL(0), REAL(0)}, REAL(0)};
     b->to_a = load_pair(job, s);
     b->from = none;
     b->warm = no_lanes();
@@ -87,8 +87,9 @@ INLINE void begin_contact(const contact_job *job, solved *s, beginning *b) {
 
 #if LANES > 1 && ABUT_BITS == 64
 /* A user's function is called in float64 anyway. */
-STAGE void start_roughly(const contact_job *job, const solved *all, beginning *b, int count) {
-    mask wanted[TOGETHER];
+STAGE void start_from_float32(const pair_job *job, const newton_lanes *all, start_plan *b,
+                              int count) {
+    mask wanted[INTERLEAVED];
     mask any = no_lanes();
     for (int k = 0; k < count; k++) {
         any |= wanted[k] = unstarted(&b[k]) & negate(b[k].stale);
@@ -96,12 +97,12 @@ STAGE void start_roughly(const contact_job *job, const solved *all, beginning *b
     if (!any_lane(any) || all->pair.a.family == FAMILY_USER || all->pair.b.family == FAMILY_USER) {
         return;
     }
-    rough_pairs rough[TOGETHER / 2];
+    float32_pairs rough[INTERLEAVED / 2];
     for (int k = 0; k < count; k++) {
         narrow_pairs(job, &all[k].pair, &b[k].to_a, all[k].line.unit, wanted[k], k % 2,
                      &rough[k / 2]);
     }
-    ENTRY(rough, 32)(rough, (count + 1) / 2);
+    ENTRY(float32_start, 32)(rough, (count + 1) / 2);
     for (int k = 0; k < count; k++) {
         real state[WARM_VALUES];
         UNROLLED for (int part = 0; part < WARM_VALUES; part++) {
@@ -112,12 +113,12 @@ STAGE void start_roughly(const contact_job *job, const solved *all, beginning *b
     }
 }
 #else
-#define start_roughly(job, all, b, count) ((void)0)
+#define start_from_float32(job, all, b, count) ((void)0)
 #endif
 
 /* Settles `ok`, and writes the values, the status and the warm state. */
-STAGE void write_values(const contact_job *job, solved *s, mask converged, real evaluations) {
-    const solution *contact = &s->contact;
+STAGE void write_values(const pair_job *job, newton_lanes *s, mask converged, real evaluations) {
+    const newton_solution *contact = &s->contact;
     quantities values = contact_values(contact, s->place, &s->line);
     real checked = values.of[QUANTITY_SEPARATION][0];
     UNROLLED for (int k = 0; k < 3; k++) {
@@ -129,7 +130,7 @@ STAGE void write_values(const contact_job *job, solved *s, mask converged, real 
             greater(contact->weight[SIDE_A] * contact->weight[SIDE_B], REAL(0));
     write_quantities(job, &s->pairs, &values, s->ok);
     if (job->wanted & WANT_MANIFOLD) { /* smooth bodies touch at one point */
-        ROLLED for (int point = 0; point < job->most_points; point++) {
+        ROLLED for (int point = 0; point < job->max_points; point++) {
             write_point(job, &s->pairs, point, &values, s->ok);
         }
         write_integers(&job->manifold_count, &s->pairs, one_if(s->ok));
@@ -143,7 +144,7 @@ STAGE void write_values(const contact_job *job, solved *s, mask converged, real 
                   flag(s->ok & (coincident | contact->flat), STATUS_WITNESS_JACOBIAN_INVALID);
     write_integers(&job->status, &s->pairs, status);
     write_integers(&job->iterations, &s->pairs, evaluations);
-    write_truths(&job->ok, &s->pairs, s->ok);
+    write_booleans(&job->ok, &s->pairs, s->ok);
 
     real warm[WARM_VALUES];
     set_vector(warm, contact->point[SIDE_A]);
@@ -153,20 +154,20 @@ STAGE void write_values(const contact_job *job, solved *s, mask converged, real 
     write_derivatives(&job->warm_out, &s->pairs, 0, 1, WARM_VALUES, warm, s->ok);
 }
 
-INLINE void finish_contact(const contact_job *job, solved *s, const outcome *last, real reach,
-                           real earlier) {
+INLINE void finish_growth(const pair_job *job, newton_lanes *s, const newton_state *last,
+                          real reach, real earlier) {
     vector normal = finish_step(&s->pair, last, &s->contact);
-    bool linearised = job->wanted & (WANT_JACOBIANS_A | WANT_JACOBIANS_B | WANT_PULL_BACK);
+    bool linearised = job->wanted & (WANT_JACOBIANS_A | WANT_JACOBIANS_B | WANT_VJP);
     if (linearised) {
         PARK(PARKED_BENDING, s->contact.bends);
     }
     if (SHORT_OF_REGISTERS) {
-        forget(&s->pairs);
+        reload_addresses(&s->pairs);
         load_pair(job, s);
     }
     place_solution(&s->pair, s->place, &s->line, reach, normal, &s->contact);
     write_values(job, s, last->result.converged, last->evaluations + earlier);
-    if (job->wanted & WANT_ALPHA_GRADIENT) {
+    if (job->wanted & WANT_MEASURE_GRADIENT) {
         write_alpha_gradients(job, s);
     }
     if (linearised) {
@@ -178,17 +179,17 @@ INLINE void finish_contact(const contact_job *job, solved *s, const outcome *las
 }
 
 /* For up to TOGETHER vectors, whose lanes all share their families. */
-INLINE void solve_contacts(const contact_job *job, solved *all, int count) {
-    newton solvers[TOGETHER];
-    beginning b[TOGETHER];
-    UNROLLED for (int k = 0; k < TOGETHER; k++) {
+INLINE void solve_smooth_growth(const pair_job *job, newton_lanes *all, int count) {
+    newton_solver solvers[INTERLEAVED];
+    start_plan b[INTERLEAVED];
+    UNROLLED for (int k = 0; k < INTERLEAVED; k++) {
         b[k].stale = no_lanes();
         b[k].wasted = REAL(0);
     }
     /* A warm start that does not converge is tried again cold. Other lanes repeat their bits. */
     ROLLED for (bool again = true; again;) {
-        ROLLED for (int k = 0; k < count; k++) { begin_contact(job, &all[k], &b[k]); }
-        start_roughly(job, all, b, count);
+        ROLLED for (int k = 0; k < count; k++) { begin_growth(job, &all[k], &b[k]); }
+        start_from_float32(job, all, b, count);
         ROLLED for (int k = 0; k < count; k++) {
             start_cold(&all[k], &b[k]);
             begin_newton(&solvers[k], &all[k].pair, b[k].from.at, b[k].warm, b[k].skipped);
@@ -204,7 +205,7 @@ INLINE void solve_contacts(const contact_job *job, solved *all, int count) {
         }
     }
     ROLLED for (int k = 0; k < count; k++) {
-        finish_contact(job, &all[k], &solvers[k].now, b[k].from.reach, b[k].wasted + b[k].rough);
+        finish_growth(job, &all[k], &solvers[k].now, b[k].from.reach, b[k].wasted + b[k].rough);
     }
 }
 

@@ -13,10 +13,10 @@ enum { PARKED_BENDING = 0, PARKED_MOTION_FRAME = 18, MOTION_FRAME_SLOTS = 12, PA
 #define UNPARK(slot, reals) move_parked(slot, (real *)&(reals), sizeof(reals) / sizeof(real), false)
 
 #ifdef __CUDACC__
-#define MOST_THREADS BY_PRECISION(CUDA_BLOCK_32, CUDA_BLOCK_64)
+#define NEWTON_BLOCK BY_PRECISION(CUDA_NEWTON_BLOCK_32, CUDA_NEWTON_BLOCK_64)
 
 INLINE void move_parked(int slot, real *values, int count, bool in) {
-    __shared__ volatile real parked[PARKING_SLOTS][MOST_THREADS];
+    __shared__ volatile real parked[PARKING_SLOTS][NEWTON_BLOCK];
     UNROLLED for (int k = 0; k < count; k++) {
         if (in) {
             parked[slot + k][threadIdx.x] = values[k];

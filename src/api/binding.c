@@ -7,7 +7,7 @@
 #include "core/error.h"
 
 /* Elements along one axis, so that no offset overflows. */
-#define GREATEST_SPAN ((int64_t)1 << 58)
+#define MAX_SPAN ((int64_t)1 << 58)
 
 typedef struct {
     int64_t stride, count;
@@ -45,8 +45,8 @@ static abut_result check_field(const bound_field *f, int64_t n_envs, abut_precis
                     {from->component_stride, f->components}};
     for (int k = 0; k < 3; k++) {
         int64_t span = 0;
-        if (__builtin_mul_overflow(axes[k].stride, axes[k].count, &span) || span > GREATEST_SPAN ||
-            span < -GREATEST_SPAN) {
+        if (__builtin_mul_overflow(axes[k].stride, axes[k].count, &span) || span > MAX_SPAN ||
+            span < -MAX_SPAN) {
             return REFUSE(error, "%s has a stride of %lld, which is beyond any array", f->name,
                           (long long)axes[k].stride);
         }
@@ -63,7 +63,7 @@ static abut_result check_field(const bound_field *f, int64_t n_envs, abut_precis
     return ABUT_OK;
 }
 
-abut_result abut_apply_binding(const binding *all, const abut_pairs_state *pairs, contact_job *job,
+abut_result abut_apply_binding(const binding *all, const abut_pairs_state *pairs, pair_job *job,
                                abut_error *error) {
     int votes = 0; /* for environments being the axis that is closer in memory */
     for (int k = 0; k < all->count; k++) {

@@ -8,7 +8,7 @@
 #include "abut/contact.h"
 #include "backends/context.h"
 
-#define MOST_FIELDS 80
+#define MAX_FIELDS 80
 
 typedef enum { READ, WRITTEN } field_access;
 enum { REAL_ITEM = 0 }; /* as an item's size: that of the batch's precision */
@@ -24,7 +24,7 @@ typedef struct {
 
 /* The fields that are present. */
 typedef struct {
-    bound_field fields[MOST_FIELDS];
+    bound_field fields[MAX_FIELDS];
     int count;
 } binding;
 
@@ -35,7 +35,7 @@ static inline void bind_field(binding *all, bound_field f) {
 }
 
 /* Fills in the job's fields and its two counts. */
-abut_result abut_apply_binding(const binding *all, const abut_pairs_state *pairs, contact_job *job,
+abut_result abut_apply_binding(const binding *all, const abut_pairs_state *pairs, pair_job *job,
                                abut_error *error);
 
 /* Fills in a scene's fields, whose inner axis is always the environment. */

@@ -18,13 +18,13 @@ SAME(STATUS_COINCIDENT);
 SAME(STATUS_WITNESS_JACOBIAN_INVALID);
 SAME(STATUS_NORMAL_JACOBIAN_INVALID);
 SAME(STATUS_DEEP);
-_Static_assert(ABUT_MAX_POINTS == MOST_POINTS, "the kernels hold every point");
+_Static_assert(ABUT_MAX_POINTS == MAX_POINTS, "the kernels hold every point");
 
 typedef struct {
     abut_pairs_state pairs;
     abut_solve_options options;
     binding fields;
-    contact_job job;
+    pair_job job;
 } call;
 
 /* The member's own text names it in errors. */
@@ -89,12 +89,12 @@ static abut_result begin_call(call *c, int query, const abut_pairs_state *given,
     TRY(check_pairs(pairs, error));
     TRY(abut_read_solve_options(&c->options, options, error));
     c->fields.count = 0;
-    c->job = (contact_job){.query = query,
-                           .rotation_format = (int)pairs->rotation_format,
-                           .most_points = (int)pairs->max_points,
-                           .manifold_angle = truncated(pairs->manifold_angle)};
-    job_side *a = &c->job.sides[SIDE_A];
-    job_side *b = &c->job.sides[SIDE_B];
+    c->job = (pair_job){.query = query,
+                        .rotation_format = (int)pairs->rotation_format,
+                        .max_points = (int)pairs->max_points,
+                        .manifold_angle = truncated(pairs->manifold_angle)};
+    body_fields *a = &c->job.sides[SIDE_A];
+    body_fields *b = &c->job.sides[SIDE_B];
     BIND_INPUT(pairs, pos_a, a->position, 3);
     BIND_INPUT(pairs, pos_b, b->position, 3);
     BIND_INPUT(pairs, rot_a, a->rotation, rotation_size(pairs));
@@ -107,7 +107,7 @@ static abut_result begin_call(call *c, int query, const abut_pairs_state *given,
     return ABUT_OK;
 }
 
-static int wanted_stages(const contact_job *job) {
+static int wanted_stages(const pair_job *job) {
     int wanted = job->mixed_hessian.data ? WANT_JACOBIANS_B : 0;
     wanted |= job->manifold_count.data || job->manifold_dimension.data || job->cone_dimension.data
                   ? WANT_MANIFOLD
@@ -123,17 +123,17 @@ static int wanted_stages(const contact_job *job) {
         }
     }
     for (int which = SIDE_A; which <= SIDE_B; which++) {
-        const job_side *side = &job->sides[which];
+        const body_fields *side = &job->sides[which];
         bool columns = side->hessian.data;
-        for (int quantity = QUANTITY_ALPHA + 1; quantity < QUANTITY_COUNT; quantity++) {
+        for (int quantity = QUANTITY_MEASURE + 1; quantity < QUANTITY_COUNT; quantity++) {
             columns |= side->jacobians[quantity].data != NULL;
         }
         wanted |= columns ? WANT_JACOBIANS_A << which : 0;
-        wanted |= side->jacobians[QUANTITY_ALPHA].data ? WANT_ALPHA_GRADIENT : 0;
+        wanted |= side->jacobians[QUANTITY_MEASURE].data ? WANT_MEASURE_GRADIENT : 0;
         wanted |= side->size_gradient.data ? WANT_SIZE_GRADIENT : 0;
         wanted |= side->twist_gradient.data || side->position_gradient.data ||
                           side->rotation_gradient.data
-                      ? WANT_PULL_BACK
+                      ? WANT_VJP
                       : 0;
     }
     return wanted;
@@ -169,21 +169,21 @@ static abut_result finish_call(abut_context *context, call *c, abut_error *error
                 6 * (components));
 #define BIND_POINTS(owner, NAME, name, components)                               \
     BIND_OUTPUT(owner, manifold_##name, c->job.manifold_values[MANIFOLD_##NAME], \
-                c->job.most_points *(components));                               \
+                c->job.max_points *(components));                                \
     BIND_OUTPUT(owner, d_manifold_##name,                                        \
                 c->job.sides[SIDE_B].manifold_jacobians[MANIFOLD_##NAME],        \
-                c->job.most_points * 6 * (components));                          \
+                c->job.max_points * 6 * (components));                           \
     BIND_OUTPUT(owner, d_manifold_##name##_a,                                    \
                 c->job.sides[SIDE_A].manifold_jacobians[MANIFOLD_##NAME],        \
-                c->job.most_points * 6 * (components));
+                c->job.max_points * 6 * (components));
 #define BIND_COTANGENT(owner, NAME, name, components) \
     BIND_INPUT(owner, name, c->job.cotangents[QUANTITY_##NAME], components);
 #define BIND_POINT_COTANGENTS(owner, NAME, name, components)                        \
     BIND_INPUT(owner, manifold_##name, c->job.manifold_cotangents[MANIFOLD_##NAME], \
-               c->job.most_points *(components));
+               c->job.max_points *(components));
 
 #define SHARED(BIND_ONE, BIND_EACH, owner, measure) \
-    BIND_ONE(owner, ALPHA, measure, 1)              \
+    BIND_ONE(owner, MEASURE, measure, 1)            \
     BIND_ONE(owner, POINT, point, 3)                \
     BIND_ONE(owner, NORMAL, normal, 3)              \
     BIND_ONE(owner, WITNESS_A, witness_a, 3)        \

@@ -10,8 +10,8 @@
 
 #define NONE (-1)
 #define FREE (-1) /* as a height */
-#define MOST_NODES (1 << 30)
-#define GREATEST_HEIGHT 64 /* of a balanced tree of that many */
+#define MAX_NODES (1 << 30)
+#define MAX_HEIGHT 64 /* of a balanced tree of that many */
 
 typedef struct {
     double lower[3], upper[3];
@@ -182,7 +182,7 @@ abut_result abut_tree_insert(abut_tree *tree, const double lower[3], const doubl
         return REFUSE(error, "id is NULL");
     }
     if (tree->used + 2 > tree->room) {
-        int room = tree->room ? 2 * (tree->room < MOST_NODES ? tree->room : 0) : 16;
+        int room = tree->room ? 2 * (tree->room < MAX_NODES ? tree->room : 0) : 16;
         node *nodes = room ? realloc(tree->nodes, (size_t)room * sizeof *nodes) : NULL;
         if (!nodes) {
             return FAIL(error, ABUT_ERROR_MEMORY, "no memory for a larger tree");
@@ -221,7 +221,7 @@ abut_result abut_tree_query(const abut_tree *tree, const double lower[3], const 
     if (!count || (capacity > 0 && !ids)) {
         return REFUSE(error, "%s is NULL", count ? "ids" : "count");
     }
-    int waiting[GREATEST_HEIGHT + 1] = {tree->root};
+    int waiting[MAX_HEIGHT + 1] = {tree->root};
     *count = 0;
     for (int depth = tree->root != NONE; depth > 0;) {
         int index = waiting[--depth];

@@ -6,7 +6,7 @@
 #include "backends/cpu_backend.h"
 #include "core/error.h"
 
-#define MOST_THREADS 4096
+#define NEWTON_BLOCK 4096
 #define ALIGNMENT 64
 
 const char *abut_backend_name(abut_backend backend) {
@@ -25,13 +25,13 @@ static abut_result set_up(abut_context *context, const abut_context_options *giv
     if (!abut_backend_name(backend)) {
         return REFUSE(error, "options.backend is %d, which is no abut_backend", (int)backend);
     }
-    if (options.threads < 0 || options.threads > MOST_THREADS) {
+    if (options.threads < 0 || options.threads > NEWTON_BLOCK) {
         return REFUSE(error, "options.threads is %d; it must be from 0 to %d", options.threads,
-                      MOST_THREADS);
+                      NEWTON_BLOCK);
     }
-    if (options.device < -1 || options.device >= MOST_DEVICES) {
+    if (options.device < -1 || options.device >= MAX_DEVICES) {
         return REFUSE(error, "options.device is %lld; it must be from -1 to %d",
-                      (long long)options.device, MOST_DEVICES - 1);
+                      (long long)options.device, MAX_DEVICES - 1);
     }
     context->device = (int)options.device;
     context->threads = 1;

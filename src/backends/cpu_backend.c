@@ -27,14 +27,14 @@ static void leave_float_mode(const float_mode *before) { fesetenv(before); }
 #endif
 
 /* By back end, then abut_precision. */
-#define KERNELS(name)                                         \
-    {                                                         \
-        {abut_contact_##name##_64, abut_scene_##name##_64}, { \
-            abut_contact_##name##_32, abut_scene_##name##_32  \
-        }                                                     \
+#define KERNELS(name)                                       \
+    {                                                       \
+        {abut_pairs_##name##_64, abut_scene_##name##_64}, { \
+            abut_pairs_##name##_32, abut_scene_##name##_32  \
+        }                                                   \
     }
 static const struct {
-    contact_kernel *contact;
+    pair_kernel *pairs;
     scene_kernel *scene;
 } kernels[ABUT_BACKEND_CUDA][2] = {
     [ABUT_BACKEND_SCALAR] = KERNELS(scalar),
@@ -56,7 +56,7 @@ bool abut_cpu_supports(abut_backend backend) {
         return __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq");
     }
 #endif
-    return kernels[backend][0].contact != NULL;
+    return kernels[backend][0].pairs != NULL;
 }
 
 abut_backend abut_cpu_fastest(void) {
@@ -89,8 +89,8 @@ void abut_cpu_run(thread_pool *pool, long long threads, range_task *task, const 
     abut_pool_run(pool, threads, run_in_float_mode, &wrapped, count);
 }
 
-void abut_cpu_solve(abut_backend backend, abut_precision precision, const contact_job *job,
+void abut_cpu_solve(abut_backend backend, abut_precision precision, const pair_job *job,
                     thread_pool *pool, long long threads) {
-    abut_cpu_run(pool, threads, kernels[backend][precision].contact, job,
+    abut_cpu_run(pool, threads, kernels[backend][precision].pairs, job,
                  job->inner_count * job->outer_count);
 }

@@ -10,7 +10,7 @@
 
 bool abut_cpu_supports(abut_backend backend);
 abut_backend abut_cpu_fastest(void);
-void abut_cpu_solve(abut_backend backend, abut_precision precision, const contact_job *job,
+void abut_cpu_solve(abut_backend backend, abut_precision precision, const pair_job *job,
                     thread_pool *pool, long long threads);
 scene_kernel *abut_cpu_scene_kernel(abut_backend backend, abut_precision precision);
 

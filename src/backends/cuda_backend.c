@@ -176,9 +176,9 @@ abut_result abut_cuda_locate(const void *memory, int *device, abut_error *error)
         TRY(abut_driver_check(result, "tell where an array is", error));
     }
     *device = type == CU_MEMORYTYPE_DEVICE ? ordinal : -1;
-    return *device < MOST_DEVICES
+    return *device < MAX_DEVICES
                ? ABUT_OK
-               : REFUSE(error, "an array is on GPU %d; the limit is %d", *device, MOST_DEVICES - 1);
+               : REFUSE(error, "an array is on GPU %d; the limit is %d", *device, MAX_DEVICES - 1);
 }
 
 /* Fills new memory from the host, or with zeros. A private stream keeps this clear of the caller's
@@ -250,7 +250,7 @@ abut_result abut_cuda_prepare(int device, const abut_shapes *shapes, abut_error 
 }
 
 void abut_cuda_drop_table(const abut_shapes *shapes) {
-    for (int device = 0; device < MOST_DEVICES; device++) {
+    for (int device = 0; device < MAX_DEVICES; device++) {
         void *copy = atomic_load(&shapes->device_copies[device]);
         if (copy) {
             abut_cuda_free(device, copy);
@@ -272,15 +272,16 @@ static abut_result launch(const loaded_module *on, long long count, unsigned blo
 }
 
 abut_result abut_cuda_solve(cuda_modules *modules, int device, const abut_pairs_state *pairs,
-                            contact_job *job, void *stream, abut_error *error) {
+                            pair_job *job, void *stream, abut_error *error) {
     const unsigned smooth = (1U << FAMILY_BOX) - 1;
     const unsigned a = pairs->shapes_a->families;
     const unsigned b = pairs->shapes_b->families;
     const bool growth = job->query == QUERY_GROWTH;
     const bool needed[KERNEL_COUNT] = {growth && a & smooth && b & smooth,
                                        !growth || (a | b) & ~smooth};
-    const unsigned blocks[KERNEL_COUNT] = {
-        pairs->precision == ABUT_FLOAT32 ? CUDA_BLOCK_32 : CUDA_BLOCK_64, SUPPORT_BLOCK};
+    const unsigned blocks[KERNEL_COUNT] = {pairs->precision == ABUT_FLOAT32 ? CUDA_NEWTON_BLOCK_32
+                                                                            : CUDA_NEWTON_BLOCK_64,
+                                           CUDA_CONVEX_BLOCK};
     module_key key = {{pairs->shapes_a->user_sources, pairs->shapes_b->user_sources},
                       device,
                       0,
@@ -294,7 +295,7 @@ abut_result abut_cuda_solve(cuda_modules *modules, int device, const abut_pairs_
         job->sides[side].shapes =
             abut_table_view(shapes, atomic_load(&shapes->device_copies[device]), pairs->precision);
     }
-    job->mixed = needed[KERNEL_SUPPORT];
+    job->mixed = needed[KERNEL_CONVEX];
     for (key.kernel = 0; key.kernel < KERNEL_COUNT; key.kernel++) {
         TRY(needed[key.kernel]
                 ? launch(find_module(modules, key), job->inner_count * job->outer_count,
@@ -315,5 +316,5 @@ abut_result abut_cuda_scene(cuda_modules *modules, int device, const abut_shapes
     job->geoms.shapes =
         abut_table_view(shapes, atomic_load(&shapes->device_copies[device]), precision);
     return launch(find_module(modules, key), (long long)job->env_count * job->item_count,
-                  SUPPORT_BLOCK, job, stream, error);
+                  CUDA_CONVEX_BLOCK, job, stream, error);
 }

@@ -24,7 +24,7 @@ abut_result abut_cuda_prepare(int device, const abut_shapes *shapes, abut_error 
 void abut_cuda_drop_table(const abut_shapes *shapes);
 
 abut_result abut_cuda_solve(cuda_modules *modules, int device, const abut_pairs_state *pairs,
-                            contact_job *job, void *stream, abut_error *error);
+                            pair_job *job, void *stream, abut_error *error);
 
 /* Launches the job's phase. */
 abut_result abut_cuda_scene(cuda_modules *modules, int device, const abut_shapes *shapes,

@@ -8,9 +8,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#define LEAST_PER_THREAD 256 /* waking a thread costs about as much as 100 pairs */
-#define LEAST_CHUNK 128
-#define GREATEST_CHUNK 8192
+#define MIN_PER_THREAD 256 /* waking a thread costs about as much as 100 pairs */
+#define MIN_CHUNK 128
+#define MAX_CHUNK 8192
 #define STACK_BYTES (1 << 20)
 
 struct thread_pool {
@@ -45,8 +45,8 @@ int abut_count_cores(void) {
 static void take_chunks(thread_pool *pool) {
     long long begin = atomic_load(&pool->next);
     while (begin < pool->count) {
-        long long chunk = (pool->count - begin) / (2 * pool->sharers) / LEAST_CHUNK * LEAST_CHUNK;
-        chunk = chunk < LEAST_CHUNK ? LEAST_CHUNK : chunk > GREATEST_CHUNK ? GREATEST_CHUNK : chunk;
+        long long chunk = (pool->count - begin) / (2 * pool->sharers) / MIN_CHUNK * MIN_CHUNK;
+        chunk = chunk < MIN_CHUNK ? MIN_CHUNK : chunk > MAX_CHUNK ? MAX_CHUNK : chunk;
         long long end = begin + chunk < pool->count ? begin + chunk : pool->count;
         if (atomic_compare_exchange_weak(&pool->next, &begin, end)) {
             pool->task(pool->argument, begin, end);
@@ -140,7 +140,7 @@ static bool claim(thread_pool *pool) {
 
 void abut_pool_run(thread_pool *pool, long long threads, range_task *task, const void *argument,
                    long long count) {
-    long long sharers = count / LEAST_PER_THREAD;
+    long long sharers = count / MIN_PER_THREAD;
     sharers = threads > 0 && threads < sharers ? threads : sharers;
     if (sharers < 2 || !pool || pool->wanted == 0 || !claim(pool)) {
         task(argument, 0, count);

@@ -7,8 +7,8 @@
 #include "core/error.h"
 #include "scene/scene.h"
 
-#define MOST_LISTED (1 << 27)
-#define MOST_DOFS 32768
+#define MAX_LISTED (1 << 27)
+#define MAX_DOFS 32768
 #define SMALL_SCENE 256 /* geoms, up to which the list is faster than the tree */
 
 static int whole_at(const abut_field *f, int64_t item, int component, int otherwise) {
@@ -40,7 +40,7 @@ static abut_result check_index(const char *name, int64_t item, int value, int64_
 }
 
 static abut_result check_margin(const char *name, int64_t item, double margin, abut_error *error) {
-    return margin >= 0 && margin <= GREATEST_LENGTH
+    return margin >= 0 && margin <= MAX_LENGTH
                ? ABUT_OK
                : REFUSE(error, "info.%s[%lld] is %g; it must be finite and not negative", name,
                         (long long)item, margin);
@@ -223,11 +223,11 @@ static abut_result list_pairs(scene_tables *t, int geoms, abut_error *error) {
                 continue;
             }
             if (t->pair_count == room) {
-                if (room >= MOST_LISTED) {
+                if (room >= MAX_LISTED) {
                     return REFUSE(error,
                                   "the filters leave over %d pairs to list; use the tree without "
                                   "the dense mode, or give info.pairs",
-                                  MOST_LISTED);
+                                  MAX_LISTED);
                 }
                 pair_record *larger =
                     realloc(t->pairs, (size_t)(room = 2 * room + 64) * sizeof *larger);
@@ -282,9 +282,9 @@ static abut_result check_counts(const abut_scene_info *info, abut_error *error) 
     } counts[] = {{"n_geoms", info->n_geoms, 1, ABUT_MAX_GEOMS},
                   {"n_envs", info->n_envs, 1, 1 << 30},
                   {"n_links", info->n_links, info->link_idx.data != NULL, 1 << 30},
-                  {"n_excluded", info->n_excluded, 0, MOST_LISTED},
-                  {"n_pairs", info->n_pairs, 0, MOST_LISTED},
-                  {"n_dofs", info->n_dofs, 0, MOST_DOFS},
+                  {"n_excluded", info->n_excluded, 0, MAX_LISTED},
+                  {"n_pairs", info->n_pairs, 0, MAX_LISTED},
+                  {"n_dofs", info->n_dofs, 0, MAX_DOFS},
                   {"precision", info->precision, 0, ABUT_FLOAT32},
                   {"host", info->host, 0, ABUT_HOST_MUJOCO}};
     for (size_t k = 0; k < sizeof counts / sizeof *counts; k++) {

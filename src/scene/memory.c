@@ -7,8 +7,8 @@
 #define LINE 64
 #define WIDEST_VECTOR 16
 #define PAIRS_PER_GEOM 8 /* in a dense pile of like bodies, about 5 have boxes that meet */
-#define MOST_IN_BLOCK 64
-#define LEAST_PAIRS 128
+#define MAX_IN_BLOCK 64
+#define MIN_PAIRS 128
 
 /* The layout runs twice: with no memory to find its size, and then to fill it. */
 typedef struct {
@@ -53,12 +53,12 @@ static void lay_out_bounds(layout *l, scene_job *job, long long real_bytes) {
     job->geom_status = (field){take(l, envs * geoms, sizeof(int), NULL), geoms, 1, 1};
 }
 
-static void lay_out_tree(layout *l, scene_job *job, long long real_bytes) {
+static void lay_out_bvh(layout *l, scene_job *job, long long real_bytes) {
     job->level_count = 0;
     for (int nodes = job->geom_count;;) {
-        int runs = (nodes + FAN_OUT - 1) / FAN_OUT;
+        int runs = (nodes + BVH_FAN_OUT - 1) / BVH_FAN_OUT;
         job->level_start[job->level_count + 1] =
-            job->level_start[job->level_count] + runs * FAN_OUT;
+            job->level_start[job->level_count] + runs * BVH_FAN_OUT;
         job->level_count++;
         nodes = runs;
         if (runs == 1) {
@@ -85,25 +85,25 @@ static void lay_out(layout *l, bool dense) {
     job->pairs = take(l, t->pair_count, sizeof *t->pairs, t->pairs);
     job->excluded = take(l, t->excluded_count, sizeof *t->excluded, t->excluded);
     job->environments = take(l, envs, sizeof *job->environments, NULL);
-    job->memory_bytes = (long long)sizeof(candidate_header) + WARM_VALUES * real_bytes;
-    job->candidate_bytes = (long long)sizeof(candidate_header) +
-                           (CANDIDATE_POINTS + 4 * job->most_points) * real_bytes;
+    job->cached_pair_bytes = (long long)sizeof(candidate_header) + WARM_VALUES * real_bytes;
+    job->candidate_bytes =
+        (long long)sizeof(candidate_header) + (CANDIDATE_POINTS + 4 * job->max_points) * real_bytes;
     scene_scratch *scratch = &l->scene->scratch;
     size_t before = l->bytes;
     lay_out_bounds(l, job, real_bytes);
     if (t->tree) {
-        lay_out_tree(l, job, real_bytes);
+        lay_out_bvh(l, job, real_bytes);
     }
     job->candidates =
-        take(l, (long long)scratch->environments * job->most_pairs, job->candidate_bytes, NULL);
+        take(l, (long long)scratch->environments * job->max_pairs, job->candidate_bytes, NULL);
     scratch->bytes = l->bytes - before;
     (void)take(l, scratch->count - 1, (long long)scratch->bytes, NULL);
-    job->memories = take(l, envs * job->most_pairs, job->memory_bytes, NULL);
+    job->pair_cache = take(l, envs * job->max_pairs, job->cached_pair_bytes, NULL);
     if (dense) {
         long long row = padded_row(envs * t->pair_count);
         job->moves = t->moves ? take(l, t->link_count, job->dof_count, t->moves) : NULL;
         job->dof_groups = take(l, job->dof_count, sizeof(int), t->dof_groups);
-        job->dense_wholes = (field){take(l, row, 3 * sizeof(int), NULL), 1, envs, row};
+        job->dense_integers = (field){take(l, row, 3 * sizeof(int), NULL), 1, envs, row};
         job->dense = (field){take(l, row, DENSE_VALUES * real_bytes, NULL), 1, envs, row};
     }
     l->bytes += LINE; /* so that nothing empty lies at the very end */
@@ -113,7 +113,7 @@ static void lay_out(layout *l, bool dense) {
 static abut_result plan_scratch(abut_scene *scene, abut_error *error) {
     int envs = scene->job.env_count;
     int threads = abut_context_threads(scene->context);
-    int block = MOST_IN_BLOCK;
+    int block = MAX_IN_BLOCK;
     while (block > WIDEST_VECTOR && threads > 1 && envs / block / 2 < threads) {
         block /= 2;
     }
@@ -133,11 +133,11 @@ abut_result abut_lay_out_scene(abut_scene *scene, const abut_scene_options *opti
                                abut_error *error) {
     scene_job *job = &scene->job;
     long long geoms = job->geom_count;
-    long long most = PAIRS_PER_GEOM * geoms > LEAST_PAIRS ? PAIRS_PER_GEOM * geoms : LEAST_PAIRS;
+    long long most = PAIRS_PER_GEOM * geoms > MIN_PAIRS ? PAIRS_PER_GEOM * geoms : MIN_PAIRS;
     long long possible =
         !scene->tables.tree || job->pairs_only ? scene->tables.pair_count : geoms * (geoms - 1) / 2;
     most = options->max_pairs ? options->max_pairs : most;
-    job->most_pairs = (int)(most < possible ? most : possible);
+    job->max_pairs = (int)(most < possible ? most : possible);
     job->pair_count = scene->tables.pair_count;
     job->excluded_count = scene->tables.excluded_count;
 

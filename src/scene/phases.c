@@ -18,17 +18,17 @@ typedef struct runner {
     abut_error *error;
 } runner;
 
-static void run_tree_phases(runner *r) {
+static void run_bvh_phases(runner *r) {
     const scene_job *job = r->job;
-    r->run(r, PHASE_FRAME, 0, 1);
-    r->run(r, PHASE_KEYS, 0, job->key_count);
-    r->run(r, PHASE_SORT, 0, 1);
+    r->run(r, PHASE_BVH_FRAME, 0, 1);
+    r->run(r, PHASE_BVH_KEYS, 0, job->key_count);
+    r->run(r, PHASE_BVH_SORT, 0, 1);
     for (int level = 0; level < job->level_count; level++) {
-        r->run(r, PHASE_LEVEL, level, job->level_start[level + 1] - job->level_start[level]);
+        r->run(r, PHASE_BVH_LEVEL, level, job->level_start[level + 1] - job->level_start[level]);
     }
-    r->run(r, PHASE_COUNT, 0, job->geom_count);
-    r->run(r, PHASE_SUM, 0, 1);
-    r->run(r, PHASE_FILL, 0, job->geom_count);
+    r->run(r, PHASE_BVH_COUNT, 0, job->geom_count);
+    r->run(r, PHASE_BVH_SUM, 0, 1);
+    r->run(r, PHASE_BVH_FILL, 0, job->geom_count);
 }
 
 static void run_phases(runner *r) {
@@ -40,16 +40,16 @@ static void run_phases(runner *r) {
     if (r->work == WORK_BOUNDS) {
         return;
     }
-    if (r->work == WORK_TREE) {
-        run_tree_phases(r);
+    if (r->work == WORK_BVH) {
+        run_bvh_phases(r);
     } else {
-        r->run(r, PHASE_LIST, 0, 1);
+        r->run(r, PHASE_PAIR_LIST, 0, 1);
     }
     r->run(r, PHASE_RECALL, 0, 1);
     for (int phase = PHASE_CULL; phase <= PHASE_COLD; phase++) {
-        r->run(r, phase, 0, r->job->most_pairs);
+        r->run(r, phase, 0, r->job->max_pairs);
     }
-    r->run(r, PHASE_EMIT, 0, 1);
+    r->run(r, PHASE_CONTACTS, 0, 1);
 }
 
 static void launch(runner *r, int items) {
@@ -64,7 +64,7 @@ static void run_on_gpu(runner *r, int phase, int level, int items) {
     scene_job *job = r->job;
     job->phase = phase;
     job->step = level;
-    if (phase != PHASE_SORT) {
+    if (phase != PHASE_BVH_SORT) {
         launch(r, items);
         return;
     }
@@ -101,7 +101,7 @@ static void point_at_scratch(const runner *r, scene_job *job, int which, long lo
     SHIFT(radius.data, bound);
     SHIFT(axis.data, bound);
     SHIFT(geom_status.data, whole->geom_count * (long long)sizeof(int));
-    SHIFT(candidates, whole->most_pairs * whole->candidate_bytes);
+    SHIFT(candidates, whole->max_pairs * whole->candidate_bytes);
     SHIFT(keys, 2LL * whole->key_count * (long long)sizeof *whole->keys);
     SHIFT(boxes, 6 * real * whole->level_start[whole->level_count]);
     SHIFT(frames, 4 * real);
@@ -112,7 +112,7 @@ static void point_at_scratch(const runner *r, scene_job *job, int which, long lo
 static void run_blocks(const void *argument, long long begin, long long end) {
     const runner *shared = argument;
     const scene_scratch *scratch =
-        shared->work == WORK_LIST || shared->work == WORK_TREE ? shared->on->scratch : NULL;
+        shared->work == WORK_LIST || shared->work == WORK_BVH ? shared->on->scratch : NULL;
     runner own = *shared;
     scene_job job = *shared->job;
     own.range.job = own.job = &job;
@@ -160,7 +160,7 @@ abut_result abut_run_scene(const scene_target *on, scene_job *job, scene_work wo
     job->geoms.shapes = abut_table_view(on->shapes, on->shapes->block, on->precision);
     r.kernel =
         abut_cpu_scene_kernel(on->context ? on->context->cpu : abut_cpu_fastest(), on->precision);
-    r.block = work == WORK_LIST || work == WORK_TREE ? on->scratch->environments : r.block;
+    r.block = work == WORK_LIST || work == WORK_BVH ? on->scratch->environments : r.block;
     long long weight = (job->env_count + r.block - 1LL) / r.block * BLOCK_WEIGHT;
     r.run = job->geom_count >= LARGE_SCENE ? run_shared : run_here;
     if (r.run == run_shared) {

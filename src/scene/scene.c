@@ -10,8 +10,8 @@
 _Static_assert((int)ABUT_STATUS_CONTACTS_FULL == STATUS_CONTACTS_FULL &&
                    (int)ABUT_STATUS_PAIRS_FULL == STATUS_PAIRS_FULL,
                "the kernels' flags are the public ones");
-_Static_assert(ABUT_MAX_GEOMS >> INDEX_BITS == 1, "a sorting key holds any geom");
-_Static_assert(sizeof(scene_job) <= 4096 && sizeof(contact_job) <= 4096,
+_Static_assert(ABUT_MAX_GEOMS >> BVH_GEOM_BITS == 1, "a sorting key holds any geom");
+_Static_assert(sizeof(scene_job) <= 4096 && sizeof(pair_job) <= 4096,
                "a job fits a kernel's parameters");
 
 static abut_result check_options(const abut_scene_options *options, abut_error *error) {
@@ -23,7 +23,7 @@ static abut_result check_options(const abut_scene_options *options, abut_error *
     const double reals[] = {options->margin, options->least_friction, options->least_time_constant};
     static const char *const names[] = {"margin", "least_friction", "least_time_constant"};
     for (int k = 0; k < 3; k++) {
-        if (!(reals[k] >= 0 && reals[k] <= GREATEST_LENGTH)) {
+        if (!(reals[k] >= 0 && reals[k] <= MAX_LENGTH)) {
             return REFUSE(error, "options.%s is %g; it must be finite and not negative", names[k],
                           reals[k]);
         }
@@ -48,8 +48,8 @@ static abut_result set_up(abut_scene *scene, const abut_scene_info *given,
     scene->precision = info.precision;
     scene->job = (scene_job){.env_count = (int)info.n_envs,
                              .geom_count = (int)info.n_geoms,
-                             .most_points = (int)options.max_points,
-                             .fitted_keep_sizes = info.host == ABUT_HOST_MUJOCO,
+                             .max_points = (int)options.max_points,
+                             .own_frames_keep_sizes = info.host == ABUT_HOST_MUJOCO,
                              .pairs_only = info.pairs_only != 0,
                              .mujoco_signs = options.signs == ABUT_HOST_MUJOCO,
                              .manifold_angle = (float)options.manifold_angle,
@@ -116,7 +116,7 @@ typedef struct {
     BIND(owner, member, to, items, components, REAL_ITEM, READ)
 #define BIND_OUTPUT(owner, member, to, items, components) \
     BIND(owner, member, to, items, components, REAL_ITEM, WRITTEN)
-#define BIND_WHOLES(owner, member, to, items) BIND(owner, member, to, items, 1, 4, WRITTEN)
+#define BIND_INTEGERS(owner, member, to, items) BIND(owner, member, to, items, 1, 4, WRITTEN)
 
 /* The context and the shapes are already in place. */
 static abut_result begin_call(call *c, const abut_geoms_state *given,
@@ -202,7 +202,7 @@ abut_result abut_bounds(abut_context *context, const abut_shapes *shapes,
     BIND_OUTPUT(bounds, aabb_max, upper, count, 3);
     BIND_OUTPUT(bounds, center, center, count, 3);
     BIND_OUTPUT(bounds, radius, radius, count, 1);
-    BIND_WHOLES(bounds, status, geom_status, count);
+    BIND_INTEGERS(bounds, status, geom_status, count);
     if (count == 0 || c->job.env_count == 0 || c->fields.count == 0) {
         return ABUT_OK;
     }
@@ -222,23 +222,23 @@ abut_result abut_scene_collide(abut_scene *scene, const abut_geoms_state *geoms,
     geoms = &c->geoms;
     collisions = &own;
     int count = c->job.geom_count;
-    int most = c->job.most_contacts = (int)own.max_contacts;
+    int most = c->job.max_contacts = (int)own.max_contacts;
     c->job.pad = own.pad != 0;
     BIND_INPUT(geoms, friction, frictions[0], count, 1);
     BIND_INPUT(geoms, friction_torsional, frictions[1], count, 1);
     BIND_INPUT(geoms, friction_rolling, frictions[2], count, 1);
     BIND_INPUT(geoms, friction_ratio, friction_ratio, count, 1);
     BIND_INPUT(geoms, sol_params, solver_parameters, count, SOLVER_PARAMETERS);
-    BIND_WHOLES(collisions, n_contacts, contact_count, 1);
-    BIND_WHOLES(collisions, n_contacts_needed, contacts_needed, 1);
-    BIND_WHOLES(collisions, n_pairs_needed, pairs_needed, 1);
-    BIND_WHOLES(collisions, status, status, 1);
+    BIND_INTEGERS(collisions, n_contacts, contact_count, 1);
+    BIND_INTEGERS(collisions, n_contacts_needed, contacts_needed, 1);
+    BIND_INTEGERS(collisions, n_pairs_needed, pairs_needed, 1);
+    BIND_INTEGERS(collisions, status, status, 1);
     if (most > 0) {
-        BIND_WHOLES(collisions, geom_a, contact_geoms[SIDE_A], most);
-        BIND_WHOLES(collisions, geom_b, contact_geoms[SIDE_B], most);
-        BIND_WHOLES(collisions, link_a, contact_links[SIDE_A], most);
-        BIND_WHOLES(collisions, link_b, contact_links[SIDE_B], most);
-        BIND_WHOLES(collisions, pair_idx, contact_pair, most);
+        BIND_INTEGERS(collisions, geom_a, contact_geoms[SIDE_A], most);
+        BIND_INTEGERS(collisions, geom_b, contact_geoms[SIDE_B], most);
+        BIND_INTEGERS(collisions, link_a, contact_links[SIDE_A], most);
+        BIND_INTEGERS(collisions, link_b, contact_links[SIDE_B], most);
+        BIND_INTEGERS(collisions, pair_idx, contact_pair, most);
         BIND_OUTPUT(collisions, pos, position, most, 3);
         BIND_OUTPUT(collisions, normal, normal, most, 3);
         BIND_OUTPUT(collisions, penetration, penetration, most, 1);
@@ -248,7 +248,7 @@ abut_result abut_scene_collide(abut_scene *scene, const abut_geoms_state *geoms,
         BIND_OUTPUT(collisions, sol_params, contact_parameters, most, SOLVER_PARAMETERS);
     }
     TRY(finish_binding(c, true, error));
-    return abut_run_scene(&c->on, &c->job, scene->tables.tree ? WORK_TREE : WORK_LIST, error);
+    return abut_run_scene(&c->on, &c->job, scene->tables.tree ? WORK_BVH : WORK_LIST, error);
 }
 
 /* The gathered pairs go through an ordinary solve. */
@@ -265,8 +265,8 @@ static abut_result solve_gathered(const call *c, bool distance, abut_error *erro
     pairs.shapes_a = pairs.shapes_b = c->on.shapes;
     pairs.precision = c->on.precision;
     pairs.rotation_format = c->geoms.rotation_format;
-    pairs.index_a = PART(job->dense_wholes, 0, 4);
-    pairs.index_b = PART(job->dense_wholes, 1, 4);
+    pairs.index_a = PART(job->dense_integers, 0, 4);
+    pairs.index_b = PART(job->dense_integers, 1, 4);
     pairs.pos_a = REALS(true, DENSE_POSITION);
     pairs.pos_b = REALS(true, DENSE_SIDE + DENSE_POSITION);
     pairs.rot_a = REALS(true, DENSE_ROTATION);
@@ -278,7 +278,7 @@ static abut_result solve_gathered(const call *c, bool distance, abut_error *erro
     bool first = second || job->joint_gradient.data;
 #define ASK(results, measure)                                                  \
     (results).measure = REALS(true, DENSE_VALUE), (results).warm = pairs.warm, \
-    (results).status = PART(job->dense_wholes, 2, 4),                          \
+    (results).status = PART(job->dense_integers, 2, 4),                        \
     (results).d_##measure##_a = REALS(first, DENSE_GRADIENT),                  \
     (results).d_##measure = REALS(first, DENSE_GRADIENT + 6),                  \
     (results).dd_##measure##_a = REALS(second, DENSE_HESSIAN),                 \
@@ -330,7 +330,7 @@ abut_result abut_scene_measure(abut_scene *scene, const abut_geoms_state *geoms,
         return ABUT_OK;
     }
     BIND_OUTPUT(measures, value, value, pairs, 1);
-    BIND_WHOLES(measures, status, pair_status, pairs);
+    BIND_INTEGERS(measures, status, pair_status, pairs);
     if (own.d_value.data || own.dd_value.data) {
         TRY(abut_check_count("info", "n_dofs", dofs, 1, INT32_MAX, error));
         BIND_OUTPUT(measures, d_value, joint_gradient, pairs, dofs);

@@ -47,7 +47,7 @@ abut_result abut_read_scene(abut_scene *scene, const abut_scene_info *info,
 abut_result abut_lay_out_scene(abut_scene *scene, const abut_scene_options *options,
                                abut_error *error);
 
-typedef enum { WORK_BOUNDS, WORK_LIST, WORK_TREE, WORK_GATHER, WORK_JOINTS } scene_work;
+typedef enum { WORK_BOUNDS, WORK_LIST, WORK_BVH, WORK_GATHER, WORK_JOINTS } scene_work;
 
 typedef struct {
     abut_context *context;

@@ -88,9 +88,9 @@ abut_result abut_read_faces(face_list *shape, const double *A, const double *b, 
     for (int axis = 0; center && axis < columns; axis++) {
         shape->center[axis] = center[axis];
     }
-    if (!(sqrt(abut_dot(shape->center, shape->center)) <= GREATEST_LENGTH)) {
+    if (!(sqrt(abut_dot(shape->center, shape->center)) <= MAX_LENGTH)) {
         return REFUSE(error, "%s: center must be finite, and within %g of the origin", shape->name,
-                      GREATEST_LENGTH);
+                      MAX_LENGTH);
     }
     shape->faces = calloc((size_t)rows + 2, sizeof(face));
     if (!shape->faces) {

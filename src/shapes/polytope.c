@@ -173,7 +173,7 @@ static abut_shapes *build(const face_list *shape, shape_record *record, double s
     o.scratch[1] = o.scratch[0] + scratch;
     int first_face = record->header.family == FAMILY_POLYGON ? shape->count - 2 : 0;
     measure(shape, first_face, &o);
-    stand_in radii = {{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}, {o.outer, o.outer, 2 * o.outer}};
+    proxy_ellipsoid radii = {{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}, {o.outer, o.outer, 2 * o.outer}};
     for (int which = first_face; which < shape->count; which++) {
         add_face(&shape->faces[which], trace_face(shape, which, 2 * o.outer, &o), &o);
         radii.axes[1] = fmin(radii.axes[1], shape->faces[which].distance);
@@ -185,7 +185,7 @@ static abut_shapes *build(const face_list *shape, shape_record *record, double s
         }
         radii.axes[2] = fmin(radii.axes[2], o.outer * (o.faces[which][3] - behind));
     }
-    abut_store_stand_in(&radii, shape->center, scale, record->values);
+    abut_store_proxy(&radii, shape->center, scale, record->values);
     abut_shapes *result = NULL;
     if (o.face_count < (first_face ? 2 : 4) || o.corner_count == o.corner_room) {
         (void)REFUSE(error,

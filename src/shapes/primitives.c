@@ -7,21 +7,21 @@
 #include "shapes/proxy_ellipsoid.h"
 #include "shapes/table.h"
 
-#define GREATEST_BETA 1e4
+#define MAX_BETA 1e4
 
 abut_result abut_check_length(const char *shape, const char *name, double length,
                               abut_error *error) {
-    if (!(length >= LEAST_LENGTH && length <= GREATEST_LENGTH)) {
+    if (!(length >= MIN_LENGTH && length <= MAX_LENGTH)) {
         return REFUSE(error, "%s: %s is %g; it must be finite and positive, from %g to %g", shape,
-                      name, length, LEAST_LENGTH, GREATEST_LENGTH);
+                      name, length, MIN_LENGTH, MAX_LENGTH);
     }
     return ABUT_OK;
 }
 
 abut_result abut_check_beta(const char *shape, double beta, double least, abut_error *error) {
-    if (!(beta > 0 && beta <= GREATEST_BETA)) {
+    if (!(beta > 0 && beta <= MAX_BETA)) {
         return REFUSE(error, "%s: beta is %g; it must be finite and positive, at most %g", shape,
-                      beta, GREATEST_BETA);
+                      beta, MAX_BETA);
     }
     if (!(beta > least)) {
         return REFUSE(error,
@@ -143,7 +143,7 @@ abut_shapes *abut_cylinder(double radius, double half_length, abut_error *error)
 }
 
 abut_shapes *abut_cone(double height, double half_angle, abut_error *error) {
-    if (!(half_angle >= LEAST_LENGTH && half_angle < GREATEST_HALF_ANGLE)) {
+    if (!(half_angle >= MIN_LENGTH && half_angle < MAX_HALF_ANGLE)) {
         (void)REFUSE(error, "Cone: half_angle is %g; it must be in radians, above 0 and below pi/2",
                      half_angle);
         return NULL;
@@ -180,15 +180,14 @@ abut_shapes *abut_plane(const double normal[3], const double *point, abut_error 
         (void)REFUSE(error, "Plane: normal must be finite and not zero");
         return NULL;
     }
-    if (!(sqrt(abut_dot(point, point)) <= GREATEST_LENGTH)) {
-        (void)REFUSE(error, "Plane: point must be finite, and within %g of the origin",
-                     GREATEST_LENGTH);
+    if (!(sqrt(abut_dot(point, point)) <= MAX_LENGTH)) {
+        (void)REFUSE(error, "Plane: point must be finite, and within %g of the origin", MAX_LENGTH);
         return NULL;
     }
-    stand_in frame = {.axes = {1, 1, 1}};
+    proxy_ellipsoid frame = {.axes = {1, 1, 1}};
     abut_basis_about((double[]){normal[0] / length, normal[1] / length, normal[2] / length},
                      frame.basis);
     shape_record record = {.header.family = FAMILY_PLANE};
-    abut_store_stand_in(&frame, point, 1, record.values);
+    abut_store_proxy(&frame, point, 1, record.values);
     return abut_table_create(&record, 1, error);
 }

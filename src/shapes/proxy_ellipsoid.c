@@ -5,7 +5,7 @@
 #include "abi/pair_job.h"
 
 #define DIRECTIONS 160
-#define MOST_ROUNDS 24
+#define MAX_ROUNDS 24
 #define GOLDEN_ANGLE 2.399963229728653
 #define MEAN_SQUARE_RADIUS 1.4 /* a little less than a unit cube's, as for the other families */
 
@@ -42,7 +42,7 @@ static void diagonalise(double moments[3][3], double basis[3][3]) {
     }
 }
 
-void abut_spread_direction(const stand_in *fit, int sample, int count, double local[3],
+void abut_spread_direction(const proxy_ellipsoid *fit, int sample, int count, double local[3],
                            double direction[3]) {
     double z = 1 - (2 * sample + 1.0) / count;
     double ring = sqrt(1 - z * z);
@@ -55,8 +55,8 @@ void abut_spread_direction(const stand_in *fit, int sample, int count, double lo
     }
 }
 
-void abut_store_stand_in(const stand_in *fit, const double center[3], double scale,
-                         double *values) {
+void abut_store_proxy(const proxy_ellipsoid *fit, const double center[3], double scale,
+                      double *values) {
     values[VALUE_SIZE] = scale;
     for (int k = 0; k < 9; k++) {
         values[VALUE_BASIS + k] = fit->basis[k / 3][k % 3];
@@ -66,7 +66,7 @@ void abut_store_stand_in(const stand_in *fit, const double center[3], double sca
 }
 
 /* The second moments, in the fit's basis, of surface points spread evenly over its unit frame. */
-static void sample_moments(surface_reach *reach, const void *body, const stand_in *fit,
+static void sample_moments(surface_reach *reach, const void *body, const proxy_ellipsoid *fit,
                            double moments[3][3]) {
     for (int sample = 0; sample < DIRECTIONS; sample++) {
         double local[3];
@@ -79,9 +79,9 @@ static void sample_moments(surface_reach *reach, const void *body, const stand_i
     }
 }
 
-stand_in abut_fit_stand_in(surface_reach *reach, const void *body) {
-    stand_in fit = {{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}, {1, 1, 1}};
-    for (int round = 0; round < MOST_ROUNDS; round++) {
+proxy_ellipsoid abut_fit_proxy(surface_reach *reach, const void *body) {
+    proxy_ellipsoid fit = {{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}, {1, 1, 1}};
+    for (int round = 0; round < MAX_ROUNDS; round++) {
         double moments[3][3] = {{0}};
         double before = fit.axes[0] * fit.axes[1] * fit.axes[2];
         double longest = fmax(fmax(fit.axes[0], fit.axes[1]), fit.axes[2]);

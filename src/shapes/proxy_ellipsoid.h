@@ -5,7 +5,7 @@
 typedef struct {
     double basis[3][3]; /* a rotation, whose rows are the axes' directions */
     double axes[3];
-} stand_in;
+} proxy_ellipsoid;
 
 /* The multiple of `direction` that reaches the body's surface from its centre. */
 typedef double surface_reach(const void *body, const double direction[3]);
@@ -23,15 +23,16 @@ static inline void abut_cross(const double *a, const double *b, double *result) 
 /* The rows of a rotation, of which the last is the unit vector n. */
 void abut_basis_about(const double n[3], double basis[3][3]);
 
-/* One of `count` points spread evenly over the stand-in: along its own axes, and in the body's
+/* One of `count` points spread evenly over the proxy: along its own axes, and in the body's
  * frame. */
-void abut_spread_direction(const stand_in *fit, int sample, int count, double local[3],
+void abut_spread_direction(const proxy_ellipsoid *fit, int sample, int count, double local[3],
                            double direction[3]);
 
 /* Fills in a fitted shape's values, but for its β and sharpness. */
-void abut_store_stand_in(const stand_in *fit, const double center[3], double scale, double *values);
+void abut_store_proxy(const proxy_ellipsoid *fit, const double center[3], double scale,
+                      double *values);
 
 /* Finds the frame in which the body's surface, seen from its centre, is roundest. */
-stand_in abut_fit_stand_in(surface_reach *reach, const void *body);
+proxy_ellipsoid abut_fit_proxy(surface_reach *reach, const void *body);
 
 #endif

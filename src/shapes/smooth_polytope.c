@@ -73,12 +73,12 @@ static double reach_surface(const void *body, const double direction[3]) {
 
 static abut_shapes *store_polytope(const polytope *shape, const double *center, double scale,
                                    double *stored, abut_error *error) {
-    stand_in fit = abut_fit_stand_in(reach_surface, shape);
+    proxy_ellipsoid fit = abut_fit_proxy(reach_surface, shape);
     shape_record record = {
         .header = {.family = FAMILY_SMOOTH_POLYTOPE, .order = shape->count, .rows = shape->count},
         .values = {[VALUE_BETA] = shape->beta},
         .faces = stored};
-    abut_store_stand_in(&fit, center, scale, record.values);
+    abut_store_proxy(&fit, center, scale, record.values);
     double sharpness = 4; /* an ellipsoid's */
     for (int k = 0; k < shape->count; k++, stored += FACE_VALUES) {
         const face *f = &shape->faces[k];

@@ -8,8 +8,8 @@
 #include "backends/cuda_backend.h"
 #include "core/error.h"
 
-#define MOST_ROWS (1 << 26) /* of shapes, or of faces */
-#define PADDING_RATE 1e4    /* 2^-rate is zero in both precisions */
+#define MAX_ROWS (1 << 26) /* of shapes, or of faces */
+#define PADDING_RATE 1e4   /* 2^-rate is zero in both precisions */
 
 #define SIZE_COUNT(NAME, name, sizes) sizes,
 static const int size_counts[FAMILY_COUNT] = {ALL_FAMILIES(SIZE_COUNT)};
@@ -86,14 +86,14 @@ abut_shapes *abut_table_create(const shape_record *records, int count, abut_erro
         layout.size_count = sizes > layout.size_count ? sizes : layout.size_count;
         layout.face_count += records[k].header.rows;
         layout.families |= 1U << records[k].header.family;
-        if (layout.face_count > MOST_ROWS) {
-            (void)REFUSE(error, "a table holds at most %d faces", MOST_ROWS);
+        if (layout.face_count > MAX_ROWS) {
+            (void)REFUSE(error, "a table holds at most %d faces", MAX_ROWS);
             return NULL;
         }
     }
     layout.bytes = 12 * real_count(&layout) + (size_t)count * sizeof(shape_header);
     layout.block = calloc(layout.bytes, 1);
-    layout.device_copies = calloc(MOST_DEVICES, sizeof *layout.device_copies);
+    layout.device_copies = calloc(MAX_DEVICES, sizeof *layout.device_copies);
     abut_shapes *shapes = malloc(sizeof *shapes);
     if (!shapes || !layout.block || !layout.device_copies) {
         free(shapes);
@@ -125,8 +125,8 @@ static abut_result count_shapes(abut_shapes *const *tables, int n_tables, int *c
             return REFUSE(error, "tables[%d] is NULL", k);
         }
         *count += tables[k]->count;
-        if (*count > MOST_ROWS) {
-            return REFUSE(error, "a table holds at most %d shapes", MOST_ROWS);
+        if (*count > MAX_ROWS) {
+            return REFUSE(error, "a table holds at most %d shapes", MAX_ROWS);
         }
     }
     return ABUT_OK;

@@ -7,7 +7,7 @@
 #include "abi/pair_job.h"
 #include "abut/contact.h"
 
-#define MOST_DEVICES 64
+#define MAX_DEVICES 64
 
 struct abut_shapes {
     int count, face_count, size_count;

@@ -13,8 +13,8 @@
 
 #define NAME "UserShape"
 #define SAMPLES 600
-#define MOST_PARAMETERS 65536
-#define GREATEST_ASPECT 1e6
+#define MAX_PARAMETERS 65536
+#define MAX_ASPECT 1e6
 #define AT "at (%.6g, %.6g, %.6g)"
 
 typedef struct {
@@ -35,7 +35,7 @@ static user_point evaluate(const abut_user_shape_info *info, const double *from,
 /* By bisection, which trusts nothing but the sign of φ. An endless ray stops beyond any length. */
 static double reach_surface(const void *body, const double direction[3]) {
     const abut_user_shape_info *info = body;
-    double limit = 2 * GREATEST_LENGTH / sqrt(abut_dot(direction, direction));
+    double limit = 2 * MAX_LENGTH / sqrt(abut_dot(direction, direction));
     double low = 0;
     double high = 1;
     while (high < limit && evaluate(info, info->center, high, direction).value < 0) {
@@ -155,16 +155,15 @@ static abut_result check_body(const abut_user_shape_info *info, user_point *poin
                            "where phi is negative",
                       middle);
     }
-    stand_in fit = abut_fit_stand_in(reach_surface, info);
+    proxy_ellipsoid fit = abut_fit_proxy(reach_surface, info);
     double longest = fmax(fmax(fit.axes[0], fit.axes[1]), fit.axes[2]);
     double shortest = fmin(fmin(fit.axes[0], fit.axes[1]), fit.axes[2]);
-    if (!(longest < GREATEST_LENGTH / 10 && shortest > LEAST_LENGTH &&
-          longest < GREATEST_ASPECT * shortest)) {
+    if (!(longest < MAX_LENGTH / 10 && shortest > MIN_LENGTH && longest < MAX_ASPECT * shortest)) {
         return REFUSE(error,
                       NAME ": the body is unbounded or has no inside: it spans from %.2g to %.2g",
                       shortest, longest);
     }
-    abut_store_stand_in(&fit, info->center, info->scale, record->values);
+    abut_store_proxy(&fit, info->center, info->scale, record->values);
     for (int k = 0; k < 9; k++) {
         user->from_unit[k % 3][k / 3] = axes[k / 3][k % 3] =
             fit.axes[k / 3] * fit.basis[k / 3][k % 3];
@@ -184,11 +183,11 @@ static abut_result check_info(const abut_user_shape_info *info, abut_error *erro
     if (!info->function) {
         return REFUSE(error, NAME ": info.function is NULL");
     }
-    if (info->n_parameters < 0 || info->n_parameters > MOST_PARAMETERS ||
+    if (info->n_parameters < 0 || info->n_parameters > MAX_PARAMETERS ||
         (info->n_parameters > 0 && !info->parameters)) {
         return REFUSE(error,
                       NAME ": info.parameters must hold info.n_parameters numbers, from 0 to %d",
-                      MOST_PARAMETERS);
+                      MAX_PARAMETERS);
     }
     TRY(abut_check_length(NAME, "scale", info->scale, error));
     bool named = info->name && (isalpha((unsigned char)info->name[0]) || info->name[0] == '_');

@@ -10,7 +10,7 @@ INLINE bool is_round(int family) {
     return family == FAMILY_SPHERE || family == FAMILY_CAPSULE || family == FAMILY_PLANE;
 }
 
-INLINE void write_bound(const field *f, const slots *geoms, int count, const real *values,
+INLINE void write_bound(const field *f, const lane_items *geoms, int count, const real *values,
                         mask good) {
     if (f->data && contiguous(f, geoms)) {
         scalar *to = (scalar *)f->data + offset_of(f, geoms, 0);
@@ -23,7 +23,7 @@ INLINE void write_bound(const field *f, const slots *geoms, int count, const rea
 }
 
 /* The core's reach both ways along each of the world's axes. */
-INLINE void find_reaches(const body *shape, const matrix *frame, mask wanted, real *lower,
+INLINE void find_reaches(const loaded_shape *shape, const matrix *frame, mask wanted, real *lower,
                          real *upper) {
     bool symmetric_body = shape->family <= FAMILY_SMOOTH_BOX ||
                           (shape->family >= FAMILY_BOX && shape->family <= FAMILY_CYLINDER);
@@ -43,10 +43,10 @@ INLINE void find_reaches(const body *shape, const matrix *frame, mask wanted, re
 }
 
 /* The lanes share a family. */
-OUTLINED void find_bounds(const scene_job *job, const slots *geoms) {
-    body shape;
+OUTLINED void find_bounds(const scene_job *job, const lane_items *geoms) {
+    loaded_shape shape;
     placement place;
-    load_body(&job->geoms, job->rotation_format, job->fitted_keep_sizes, geoms, &shape, &place);
+    load_body(&job->geoms, job->rotation_format, job->own_frames_keep_sizes, geoms, &shape, &place);
     extent size = extent_of(&shape);
     shape.margin = size.margin;
     real margin = REAL(0);
@@ -108,11 +108,11 @@ OUTLINED void find_bounds(const scene_job *job, const slots *geoms) {
 /* The first BOUND_VALUES of a geom, or fewer if there is no need for the rest. */
 typedef struct {
     real of[BOUND_VALUES];
-} bounds;
+} geom_bounds;
 
-INLINE mask is_plane(const bounds *b) { return greater(b->of[BOUND_RADIUS], REAL(LARGEST)); }
+INLINE mask is_plane(const geom_bounds *b) { return greater(b->of[BOUND_RADIUS], REAL(LARGEST)); }
 
-INLINE mask boxes_meet(const real *a, const real *b) {
+INLINE mask aabbs_overlap(const real *a, const real *b) {
     real apart = maximum(a[BOUND_LOWER] - b[BOUND_UPPER], b[BOUND_LOWER] - a[BOUND_UPPER]);
     UNROLLED for (int k = 1; k < 3; k++) {
         apart = maximum(apart, maximum(a[BOUND_LOWER + k] - b[BOUND_UPPER + k],
@@ -122,7 +122,7 @@ INLINE mask boxes_meet(const real *a, const real *b) {
 }
 
 /* Whether both the other's box and its sphere reach the plane. */
-INLINE mask reaches_plane(const bounds *plane, const bounds *other, real margin) {
+INLINE mask reaches_plane(const geom_bounds *plane, const geom_bounds *other, real margin) {
     vector n = vector_at(plane->of + BOUND_AXIS);
     vector point = vector_at(plane->of + BOUND_CENTER);
     real lowest[3];
@@ -138,8 +138,8 @@ INLINE mask reaches_plane(const bounds *plane, const bounds *other, real margin)
 }
 
 /* The rest of the broad phase's test, for geoms whose boxes meet. NaN fails it. */
-INLINE mask bounds_meet(const scene_job *job, int first, int second, const bounds *a,
-                        const bounds *b) {
+INLINE mask bounds_overlap(const scene_job *job, int first, int second, const geom_bounds *a,
+                           const geom_bounds *b) {
     vector apart = subtract(vector_at(a->of + BOUND_CENTER), vector_at(b->of + BOUND_CENTER));
     mask meet = less(length_squared(apart), square(a->of[BOUND_RADIUS] + b->of[BOUND_RADIUS]));
     if (any_lane(is_plane(a) | is_plane(b))) {

@@ -1,5 +1,5 @@
 /* The broad phase of a large scene. Each step sorts the geoms along a Morton curve, and bounds each
- * run of FAN_OUT with a node, level upon level. Planes sort last, and stay out of the tree. */
+ * run of BVH_FAN_OUT with a node, level upon level. Planes sort last, and stay out of the tree. */
 #ifndef ABUT_SCENE_BROAD_BVH_QUERY_H
 #define ABUT_SCENE_BROAD_BVH_QUERY_H
 
@@ -10,10 +10,10 @@
 #define PLANE_KEY (1ULL << 62)
 #define NO_KEY (1ULL << 63) /* absent, failed or padding */
 
-INLINE word *keys_of(const scene_job *job, long long env) {
+INLINE bit_set *keys_of(const scene_job *job, long long env) {
     return job->keys + 2 * env * job->key_count;
 }
-INLINE int geom_of(word key) { return (int)(key & ((1ULL << INDEX_BITS) - 1)); }
+INLINE int geom_of(bit_set key) { return (int)(key & ((1ULL << BVH_GEOM_BITS) - 1)); }
 INLINE scalar *frame_of(const scene_job *job, long long env) {
     return (scalar *)job->frames + 4 * env;
 }
@@ -21,10 +21,11 @@ INLINE int *offsets_of(const scene_job *job, long long env) {
     return job->offsets + env * (job->geom_count + 1);
 }
 
-/* Runs of FAN_OUT nodes hold each of their six bounds in a row. */
+/* Runs of BVH_FAN_OUT nodes hold each of their six bounds in a row. */
 INLINE scalar *node_at(const scene_job *job, long long env, int node) {
     return (scalar *)job->boxes +
-           6 * (env * job->level_start[job->level_count] + node - node % FAN_OUT) + node % FAN_OUT;
+           6 * (env * job->level_start[job->level_count] + node - node % BVH_FAN_OUT) +
+           node % BVH_FAN_OUT;
 }
 
 INLINE scalar magnitude_of(scalar x) { return x < 0 ? -x : x; }
@@ -70,7 +71,7 @@ OUTLINED void find_frame(const scene_job *job, long long env) {
 }
 
 /* Puts two zeros after each of the low 13 bits. */
-INLINE word spread_bits(word x) {
+INLINE bit_set spread_bits(bit_set x) {
     x = (x | x << 16) & 0x1f0000ffULL;
     x = (x | x << 8) & 0x100f00f00fULL;
     x = (x | x << 4) & 0x10c30c30c3ULL;
@@ -78,7 +79,7 @@ INLINE word spread_bits(word x) {
 }
 
 INLINE void make_key(const scene_job *job, long long env, int geom) {
-    word key = NO_KEY;
+    bit_set key = NO_KEY;
     if (geom<job->geom_count && * reals_of(&job->radius, env, geom)> 0) {
         const scalar *frame = frame_of(job, env);
         const scalar *center = reals_of(&job->center, env, geom);
@@ -89,20 +90,20 @@ INLINE void make_key(const scene_job *job, long long env, int geom) {
             int cell = magnitude_of(squeezed) <= 1
                            ? (int)((squeezed + 1) * ((1 << (AXIS_BITS - 1)) - 1))
                            : 0;
-            key |= spread_bits((word)cell) << (INDEX_BITS + k);
+            key |= spread_bits((bit_set)cell) << (BVH_GEOM_BITS + k);
         }
         key = *reals_of(&job->radius, env, geom) > (scalar)LARGEST ? PLANE_KEY : key;
     }
-    keys_of(job, env)[geom] = key | (word)geom;
+    keys_of(job, env)[geom] = key | (bit_set)geom;
 }
 
 /* Each step compares keys that are `step` apart, within runs of `span` that rise and fall in turn.
  */
 INLINE void bitonic_step(const scene_job *job, long long env, int item) {
-    word *keys = keys_of(job, env);
+    bit_set *keys = keys_of(job, env);
     int other = item ^ job->step;
     if (other > item && (keys[item] > keys[other]) == ((item & job->span) == 0)) {
-        word first = keys[item];
+        bit_set first = keys[item];
         keys[item] = keys[other];
         keys[other] = first;
     }
@@ -110,9 +111,9 @@ INLINE void bitonic_step(const scene_job *job, long long env, int item) {
 
 /* The keys are already in order of their low bits. An even count of passes ends where it began. */
 INLINE void radix_sort(const scene_job *job, long long env) {
-    word *from = keys_of(job, env);
-    word *to = from + job->key_count;
-    for (int shift = INDEX_BITS; shift < 64; shift += 7) {
+    bit_set *from = keys_of(job, env);
+    bit_set *to = from + job->key_count;
+    for (int shift = BVH_GEOM_BITS; shift < 64; shift += 7) {
         int starts[129] = {0};
         for (int k = 0; k < job->geom_count; k++) {
             starts[(from[k] >> shift & 127) + 1]++;
@@ -123,7 +124,7 @@ INLINE void radix_sort(const scene_job *job, long long env) {
         for (int k = 0; k < job->geom_count; k++) {
             to[starts[from[k] >> shift & 127]++] = from[k];
         }
-        word *sorted = to;
+        bit_set *sorted = to;
         to = from;
         from = sorted;
     }
@@ -131,26 +132,26 @@ INLINE void radix_sort(const scene_job *job, long long env) {
 
 INLINE void bound_node(const scene_job *job, long long env, int level, int item) {
     scalar *node = node_at(job, env, job->level_start[level] + item);
-    int first = level > 0 ? job->level_start[level - 1] + item * FAN_OUT : 0;
-    word key = level == 0 && item < job->geom_count ? keys_of(job, env)[item] : NO_KEY;
+    int first = level > 0 ? job->level_start[level - 1] + item * BVH_FAN_OUT : 0;
+    bit_set key = level == 0 && item < job->geom_count ? keys_of(job, env)[item] : NO_KEY;
     ROLLED for (int k = 0; k < 6; k++) {
         scalar sign = k < 3 ? -1 : 1;
         scalar most = (scalar)-LARGEST;
         if (key < PLANE_KEY) {
             most = sign * reals_of(&job->lower, env, geom_of(key))[k];
         } else if (level > 0 && first < job->level_start[level]) {
-            const scalar *children = node_at(job, env, first) + (long long)k * FAN_OUT;
-            UNROLLED for (int child = 0; child < FAN_OUT; child++) {
+            const scalar *children = node_at(job, env, first) + (long long)k * BVH_FAN_OUT;
+            UNROLLED for (int child = 0; child < BVH_FAN_OUT; child++) {
                 most = sign * children[child] > most ? sign * children[child] : most;
             }
         }
-        node[(long long)k * FAN_OUT] = sign * most;
+        node[(long long)k * BVH_FAN_OUT] = sign * most;
     }
 }
 
-INLINE void splat_bounds(const scene_job *job, long long env, int geom, bounds *b) {
+INLINE void splat_bounds(const scene_job *job, long long env, int geom, geom_bounds *b) {
     const scalar *from = reals_of(&job->lower, env, geom);
-    UNROLLED for (int k = 0; k < BOUND_THICKNESS; k++) { b->of[k] = splat(from[k]); }
+    UNROLLED for (int k = 0; k < BOUND_CONVEX_RADIUS; k++) { b->of[k] = splat(from[k]); }
 }
 
 /* Where one geom's partners go. A first search only counts them. */
@@ -158,7 +159,7 @@ typedef struct {
     long long env;
     int geom, count;
     int first, room; /* its slots */
-    bounds own;
+    geom_bounds own;
 } partners;
 
 /* Keeps the least `room` of them, in order. */
@@ -169,10 +170,10 @@ OUTLINED void offer_partner(const scene_job *job, partners *p, int other) {
     if (!listed && (job->pairs_only || !passes_filters(a, b, job->excluded, job->excluded_count))) {
         return;
     }
-    bounds theirs;
+    geom_bounds theirs;
     splat_bounds(job, p->env, other, &theirs);
-    if (!any_lane(boxes_meet(p->own.of, theirs.of) &
-                  bounds_meet(job, p->geom, other, &p->own, &theirs))) {
+    if (!any_lane(aabbs_overlap(p->own.of, theirs.of) &
+                  bounds_overlap(job, p->geom, other, &p->own, &theirs))) {
         return;
     }
     int slot = p->count < p->room ? p->count : p->room;
@@ -190,22 +191,22 @@ OUTLINED void offer_partner(const scene_job *job, partners *p, int other) {
     p->count++;
 }
 
-INLINE void search_tree(const scene_job *job, partners *p) {
-    const word *keys = keys_of(job, p->env);
-    int runs[MOST_LEVELS * FAN_OUT];
+INLINE void traverse_bvh(const scene_job *job, partners *p) {
+    const bit_set *keys = keys_of(job, p->env);
+    int runs[BVH_MAX_LEVELS * BVH_FAN_OUT];
     int depth = 1; /* each is its level, and its number times 8 */
     runs[0] = job->level_count - 1;
     ROLLED while (depth > 0) {
         int level = runs[--depth] & 7;
-        int first = (runs[depth] >> 3) * FAN_OUT;
+        int first = (runs[depth] >> 3) * BVH_FAN_OUT;
         const scalar *nodes = node_at(job, p->env, job->level_start[level] + first);
-        word hits = 0;
-        ROLLED for (int child = 0; child < FAN_OUT; child += LANES) {
+        bit_set hits = 0;
+        ROLLED for (int child = 0; child < BVH_FAN_OUT; child += LANES) {
             real box[6];
             UNROLLED for (int k = 0; k < 6; k++) {
-                box[k] = load_lanes(nodes + (long long)k * FAN_OUT + child);
+                box[k] = load_lanes(nodes + (long long)k * BVH_FAN_OUT + child);
             }
-            hits |= (word)lane_bits(boxes_meet(p->own.of, box)) << child;
+            hits |= (bit_set)lane_bits(aabbs_overlap(p->own.of, box)) << child;
         }
         FOR_EACH_BIT(child, hits) {
             if (level > 0) {
@@ -218,7 +219,7 @@ INLINE void search_tree(const scene_job *job, partners *p) {
 }
 
 /* How many keys are below this one. */
-INLINE int rank_of(const word *keys, int count, word key) {
+INLINE int rank_of(const bit_set *keys, int count, bit_set key) {
     int low = 0;
     ROLLED while (low < count) {
         int middle = low + (count - low) / 2;
@@ -233,7 +234,7 @@ INLINE int rank_of(const word *keys, int count, word key) {
 
 /* Finds the partners with greater numbers than one leaf's geom. */
 OUTLINED void find_partners(const scene_job *job, long long env, int item, bool filling) {
-    const word *keys = keys_of(job, env);
+    const bit_set *keys = keys_of(job, env);
     int *offsets = offsets_of(job, env);
     int planes = job->environments[env].planes;
     partners p;
@@ -241,7 +242,7 @@ OUTLINED void find_partners(const scene_job *job, long long env, int item, bool 
     p.geom = geom_of(keys[item]);
     p.count = p.first = p.room = 0;
     if (filling) {
-        int end = offsets[p.geom + 1] < job->most_pairs ? offsets[p.geom + 1] : job->most_pairs;
+        int end = offsets[p.geom + 1] < job->max_pairs ? offsets[p.geom + 1] : job->max_pairs;
         p.first = offsets[p.geom];
         p.room = end - p.first;
     }
@@ -252,7 +253,7 @@ OUTLINED void find_partners(const scene_job *job, long long env, int item, bool 
                 offer_partner(job, &p, other);
             }
         } else {
-            search_tree(job, &p);
+            traverse_bvh(job, &p);
             int first = planes ? rank_of(keys, job->geom_count, PLANE_KEY) : 0;
             ROLLED for (int k = first; k < first + planes; k++) {
                 if (geom_of(keys[k]) > p.geom) {

@@ -14,7 +14,7 @@ INLINE void put_candidate(const scene_job *job, long long env, int slot, int a, 
     reals_after(c)[CANDIDATE_MARGIN] = (scalar)margin;
 }
 
-INLINE void load_bounds(const scalar *from, long long row, int first, int end, bounds *b) {
+INLINE void load_bounds(const scalar *from, long long row, int first, int end, geom_bounds *b) {
     UNROLLED for (int k = first; k < end; k++) { b->of[k] = load_lanes(from + k * row); }
 }
 
@@ -28,14 +28,14 @@ OUTLINED void test_listed_pairs(const scene_job *job, long long env, unsigned la
     int found[LANES] = {0};
     ROLLED for (const pair_record *pair = job->pairs; pair < end; pair++) {
         const int first = pair->a;
-        bounds a;
-        bounds b;
+        geom_bounds a;
+        geom_bounds b;
         unsigned hits = 0;
         load_bounds(all + first * each, row, 0, BOUND_CENTER, &a);
         ROLLED for (;; pair++) { /* most pairs miss, and follow one with the same first geom */
-            bounds box;
+            geom_bounds box;
             load_bounds(all + pair->b * each, row, 0, BOUND_CENTER, &box);
-            hits = lanes & lane_bits(boxes_meet(a.of, box.of));
+            hits = lanes & lane_bits(aabbs_overlap(a.of, box.of));
             if (hits || pair + 1 == end || pair[1].a != first) {
                 break;
             }
@@ -43,10 +43,10 @@ OUTLINED void test_listed_pairs(const scene_job *job, long long env, unsigned la
         if (!hits) {
             continue;
         }
-        load_bounds(all + first * each, row, BOUND_CENTER, BOUND_THICKNESS, &a);
-        load_bounds(all + pair->b * each, row, 0, BOUND_THICKNESS, &b);
-        FOR_EACH_BIT(lane, hits & lane_bits(bounds_meet(job, pair->a, pair->b, &a, &b))) {
-            if (found[lane]++ < job->most_pairs) {
+        load_bounds(all + first * each, row, BOUND_CENTER, BOUND_CONVEX_RADIUS, &a);
+        load_bounds(all + pair->b * each, row, 0, BOUND_CONVEX_RADIUS, &b);
+        FOR_EACH_BIT(lane, hits & lane_bits(bounds_overlap(job, pair->a, pair->b, &a, &b))) {
+            if (found[lane]++ < job->max_pairs) {
                 put_candidate(job, env + (int)lane, found[lane] - 1, pair->a, pair->b, pair->place,
                               pair->margin);
             }

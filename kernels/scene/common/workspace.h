@@ -18,11 +18,12 @@ INLINE bool is_active_environment(const scene_job *job, long long env) {
 
 INLINE candidate_header *candidate_at(const scene_job *job, long long env, long long slot) {
     return (candidate_header *)(job->candidates +
-                                (env * job->most_pairs + slot) * job->candidate_bytes);
+                                (env * job->max_pairs + slot) * job->candidate_bytes);
 }
 
-INLINE candidate_header *memory_at(const scene_job *job, long long env, long long slot) {
-    return (candidate_header *)(job->memories + (env * job->most_pairs + slot) * job->memory_bytes);
+INLINE candidate_header *cached_pair_at(const scene_job *job, long long env, long long slot) {
+    return (candidate_header *)(job->pair_cache +
+                                (env * job->max_pairs + slot) * job->cached_pair_bytes);
 }
 
 INLINE scalar *reals_after(candidate_header *header) { return (scalar *)(header + 1); }
@@ -32,8 +33,8 @@ INLINE void copy_state(const scalar *__restrict__ from, scalar *__restrict__ to)
 }
 
 /* One item in every lane. */
-INLINE slots one_slot(long long env, long long item) {
-    slots same;
+INLINE lane_items same_item(long long env, long long item) {
+    lane_items same;
     UNROLLED for (int lane = 0; lane < LANES; lane++) {
         same.inner[lane] = env;
         same.outer[lane] = item;

@@ -11,11 +11,11 @@
 /* Both lists are in order, so one pass finds each candidate's last state. */
 OUTLINED void recall_states(const scene_job *job, long long env) {
     environment_record *e = &job->environments[env];
-    int remembered =
-        job->reset.data && ELEMENT(unsigned char, job->reset, env, 0) ? 0 : e->remembered;
+    int cached_count =
+        job->reset.data && ELEMENT(unsigned char, job->reset, env, 0) ? 0 : e->cached_count;
     int next = 0;
     e->searched = 0;
-    e->kept = e->found < job->most_pairs ? e->found : job->most_pairs;
+    e->kept = e->found < job->max_pairs ? e->found : job->max_pairs;
     ROLLED for (int slot = 0; slot < e->kept; slot++) {
         candidate_header *c = candidate_at(job, env, slot);
         const shape_header *a = header_of(&job->geoms, env, c->a);
@@ -23,32 +23,32 @@ OUTLINED void recall_states(const scene_job *job, long long env) {
         c->state = CANDIDATE_CULL;
         c->kind = (unsigned long long)a->group << 32 | (unsigned)b->group;
         if (is_round(a->family) && is_round(b->family)) {
-            c->kind = ROUND_KIND;
+            c->kind = CLOSED_FORM_GROUP;
             continue;
         }
         e->searched++;
-        candidate_header *last = memory_at(job, env, next);
-        ROLLED while (next < remembered && pair_key(last->a, last->b) < pair_key(c->a, c->b)) {
-            last = memory_at(job, env, ++next);
+        candidate_header *last = cached_pair_at(job, env, next);
+        ROLLED while (next < cached_count && pair_key(last->a, last->b) < pair_key(c->a, c->b)) {
+            last = cached_pair_at(job, env, ++next);
         }
-        bool known = next < remembered && last->a == c->a && last->b == c->b;
+        bool known = next < cached_count && last->a == c->a && last->b == c->b;
         c->state =
             a->family == FAMILY_PLANE || b->family == FAMILY_PLANE || (known && last->state > 0)
                 ? CANDIDATE_WARM
                 : CANDIDATE_CULL;
         const scalar cold[WARM_VALUES] = {0};
-        copy_state(known ? reals_after(last) : cold, reals_after(c) + CANDIDATE_STATE);
+        copy_state(known ? reals_after(last) : cold, reals_after(c) + CANDIDATE_WARM_STATE);
     }
 }
 
 /* A vector of candidates, of which the inner axis is the environment. */
 typedef struct {
     candidate_header *headers[LANES];
-    slots geoms[2];
+    lane_items geoms[2];
     real margin;
-} candidates;
+} candidate_lanes;
 
-INLINE void open_candidates(const scene_job *job, const slots *which, candidates *c) {
+INLINE void open_candidates(const scene_job *job, const lane_items *which, candidate_lanes *c) {
     c->margin = REAL(0);
     c->geoms[SIDE_A].consecutive = c->geoms[SIDE_B].consecutive = LANES == 1;
     UNROLLED for (int lane = 0; lane < LANES; lane++) {
@@ -61,7 +61,7 @@ INLINE void open_candidates(const scene_job *job, const slots *which, candidates
     }
 }
 
-INLINE void read_four(const candidates *c, int first, real *values) {
+INLINE void read_four(const candidate_lanes *c, int first, real *values) {
     const scalar *from[LANES];
     UNROLLED for (int lane = 0; lane < LANES; lane++) {
         from[lane] = reals_after(c->headers[lane]) + first;
@@ -69,7 +69,7 @@ INLINE void read_four(const candidates *c, int first, real *values) {
     gather_fours(from, values);
 }
 
-INLINE void write_four(const candidates *c, int first, const real *values) {
+INLINE void write_four(const candidate_lanes *c, int first, const real *values) {
     scalar *to[LANES];
     UNROLLED for (int lane = 0; lane < LANES; lane++) {
         to[lane] = reals_after(c->headers[lane]) + first;
@@ -77,19 +77,19 @@ INLINE void write_four(const candidates *c, int first, const real *values) {
     scatter_fours(to, values);
 }
 
-INLINE void write_states(const candidates *c, real states) {
+INLINE void write_states(const candidate_lanes *c, real states) {
     UNROLLED for (int lane = 0; lane < LANES; lane++) {
         c->headers[lane]->state = (int)LANE(states, lane);
     }
 }
 
-INLINE void write_normal(const candidates *c, vector n) {
+INLINE void write_normal(const candidate_lanes *c, vector n) {
     real values[4] = {n.x, n.y, n.z, c->margin};
     write_four(c, CANDIDATE_NORMAL, values);
 }
 
-OUTLINED void solve_round(const scene_job *job, const slots *which) {
-    candidates c;
+OUTLINED void solve_closed_form(const scene_job *job, const lane_items *which) {
+    candidate_lanes c;
     vector normal;
     real points[2][4];
     open_candidates(job, which, &c);
@@ -98,13 +98,14 @@ OUTLINED void solve_round(const scene_job *job, const slots *which) {
                   count - one_if(greater(count, REAL(1)) & greater(points[1][3], c.margin)));
     write_normal(&c, normal);
     write_four(&c, CANDIDATE_POINTS, points[0]);
-    if (job->most_points > 1) {
+    if (job->max_points > 1) {
         write_four(&c, CANDIDATE_POINTS + 4, points[1]);
     }
     write_states(&c, choose(is_finite(points[0][0] + points[0][3]), count, REAL(CANDIDATE_FAILED)));
 }
 
-INLINE void write_point_of(const candidates *c, int point, const touch *t, const arms *at) {
+INLINE void write_point_of(const candidate_lanes *c, int point, const world_contact *t,
+                           const arms *at) {
     quantities q;
     set_point_values(t, at, &q);
     real values[4] = {q.of[QUANTITY_POINT][0], q.of[QUANTITY_POINT][1], q.of[QUANTITY_POINT][2],
@@ -113,7 +114,8 @@ INLINE void write_point_of(const candidates *c, int point, const touch *t, const
 }
 
 /* Returns the count of points within the margin. */
-INLINE real write_points(const scene_job *job, const candidates *c, searched *s, mask touching) {
+INLINE real write_points(const scene_job *job, const candidate_lanes *c, convex_lanes *s,
+                         mask touching) {
     if (!IS_EXACT(s->pair.shape[SIDE_A].family) || !IS_EXACT(s->pair.shape[SIDE_B].family)) {
         arms at = main_arms(&s->contact); /* a smooth body touches at one point */
         write_point_of(c, 0, &s->contact, &at);
@@ -122,7 +124,7 @@ INLINE real write_points(const scene_job *job, const candidates *c, searched *s,
     manifold *patches = &s->patches;
     real spare = (c->margin - s->contact.gap) * reciprocal(s->contact.unit);
     find_manifold(&s->pair, &s->found.at, sine_of(job->manifold_angle),
-                  choose(touching, spare, REAL(-1)), job->most_points, false, patches);
+                  choose(touching, spare, REAL(-1)), job->max_points, false, patches);
     UNROLLED for (int k = 0; k < 2; k++) {
         patches->axes[k] = apply(&s->place[SIDE_A].frame, patches->axes[k]);
     }
@@ -135,18 +137,18 @@ INLINE real write_points(const scene_job *job, const candidates *c, searched *s,
 }
 
 /* The lanes share their families. */
-OUTLINED void solve_candidates(const scene_job *job, const slots *which, int phase) {
-    candidates c;
-    searched s;
+OUTLINED void solve_candidates(const scene_job *job, const lane_items *which, int phase) {
+    candidate_lanes c;
+    convex_lanes s;
     open_candidates(job, which, &c);
     s.pair.growth = false;
     real unit = load_solids(&job->geoms, &job->geoms, &c.geoms[SIDE_A], &c.geoms[SIDE_B],
-                            job->rotation_format, job->fitted_keep_sizes, &s);
+                            job->rotation_format, job->own_frames_keep_sizes, &s);
     real state[WARM_VALUES];
     mask warm;
-    read_four(&c, CANDIDATE_STATE, state);
-    read_four(&c, CANDIDATE_STATE + 4, state + 4);
-    estimate last = unpack_estimate(state, &warm);
+    read_four(&c, CANDIDATE_WARM_STATE, state);
+    read_four(&c, CANDIDATE_WARM_STATE + 4, state + 4);
+    contact_estimate last = unpack_estimate(state, &warm);
     if (phase == PHASE_CULL) {
         vector n = choose_vector(warm, last.normal, s.pair.direction);
         real apart = dot(n, subtract(s.pair.offset, support_corner(&s.pair, n, all_lanes()).w)) -
@@ -163,8 +165,8 @@ OUTLINED void solve_candidates(const scene_job *job, const slots *which, int pha
     real count = REAL(0);
     if (any_lane(solved_lanes)) {
         pack_estimate(&s.found.at, state);
-        write_four(&c, CANDIDATE_STATE, state);
-        write_four(&c, CANDIDATE_STATE + 4, state + 4);
+        write_four(&c, CANDIDATE_WARM_STATE, state);
+        write_four(&c, CANDIDATE_WARM_STATE + 4, state + 4);
         mask touching =
             solved_lanes & negate(greater(unit * (s.found.value - s.pair.margin), c.margin));
         if (any_lane(touching)) {

@@ -12,7 +12,7 @@ typedef struct {
     mask plane;
 } round_body;
 
-INLINE round_body load_round(const scene_job *job, const slots *geoms) {
+INLINE round_body load_round(const scene_job *job, const lane_items *geoms) {
     real parts[8];
     read_reals(&job->center, geoms, 8, parts);
     round_body b = {vector_at(parts), vector_at(parts + 4), parts[7],
@@ -38,7 +38,7 @@ INLINE round_contact segments_contact(const round_body *a, const round_body *b, 
     vector first = scale(shrink, a->axis);
     vector second = scale(shrink, b->axis);
     vector offset = scale(shrink, r);
-    real s = share_along(across_edge(second, first), offset);
+    real s = share_along(reject_from(second, first), offset);
     real t = share_along(second, add_scaled(opposite(offset), s, first));
     s = share_along(first, add_scaled(offset, t, second));
     vector apart = add(offset, mix(t, second, -s, first));
@@ -47,13 +47,13 @@ INLINE round_contact segments_contact(const round_body *a, const round_body *b, 
      */
     vector longer =
         choose_vector(less(length_squared(first), length_squared(second)), second, first);
-    vector across = steady_cross(longer, subtract(add(first, second), longer));
+    vector across = stable_cross(longer, subtract(add(first, second), longer));
     across = choose_vector(
         greater(length_squared(across), REAL(1e12 * NOISE * NOISE) * length_squared(longer)),
         across, perpendicular(unit_vector(longer)));
     mask inner_a = less(absolute(s), REAL(1));
     mask inner_b = less(absolute(t), REAL(1));
-    apart = across_edge(choose_vector(inner_a, first, scale(one_if(inner_b), second)), apart);
+    apart = reject_from(choose_vector(inner_a, first, scale(one_if(inner_b), second)), apart);
     round_contact c;
     c.normal = unit_vector(
         choose_vector(greater(length_squared(apart), REAL(16 * NOISE * NOISE)), apart, across));
@@ -102,7 +102,7 @@ INLINE void take_planes(const round_body *a, const round_body *b, round_contact 
 }
 
 /* Gives the normal, and each point's position and signed distance. Returns the count of points. */
-INLINE real collide_round(const scene_job *job, const slots *geoms, real sine, vector *normal,
+INLINE real collide_round(const scene_job *job, const lane_items *geoms, real sine, vector *normal,
                           real (*points)[4]) {
     round_body a = load_round(job, &geoms[SIDE_A]);
     round_body b = load_round(job, &geoms[SIDE_B]);
@@ -118,7 +118,7 @@ INLINE real collide_round(const scene_job *job, const slots *geoms, real sine, v
         points[k][3] = choose(swapped, gaps[1 - k], gaps[k]) - a.radius - b.radius;
     }
     *normal = c.normal;
-    return REAL(1) + one_if(c.line & all_if(job->most_points > 1));
+    return REAL(1) + one_if(c.line & all_if(job->max_points > 1));
 }
 
 #endif

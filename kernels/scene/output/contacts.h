@@ -4,7 +4,7 @@
 
 #include "scene/broad/bounds.h"
 
-INLINE void put_whole(const field *f, long long env, int item, int value) {
+INLINE void put_integer(const field *f, long long env, int item, int value) {
     if (f->data) {
         ELEMENT(int, *f, env, item) = value;
     }
@@ -51,12 +51,12 @@ INLINE void put_materials(const scene_job *job, long long env, int item,
 /* One environment's part of an output, or NULL. They are found once, since any store might change
  * the job as far as a compiler can tell. */
 typedef struct {
-    int *wholes[5];
+    int *integers[5];
     scalar *position, *normal, *penetration;
     bool materials;
 } contact_rows;
 
-INLINE const field *whole_field(const scene_job *job, int k) {
+INLINE const field *integer_field(const scene_job *job, int k) {
     return k < 2 ? &job->contact_geoms[k] : k < 4 ? &job->contact_links[k - 2] : &job->contact_pair;
 }
 
@@ -69,8 +69,8 @@ INLINE contact_rows find_rows(const scene_job *job, long long env) {
                          row_of(&job->penetration, env),
                          job->contact_parameters.data != 0};
     UNROLLED for (int k = 0; k < 5; k++) {
-        rows.wholes[k] =
-            whole_field(job, k)->data ? &ELEMENT(int, *whole_field(job, k), env, 0) : 0;
+        rows.integers[k] =
+            integer_field(job, k)->data ? &ELEMENT(int, *integer_field(job, k), env, 0) : 0;
     }
     UNROLLED for (int k = 0; k < FRICTIONS; k++) {
         rows.materials |= job->contact_frictions[k].data != 0;
@@ -90,11 +90,11 @@ INLINE void put_contact(const scene_job *job, const contact_rows *rows, long lon
                         candidate_header *c, int point) {
     const scalar *reals = reals_after(c);
     const scalar sign = job->mujoco_signs ? 1 : -1;
-    const int wholes[5] = {c->a, c->b, job->geom_records[c->a].link, job->geom_records[c->b].link,
-                           c->place};
+    const int integers[5] = {c->a, c->b, job->geom_records[c->a].link, job->geom_records[c->b].link,
+                             c->place};
     UNROLLED for (int k = 0; k < 5; k++) {
-        if (rows->wholes[k]) {
-            rows->wholes[k][item * whole_field(job, k)->outer_stride] = wholes[k];
+        if (rows->integers[k]) {
+            rows->integers[k][item * integer_field(job, k)->outer_stride] = integers[k];
         }
     }
     put_three(rows->position, &job->position, item, 1, reals + CANDIDATE_POINTS + 4LL * point);
@@ -121,14 +121,14 @@ INLINE void pad_field(const field *f, long long env, int first, int end, int com
     ROLLED for (int item = first; item < end && f->data; item++) {
         ROLLED for (int k = 0; k < components; k++) { put_real(f, env, item, k, 0); }
         if (components == 0) {
-            put_whole(f, env, item, -1);
+            put_integer(f, env, item, -1);
         }
     }
 }
 
 OUTLINED void pad_contacts(const scene_job *job, long long env, int first) {
-    int end = job->most_contacts;
-    ROLLED for (int k = 0; k < 5; k++) { pad_field(whole_field(job, k), env, first, end, 0); }
+    int end = job->max_contacts;
+    ROLLED for (int k = 0; k < 5; k++) { pad_field(integer_field(job, k), env, first, end, 0); }
     pad_field(&job->penetration, env, first, end, 1);
     pad_field(&job->position, env, first, end, 3);
     pad_field(&job->normal, env, first, end, 3);
@@ -140,10 +140,10 @@ OUTLINED void pad_contacts(const scene_job *job, long long env, int first) {
 
 INLINE void finish_contacts(const scene_job *job, long long env, int count, int needed, int pairs,
                             int status) {
-    put_whole(&job->contact_count, env, 0, count);
-    put_whole(&job->contacts_needed, env, 0, needed);
-    put_whole(&job->pairs_needed, env, 0, pairs);
-    put_whole(&job->status, env, 0, status);
+    put_integer(&job->contact_count, env, 0, count);
+    put_integer(&job->contacts_needed, env, 0, needed);
+    put_integer(&job->pairs_needed, env, 0, pairs);
+    put_integer(&job->status, env, 0, status);
     if (job->pad) {
         pad_contacts(job, env, count);
     }
@@ -176,22 +176,22 @@ OUTLINED scalar deepest_cut(const scene_job *job, long long env, int *ties) {
     scalar above;
     count_within(job, env, (scalar)-LARGEST, &below, &low);
     count_within(job, env, (scalar)LARGEST, &high, &above);
-    *ties = job->most_contacts;
+    *ties = job->max_contacts;
     ROLLED while (low < high) {
         scalar middle = low / 2 + high / 2;
         int count =
             count_within(job, env, middle >= low && middle < high ? middle : low, &below, &above);
-        if (count >= job->most_contacts) {
+        if (count >= job->max_contacts) {
             high = below;
         } else {
             low = above;
-            *ties = job->most_contacts - count;
+            *ties = job->max_contacts - count;
         }
     }
     return low;
 }
 
-OUTLINED void emit_contacts(const scene_job *job, long long env) {
+OUTLINED void write_contacts(const scene_job *job, long long env) {
     environment_record *e = &job->environments[env];
     int needed = 0;
     int status = e->found > e->kept ? STATUS_PAIRS_FULL : 0;
@@ -199,23 +199,23 @@ OUTLINED void emit_contacts(const scene_job *job, long long env) {
     int ties = 0;
     const int *failures = &ELEMENT(int, job->geom_status, env, 0); /* which lie in a row */
     UNROLLED for (int geom = 0; geom < job->geom_count; geom++) { status |= failures[geom]; }
-    e->remembered = 0;
+    e->cached_count = 0;
     ROLLED for (int slot = 0; slot < e->kept; slot++) {
         candidate_header *c = candidate_at(job, env, slot);
         needed += c->state > 0 ? c->state : 0;
         status |= c->state < 0 ? STATUS_NOT_CONVERGED : 0;
-        if (c->state >= 0 && c->kind != ROUND_KIND) {
-            candidate_header *memory = memory_at(job, env, e->remembered++);
+        if (c->state >= 0 && c->kind != CLOSED_FORM_GROUP) {
+            candidate_header *memory = cached_pair_at(job, env, e->cached_count++);
             *memory = *c;
-            copy_state(reals_after(c) + CANDIDATE_STATE, reals_after(memory));
+            copy_state(reals_after(c) + CANDIDATE_WARM_STATE, reals_after(memory));
         }
     }
     contact_rows rows = find_rows(job, env);
-    bool full = needed > job->most_contacts;
+    bool full = needed > job->max_contacts;
     scalar cut = full ? deepest_cut(job, env, &ties) : (scalar)LARGEST;
     ROLLED for (int slot = 0; slot < e->kept; slot++) {
         candidate_header *c = candidate_at(job, env, slot);
-        ROLLED for (int point = 0; point < c->state && count < job->most_contacts; point++) {
+        ROLLED for (int point = 0; point < c->state && count < job->max_contacts; point++) {
             if (gap_of(c, point) < cut || (gap_of(c, point) == cut && ties-- > 0)) {
                 put_contact(job, &rows, env, count++, c, point);
             }

@@ -17,14 +17,14 @@ INLINE int listed_geom(const pair_record *pair, int side) {
 /* An environment that is not active gets a shape that is not in the table, which costs no solve. */
 OUTLINED void gather_pair(const scene_job *job, long long env, int item) {
     const pair_record *pair = &job->pairs[item];
-    const job_side *from = &job->geoms;
+    const body_fields *from = &job->geoms;
     bool matrices = job->rotation_format == ROTATION_MATRIX;
     ROLLED for (int side = 0; side < 2; side++) {
         int geom = listed_geom(pair, side);
         int row = shape_index(from, env, geom);
         int first = side * DENSE_SIDE;
-        (&ELEMENT(int, job->dense_wholes, env,
-                  pair->place))[side * job->dense_wholes.component_stride] =
+        (&ELEMENT(int, job->dense_integers, env,
+                  pair->place))[side * job->dense_integers.component_stride] =
             is_active_environment(job, env) ? row : -1;
         ROLLED for (int k = 0; k < 3; k++) {
             put_real(&job->dense, env, pair->place, first + DENSE_POSITION + k,
@@ -41,7 +41,7 @@ OUTLINED void gather_pair(const scene_job *job, long long env, int item) {
                             (long long)(row < 0 ? 0 : row) * SHAPE_VALUES + VALUE_SIZE;
         ROLLED for (int k = 0; k < size_count(family) && from->size.data; k++) {
             put_real(&job->dense, env, pair->place, first + DENSE_SIZE + k,
-                     job->fitted_keep_sizes && IS_FITTED(family)
+                     job->own_frames_keep_sizes && IS_FITTED(family)
                          ? own[k]
                          : get_real(&from->size, env, geom, k, 0));
         }
@@ -60,19 +60,19 @@ typedef struct {
     real gradient[6];
 } jointed_body;
 
-INLINE slots same_environments(const slots *from, long long item) {
-    slots other = *from;
+INLINE lane_items same_environments(const lane_items *from, long long item) {
+    lane_items other = *from;
     UNROLLED for (int lane = 0; lane < LANES; lane++) { other.outer[lane] = item; }
     return other;
 }
 
 /* The body's own twist for one degree of freedom. Returns false if that does not move it. */
-OUTLINED bool joint_twist(const scene_job *job, const slots *pairs, const jointed_body *b, int dof,
-                          real *result) {
+OUTLINED bool joint_twist(const scene_job *job, const lane_items *pairs, const jointed_body *b,
+                          int dof, real *result) {
     twist t = {zero_vector(), zero_vector()};
     bool moves = job->link_jacobians.data || job->moves[(long long)b->link * job->dof_count + dof];
     if (job->link_jacobians.data) {
-        slots links = same_environments(pairs, b->link);
+        lane_items links = same_environments(pairs, b->link);
         field column = job->link_jacobians;
         column.data = (scalar *)column.data + dof * column.component_stride;
         column.component_stride *= job->dof_count;
@@ -80,7 +80,7 @@ OUTLINED bool joint_twist(const scene_job *job, const slots *pairs, const jointe
         t.angular = vector_at(result);
         t.linear = vector_at(result + 3);
     } else if (moves) {
-        slots dofs = same_environments(pairs, dof);
+        lane_items dofs = same_environments(pairs, dof);
         t.angular = read_vector(&job->angular, &dofs);
         t.linear = read_vector(&job->linear, &dofs);
     }
@@ -96,8 +96,9 @@ INLINE real dot_six(const real *a, const real *b) {
 
 /* `later` holds both bodies' twists for degree of freedom j. This fills its row and column so far.
  */
-INLINE void write_joint_row(const scene_job *job, const slots *pairs, const jointed_body *bodies,
-                            const real *blocks, real (*later)[6], int j, bool moves, mask ok) {
+INLINE void write_joint_row(const scene_job *job, const lane_items *pairs,
+                            const jointed_body *bodies, const real *blocks, real (*later)[6], int j,
+                            bool moves, mask ok) {
     real bent[2][6];
     real bracketed[2][6];
     ROLLED for (int side = 0; side < 2 && moves; side++) {
@@ -131,16 +132,17 @@ INLINE void write_joint_row(const scene_job *job, const slots *pairs, const join
 }
 
 /* The lanes are environments, and their outer axis is one pair's place. */
-OUTLINED void write_measures(const scene_job *job, const slots *pairs, const pair_record *pair) {
+OUTLINED void write_measures(const scene_job *job, const lane_items *pairs,
+                             const pair_record *pair) {
     real value;
     real blocks[108];
     read_reals_from(&job->dense, pairs, DENSE_VALUE, 1, &value);
     mask ok = is_finite(value);
     write_bound(&job->value, pairs, 1, &value, ok);
     UNROLLED for (int lane = 0; lane < LANES; lane++) {
-        const int *wholes = &ELEMENT(int, job->dense_wholes, pairs->inner[lane], pair->place);
-        put_whole(&job->pair_status, pairs->inner[lane], pair->place,
-                  wholes[2 * job->dense_wholes.component_stride]);
+        const int *integers = &ELEMENT(int, job->dense_integers, pairs->inner[lane], pair->place);
+        put_integer(&job->pair_status, pairs->inner[lane], pair->place,
+                    integers[2 * job->dense_integers.component_stride]);
     }
     if (!job->joint_gradient.data && !job->joint_hessian.data) {
         return;
@@ -148,8 +150,8 @@ OUTLINED void write_measures(const scene_job *job, const slots *pairs, const pai
     jointed_body bodies[2];
     ROLLED for (int side = 0; side < 2; side++) {
         const geom_record *record = &job->geom_records[listed_geom(pair, side)];
-        slots geoms = same_environments(pairs, listed_geom(pair, side));
-        slots roots =
+        lane_items geoms = same_environments(pairs, listed_geom(pair, side));
+        lane_items roots =
             same_environments(pairs, job->link_jacobians.data ? record->link : record->root);
         mask good;
         bodies[side].link = record->link;

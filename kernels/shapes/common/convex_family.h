@@ -41,7 +41,7 @@ typedef struct {
     real sure[2]; /* the support function exceeds the point's by sure x²/2, for all turns x <= 1 */
     real slope;   /* as in gauge.h */
     vector slope_gradient;
-} patch;
+} feature;
 
 /* A point, a segment or a flat convex face. Corner k is center + first cos θ + second sin θ, with
  * θ = 2πk/count, unless it is listed from `first_row` on. A count of 0 is a whole plane. */
@@ -50,7 +50,7 @@ typedef struct {
     vector center, first, second;
     vector normal; /* of a face */
     real roll[2];  /* the radii of curvature across a segment, at its two ends */
-} facet;
+} supporting_face;
 
 INLINE real with_sign_of(real sign, real x) { return choose(less(sign, REAL(0)), -x, x); }
 
@@ -66,15 +66,15 @@ INLINE mask is_active(real slope, real room, real inverse_length) {
                 choose(less(room, REAL(-4 * NOISE)), REAL(-LEVEL), maximum(share, REAL(LEVEL))));
 }
 
-INLINE patch corner_patch(vector point, vector n) {
+INLINE feature vertex_feature(vector point, vector n) {
     real zero = REAL(0);
-    patch at = {point,        n,       perpendicular(n), {zero, zero}, {zero, zero},
-                {zero, zero}, REAL(1), zero_vector()};
+    feature at = {point,        n,       perpendicular(n), {zero, zero}, {zero, zero},
+                  {zero, zero}, REAL(1), zero_vector()};
     return at;
 }
 
 /* Makes one of the patch's directions straight, in the lanes of `straight`. */
-INLINE void straighten(patch *at, int direction, mask straight, real room) {
+INLINE void straighten(feature *at, int direction, mask straight, real room) {
     room = maximum(room, REAL(0));
     at->radius[direction] = choose(straight, REAL(STRAIGHT), at->radius[direction]);
     at->room[direction] =
@@ -82,8 +82,9 @@ INLINE void straighten(patch *at, int direction, mask straight, real room) {
     at->sure[direction] = choose(straight, REAL(2) * room, at->sure[direction]);
 }
 
-INLINE facet point_facet(vector point, vector n) {
-    facet f = {REAL(1), REAL(0), point, zero_vector(), zero_vector(), n, {REAL(0), REAL(0)}};
+INLINE supporting_face vertex_face(vector point, vector n) {
+    supporting_face f = {REAL(1), REAL(0),           point, zero_vector(), zero_vector(),
+                         n,       {REAL(0), REAL(0)}};
     return f;
 }
 

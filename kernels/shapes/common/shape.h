@@ -1,5 +1,5 @@
 /* What a smooth shape family provides. Each body is evaluated in its unit frame: centred, and
- * scaled so that its stand-in ellipsoid is the unit ball. Sizes then drop out of most families.
+ * scaled so that its proxy ellipsoid is the unit ball. Sizes then drop out of most families.
  *
  *   name_prepare(body, size, beta)        sets axes, sharpness and parameters; false if invalid
  *   name_evaluate(body, p, guess)         φ and its derivatives, at p scaled to near the surface
@@ -22,7 +22,7 @@ typedef struct {
     const double *exact_faces;
     int first_face[LANES], face_count[LANES], vertex_count[LANES];
     int most_vertices;
-} body;
+} loaded_shape;
 
 typedef struct {
     real bound; /* the gauge of the unsmoothed shape, which is never above the true one */
@@ -34,7 +34,7 @@ typedef struct {
     real excess;
     real magnitude; /* that φ has been divided by */
     real sharpness;
-} sample;
+} implicit_sample;
 
 typedef struct {
     vector y;
@@ -43,8 +43,8 @@ typedef struct {
 } surface_point;
 
 /* Scales p back to within the unsmoothed shape, where no term of φ overflows or is singular. */
-INLINE sample place_sample(const body *shape, vector p, real guess, real bound) {
-    sample at;
+INLINE implicit_sample place_sample(const loaded_shape *shape, vector p, real guess, real bound) {
+    implicit_sample at;
     at.bound = bound;
     at.scale = maximum(guess, bound);
     at.y = scale(reciprocal(at.scale), p);
@@ -54,7 +54,7 @@ INLINE sample place_sample(const body *shape, vector p, real guess, real bound) 
 }
 
 /* For sizes that stretch the body along its axes. */
-INLINE void stretch_gradient(const surface_point *at, real result[MOST_SIZES]) {
+INLINE void stretch_gradient(const surface_point *at, real result[MAX_SIZES]) {
     result[0] = -at->gradient.x * at->y.x;
     result[1] = -at->gradient.y * at->y.y;
     result[2] = -at->gradient.z * at->y.z;

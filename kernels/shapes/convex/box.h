@@ -4,20 +4,20 @@
 
 #include "shapes/common/convex_family.h"
 
-INLINE mask box_prepare(body *shape, const real *size, real beta) {
+INLINE mask box_prepare(loaded_shape *shape, const real *size, real beta) {
     (void)beta;
     set_vector(shape->parameters, vector_at(size));
     return all_lanes();
 }
 
-INLINE extent box_extent(const body *shape) {
+INLINE extent box_extent(const loaded_shape *shape) {
     vector half = vector_at(shape->parameters);
     real least = -largest(opposite(half));
     extent e = {length_of(half), least, REAL(0), REAL(2) * least};
     return e;
 }
 
-INLINE vector box_support(const body *shape, vector n) {
+INLINE vector box_support(const loaded_shape *shape, vector n) {
     const real *half = shape->parameters;
     return make_vector(farthest_end(n.x, half[0]), farthest_end(n.y, half[1]),
                        farthest_end(n.z, half[2]));
@@ -33,7 +33,7 @@ INLINE vector other_axis(const mask *chosen) {
                        one_if(chosen[2] & (chosen[0] | chosen[1])));
 }
 
-INLINE patch box_patch(const body *shape, vector p, vector n) {
+INLINE feature box_patch(const loaded_shape *shape, vector p, vector n) {
     real point[3];
     real normal[3];
     real room[3];
@@ -48,7 +48,7 @@ INLINE patch box_patch(const body *shape, vector p, vector n) {
         point[k] = choose(active[k], clamp(point[k], -half, half), with_sign_of(normal[k], half));
         normal[k] = where(negate(active[k]), normal[k]);
     }
-    patch at = corner_patch(vector_at(point), unit_vector(vector_at(normal)));
+    feature at = vertex_feature(vector_at(point), unit_vector(vector_at(normal)));
     vector first = first_axis(active);
     vector other = other_axis(active);
     mask edge = active[0] | active[1] | active[2];
@@ -58,14 +58,14 @@ INLINE patch box_patch(const body *shape, vector p, vector n) {
     return at;
 }
 
-INLINE facet box_facet(const body *shape, vector p, vector n, real sine) {
+INLINE supporting_face box_facet(const loaded_shape *shape, vector p, vector n, real sine) {
     (void)p;
     vector half = vector_at(shape->parameters);
     mask level[3] = {less(absolute(n.x), sine), less(absolute(n.y), sine),
                      less(absolute(n.z), sine)};
     n = make_vector(where(negate(level[0]), n.x), where(negate(level[1]), n.y),
                     where(negate(level[2]), n.z));
-    facet f = point_facet(box_support(shape, n), n);
+    supporting_face f = vertex_face(box_support(shape, n), n);
     vector first = times(half, first_axis(level));
     vector other = times(half, other_axis(level));
     f.first = add(first, other);
@@ -75,7 +75,8 @@ INLINE facet box_facet(const body *shape, vector p, vector n, real sine) {
     return f;
 }
 
-INLINE void box_growth(const body *shape, const real *size, vector p, vector n, real *result) {
+INLINE void box_growth(const loaded_shape *shape, const real *size, vector p, vector n,
+                       real *result) {
     (void)shape;
     (void)size;
     (void)p;

@@ -6,45 +6,46 @@
 
 enum { CAPSULE_RADIUS, CAPSULE_HALF_LENGTH };
 
-INLINE mask capsule_prepare(body *shape, const real *size, real beta) {
+INLINE mask capsule_prepare(loaded_shape *shape, const real *size, real beta) {
     (void)beta;
     shape->parameters[CAPSULE_RADIUS] = size[0];
     shape->parameters[CAPSULE_HALF_LENGTH] = size[1];
     return all_lanes();
 }
 
-INLINE extent capsule_extent(const body *shape) {
+INLINE extent capsule_extent(const loaded_shape *shape) {
     real radius = shape->parameters[CAPSULE_RADIUS];
     extent e = {radius + shape->parameters[CAPSULE_HALF_LENGTH], radius, radius, REAL(2) * radius};
     return e;
 }
 
-INLINE vector capsule_support(const body *shape, vector n) {
+INLINE vector capsule_support(const loaded_shape *shape, vector n) {
     return make_vector(REAL(0), REAL(0), farthest_end(n.z, shape->parameters[CAPSULE_HALF_LENGTH]));
 }
 
-INLINE patch capsule_patch(const body *shape, vector p, vector n) {
+INLINE feature capsule_patch(const loaded_shape *shape, vector p, vector n) {
     real half = shape->parameters[CAPSULE_HALF_LENGTH];
     real room = half - absolute(p.z);
     mask side =
         is_active(with_sign_of(p.z, n.z), room, reciprocal(half)) & less(absolute(n.z), REAL(0.55));
     real height = choose(side, clamp(p.z, -half, half), with_sign_of(n.z, half));
-    patch at = corner_patch(make_vector(REAL(0), REAL(0), height),
-                            unit_vector(make_vector(n.x, n.y, where(negate(side), n.z))));
+    feature at = vertex_feature(make_vector(REAL(0), REAL(0), height),
+                                unit_vector(make_vector(n.x, n.y, where(negate(side), n.z))));
     at.tangent = choose_vector(side, coordinate_axis(2), at.tangent);
     straighten(&at, 0, side, room);
     return at;
 }
 
-INLINE facet capsule_facet(const body *shape, vector p, vector n, real sine) {
+INLINE supporting_face capsule_facet(const loaded_shape *shape, vector p, vector n, real sine) {
     (void)p;
-    facet f = point_facet(zero_vector(), n);
+    supporting_face f = vertex_face(zero_vector(), n);
     f.first.z = shape->parameters[CAPSULE_HALF_LENGTH];
     f.count += one_if(less(absolute(n.z), sine));
     return f;
 }
 
-INLINE void capsule_growth(const body *shape, const real *size, vector p, vector n, real *result) {
+INLINE void capsule_growth(const loaded_shape *shape, const real *size, vector p, vector n,
+                           real *result) {
     (void)shape;
     (void)size;
     (void)p;

@@ -12,13 +12,13 @@ typedef struct {
     real bottom, top, below, above;
 } frustum;
 
-INLINE frustum frustum_of(const body *shape) {
+INLINE frustum frustum_of(const loaded_shape *shape) {
     const real *from = shape->parameters;
     frustum f = {from[FRUSTUM_BOTTOM], from[FRUSTUM_TOP], from[FRUSTUM_BELOW], from[FRUSTUM_ABOVE]};
     return f;
 }
 
-INLINE mask frustum_prepare(body *shape, real bottom, real top, real below, real above) {
+INLINE mask frustum_prepare(loaded_shape *shape, real bottom, real top, real below, real above) {
     shape->parameters[FRUSTUM_BOTTOM] = bottom;
     shape->parameters[FRUSTUM_TOP] = top;
     shape->parameters[FRUSTUM_BELOW] = below;
@@ -41,27 +41,27 @@ INLINE real tangent_of(real angle) {
     return REAL(2) * over * under * reciprocal((under - over) * (under + over));
 }
 
-INLINE mask cylinder_prepare(body *shape, const real *size, real beta) {
+INLINE mask cylinder_prepare(loaded_shape *shape, const real *size, real beta) {
     (void)beta;
     return frustum_prepare(shape, size[0], size[0], size[1], size[1]);
 }
 
 /* A wide cone magnifies its angle's rounding, so the table's own tangent is used where it fits. */
-INLINE mask cone_prepare(body *shape, const real *size, real stored) {
+INLINE mask cone_prepare(loaded_shape *shape, const real *size, real stored) {
     real tangent = tangent_of(size[1]);
     real doubt = REAL(4 * ROUNDING) * size[1] * (REAL(1) + square(stored));
     tangent = choose(less(absolute(tangent - stored), doubt), stored, tangent);
     return frustum_prepare(shape, size[0] * tangent, REAL(0), REAL(0.25) * size[0],
                            REAL(0.75) * size[0]) &
-           less(size[1], REAL(GREATEST_HALF_ANGLE));
+           less(size[1], REAL(MAX_HALF_ANGLE));
 }
 
-INLINE mask truncated_cone_prepare(body *shape, const real *size, real beta) {
+INLINE mask truncated_cone_prepare(loaded_shape *shape, const real *size, real beta) {
     (void)beta;
     return frustum_prepare(shape, size[0], size[1], size[2], size[2]);
 }
 
-INLINE extent frustum_extent(const body *shape) {
+INLINE extent frustum_extent(const loaded_shape *shape) {
     frustum f = frustum_of(shape);
     real side = reciprocal_root(square(f.top - f.bottom) + square(f.below + f.above));
     extent e = {
@@ -71,7 +71,7 @@ INLINE extent frustum_extent(const body *shape) {
     return e;
 }
 
-INLINE vector frustum_support(const body *shape, vector n) {
+INLINE vector frustum_support(const loaded_shape *shape, vector n) {
     frustum f = frustum_of(shape);
     real across = square_root(n.x * n.x + n.y * n.y);
     real rise = (f.top - f.bottom) * across + (f.below + f.above) * n.z;
@@ -88,7 +88,7 @@ INLINE vector azimuth(vector p, real least, vector otherwise) {
                                    choose(off_axis, p.y, otherwise.y), REAL(0)));
 }
 
-INLINE patch frustum_patch(const body *shape, vector p, vector n) {
+INLINE feature frustum_patch(const loaded_shape *shape, vector p, vector n) {
     frustum f = frustum_of(shape);
     real height = f.below + f.above;
     real flare = f.top - f.bottom;
@@ -119,7 +119,7 @@ INLINE patch frustum_patch(const body *shape, vector p, vector n) {
     vector normal = unit_vector(
         make_vector(normal_out * out.x, normal_out * out.y, choose(side, side_up, n.z)));
     real reach = choose(cap, minimum(distance, radius), radius);
-    patch at = corner_patch(
+    feature at = vertex_feature(
         make_vector(reach * out.x, reach * out.y, share * f.above - (REAL(1) - share) * f.below),
         choose_vector(apex, n, normal));
     at.tangent = choose_vector(apex, at.tangent, make_vector(-out.y, out.x, REAL(0)));
@@ -134,7 +134,7 @@ INLINE patch frustum_patch(const body *shape, vector p, vector n) {
 }
 
 /* A cap is the regular polygon in its rim that has a corner on the x axis. */
-INLINE facet frustum_facet(const body *shape, vector p, vector n, real sine) {
+INLINE supporting_face frustum_facet(const loaded_shape *shape, vector p, vector n, real sine) {
     frustum f = frustum_of(shape);
     real height = f.below + f.above;
     real flare = f.top - f.bottom;
@@ -147,8 +147,8 @@ INLINE facet frustum_facet(const body *shape, vector p, vector n, real sine) {
     mask side = negate(cap) & less(slope, sine);
     vector out = azimuth(n, REAL(0), p);
 
-    facet result =
-        point_facet(scale(where(side, REAL(0.5) * (f.bottom + f.top)), out), coordinate_axis(2));
+    supporting_face result =
+        vertex_face(scale(where(side, REAL(0.5) * (f.bottom + f.top)), out), coordinate_axis(2));
     result.center.z =
         choose(side, REAL(0.5) * (f.above - f.below), choose(lower, -f.below, f.above));
     result.first =
@@ -162,7 +162,7 @@ INLINE facet frustum_facet(const body *shape, vector p, vector n, real sine) {
     return result;
 }
 
-INLINE void truncated_cone_growth(const body *shape, const real *size, vector p, vector n,
+INLINE void truncated_cone_growth(const loaded_shape *shape, const real *size, vector p, vector n,
                                   real *result) {
     (void)size;
     frustum f = frustum_of(shape);
@@ -173,13 +173,15 @@ INLINE void truncated_cone_growth(const body *shape, const real *size, vector p,
     result[2] = n.z * p.z * reciprocal(f.above);
 }
 
-INLINE void cylinder_growth(const body *shape, const real *size, vector p, vector n, real *result) {
+INLINE void cylinder_growth(const loaded_shape *shape, const real *size, vector p, vector n,
+                            real *result) {
     truncated_cone_growth(shape, size, p, n, result);
     result[0] += result[1];
     result[1] = result[2];
 }
 
-INLINE void cone_growth(const body *shape, const real *size, vector p, vector n, real *result) {
+INLINE void cone_growth(const loaded_shape *shape, const real *size, vector p, vector n,
+                        real *result) {
     truncated_cone_growth(shape, size, p, n, result);
     frustum f = frustum_of(shape);
     real inverse_height = reciprocal(f.below + f.above);

@@ -22,7 +22,7 @@ INLINE table_row gather_rows(const scalar *const *from) {
 }
 
 /* Each lane's own row, counted from the shape's first or from its first face's loop. */
-STAGE table_row row_at(const body *shape, real index, bool loops) {
+STAGE table_row row_at(const loaded_shape *shape, real index, bool loops) {
     const scalar *from[LANES];
     UNROLLED for (int lane = 0; lane < LANES; lane++) {
         int row = (int)LANE(index, lane) +
@@ -40,7 +40,7 @@ typedef struct {
     bool shared;
 } row_list;
 
-INLINE row_list list_of(const body *shape, bool faces) {
+INLINE row_list list_of(const loaded_shape *shape, bool faces) {
     row_list list;
     list.counts = faces ? shape->face_count : shape->vertex_count;
     list.least = list.counts[0];
@@ -74,7 +74,7 @@ INLINE table_row listed_row(const row_list *list, long long index) {
     return gather_rows(from);
 }
 
-INLINE mask polytope_prepare(body *shape, const real *size, real beta) {
+INLINE mask polytope_prepare(loaded_shape *shape, const real *size, real beta) {
     (void)beta;
     shape->parameters[POLYTOPE_OUTER] = size[0] * shape->axes.x;
     shape->parameters[POLYTOPE_INNER] = size[0] * shape->axes.y;
@@ -82,12 +82,12 @@ INLINE mask polytope_prepare(body *shape, const real *size, real beta) {
     return all_lanes();
 }
 
-INLINE mask polygon_prepare(body *shape, const real *size, real beta) {
+INLINE mask polygon_prepare(loaded_shape *shape, const real *size, real beta) {
     shape->parameters[POLYTOPE_MARGIN] = size[1];
     return polytope_prepare(shape, size, beta);
 }
 
-INLINE extent polytope_extent(const body *shape) {
+INLINE extent polytope_extent(const loaded_shape *shape) {
     real margin = shape->parameters[POLYTOPE_MARGIN];
     extent e = {shape->parameters[POLYTOPE_OUTER] + margin,
                 shape->parameters[POLYTOPE_INNER] + margin, margin,
@@ -96,7 +96,7 @@ INLINE extent polytope_extent(const body *shape) {
 }
 
 /* In outer radii. */
-STAGE vector farthest_vertex(const body *shape, vector n) {
+STAGE vector support_vertex(const loaded_shape *shape, vector n) {
     real best = REAL(-2);
     vector result = zero_vector();
     const row_list vertices = list_of(shape, false);
@@ -109,12 +109,12 @@ STAGE vector farthest_vertex(const body *shape, vector n) {
     return result;
 }
 
-INLINE vector polytope_support(const body *shape, vector n) {
-    return scale(shape->parameters[POLYTOPE_OUTER], farthest_vertex(shape, n));
+INLINE vector polytope_support(const loaded_shape *shape, vector n) {
+    return scale(shape->parameters[POLYTOPE_OUTER], support_vertex(shape, n));
 }
 
 /* The edge from the vertex farthest along n that falls away least steeply, and its slope. */
-STAGE vector most_level_edge(const body *shape, vector from, vector n, real *slope) {
+STAGE vector most_level_edge(const loaded_shape *shape, vector from, vector n, real *slope) {
     real best = REAL(2);
     vector result = n;
     const row_list vertices = list_of(shape, false);
@@ -136,7 +136,7 @@ typedef struct {
 } polytope_face;
 
 /* The face that p is on, or the most level of several. */
-STAGE polytope_face face_at(const body *shape, vector p, vector n) {
+STAGE polytope_face face_at(const loaded_shape *shape, vector p, vector n) {
     vector probe = add_scaled(p, REAL(SLOPE_WEIGHT), n);
     polytope_face result = {{n, REAL(0)}, REAL(0), REAL(0)};
     real best = REAL(-LARGEST);
@@ -169,7 +169,8 @@ typedef struct {
 } polytope_edge;
 
 /* The face's edge that p is on or nearest, or the more level of two. */
-INLINE polytope_edge edge_at(const body *shape, const polytope_face *f, vector p, vector n) {
+INLINE polytope_edge edge_at(const loaded_shape *shape, const polytope_face *f, vector p,
+                             vector n) {
     polytope_edge result = {p, n, REAL(1), REAL(1)};
     real best = REAL(LARGEST);
     real nearest = REAL(LARGEST);
@@ -202,7 +203,7 @@ INLINE polytope_edge edge_at(const body *shape, const polytope_face *f, vector p
     return result;
 }
 
-STAGE patch polytope_patch(const body *shape, vector p, vector n) {
+STAGE feature polytope_patch(const loaded_shape *shape, vector p, vector n) {
     real outer = shape->parameters[POLYTOPE_OUTER];
     p = scale(reciprocal(outer), p);
     polytope_face f = face_at(shape, p, n);
@@ -221,7 +222,7 @@ STAGE patch polytope_patch(const body *shape, vector p, vector n) {
     mask on_vertex = negate(on_face | on_edge);
     if (any_lane(on_vertex)) {
         real slope;
-        vector vertex = farthest_vertex(shape, n);
+        vector vertex = support_vertex(shape, n);
         vector edge = most_level_edge(shape, vertex, n, &slope);
         mask level = on_vertex & less(slope, REAL(LEVEL));
         point = choose_vector(on_vertex, vertex, point);
@@ -232,7 +233,7 @@ STAGE patch polytope_patch(const body *shape, vector p, vector n) {
     point = choose_vector(on_face & negate(beyond),
                           add_scaled(p, f.plane.w - dot(f.plane.v, p), f.plane.v), point);
     vector normal = unit_vector(add_scaled(n, where(on_edge, -dot(e.direction, n)), e.direction));
-    patch at = corner_patch(scale(outer, point), choose_vector(on_face, f.plane.v, normal));
+    feature at = vertex_feature(scale(outer, point), choose_vector(on_face, f.plane.v, normal));
     vector tangent = unit_vector(add_scaled(e.direction, -dot(e.direction, at.normal), at.normal));
     at.tangent = choose_vector(on_face | on_edge, tangent, at.tangent);
     straighten(&at, 0, on_face | on_edge,
@@ -241,14 +242,14 @@ STAGE patch polytope_patch(const body *shape, vector p, vector n) {
     return at;
 }
 
-STAGE facet polytope_facet(const body *shape, vector p, vector n, real sine) {
+STAGE supporting_face polytope_facet(const loaded_shape *shape, vector p, vector n, real sine) {
     real outer = shape->parameters[POLYTOPE_OUTER];
     real slope = REAL(1);
     polytope_face f = face_at(shape, scale(reciprocal(outer), p), n);
     mask level = less(length_of(subtract(n, f.plane.v)), sine);
-    facet result = point_facet(scale(outer * f.plane.w, f.plane.v), f.plane.v);
+    supporting_face result = vertex_face(scale(outer * f.plane.w, f.plane.v), f.plane.v);
     if (any_lane(negate(level))) {
-        vector vertex = farthest_vertex(shape, n);
+        vector vertex = support_vertex(shape, n);
         vector half = scale(REAL(0.5), most_level_edge(shape, vertex, n, &slope));
         result.center = choose_vector(level, result.center, scale(outer, add(vertex, half)));
         result.first = scale(outer, half);
@@ -258,7 +259,8 @@ STAGE facet polytope_facet(const body *shape, vector p, vector n, real sine) {
     return result;
 }
 
-INLINE void polytope_growth(const body *shape, const real *size, vector p, vector n, real *result) {
+INLINE void polytope_growth(const loaded_shape *shape, const real *size, vector p, vector n,
+                            real *result) {
     (void)size;
     result[0] = dot(n, p) * shape->axes.x * reciprocal(shape->parameters[POLYTOPE_OUTER]);
     result[1] = REAL(1);

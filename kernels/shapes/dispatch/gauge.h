@@ -21,7 +21,8 @@ typedef struct {
     vector slope_gradient; /* of log(slope) */
 } gauge;
 
-STAGE void evaluate_shape(const body *shape, const vector *p, real guess, sample *result) {
+STAGE void evaluate_shape(const loaded_shape *shape, const vector *p, real guess,
+                          implicit_sample *result) {
     switch (shape->family) {
     default:
 #define EVALUATE(NAME, name, sizes)                  \
@@ -38,8 +39,8 @@ STAGE void evaluate_shape(const body *shape, const vector *p, real guess, sample
  *   γ = s (g·y)/D     ∇γ = (g + δ PᵀH y)/D     ∇²γ = PᵀH P/(D s)
  *
  * with D = g·y - φ, δ = -φ/(g·y) and P = I - y gᵀ/(g·y). The errors are of order δ². */
-INLINE void find_gauge(const sample *from, gauge *result) {
-    const sample at = *from;
+INLINE void find_gauge(const implicit_sample *from, gauge *result) {
+    const implicit_sample at = *from;
     real slope = maximum(dot(at.gradient, at.y), REAL(1e-10));
     real inverse_slope = reciprocal(slope);
     real inverse_depth = reciprocal(maximum(slope - at.value, REAL(0.3) * slope));

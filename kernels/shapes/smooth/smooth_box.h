@@ -4,7 +4,7 @@
 
 #include "shapes/common/shape.h"
 
-INLINE mask smooth_box_prepare(body *shape, const real *size, real beta) {
+INLINE mask smooth_box_prepare(loaded_shape *shape, const real *size, real beta) {
     shape->axes = make_vector(size[0], size[1], size[2]);
     shape->sharpness = beta;
     return all_lanes();
@@ -16,8 +16,8 @@ INLINE vector smooth_box_terms(real rate, vector y) {
                        exp_base2(rate * y.z - rate));
 }
 
-INLINE sample smooth_box_evaluate(const body *shape, vector p, real guess) {
-    sample at = place_sample(shape, p, guess, largest(magnitudes(p)));
+INLINE implicit_sample smooth_box_evaluate(const loaded_shape *shape, vector p, real guess) {
+    implicit_sample at = place_sample(shape, p, guess, largest(magnitudes(p)));
     real beta = opaque(shape->sharpness);
     real rate = beta * REAL(LOG2_E);
     vector plus = smooth_box_terms(rate, at.y);
@@ -32,7 +32,8 @@ INLINE sample smooth_box_evaluate(const body *shape, vector p, real guess) {
     return at;
 }
 
-INLINE void smooth_box_size_gradient(const body *shape, const surface_point *at, real *result) {
+INLINE void smooth_box_size_gradient(const loaded_shape *shape, const surface_point *at,
+                                     real *result) {
     (void)shape;
     stretch_gradient(at, result);
 }

@@ -7,7 +7,7 @@
 
 enum { CONE_TAPER, CONE_INVERSE_BELOW, CONE_INVERSE_ABOVE, CONE_LEAST_RADIUS };
 
-INLINE mask smooth_cone_prepare(body *shape, const real *size, real beta) {
+INLINE mask smooth_cone_prepare(loaded_shape *shape, const real *size, real beta) {
     real bottom = size[0];
     real top = size[1];
     real below = size[2];
@@ -28,13 +28,14 @@ INLINE mask smooth_cone_prepare(body *shape, const real *size, real beta) {
     return greater(beta * least * height, needed * absolute(top - bottom));
 }
 
-INLINE sample smooth_cone_evaluate(const body *shape, vector p, real guess) {
+INLINE implicit_sample smooth_cone_evaluate(const loaded_shape *shape, vector p, real guess) {
     real taper = opaque(shape->parameters[CONE_TAPER]);
     real beta = opaque(shape->sharpness);
     real down = opaque(shape->parameters[CONE_INVERSE_BELOW]);
     real up = shape->parameters[CONE_INVERSE_ABOVE];
     real side_bound = square_root(p.x * p.x + p.y * p.y) - taper * p.z;
-    sample at = place_sample(shape, p, guess, maximum(side_bound, maximum(-down * p.z, up * p.z)));
+    implicit_sample at =
+        place_sample(shape, p, guess, maximum(side_bound, maximum(-down * p.z, up * p.z)));
 
     real radius = maximum(REAL(1) + taper * at.y.z, shape->parameters[CONE_LEAST_RADIUS]);
     real inverse = reciprocal(radius);
@@ -68,7 +69,8 @@ INLINE sample smooth_cone_evaluate(const body *shape, vector p, real guess) {
 
 /* ∂γ/∂θ = (∂φ/∂θ)/slope. The terms' weights are read from the gradient, which the last Newton step
  * has refined; only the far cap's is computed afresh. */
-INLINE void smooth_cone_size_gradient(const body *shape, const surface_point *at, real *result) {
+INLINE void smooth_cone_size_gradient(const loaded_shape *shape, const surface_point *at,
+                                      real *result) {
     real taper = shape->parameters[CONE_TAPER];
     real z = at->y.z;
     real down = shape->parameters[CONE_INVERSE_BELOW];

@@ -12,13 +12,13 @@ typedef struct {
 } smooth_face;
 
 /* The table's axes are already in place. A polytope's size is a uniform scale. */
-INLINE mask smooth_polytope_prepare(body *shape, const real *size, real beta) {
+INLINE mask smooth_polytope_prepare(loaded_shape *shape, const real *size, real beta) {
     shape->axes = scale(size[0], shape->axes);
     shape->parameters[POLYTOPE_INVERSE_RATE] = reciprocal(beta * REAL(LOG2_E));
     return all_lanes();
 }
 
-INLINE smooth_face load_face(const body *shape, int index) {
+INLINE smooth_face load_face(const loaded_shape *shape, int index) {
     const scalar *from = (const scalar *)__builtin_assume_aligned(
         shape->faces + FACE_VALUES * ((long long)shape->first_face[0] + index), 16);
     if (shape->shared) {
@@ -37,12 +37,12 @@ INLINE smooth_face load_face(const body *shape, int index) {
     return f;
 }
 
-INLINE sample smooth_polytope_evaluate(const body *shape, vector p, real guess) {
+INLINE implicit_sample smooth_polytope_evaluate(const loaded_shape *shape, vector p, real guess) {
     real bound = REAL(0);
     ROLLED for (int index = 0; index < shape->order; index++) {
         bound = maximum(bound, dot(load_face(shape, index).normal, p));
     }
-    sample at = place_sample(shape, p, guess, bound);
+    implicit_sample at = place_sample(shape, p, guess, bound);
 
     real sum = REAL(TINY);
     vector first = zero_vector();
@@ -65,7 +65,7 @@ INLINE sample smooth_polytope_evaluate(const body *shape, vector p, real guess) 
     return at;
 }
 
-INLINE void smooth_polytope_size_gradient(const body *shape, const surface_point *at,
+INLINE void smooth_polytope_size_gradient(const loaded_shape *shape, const surface_point *at,
                                           real *result) {
     (void)shape;
     (void)at;

@@ -7,7 +7,7 @@
 
 enum { SUPERQUADRIC_EPSILON, SUPERQUADRIC_ROOT, SUPERQUADRIC_BEND };
 
-INLINE mask superellipsoid_prepare(body *shape, const real *size, real epsilon) {
+INLINE mask superellipsoid_prepare(loaded_shape *shape, const real *size, real epsilon) {
     real twice_n = splat((scalar)(2 * shape->order));
     shape->axes = make_vector(size[0], size[1], size[2]);
     shape->sharpness = twice_n + REAL(2);
@@ -17,7 +17,7 @@ INLINE mask superellipsoid_prepare(body *shape, const real *size, real epsilon) 
     return all_lanes();
 }
 
-INLINE mask supercylinder_prepare(body *shape, const real *size, real epsilon) {
+INLINE mask supercylinder_prepare(loaded_shape *shape, const real *size, real epsilon) {
     real axes[3] = {size[0], size[0], size[1]};
     return superellipsoid_prepare(shape, axes, epsilon);
 }
@@ -38,7 +38,7 @@ INLINE void superquadric_powers(int n, vector u, vector *lower, vector *upper) {
 
 /* Sets φ from S = Σ uᵢⁿ, over the root S^(1/2n). Its derivatives then take only 1/S, which this
  * returns, and need not wait for the logarithm. */
-INLINE real superquadric_root(const body *shape, real sum, sample *at) {
+INLINE real superquadric_root(const loaded_shape *shape, real sum, implicit_sample *at) {
     real x = log_base2(sum) * shape->parameters[SUPERQUADRIC_ROOT];
     at->value = x + x * x * (REAL(1.0 / 6) * x - REAL(0.5)); /* 1 - e^-x, and x ends at zero */
     at->magnitude = REAL(1) + x; /* to first order, which is all that is used */
@@ -47,12 +47,13 @@ INLINE real superquadric_root(const body *shape, real sum, sample *at) {
 }
 
 /* The gauge is within a factor 2 of the bound; holding the guess there keeps S from underflow. */
-INLINE sample superquadric_place(const body *shape, vector p, real guess, real bound) {
+INLINE implicit_sample superquadric_place(const loaded_shape *shape, vector p, real guess,
+                                          real bound) {
     return place_sample(shape, p, minimum(guess, REAL(1.75) * bound), bound);
 }
 
-INLINE sample superellipsoid_evaluate(const body *shape, vector p, real guess) {
-    sample at = superquadric_place(shape, p, guess, largest(magnitudes(p)));
+INLINE implicit_sample superellipsoid_evaluate(const loaded_shape *shape, vector p, real guess) {
+    implicit_sample at = superquadric_place(shape, p, guess, largest(magnitudes(p)));
     vector squares = times(at.y, at.y);
     vector lower;
     vector upper;
@@ -65,9 +66,9 @@ INLINE sample superellipsoid_evaluate(const body *shape, vector p, real guess) {
     return at;
 }
 
-INLINE sample supercylinder_evaluate(const body *shape, vector p, real guess) {
+INLINE implicit_sample supercylinder_evaluate(const loaded_shape *shape, vector p, real guess) {
     real bound = maximum(square_root(p.x * p.x + p.y * p.y), absolute(p.z));
-    sample at = superquadric_place(shape, p, guess, bound);
+    implicit_sample at = superquadric_place(shape, p, guess, bound);
     vector y = at.y;
     vector lower;
     vector upper;
@@ -84,12 +85,14 @@ INLINE sample supercylinder_evaluate(const body *shape, vector p, real guess) {
     return at;
 }
 
-INLINE void superellipsoid_size_gradient(const body *shape, const surface_point *at, real *result) {
+INLINE void superellipsoid_size_gradient(const loaded_shape *shape, const surface_point *at,
+                                         real *result) {
     (void)shape;
     stretch_gradient(at, result);
 }
 
-INLINE void supercylinder_size_gradient(const body *shape, const surface_point *at, real *result) {
+INLINE void supercylinder_size_gradient(const loaded_shape *shape, const surface_point *at,
+                                        real *result) {
     (void)shape;
     result[0] = -at->gradient.x * at->y.x - at->gradient.y * at->y.y;
     result[1] = -at->gradient.z * at->y.z;

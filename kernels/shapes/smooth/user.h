@@ -7,7 +7,7 @@
 #include "shapes/common/shape.h"
 
 #define USER_TOLERANCE BY_PRECISION(1e-6, 1e-11)
-#define USER_MOST_CALLS 200
+#define USER_MAX_CALLS 200
 
 /* In the unit frame, and divided by ∇φ·y so that it fits float32 whatever φ's units are. */
 typedef struct {
@@ -40,7 +40,7 @@ INLINE user_sample user_solve(const user_record *user, const double *p, double r
         ray[i] = user->from_unit[i][0] * p[0] + user->from_unit[i][1] * p[1] +
                  user->from_unit[i][2] * p[2];
     }
-    ROLLED for (int calls = 0; calls < USER_MOST_CALLS && reach < high; calls++) {
+    ROLLED for (int calls = 0; calls < USER_MAX_CALLS && reach < high; calls++) {
         UNROLLED for (int i = 0; i < 3; i++) { y[i] = user->center[i] + reach * ray[i]; }
         call_user(user, y, &value, gradient, hessian);
         slope = reach * (gradient[0] * ray[0] + gradient[1] * ray[1] + gradient[2] * ray[2]);
@@ -72,13 +72,13 @@ INLINE user_sample user_solve(const user_record *user, const double *p, double r
 }
 
 /* The table's axes are already in place. The one size is a uniform scale. */
-INLINE mask user_prepare(body *shape, const real *size, real beta) {
+INLINE mask user_prepare(loaded_shape *shape, const real *size, real beta) {
     (void)beta;
     shape->axes = scale(size[0], shape->axes);
     return all_lanes();
 }
 
-STAGE sample user_evaluate(const body *shape, vector p, real guess) {
+STAGE implicit_sample user_evaluate(const loaded_shape *shape, vector p, real guess) {
     enum { SCALE, VALUE, MAGNITUDE, GRADIENT, HESSIAN = GRADIENT + 3, PARTS = HESSIAN + 9 };
     scalar parts[PARTS][LANES];
     real first = reciprocal(choose(greater(guess, REAL(0)), guess, square_root(length_squared(p))));
@@ -96,7 +96,7 @@ STAGE sample user_evaluate(const body *shape, vector p, real guess) {
             parts[HESSIAN + k][lane] = (scalar)at.hessian[k];
         }
     }
-    sample at = place_sample(shape, p, load_lanes(parts[SCALE]), REAL(0));
+    implicit_sample at = place_sample(shape, p, load_lanes(parts[SCALE]), REAL(0));
     symmetric hessian = {load_lanes(parts[HESSIAN]),     load_lanes(parts[HESSIAN + 4]),
                          load_lanes(parts[HESSIAN + 8]), load_lanes(parts[HESSIAN + 1]),
                          load_lanes(parts[HESSIAN + 2]), load_lanes(parts[HESSIAN + 5])};
@@ -111,7 +111,7 @@ STAGE sample user_evaluate(const body *shape, vector p, real guess) {
     return at;
 }
 
-INLINE void user_size_gradient(const body *shape, const surface_point *at, real *result) {
+INLINE void user_size_gradient(const loaded_shape *shape, const surface_point *at, real *result) {
     (void)shape;
     (void)at;
     result[0] = REAL(-1);
