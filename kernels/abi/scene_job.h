@@ -26,8 +26,6 @@ enum {
     PHASE_JOINTS
 };
 
-enum { STATUS_CONTACTS_FULL = 1 << 12, STATUS_PAIRS_FULL = 1 << 13 };
-
 #define SOLVER_PARAMETERS 7
 #define FRICTIONS 3
 #define BVH_FAN_OUT 16 /* of the tree, and at least the widest vector */

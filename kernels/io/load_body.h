@@ -63,7 +63,7 @@ INLINE int family_of(const body_fields *side, long long inner, long long outer) 
 
 /* Whether a pair is for the Newton kernel, and not for the one that searches support functions. */
 INLINE bool is_for_newton(const pair_job *job, long long inner, long long outer) {
-    return job->query == QUERY_GROWTH && !IS_EXACT(family_of(&job->sides[SIDE_A], inner, outer)) &&
+    return job->query.uses_newton && !IS_EXACT(family_of(&job->sides[SIDE_A], inner, outer)) &&
            !IS_EXACT(family_of(&job->sides[SIDE_B], inner, outer));
 }
 

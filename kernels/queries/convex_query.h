@@ -116,13 +116,15 @@ OUTLINED void write_manifold(const pair_job *job, convex_lanes *s) {
         set_point_values(&s->contact, &at, &values);
         write_point(job, &s->pairs, point, &values, s->ok);
     }
-    write_integers(&job->manifold_count, &s->pairs, where(s->ok, patches->count));
-    write_integers(&job->manifold_dimension, &s->pairs, where(s->ok, patches->dimension));
-    write_integers(&job->cone_dimension, &s->pairs, where(s->ok, s->found.model.cone_dimension));
+    write_integers(&job->reports[REPORT_MANIFOLD_COUNT], &s->pairs, where(s->ok, patches->count));
+    write_integers(&job->reports[REPORT_MANIFOLD_DIMENSION], &s->pairs,
+                   where(s->ok, patches->dimension));
+    write_integers(&job->reports[REPORT_CONE_DIMENSION], &s->pairs,
+                   where(s->ok, s->found.model.cone_dimension));
 }
 
 INLINE void solve_by_support(const pair_job *job, convex_lanes *s) {
-    s->pair.growth = job->query == QUERY_GROWTH;
+    s->pair.growth = job->query.scales_bodies;
     real unit = load_solids(&job->sides[SIDE_A], &job->sides[SIDE_B], &s->pairs, &s->pairs,
                             job->rotation_format, false, s);
     const placement *a = &s->place[SIDE_A];
@@ -156,12 +158,12 @@ INLINE void solve_by_support(const pair_job *job, convex_lanes *s) {
         flag(coincident, STATUS_COINCIDENT) + flag(s->found.deep, STATUS_DEEP) +
         flag(coincident | model->flat, STATUS_WITNESS_JACOBIAN_INVALID) +
         flag(coincident | greater(model->cone_dimension, REAL(0)), STATUS_NORMAL_JACOBIAN_INVALID);
-    write_integers(&job->status, &s->pairs,
+    write_integers(&job->reports[REPORT_STATUS], &s->pairs,
                    failure_flags(poses, shapes, s->ok) + where(s->ok, remarks));
-    write_integers(&job->iterations, &s->pairs, s->found.evaluations);
-    write_booleans(&job->ok, &s->pairs, s->ok);
+    write_integers(&job->reports[REPORT_ITERATIONS], &s->pairs, s->found.evaluations);
+    write_booleans(&job->reports[REPORT_OK], &s->pairs, s->ok);
     pack_estimate(&s->found.at, state);
-    write_derivatives(&job->warm_out, &s->pairs, 0, 1, WARM_VALUES, state, s->ok);
+    write_derivatives(&job->reports[REPORT_WARM], &s->pairs, 0, 1, WARM_VALUES, state, s->ok);
     if (job->wanted & WANT_MANIFOLD) {
         write_manifold(job, s);
     }

@@ -133,25 +133,25 @@ STAGE void write_values(const pair_job *job, newton_lanes *s, mask converged, re
         ROLLED for (int point = 0; point < job->max_points; point++) {
             write_point(job, &s->pairs, point, &values, s->ok);
         }
-        write_integers(&job->manifold_count, &s->pairs, one_if(s->ok));
-        write_integers(&job->manifold_dimension, &s->pairs, REAL(0));
-        write_integers(&job->cone_dimension, &s->pairs, REAL(0));
+        write_integers(&job->reports[REPORT_MANIFOLD_COUNT], &s->pairs, one_if(s->ok));
+        write_integers(&job->reports[REPORT_MANIFOLD_DIMENSION], &s->pairs, REAL(0));
+        write_integers(&job->reports[REPORT_CONE_DIMENSION], &s->pairs, REAL(0));
     }
 
     mask coincident = s->line.coincident;
     real status = failure_flags(poses, good_shapes(s), s->ok) +
                   flag(s->ok & coincident, STATUS_COINCIDENT | STATUS_NORMAL_JACOBIAN_INVALID) +
                   flag(s->ok & (coincident | contact->flat), STATUS_WITNESS_JACOBIAN_INVALID);
-    write_integers(&job->status, &s->pairs, status);
-    write_integers(&job->iterations, &s->pairs, evaluations);
-    write_booleans(&job->ok, &s->pairs, s->ok);
+    write_integers(&job->reports[REPORT_STATUS], &s->pairs, status);
+    write_integers(&job->reports[REPORT_ITERATIONS], &s->pairs, evaluations);
+    write_booleans(&job->reports[REPORT_OK], &s->pairs, s->ok);
 
     real warm[WARM_VALUES];
     set_vector(warm, contact->point[SIDE_A]);
     set_vector(warm + 3, contact->point[SIDE_B]);
     warm[6] = contact->weight[SIDE_A];
     warm[7] = contact->weight[SIDE_B];
-    write_derivatives(&job->warm_out, &s->pairs, 0, 1, WARM_VALUES, warm, s->ok);
+    write_derivatives(&job->reports[REPORT_WARM], &s->pairs, 0, 1, WARM_VALUES, warm, s->ok);
 }
 
 INLINE void finish_growth(const pair_job *job, newton_lanes *s, const newton_state *last,

@@ -20,27 +20,61 @@ SAME(STATUS_NORMAL_JACOBIAN_INVALID);
 SAME(STATUS_DEEP);
 _Static_assert(ABUT_MAX_POINTS == MAX_POINTS, "the kernels hold every point");
 
+/* Each public struct has exactly the fields that abi/pair_fields.h lists. One that is listed but
+ * missing fails to compile where it is bound, and one that is not listed fails here. */
+#define PAIR_FIELD(...) \
+    +sizeof(abut_field) /* NOLINT(bugprone-macro-parentheses): a term of a sum */
+#define HAS_ONLY(type, other_bytes, FIELDS) \
+    _Static_assert(sizeof(type) == (other_bytes)FIELDS, #type " has a field that is not listed")
+#define PAIR_SETTING_BYTES (offsetof(abut_pairs_state, index_a) + sizeof(int64_t) + sizeof(double))
+#if UINTPTR_MAX == UINT64_MAX /* elsewhere the structs have padding */
+HAS_ONLY(abut_pairs_state, PAIR_SETTING_BYTES, PAIR_INPUT_FIELDS);
+HAS_ONLY(abut_contacts_state, sizeof(size_t), GROWTH_RESULT_FIELDS);
+HAS_ONLY(abut_contact_gradients, sizeof(size_t), GROWTH_GRADIENT_FIELDS);
+HAS_ONLY(abut_distances_state, sizeof(size_t), DISTANCE_RESULT_FIELDS);
+HAS_ONLY(abut_distance_gradients, sizeof(size_t), DISTANCE_GRADIENT_FIELDS);
+#endif
+#undef PAIR_FIELD
+
+static const query_descriptor growth_query = GROWTH_QUERY;
+static const query_descriptor distance_query = DISTANCE_QUERY;
+
 typedef struct {
     abut_pairs_state pairs;
     abut_solve_options options;
     binding fields;
     pair_job job;
-} call;
-
-/* The member's own text names it in errors. */
-#define BIND(owner, member, to, components, item_bytes, access)                                  \
-    bind_field(&c->fields, (bound_field){#owner "." #member, (owner)->member, &(to), components, \
-                                         item_bytes, access, c->pairs.n_pairs})
-#define BIND_INPUT(owner, member, to, components) \
-    BIND(owner, member, to, components, REAL_ITEM, READ)
-#define BIND_OUTPUT(owner, member, to, components) \
-    BIND(owner, member, to, components, REAL_ITEM, WRITTEN)
+} pair_call;
 
 int abut_warm_size(void) { return WARM_VALUES; }
 
-static int rotation_size(const abut_pairs_state *pairs) {
-    return pairs->rotation_format == ABUT_ROTATION_MATRIX ? 9 : 4;
+/* How many elements one pair has in a field with these axes. */
+static inline int count_components(const abut_pairs_state *pairs, int per, int rows, int columns) {
+    if (rows == ROWS_OF_ROTATION) {
+        rows = pairs->rotation_format == ABUT_ROTATION_MATRIX ? 9 : 4;
+    } else if (rows == ROWS_OF_SIZE_A) {
+        rows = pairs->shapes_a->size_count;
+    } else if (rows == ROWS_OF_SIZE_B) {
+        rows = pairs->shapes_b->size_count;
+    }
+    int points = per == PER_POINT ? (int)pairs->max_points : 1;
+    return points * (rows ? rows : 1) * (columns ? columns : 1);
 }
+
+static inline int element_bytes(int element) {
+    return element == ELEMENT_INT32 ? 4 : element == ELEMENT_BOOLEAN ? 1 : REAL_ITEM;
+}
+
+/* Binds one member of the struct `own`, if it is present. OWNER names that struct in errors. */
+#define PAIR_FIELD(member, target, role, element, per, rows, columns, stages)                   \
+    if (own.member.data) {                                                                      \
+        bind_field(&call->fields,                                                               \
+                   (bound_field){OWNER "." #member, own.member, &call->job.target,              \
+                                 count_components(&call->pairs, per, rows, columns),            \
+                                 element_bytes(element), (role) >= ROLE_VALUE ? WRITTEN : READ, \
+                                 call->pairs.n_pairs});                                         \
+        call->job.wanted |= (stages);                                                           \
+    }
 
 /* Rounding would raise a flag in the caller's floating-point state. */
 static float truncated(double x) {
@@ -81,198 +115,98 @@ static abut_result check_pairs(const abut_pairs_state *pairs, abut_error *error)
     return ABUT_OK;
 }
 
-static abut_result begin_call(call *c, int query, const abut_pairs_state *given,
-                              const abut_solve_options *options, abut_error *error) {
-    const abut_pairs_state *pairs = &c->pairs;
-    TRY(abut_read_struct(&c->pairs, sizeof c->pairs, END_OF(abut_pairs_state, manifold_angle),
-                         given, "pairs", error));
-    TRY(check_pairs(pairs, error));
-    TRY(abut_read_solve_options(&c->options, options, error));
-    c->fields.count = 0;
-    c->job = (pair_job){.query = query,
-                        .rotation_format = (int)pairs->rotation_format,
-                        .max_points = (int)pairs->max_points,
-                        .manifold_angle = truncated(pairs->manifold_angle)};
-    body_fields *a = &c->job.sides[SIDE_A];
-    body_fields *b = &c->job.sides[SIDE_B];
-    BIND_INPUT(pairs, pos_a, a->position, 3);
-    BIND_INPUT(pairs, pos_b, b->position, 3);
-    BIND_INPUT(pairs, rot_a, a->rotation, rotation_size(pairs));
-    BIND_INPUT(pairs, rot_b, b->rotation, rotation_size(pairs));
-    BIND_INPUT(pairs, size_a, a->size, pairs->shapes_a->size_count);
-    BIND_INPUT(pairs, size_b, b->size, pairs->shapes_b->size_count);
-    BIND_INPUT(pairs, warm, c->job.warm_in, WARM_VALUES);
-    BIND(pairs, index_a, a->index, 1, 4, READ);
-    BIND(pairs, index_b, b->index, 1, 4, READ);
+#define OWNER "pairs"
+static abut_result begin_call(pair_call *call, const query_descriptor *query,
+                              const abut_pairs_state *pairs, const abut_solve_options *options,
+                              abut_error *error) {
+    TRY(abut_read_struct(&call->pairs, sizeof call->pairs, END_OF(abut_pairs_state, manifold_angle),
+                         pairs, OWNER, error));
+    const abut_pairs_state own = call->pairs;
+    TRY(check_pairs(&own, error));
+    TRY(abut_read_solve_options(&call->options, options, error));
+    call->fields.count = 0;
+    call->job = (pair_job){.query = *query,
+                           .rotation_format = (int)own.rotation_format,
+                           .max_points = (int)own.max_points,
+                           .manifold_angle = truncated(own.manifold_angle)};
+    PAIR_INPUT_FIELDS
     return ABUT_OK;
 }
+#undef OWNER
 
-static int wanted_stages(const pair_job *job) {
-    int wanted = job->mixed_hessian.data ? WANT_JACOBIANS_B : 0;
-    wanted |= job->manifold_count.data || job->manifold_dimension.data || job->cone_dimension.data
-                  ? WANT_MANIFOLD
-                  : 0;
-    for (int quantity = 0; quantity < MANIFOLD_QUANTITY_COUNT; quantity++) {
-        const int rates = WANT_MANIFOLD | WANT_MANIFOLD_RATES;
-        wanted |= job->manifold_values[quantity].data ? WANT_MANIFOLD : 0;
-        wanted |= job->manifold_cotangents[quantity].data ? rates : 0;
-        for (int which = SIDE_A; which <= SIDE_B; which++) {
-            wanted |= job->sides[which].manifold_jacobians[quantity].data
-                          ? rates | WANT_JACOBIANS_A << which
-                          : 0;
-        }
-    }
-    for (int which = SIDE_A; which <= SIDE_B; which++) {
-        const body_fields *side = &job->sides[which];
-        bool columns = side->hessian.data;
-        for (int quantity = QUANTITY_MEASURE + 1; quantity < QUANTITY_COUNT; quantity++) {
-            columns |= side->jacobians[quantity].data != NULL;
-        }
-        wanted |= columns ? WANT_JACOBIANS_A << which : 0;
-        wanted |= side->jacobians[QUANTITY_MEASURE].data ? WANT_MEASURE_GRADIENT : 0;
-        wanted |= side->size_gradient.data ? WANT_SIZE_GRADIENT : 0;
-        wanted |= side->twist_gradient.data || side->position_gradient.data ||
-                          side->rotation_gradient.data
-                      ? WANT_VJP
-                      : 0;
-    }
-    return wanted;
-}
-
-static abut_result finish_call(abut_context *context, call *c, abut_error *error) {
-    const abut_pairs_state *pairs = &c->pairs;
-    if (pairs->n_pairs == 0 || pairs->n_envs == 0 || c->fields.count == 0) {
+static abut_result finish_call(abut_context *context, pair_call *call, abut_error *error) {
+    const abut_pairs_state *pairs = &call->pairs;
+    if (pairs->n_pairs == 0 || pairs->n_envs == 0 || call->fields.count == 0) {
         return ABUT_OK;
     }
-    TRY(abut_apply_binding(&c->fields, pairs, &c->job, error));
-    c->job.wanted = wanted_stages(&c->job);
+    TRY(abut_apply_binding(&call->fields, pairs, &call->job, error));
     int device = -1;
-    TRY(abut_locate_binding(context, &c->fields, &device, error));
+    TRY(abut_locate_binding(context, &call->fields, &device, error));
     if (device >= 0) {
-        return abut_cuda_solve(context->cuda, device, pairs, &c->job, c->options.stream, error);
+        return abut_cuda_solve(context->cuda, device, pairs, &call->job, call->options.stream,
+                               error);
     }
-    c->job.sides[SIDE_A].shapes =
+    call->job.sides[SIDE_A].shapes =
         abut_table_view(pairs->shapes_a, pairs->shapes_a->block, pairs->precision);
-    c->job.sides[SIDE_B].shapes =
+    call->job.sides[SIDE_B].shapes =
         abut_table_view(pairs->shapes_b, pairs->shapes_b->block, pairs->precision);
-    abut_cpu_solve(context ? context->cpu : abut_cpu_fastest(), pairs->precision, &c->job,
-                   context ? context->pool : NULL, c->options.threads);
+    abut_cpu_solve(context ? context->cpu : abut_cpu_fastest(), pairs->precision, &call->job,
+                   context ? context->pool : NULL, call->options.threads);
     return ABUT_OK;
 }
 
-/* The two queries' structs name their common members alike. These take the struct as `owner`. */
-#define BIND_QUANTITY(owner, NAME, name, components)                                  \
-    BIND_OUTPUT(owner, name, c->job.values[QUANTITY_##NAME], components);             \
-    BIND_OUTPUT(owner, d_##name, c->job.sides[SIDE_B].jacobians[QUANTITY_##NAME],     \
-                6 * (components));                                                    \
-    BIND_OUTPUT(owner, d_##name##_a, c->job.sides[SIDE_A].jacobians[QUANTITY_##NAME], \
-                6 * (components));
-#define BIND_POINTS(owner, NAME, name, components)                               \
-    BIND_OUTPUT(owner, manifold_##name, c->job.manifold_values[MANIFOLD_##NAME], \
-                c->job.max_points *(components));                                \
-    BIND_OUTPUT(owner, d_manifold_##name,                                        \
-                c->job.sides[SIDE_B].manifold_jacobians[MANIFOLD_##NAME],        \
-                c->job.max_points * 6 * (components));                           \
-    BIND_OUTPUT(owner, d_manifold_##name##_a,                                    \
-                c->job.sides[SIDE_A].manifold_jacobians[MANIFOLD_##NAME],        \
-                c->job.max_points * 6 * (components));
-#define BIND_COTANGENT(owner, NAME, name, components) \
-    BIND_INPUT(owner, name, c->job.cotangents[QUANTITY_##NAME], components);
-#define BIND_POINT_COTANGENTS(owner, NAME, name, components)                        \
-    BIND_INPUT(owner, manifold_##name, c->job.manifold_cotangents[MANIFOLD_##NAME], \
-               c->job.max_points *(components));
-
-#define SHARED(BIND_ONE, BIND_EACH, owner, measure) \
-    BIND_ONE(owner, MEASURE, measure, 1)            \
-    BIND_ONE(owner, POINT, point, 3)                \
-    BIND_ONE(owner, NORMAL, normal, 3)              \
-    BIND_ONE(owner, WITNESS_A, witness_a, 3)        \
-    BIND_ONE(owner, WITNESS_B, witness_b, 3)        \
-    BIND_EACH(owner, POINT, points, 3)              \
-    BIND_EACH(owner, WITNESS_A, witness_a, 3)       \
-    BIND_EACH(owner, WITNESS_B, witness_b, 3)       \
-    BIND_EACH(owner, GAP, gap, 1)
-#define GROWTH_ONLY(BIND_ONE, owner)           \
-    BIND_ONE(owner, GAP, gap, 1)               \
-    BIND_ONE(owner, SEPARATION, separation, 1) \
-    BIND_ONE(owner, MULTIPLIERS, multipliers, 2)
-
-#define BIND_RESULTS(owner, measure)                                             \
-    SHARED(BIND_QUANTITY, BIND_POINTS, owner, measure)                           \
-    BIND(owner, iterations, c->job.iterations, 1, 4, WRITTEN);                   \
-    BIND(owner, status, c->job.status, 1, 4, WRITTEN);                           \
-    BIND(owner, ok, c->job.ok, 1, 1, WRITTEN);                                   \
-    BIND(owner, manifold_count, c->job.manifold_count, 1, 4, WRITTEN);           \
-    BIND(owner, manifold_dim, c->job.manifold_dimension, 1, 4, WRITTEN);         \
-    BIND(owner, normal_cone_dim, c->job.cone_dimension, 1, 4, WRITTEN);          \
-    BIND_OUTPUT(owner, warm, c->job.warm_out, WARM_VALUES);                      \
-    BIND_OUTPUT(owner, dd_##measure, c->job.sides[SIDE_B].hessian, 36);          \
-    BIND_OUTPUT(owner, dd_##measure##_a, c->job.sides[SIDE_A].hessian, 36);      \
-    BIND_OUTPUT(owner, dd_##measure##_ab, c->job.mixed_hessian, 36);             \
-    BIND_OUTPUT(owner, d_##measure##_size_a, c->job.sides[SIDE_A].size_gradient, \
-                c->pairs.shapes_a->size_count);                                  \
-    BIND_OUTPUT(owner, d_##measure##_size_b, c->job.sides[SIDE_B].size_gradient, \
-                c->pairs.shapes_b->size_count)
-
-#define BIND_GRADIENTS(owner, measure)                                                           \
-    SHARED(BIND_COTANGENT, BIND_POINT_COTANGENTS, owner, measure)                                \
-    BIND_OUTPUT(owner, twist_a, c->job.sides[SIDE_A].twist_gradient, 6);                         \
-    BIND_OUTPUT(owner, twist_b, c->job.sides[SIDE_B].twist_gradient, 6);                         \
-    BIND_OUTPUT(owner, pos_a, c->job.sides[SIDE_A].position_gradient, 3);                        \
-    BIND_OUTPUT(owner, pos_b, c->job.sides[SIDE_B].position_gradient, 3);                        \
-    BIND_OUTPUT(owner, rot_a, c->job.sides[SIDE_A].rotation_gradient, rotation_size(&c->pairs)); \
-    BIND_OUTPUT(owner, rot_b, c->job.sides[SIDE_B].rotation_gradient, rotation_size(&c->pairs))
-
+#define OWNER "contacts"
 abut_result abut_contact(abut_context *context, const abut_pairs_state *pairs,
                          const abut_contacts_state *contacts, const abut_solve_options *options,
                          abut_error *error) {
-    call c[1];
+    pair_call call[1];
     abut_contacts_state own;
-    TRY(begin_call(c, QUERY_GROWTH, pairs, options, error));
+    TRY(begin_call(call, &growth_query, pairs, options, error));
     TRY(abut_read_struct(&own, sizeof own, END_OF(abut_contacts_state, d_manifold_gap_a), contacts,
-                         "contacts", error));
-    contacts = &own;
-    BIND_RESULTS(contacts, alpha);
-    GROWTH_ONLY(BIND_QUANTITY, contacts)
-    return finish_call(context, c, error);
+                         OWNER, error));
+    GROWTH_RESULT_FIELDS
+    return finish_call(context, call, error);
 }
+#undef OWNER
 
+#define OWNER "distances"
 abut_result abut_distance(abut_context *context, const abut_pairs_state *pairs,
                           const abut_distances_state *distances, const abut_solve_options *options,
                           abut_error *error) {
-    call c[1];
+    pair_call call[1];
     abut_distances_state own;
-    TRY(begin_call(c, QUERY_DISTANCE, pairs, options, error));
+    TRY(begin_call(call, &distance_query, pairs, options, error));
     TRY(abut_read_struct(&own, sizeof own, END_OF(abut_distances_state, d_manifold_gap_a),
-                         distances, "distances", error));
-    distances = &own;
-    BIND_RESULTS(distances, distance);
-    return finish_call(context, c, error);
+                         distances, OWNER, error));
+    DISTANCE_RESULT_FIELDS
+    return finish_call(context, call, error);
 }
+#undef OWNER
 
+#define OWNER "gradients"
 abut_result abut_contact_vjp(abut_context *context, const abut_pairs_state *pairs,
                              const abut_contact_gradients *gradients,
                              const abut_solve_options *options, abut_error *error) {
-    call c[1];
+    pair_call call[1];
     abut_contact_gradients own;
-    TRY(begin_call(c, QUERY_GROWTH, pairs, options, error));
-    TRY(abut_read_struct(&own, sizeof own, END_OF(abut_contact_gradients, rot_b), gradients,
-                         "gradients", error));
-    gradients = &own;
-    BIND_GRADIENTS(gradients, alpha);
-    GROWTH_ONLY(BIND_COTANGENT, gradients)
-    return finish_call(context, c, error);
+    TRY(begin_call(call, &growth_query, pairs, options, error));
+    TRY(abut_read_struct(&own, sizeof own, END_OF(abut_contact_gradients, rot_b), gradients, OWNER,
+                         error));
+    GROWTH_GRADIENT_FIELDS
+    return finish_call(context, call, error);
 }
+#undef OWNER
 
+#define OWNER "gradients"
 abut_result abut_distance_vjp(abut_context *context, const abut_pairs_state *pairs,
                               const abut_distance_gradients *gradients,
                               const abut_solve_options *options, abut_error *error) {
-    call c[1];
+    pair_call call[1];
     abut_distance_gradients own;
-    TRY(begin_call(c, QUERY_DISTANCE, pairs, options, error));
-    TRY(abut_read_struct(&own, sizeof own, END_OF(abut_distance_gradients, rot_b), gradients,
-                         "gradients", error));
-    gradients = &own;
-    BIND_GRADIENTS(gradients, distance);
-    return finish_call(context, c, error);
+    TRY(begin_call(call, &distance_query, pairs, options, error));
+    TRY(abut_read_struct(&own, sizeof own, END_OF(abut_distance_gradients, rot_b), gradients, OWNER,
+                         error));
+    DISTANCE_GRADIENT_FIELDS
+    return finish_call(context, call, error);
 }
+#undef OWNER

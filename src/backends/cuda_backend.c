@@ -276,7 +276,7 @@ abut_result abut_cuda_solve(cuda_modules *modules, int device, const abut_pairs_
     const unsigned smooth = (1U << FAMILY_BOX) - 1;
     const unsigned a = pairs->shapes_a->families;
     const unsigned b = pairs->shapes_b->families;
-    const bool growth = job->query == QUERY_GROWTH;
+    const bool growth = job->query.uses_newton;
     const bool needed[KERNEL_COUNT] = {growth && a & smooth && b & smooth,
                                        !growth || (a | b) & ~smooth};
     const unsigned blocks[KERNEL_COUNT] = {pairs->precision == ABUT_FLOAT32 ? CUDA_NEWTON_BLOCK_32
