@@ -1,0 +1,14 @@
+/* abut: batched, differentiable contact kinematics for convex bodies. */
+#ifndef ABUT_ABUT_H
+#define ABUT_ABUT_H
+
+#include "abut/bounds.h"
+#include "abut/contact.h"
+#include "abut/context.h"
+#include "abut/core.h"
+#include "abut/distance.h"
+#include "abut/scene.h"
+#include "abut/shapes.h"
+#include "abut/tree.h"
+
+#endif

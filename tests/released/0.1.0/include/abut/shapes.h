@@ -1,0 +1,121 @@
+/* Shapes. Those of revolution lie along local z. With LSE(f) = log(Σ exp(β fᵢ))/β and ρ² = x² + y²,
+ * each smooth body is the set φ <= 0. */
+#ifndef ABUT_SHAPES_H
+#define ABUT_SHAPES_H
+
+#include "abut/core.h"
+
+#define ABUT_MAX_FACES 4096
+#define ABUT_MAX_EXPONENT 64
+
+/* A constant table of one or more shapes, which any number of threads and contexts may share. Each
+ * constructor checks its arguments and returns a table of one, or NULL with `error` set. The
+ * parameters marked "sizes" can be replaced per pair, in the order given. */
+typedef struct abut_shapes abut_shapes;
+
+/* φ = |y|/radius - 1. Sizes: radius. */
+ABUT_API abut_shapes *abut_sphere(double radius, abut_error *error);
+
+/* φ = |y/semi_axes| - 1. Sizes: semi_axes. */
+ABUT_API abut_shapes *abut_ellipsoid(const double semi_axes[3], abut_error *error);
+
+/* φ = (Σ ((yᵢ/aᵢ)² + ε)ⁿ)^(1/2n) - 1, with ε = 0.002 min(1, (n - 1)/7)². Sizes: semi_axes. */
+ABUT_API abut_shapes *abut_superellipsoid(const double semi_axes[3], int n, abut_error *error);
+
+/* The same over two terms, (ρ/radius)² and (z/half_length)². Sizes: radius, half_length. */
+ABUT_API abut_shapes *abut_supercylinder(double radius, double half_length, int n,
+                                         abut_error *error);
+
+/* φ = LSE(±yᵢ/hᵢ - 1). Sizes: half_extents. */
+ABUT_API abut_shapes *abut_smooth_box(const double half_extents[3], double beta, abut_error *error);
+
+/* φ = LSE(ρ²/Q(z)² - 1, -z/below - 1, z/above - 1), with Q linear from radius_bottom at -below to
+ * radius_top at +above. Sizes: radius_bottom, radius_top, below, above. */
+ABUT_API abut_shapes *abut_smooth_cone(double radius_bottom, double radius_top, double below,
+                                       double above, double beta, abut_error *error);
+
+/* The smoothed set A y <= b, where A holds three numbers for each face. With unit rows, and dᵢ the
+ * distance of face i from the centre, φ = LSE((aᵢ·y - bᵢ)/L), where L is the greatest dᵢ, or each
+ * face's own if `relative` is not 0. The body grows about `center`; NULL is the origin. All of it
+ * is then scaled about the origin. Sizes: scale. */
+ABUT_API abut_shapes *abut_smooth_polytope(const double *A, const double *b, int n_faces,
+                                           double beta, int relative, const double *center,
+                                           double scale, abut_error *error);
+
+/* The exact shapes, which keep their sharp edges. */
+
+/* Sizes: half_extents. */
+ABUT_API abut_shapes *abut_box(const double half_extents[3], abut_error *error);
+
+/* half_length is the segment's, without the caps. Sizes: radius, half_length. */
+ABUT_API abut_shapes *abut_capsule(double radius, double half_length, abut_error *error);
+
+/* Sizes: radius, half_length. */
+ABUT_API abut_shapes *abut_cylinder(double radius, double half_length, abut_error *error);
+
+/* The base is at z = -height/4, and the apex at +3 height/4. Sizes: height, half_angle. */
+ABUT_API abut_shapes *abut_cone(double height, double half_angle, abut_error *error);
+
+/* Either radius may be 0. Sizes: radius_bottom, radius_top, half_length. */
+ABUT_API abut_shapes *abut_truncated_cone(double radius_bottom, double radius_top,
+                                          double half_length, abut_error *error);
+
+/* A y <= b. The arguments are as abut_smooth_polytope's. Sizes: scale. */
+ABUT_API abut_shapes *abut_polytope(const double *A, const double *b, int n_faces,
+                                    const double *center, double scale, abut_error *error);
+
+/* All within `radius` of the flat polygon A (x, y) <= b, z = 0, where A holds two numbers for each
+ * edge and `center` two or none. The scale leaves the radius as it is. Sizes: scale, radius. */
+ABUT_API abut_shapes *abut_polygon(const double *A, const double *b, int n_edges,
+                                   const double *center, double scale, double radius,
+                                   abut_error *error);
+
+/* normal·(y - point) <= 0; a NULL point is the origin. It does not grow, and has no sizes. */
+ABUT_API abut_shapes *abut_plane(const double normal[3], const double *point, abut_error *error);
+
+/* A user's φ at the point y of the shape's own frame, with its gradient and its 3×3 Hessian. It
+ * must set all three, be safe to call from several threads, and give a positive φ or NaN anywhere
+ * outside. */
+typedef void abut_shape_function(const double *y, const double *parameters, double *phi,
+                                 double *gradient, double *hessian);
+
+/* Compiles the code that follows the name, and also keeps it as the string name##_source. */
+#define ABUT_SHAPE_SOURCE(name, ...) \
+    __VA_ARGS__                      \
+    static const char name##_source[] = #__VA_ARGS__;
+
+typedef struct abut_user_shape_info {
+    size_t struct_size;
+    abut_shape_function *function; /* required */
+    /* Needed for CUDA alone: source that is both C and C++, includes nothing but <math.h>, and
+     * defines the same function, by this name. It is compiled at the first solve. */
+    const char *source, *name;
+    const double *parameters; /* copied, and handed to the function */
+    int64_t n_parameters;
+    double center[3]; /* that the body grows about; φ must be negative there */
+    double scale;     /* the table's size: a uniform scale about the origin, 1 by default */
+} abut_user_shape_info;
+
+static inline abut_user_shape_info abut_default_user_shape_info(void) {
+    abut_user_shape_info info = ABUT_ZEROED;
+    info.struct_size = sizeof info;
+    info.scale = 1;
+    return info;
+}
+
+/* A smooth convex body of the user's own. This finds its extent, and refuses it if, at 600 points
+ * of its surface, its gradient or Hessian is wrong or it is not convex. Sizes: scale. */
+ABUT_API abut_shapes *abut_user_shape(const abut_user_shape_info *info, abut_error *error);
+
+/* A new table with the shapes of all the given tables, in order. */
+ABUT_API abut_shapes *abut_shapes_join(abut_shapes *const *tables, int n_tables, abut_error *error);
+
+ABUT_API int abut_shapes_count(const abut_shapes *shapes);
+
+/* The most size parameters that any of the shapes has, and at least 1. */
+ABUT_API int abut_shapes_size_count(const abut_shapes *shapes);
+
+/* Accepts NULL. Work that uses the table on a GPU must have finished. */
+ABUT_API void abut_shapes_destroy(abut_shapes *shapes);
+
+#endif
