@@ -193,7 +193,7 @@ Test(batches, any_floating_point_mode_and_it_is_restored) {
 typedef struct {
     run how;
     const batch *expected;
-    finding found;
+    discrepancy found;
 } repeat;
 
 static void *solve_again(void *argument) {

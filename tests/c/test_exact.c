@@ -1,14 +1,21 @@
-/* Exact shapes and the signed distance through the C API, on each back end. The Python tests prove
- * the answers themselves. */
+/* Exact shapes and the signed distance through the C API, on each back end. */
 #include "common.h"
-#include "exact_pairs.h"
+#include "convex_check.h"
 
-Test(exact, back_ends_agree) {
+#define POSES_OF_EACH_PAIR 15
+
+static void prove_every_backend(query asked) {
+    convex_suite suite = open_convex_suite(asked, POSES_OF_EACH_PAIR);
+    expect_proved(suite.proof, "the reference", ABUT_FLOAT64);
     FOR_EACH_BACKEND (how) {
-        EXPECT_RIGHT(check_exact_pairs(how.context, how.precision, false, 18), how);
-        EXPECT_RIGHT(check_exact_pairs(how.context, how.precision, true, 18), how);
+        expect_proved_on(check_convex(&suite, backend_of(how)), backend_of(how));
     }
+    close_convex_suite(&suite);
 }
+
+Test(exact, every_growth_contact_is_proved) { prove_every_backend(QUERY_GROWTH); }
+
+Test(exact, every_distance_is_proved) { prove_every_backend(QUERY_DISTANCE); }
 
 Test(exact, a_cube_rests_on_a_plane) {
     const double half[3] = {0.5, 0.5, 0.5};

@@ -1,35 +1,58 @@
-/* Scenes, bounds and the tree through the C API. The Python tests prove the answers themselves. */
+/* Scenes through the C API, on each back end. */
 #include "common.h"
-#include "scenes.h"
+#include "scene_check.h"
 
-Test(scenes, back_ends_agree) {
+static void prove_every_backend(int geom_count, int64_t env_count, abut_broad_phase broad_phase) {
+    scene_suite suite = open_scene_suite(geom_count, env_count);
+    expect_proved(suite.proof, "the reference", ABUT_FLOAT64);
     FOR_EACH_BACKEND (how) {
-        EXPECT_RIGHT(check_scene(how.context, how.precision, ABUT_BROAD_PHASE_LIST, 12, 75), how);
-        EXPECT_RIGHT(check_scene(how.context, how.precision, ABUT_BROAD_PHASE_TREE, 37, 20), how);
+        expect_proved_on(check_contacts(&suite, backend_of(how), broad_phase), backend_of(how));
     }
+    close_scene_suite(&suite);
+}
+
+Test(scenes, contacts_from_the_list_are_true_and_complete) {
+    prove_every_backend(FEW_GEOMS, 75, ABUT_BROAD_PHASE_LIST);
+}
+
+Test(scenes, contacts_from_the_bvh_are_true_and_complete) {
+    prove_every_backend(MANY_GEOMS, 20, ABUT_BROAD_PHASE_TREE);
+}
+
+Test(scenes, the_dense_mode_is_proved_along_a_chain_of_joints) {
+    scene_suite suite = open_scene_suite(FEW_GEOMS, 37);
+    FOR_EACH_BACKEND (how) {
+        expect_proved_on(check_measures(&suite, backend_of(how)), backend_of(how));
+    }
+    close_scene_suite(&suite);
 }
 
 Test(scenes, threads_share_the_environments) {
-    run how = {.context = open_backend(ABUT_BACKEND_CPU, 3)};
-    EXPECT_RIGHT(check_scene(how.context, how.precision, ABUT_BROAD_PHASE_LIST, 12, 300), how);
-    abut_context_destroy(how.context);
+    scene_suite suite = open_scene_suite(FEW_GEOMS, 300);
+    backend on = {open_backend(ABUT_BACKEND_CPU, 3), ABUT_FLOAT64};
+    expect_proved(suite.proof, "the reference", ABUT_FLOAT64);
+    expect_proved_on(check_contacts(&suite, on, ABUT_BROAD_PHASE_LIST), on);
+    expect_proved_on(check_measures(&suite, on), on);
+    abut_context_destroy(on.context);
+    close_scene_suite(&suite);
 }
 
-/* A plane and then one of each primitive, each reaching 0.3 down, in each host's own numbers. */
-Test(scenes, each_hosts_types_and_sizes) {
+/* A plane and then one of each primitive, each reaching 0.3 down, in each simulator's own numbers.
+ */
+Test(scenes, each_simulators_types_and_sizes) {
     const int32_t types[2][6] = {{0, 1, 2, 3, 4, 5}, {0, 2, 4, 5, 3, 6}};
     const float sizes[2][6][7] = {
         {{0, 0, 1}, {0.3F}, {0.1F, 0.2F, 0.3F}, {0.1F, 0.6F}, {0.1F, 0.4F}, {0.2F, 0.2F, 0.6F}},
         {{5, 5, 1}, {0.3F}, {0.1F, 0.2F, 0.3F}, {0.1F, 0.3F}, {0.1F, 0.2F}, {0.1F, 0.1F, 0.3F}}};
-    for (abut_host host = ABUT_HOST_GENESIS; host <= ABUT_HOST_MUJOCO; host++) {
+    for (abut_host simulator = ABUT_HOST_GENESIS; simulator <= ABUT_HOST_MUJOCO; simulator++) {
         abut_scene_info info = abut_default_scene_info();
         info.n_geoms = 6;
         info.precision = ABUT_FLOAT32;
-        info.host = host;
-        info.type = abut_rows(types[host], 1);
-        info.data = abut_rows(sizes[host], 7);
+        info.host = simulator;
+        info.type = abut_rows(types[simulator], 1);
+        info.data = abut_rows(sizes[simulator], 7);
         abut_scene_options options = abut_default_scene_options();
-        options.signs = host;
+        options.signs = simulator;
         abut_scene *scene = abut_scene_create(NULL, &info, &options, NULL);
         float positions[6][3] = {{0}};
         float depths[16];
@@ -50,8 +73,8 @@ Test(scenes, each_hosts_types_and_sizes) {
         found.normal = abut_rows(normals, 3);
         cr_assert(abut_scene_collide(scene, &geoms, &found, NULL, NULL) == ABUT_OK && count == 11);
         for (int k = 0; k < count; k++) {
-            ASSERT_NEAR((double)depths[k], host == ABUT_HOST_MUJOCO ? -0.01 : 0.01, 1e-6);
-            ASSERT_NEAR((double)normals[k][2], host == ABUT_HOST_MUJOCO ? 1 : -1, 1e-6);
+            ASSERT_NEAR((double)depths[k], simulator == ABUT_HOST_MUJOCO ? -0.01 : 0.01, 1e-6);
+            ASSERT_NEAR((double)normals[k][2], simulator == ABUT_HOST_MUJOCO ? 1 : -1, 1e-6);
         }
 
         abut_error error;
@@ -61,43 +84,7 @@ Test(scenes, each_hosts_types_and_sizes) {
         abut_scene_destroy(scene);
         info.type = abut_single((const int32_t[]){7});
         cr_assert(!abut_scene_create(NULL, &info, NULL, &error));
-        ASSERT_SAYS(error,
-                    host == ABUT_HOST_MUJOCO ? "geom 0: it is a mesh" : "geom 0: it is a terrain");
+        ASSERT_SAYS(error, simulator == ABUT_HOST_MUJOCO ? "geom 0: it is a mesh"
+                                                         : "geom 0: it is a terrain");
     }
-}
-
-Test(scenes, bounds_go_into_a_tree) {
-    enum { BODIES = 2000 };
-    static double positions[BODIES][3];
-    static double lower[BODIES][3];
-    static double upper[BODIES][3];
-    for (int k = 0; k < BODIES; k++) {
-        positions[k][0] = k;
-    }
-    abut_shapes *rod = abut_capsule(0.25, 1, NULL);
-    abut_geoms_state geoms = abut_default_geoms();
-    abut_bounds_state bounds = abut_default_bounds();
-    geoms.n_geoms = BODIES;
-    geoms.pos = abut_rows(positions, 3);
-    bounds.aabb_min = abut_rows(lower, 3);
-    bounds.aabb_max = abut_rows(upper, 3);
-    cr_assert(abut_bounds(NULL, rod, &geoms, &bounds, NULL, NULL) == ABUT_OK);
-    ASSERT_NEAR(upper[5][2] - lower[5][0], 1.25 - 4.75, 1e-12);
-
-    abut_tree *tree = abut_tree_create(NULL); /* boxes in a row would unbalance a plain one */
-    int32_t ids[BODIES];
-    int32_t found[2];
-    for (int k = 0; k < BODIES; k++) {
-        cr_assert(abut_tree_insert(tree, lower[k], upper[k], &ids[k], NULL) == ABUT_OK);
-    }
-    int64_t count = 0;
-    cr_assert(abut_tree_remove(tree, ids[8], NULL) == ABUT_OK &&
-              abut_tree_update(tree, ids[0], lower[9], upper[9], NULL) == ABUT_OK);
-    cr_assert(abut_tree_query(tree, lower[8], upper[9], found, 2, &count, NULL) == ABUT_OK);
-    cr_assert(count == 2 && found[0] + found[1] == ids[0] + ids[9]);
-    cr_assert(abut_tree_query(tree, lower[0], upper[BODIES - 1], NULL, 0, &count, NULL) ==
-                  ABUT_OK &&
-              count == BODIES - 1);
-    abut_tree_destroy(tree);
-    abut_shapes_destroy(rod);
 }

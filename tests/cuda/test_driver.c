@@ -61,18 +61,18 @@ static void leave_device(int device) {
     DRIVER(cuDevicePrimaryCtxRelease_v2, (int), device);
 }
 
-static finding against_cpu(const batch *b) {
+static discrepancy against_cpu(const batch *b) {
     batch expected = copy_of(b);
     solve(&expected, (run){.outputs = VALUES});
-    finding found = compare_batches(b, &expected, ABUT_FLOAT32, EVERY_FIELD);
+    discrepancy found = compare_batches(b, &expected, ABUT_FLOAT32, EVERY_FIELD);
     free_batch(&expected);
     return found;
 }
 
-static finding solve_and_check(run how) {
+static discrepancy solve_and_check(run how) {
     batch b = random_batch(&set, RANDOM_POSES, 33, 1);
     solve(&b, how);
-    finding found = against_cpu(&b);
+    discrepancy found = against_cpu(&b);
     free_batch(&b);
     return found;
 }

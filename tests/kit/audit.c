@@ -74,9 +74,9 @@ static bool is_flagged(const batch *b, int64_t pair) {
     return b->fields[STATUS] && *row(b, STATUS, pair) != 0;
 }
 
-static void note(finding *worst, double error, int field, int64_t pair) {
+static void note(discrepancy *worst, double error, int field, int64_t pair) {
     if (worse(error, 0) > worst->error) {
-        *worst = (finding){worse(error, 0), field, pair};
+        *worst = (discrepancy){worse(error, 0), field, pair};
     }
 }
 
@@ -91,9 +91,9 @@ static bool same_row(const batch *got, const batch *expected, int field, int64_t
     return true;
 }
 
-finding compare_pair(const batch *got, const batch *expected, int64_t pair,
-                     abut_precision precision, strictness how) {
-    finding worst = {0, ALPHA, pair};
+discrepancy compare_pair(const batch *got, const batch *expected, int64_t pair,
+                         abut_precision precision, strictness how) {
+    discrepancy worst = {0, ALPHA, pair};
     bool failed = expected->fields[OK] && *row(expected, OK, pair) == 0;
     oracle_pair p = failed ? (oracle_pair){0} : oracle_pair_of(expected, pair);
     how = is_flagged(got, pair) || is_flagged(expected, pair) ? ALPHA_ONLY : how;
@@ -114,32 +114,32 @@ finding compare_pair(const batch *got, const batch *expected, int64_t pair,
     return worst;
 }
 
-finding compare_batches(const batch *got, const batch *expected, abut_precision precision,
-                        strictness how) {
-    finding worst = {0, ALPHA, 0};
+discrepancy compare_batches(const batch *got, const batch *expected, abut_precision precision,
+                            strictness how) {
+    discrepancy worst = {0, ALPHA, 0};
     for (int64_t pair = 0; pair < got->count; pair++) {
-        finding next = compare_pair(got, expected, pair, precision, how);
+        discrepancy next = compare_pair(got, expected, pair, precision, how);
         note(&worst, next.error, next.field, pair);
     }
     return worst;
 }
 
-finding compare_bits(const batch *got, const batch *expected) {
+discrepancy compare_bits(const batch *got, const batch *expected) {
     require(got->fields[ALPHA] || got->fields[TWIST_B], "there is nothing to compare");
     for (int field = ALPHA; field < FIELD_COUNT; field++) {
         for (int64_t pair = 0; got->fields[field] && expected->fields[field] && pair < got->count;
              pair++) {
             if (memcmp(row(got, field, pair), row(expected, field, pair),
                        sizeof(double) * (size_t)field_width(got, field)) != 0) {
-                return (finding){INFINITY, field, pair};
+                return (discrepancy){INFINITY, field, pair};
             }
         }
     }
-    return (finding){0, ALPHA, 0};
+    return (discrepancy){0, ALPHA, 0};
 }
 
-finding certify_pair(const batch *b, int64_t pair) {
-    finding worst = {0, ALPHA, pair};
+discrepancy certify_pair(const batch *b, int64_t pair) {
+    discrepancy worst = {0, ALPHA, pair};
     oracle_pair p = oracle_pair_of(b, pair);
     double alpha = *row(b, ALPHA, pair);
     double length = pair_length(&p);
@@ -147,7 +147,7 @@ finding certify_pair(const batch *b, int64_t pair) {
     double tilt = INFINITY;
     const double *normal = row(b, NORMAL, pair);
     if (!(alpha > 0)) {
-        return (finding){INFINITY, ALPHA, pair};
+        return (discrepancy){INFINITY, ALPHA, pair};
     }
     for (int side = 0; side < 2; side++) {
         double local[3];

@@ -6,11 +6,14 @@
 #include "oracle.h"
 #include "staging.h"
 
+/* The worst error met, and where. */
 typedef struct {
     double error;
     int field;
     int64_t pair;
-} finding;
+} discrepancy;
+
+typedef discrepancy finding; /* the name that bench/ uses */
 
 typedef enum {
     ALPHA_ONLY,  /* α, gap and separation, which hold over the whole supported range */
@@ -20,18 +23,18 @@ typedef enum {
 oracle_pair oracle_pair_of(const batch *b, int64_t pair);
 
 /* The worst difference of one pair, over the outputs that both batches have. */
-finding compare_pair(const batch *got, const batch *expected, int64_t pair,
-                     abut_precision precision, strictness how);
-finding compare_batches(const batch *got, const batch *expected, abut_precision precision,
-                        strictness how);
+discrepancy compare_pair(const batch *got, const batch *expected, int64_t pair,
+                         abut_precision precision, strictness how);
+discrepancy compare_batches(const batch *got, const batch *expected, abut_precision precision,
+                            strictness how);
 
 /* The first pair that differs in any bit of an output that both have, with an error of infinity. */
-finding compare_bits(const batch *got, const batch *expected);
+discrepancy compare_bits(const batch *got, const batch *expected);
 
-/* Checks a float64 answer from first principles. The batch has wxyz rotations and VALUES. */
-finding certify_pair(const batch *b, int64_t pair);
+/* Checks a float64 result from first principles. The batch has wxyz rotations and VALUES. */
+discrepancy certify_pair(const batch *b, int64_t pair);
 
-/* Solves tests/data/smooth.txt, and compares with its 50-digit answers. */
-finding check_reference(abut_context *context, abut_precision precision);
+/* Solves tests/data/smooth.txt, and compares with its 50-digit results. */
+discrepancy check_reference(abut_context *context, abut_precision precision);
 
 #endif

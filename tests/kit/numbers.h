@@ -61,6 +61,17 @@ static inline void combine(double s, const double *a, double t, const double *b,
     }
 }
 
+static inline void scale_vector(double s, const double *a, double *result) {
+    for (int k = 0; k < 3; k++) {
+        result[k] = s * a[k];
+    }
+}
+static inline double distance_between(const double *a, const double *b) {
+    double difference[3];
+    combine(1, a, -1, b, difference);
+    return norm(difference);
+}
+
 static inline void normalise(double *v, int count) {
     double sum = 0;
     for (int k = 0; k < count; k++) {
@@ -96,6 +107,13 @@ static inline void compose(const double *a, const double *b, double *result) {
         result[k] = a[0] * b[k] + b[0] * a[k] + turn[k - 1];
     }
     result[0] = w;
+}
+
+/* The wxyz quaternion that turns by a rotation vector. */
+static inline void quaternion_of(const double *turn, double *result) {
+    double angle = norm(turn);
+    result[0] = cos(angle / 2);
+    scale_vector(angle > 0 ? sin(angle / 2) / angle : 0, turn, result + 1);
 }
 
 #endif

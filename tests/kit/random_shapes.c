@@ -29,7 +29,7 @@ static void draw_cone(uint64_t *seed, shape_spec *s, double radius, double half_
 
 /* Planes near a stretched and turned ball. Four that face like a tetrahedron's keep it bounded. */
 static void draw_polytope(uint64_t *seed, shape_spec *s, const double *axes, double *A, double *b) {
-    static const double corners[4][3] = {{1, 1, 1}, {1, -1, -1}, {-1, 1, -1}, {-1, -1, 1}};
+    static const double vertices[4][3] = {{1, 1, 1}, {1, -1, -1}, {-1, 1, -1}, {-1, -1, 1}};
     double turn[4];
     double middle[3];
     double vertex[3];
@@ -43,7 +43,7 @@ static void draw_polytope(uint64_t *seed, shape_spec *s, const double *axes, dou
         double *normal = A + 3 * k;
         random_unit(seed, normal, 3);
         if (k < 4) {
-            combine(0.4, normal, 1, corners[k], normal);
+            combine(0.4, normal, 1, vertices[k], normal);
             normalise(normal, 3);
         }
         for (int axis = 0; axis < 3; axis++) {

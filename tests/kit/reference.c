@@ -28,22 +28,22 @@ static batch read_reference(const shape_set *set) {
 }
 
 /* float64 is held to every tolerance on every set; float32 on the plain set, as it is promised. */
-finding check_reference(abut_context *context, abut_precision precision) {
+discrepancy check_reference(abut_context *context, abut_precision precision) {
     shape_set set = named_set("all");
     batch expected = read_reference(&set);
     batch got = select_pairs(&expected, NULL, CASES);
     solve(&got, (run){.context = context, .precision = precision, .outputs = EVERY_OUTPUT});
-    finding worst = {0, ALPHA, 0};
+    discrepancy worst = {0, ALPHA, 0};
     int flagged = 0;
     for (int64_t pair = 0; pair < CASES; pair++) {
         bool strict = precision == ABUT_FLOAT64 || pair < PLAIN_CASES;
-        finding next =
+        discrepancy next =
             compare_pair(&got, &expected, pair, precision, strict ? EVERY_FIELD : ALPHA_ONLY);
         worst = next.error > worst.error ? next : worst;
         flagged += *row(&got, STATUS, pair) != 0;
     }
     if (flagged > CASES / 10) { /* a flag excuses a pair's derivatives, so it must be rare */
-        worst = (finding){INFINITY, STATUS, 0};
+        worst = (discrepancy){INFINITY, STATUS, 0};
     }
     free_batch(&got);
     free_batch(&expected);

@@ -6,10 +6,10 @@
 #include "batch.h"
 
 typedef enum {
-    PLANES,    /* [component][pair][env] */
-    ROWS,      /* [pair][env][component], as in Genesis */
-    BY_ENV,    /* [env][pair][component] */
-    SCATTERED, /* backwards, with a gap after every element */
+    STRUCTURE_OF_ARRAYS, /* [component][pair][env] */
+    ROWS,                /* [pair][env][component], as in Genesis */
+    BY_ENV,              /* [env][pair][component] */
+    SCATTERED,           /* backwards, with a gap after every element */
     LAYOUT_COUNT
 } layout;
 

@@ -16,12 +16,14 @@ static int plain_test_count;
     }                                                                          \
     static void suite##_##name(void)
 
-#define cr_assert(condition, ...)                                                                 \
-    do {                                                                                          \
-        if (!(condition)) {                                                                       \
-            printf("%s:%d: failed. ", __FILE__, __LINE__), printf(" " __VA_ARGS__), printf("\n"); \
-            exit(1);                                                                              \
-        }                                                                                         \
+#define cr_assert(condition, ...)                          \
+    do {                                                   \
+        if (!(condition)) {                                \
+            printf("%s:%d: failed. ", __FILE__, __LINE__); \
+            printf(" " __VA_ARGS__);                       \
+            printf("\n");                                  \
+            exit(1);                                       \
+        }                                                  \
     } while (0)
 #define cr_expect cr_assert
 #define cr_assert_null(pointer) cr_assert(!(pointer))
