@@ -7,11 +7,13 @@
 
 #define COUNT 1000000
 #define SHAPES 4
+#define NUMBER_BYTES 4 /* of a float32 and of an int32 */
+#define TWIST 6        /* the components of a body's motion, by which the Jacobians are taken */
 #define LENGTH(array) (sizeof(array) / sizeof *(array))
 
 static abut_context *context;
 static abut_error error;
-static void *arrays[64];
+static void *arrays[64]; /* all that has been allocated, to be freed at the end */
 static size_t array_count;
 
 static void check(int succeeded) {
@@ -21,20 +23,21 @@ static void check(int succeeded) {
     }
 }
 
-/* An array of 4-byte items for every pair, in the back end's memory. A GPU is fastest with planes.
- * A CPU that writes hundreds of components is better off with rows. */
+static size_t array_bytes(int components) { return (size_t)NUMBER_BYTES * COUNT * components; }
+
+/* An array for every pair, in the back end's memory. A GPU is fastest with a structure of arrays,
+ * which abut_planes describes. A CPU that writes hundreds of components is better off with rows. */
 static abut_field array(int components) {
-    void *memory = arrays[array_count++] =
-        abut_allocate(context, (size_t)4 * COUNT * components, &error);
+    void *memory = abut_allocate(context, array_bytes(components), &error);
     check(memory != NULL);
+    arrays[array_count++] = memory;
     return abut_context_backend(context) == ABUT_BACKEND_CUDA ? abut_planes(memory, COUNT)
                                                               : abut_rows(memory, components);
 }
 
 static abut_field upload(const void *values, int components) {
     abut_field field = array(components);
-    check(abut_copy(context, field.data, values, (size_t)4 * COUNT * components, NULL, &error) ==
-          ABUT_OK);
+    check(abut_copy(context, field.data, values, array_bytes(components), NULL, &error) == ABUT_OK);
     return field;
 }
 
@@ -43,7 +46,7 @@ static abut_field random_array(int components, float limit) {
     static float values[4 * COUNT];
     static uint32_t state = 1;
     for (int k = 0; k < components * COUNT; k++) {
-        state = state * 1664525 + 1013904223;
+        state = state * 1664525 + 1013904223; /* the generator of Numerical Recipes */
         values[k] = limit * ((float)(state >> 8) * 0x1p-23F - 1);
     }
     return upload(values, components);
@@ -77,6 +80,7 @@ static abut_shapes *make_shapes(void) {
 
 static abut_contacts_state make_contacts(void) {
     abut_contacts_state c = abut_default_contacts();
+    /* Each output, with its Jacobians by b's twist and by a's. */
     abut_field *scalars[][3] = {{&c.alpha, &c.d_alpha, &c.d_alpha_a},
                                 {&c.gap, &c.d_gap, &c.d_gap_a},
                                 {&c.separation, &c.d_separation, &c.d_separation_a}};
@@ -86,15 +90,15 @@ static abut_contacts_state make_contacts(void) {
                                 {&c.witness_b, &c.d_witness_b, &c.d_witness_b_a}};
     for (size_t k = 0; k < LENGTH(scalars); k++) {
         *scalars[k][0] = array(1);
-        *scalars[k][1] = array(6);
-        *scalars[k][2] = array(6);
+        *scalars[k][1] = array(TWIST);
+        *scalars[k][2] = array(TWIST);
     }
     for (size_t k = 0; k < LENGTH(vectors); k++) {
         *vectors[k][0] = array(3);
-        *vectors[k][1] = array(18);
-        *vectors[k][2] = array(18);
+        *vectors[k][1] = array(3 * TWIST);
+        *vectors[k][2] = array(3 * TWIST);
     }
-    c.dd_alpha = array(36);
+    c.dd_alpha = array(TWIST * TWIST);
     c.status = array(1);
     return c;
 }
@@ -112,7 +116,8 @@ int main(void) {
     abut_pairs_state pairs = abut_default_pairs();
     pairs.n_pairs = COUNT;
     pairs.precision = ABUT_FLOAT32;
-    pairs.shapes_a = pairs.shapes_b = shapes;
+    pairs.shapes_a = shapes;
+    pairs.shapes_b = shapes;
     pairs.index_a = shape_indices(COUNT / SHAPES);
     pairs.index_b = shape_indices(COUNT / SHAPES / SHAPES);
     pairs.pos_a = random_array(3, 2);

@@ -10,9 +10,23 @@ from scipy.interpolate import BSpline
 
 import abut
 
-SECONDS, CONTROLS, GRAVITY = 6.0, 16, (0, 0, 9.81)
-START, GOAL = np.array([0, 0, 1.5]), np.array([10, 0, 1.5])
-KNOTS = np.pad(np.linspace(0, SECONDS, CONTROLS - 3), 4, "edge")
+GRAVITY = 0, 0, 9.81  # the thrust that holds the drone still, for each unit of mass
+START = np.array([0, 0, 1.5])
+GOAL = np.array([10, 0, 1.5])
+
+# A path is a B-spline in time. Three control points at each end hold the drone at rest there.
+SECONDS = 6.0
+DEGREE = 4
+CONTROLS = 16
+HELD = 3
+KNOTS = np.pad(np.linspace(0, SECONDS, CONTROLS - DEGREE + 1), DEGREE, "edge")
+
+# At each sample the cost rises once alpha or the height is below these.
+SAMPLES = 64
+SAFE_ALPHA = 1.25
+SAFE_HEIGHT = 0.4
+PENALTY_WEIGHT = 60
+
 DRONE = abut.Ellipsoid((0.3, 0.3, 0.08))
 OBSTACLES = [
     (abut.Cylinder(0.5, 1.5), (2, 0.3, 1.5)),
@@ -24,7 +38,7 @@ OBSTACLES = [
     (abut.Box((0.5, 0.5, 1.0)), (7.6, 0.2, 1.0)),
     (abut.Sphere(0.6), (8.4, -1.1, 1.0)),
 ]
-TABLE = abut.ShapeTable(shape for shape, _ in OBSTACLES)[np.arange(8)]
+TABLE = abut.ShapeTable(shape for shape, _ in OBSTACLES)[np.arange(len(OBSTACLES))]
 PLACES = np.array([place for _, place in OBSTACLES])
 
 
@@ -35,101 +49,115 @@ def attitude(acceleration: torch.Tensor) -> torch.Tensor:
     return torch.stack([thrust.norm(dim=-1) + z, -y, x, 0 * z], -1)
 
 
-def optimise(paths: int, steps: int, device: str) -> tuple[Any, Any]:
-    """Each path's control points, and its effort. Those at the ends hold it at rest."""
-    basis = BSpline(KNOTS, np.eye(CONTROLS), 4)
-    position, acceleration = (
-        torch.tensor(basis(np.linspace(0, SECONDS, 64), order)).float().to(device)
-        for order in (0, 2)
-    )
-    line = (
-        torch.tensor(np.pad(np.linspace(START, GOAL, CONTROLS - 4), ((2, 2), (0, 0)), "edge"))
-        .float()
-        .to(device)
-    )
-    detours = torch.randn(paths, 3, 3, generator=torch.Generator().manual_seed(0)) * torch.tensor(
-        [0, 0.9, 0.4]
-    )
-    free = (
-        torch.nn.functional.interpolate(detours.mT, CONTROLS - 6, mode="linear")
-        .mT.to(device)
-        .clone()
-        .requires_grad_()
-    )
-    optimiser, warm = torch.optim.Adam([free], 0.08), None
+def optimise(paths: int, steps: int, device: str) -> tuple[np.ndarray, np.ndarray]:
+    """Each path's control points, and its effort, which is its mean squared acceleration."""
+
+    def tensor(array: np.ndarray) -> torch.Tensor:
+        return torch.tensor(array, dtype=torch.float32, device=device)
+
+    # These matrices take control points to the samples' positions and accelerations.
+    basis = BSpline(KNOTS, np.eye(CONTROLS), DEGREE)
+    times = np.linspace(0, SECONDS, SAMPLES)
+    to_position = tensor(basis(times))
+    to_acceleration = tensor(basis(times, 2))
+
+    # Each path starts as the straight line, with a random detour sideways and upwards.
+    repeats = HELD - 1
+    line = np.linspace(START, GOAL, CONTROLS - 2 * repeats)
+    straight = tensor(np.pad(line, ((repeats, repeats), (0, 0)), "edge"))
+    generator = torch.Generator().manual_seed(0)
+    waypoints = torch.randn(paths, 3, 3, generator=generator) * torch.tensor([0, 0.9, 0.4])
+    detours = torch.nn.functional.interpolate(waypoints.mT, CONTROLS - 2 * HELD, mode="linear").mT
+    detours = detours.to(device).clone().requires_grad_()
+
+    optimiser = torch.optim.Adam([detours], 0.08)
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, steps)
+    warm = None
     for step in range(steps):
-        controls = line + torch.nn.functional.pad(free, (0, 0, 3, 3))
-        where, pull = position @ controls, acceleration @ controls
-        pose = where[..., None, :], attitude(pull)[..., None, :]
+        controls = straight + torch.nn.functional.pad(detours, (0, 0, HELD, HELD))
+        position = to_position @ controls
+        acceleration = to_acceleration @ controls
+        # The batch is [path, sample, obstacle].
+        pose = position[..., None, :], attitude(acceleration)[..., None, :]
         c = abut.contact(TABLE, (PLACES, None), DRONE, pose, warm=warm)
-        effort, warm = pull.square().sum(-1).mean(-1), c.warm
-        closeness = torch.relu(1.25 - c.alpha).square().sum((1, 2)) + torch.relu(
-            0.4 - where[..., 2]
-        ).square().sum(1)
+        warm = c.warm
+        effort = acceleration.square().sum(-1).mean(-1)
+        too_near = torch.relu(SAFE_ALPHA - c.alpha).square().sum((1, 2))
+        too_low = torch.relu(SAFE_HEIGHT - position[..., 2]).square().sum(1)
         optimiser.zero_grad()
-        (effort + 60 * closeness).sum().backward()
+        (effort + PENALTY_WEIGHT * (too_near + too_low)).sum().backward()
         optimiser.step()
         schedule.step()
         if step % 20 == 0:
-            print(
-                f"step {step:3}: {(c.alpha.amin((1, 2)) > 1).sum()} of {paths} paths clear at "
-                "their knots"
-            )
-    return show.host(controls).astype(float), show.host(effort)
+            clear = (c.alpha.amin((1, 2)) > 1).sum()
+            print(f"step {step:3}: {clear} of {paths} paths clear at their samples")
+    return show.to_numpy(controls).astype(float), show.to_numpy(effort)
 
 
-def reach(shape: Any, n: Any) -> Any:
-    """How far an obstacle reaches along n."""
+def support(shape: Any, n: np.ndarray) -> np.ndarray:
+    """An obstacle's support function: how far it reaches from its centre along the unit n."""
     if isinstance(shape, abut.Cylinder):
         return shape.radius * np.hypot(n[..., 0], n[..., 1]) + shape.half_length * abs(n[..., 2])
     if isinstance(shape, abut.Box):
         return abs(n) @ shape.half_extents
-    return np.linalg.norm(
-        n * (shape.radius if isinstance(shape, abut.Sphere) else shape.semi_axes), axis=-1
-    )
+    semi_axes = shape.radius if isinstance(shape, abut.Sphere) else shape.semi_axes
+    return np.linalg.norm(n * semi_axes, axis=-1)
 
 
-def is_proved_free(controls: Any, samples: int = 600) -> bool:
-    """At each sample a plane must part the bodies by more than the drone can move before the next.
-    abut only suggests the planes. A spline's derivatives are bounded by their control points."""
-    path, times = BSpline(KNOTS, controls, 4), np.linspace(0, SECONDS, samples)
-    speed, jerk = (np.linalg.norm(path.derivative(order).c, axis=-1).max() for order in (1, 3))
+def is_proved_free(controls: np.ndarray, samples: int = 600) -> bool:
+    """At each sample, the bodies must be apart along some direction by more than the drone can move
+    before another sample is nearer in time. abut only suggests the directions."""
+    path = BSpline(KNOTS, controls, DEGREE)
+    times = np.linspace(0, SECONDS, samples)
+    radius, _, half_height = DRONE.semi_axes
+
+    # A spline's derivatives are bounded by their control points. The drone's axis follows the
+    # thrust, so it turns no faster than the jerk over the thrust.
+    most_speed = np.linalg.norm(path.derivative(1).c, axis=-1).max()
+    most_jerk = np.linalg.norm(path.derivative(3).c, axis=-1).max()
     least_thrust = GRAVITY[2] + path.derivative(2).c[:, 2].min()
-    (radius, _, height), where, pull = (
-        DRONE.semi_axes,
-        path(times)[:, None],
-        path(times, 2)[:, None],
-    )
-    drift = (speed + radius * jerk / least_thrust) * times[1] / 2
-    n = abut.distance(
-        TABLE, (PLACES, None), DRONE, (where, attitude(torch.tensor(pull)).numpy())
-    ).normal
-    tilt = (n * (pull + GRAVITY)).sum(-1) / np.linalg.norm(pull + GRAVITY, axis=-1)
-    apart = (n * (where - PLACES)).sum(-1) - np.sqrt(radius**2 + (height**2 - radius**2) * tilt**2)
-    return least_thrust > 0 and all(
-        (apart[:, k] - reach(shape, n[:, k]) > drift).all()
-        for k, (shape, _) in enumerate(OBSTACLES)
-    )
+    if least_thrust <= 0:
+        return False
+    most_travel = (most_speed + radius * most_jerk / least_thrust) * times[1] / 2
+
+    position = path(times)[:, None]
+    acceleration = path(times, 2)[:, None]
+    quat = attitude(torch.tensor(acceleration)).numpy()
+    normals = abut.distance(TABLE, (PLACES, None), DRONE, (position, quat)).normal
+    thrust = acceleration + GRAVITY
+    along_axis = (normals * thrust).sum(-1) / np.linalg.norm(thrust, axis=-1)
+    drone_support = np.sqrt(radius**2 + (half_height**2 - radius**2) * along_axis**2)
+    obstacle_support = [support(shape, normals[:, k]) for k, (shape, _) in enumerate(OBSTACLES)]
+    centres_apart = (normals * (position - PLACES)).sum(-1)
+    gaps = centres_apart - drone_support - np.column_stack(obstacle_support)
+    return bool((gaps > most_travel).all())
+
+
+def draw(controls: np.ndarray, effort: np.ndarray, file: str) -> None:
+    """Every path, and the drone along the one of least effort."""
+    picture = show.Picture()
+    times = np.linspace(0, SECONDS, 100)
+    for shape, place in OBSTACLES:
+        picture.body(shape, place)
+    for each in controls:
+        points = BSpline(KNOTS, each, DEGREE)(times)
+        picture.line(points, color="tab:blue", alpha=0.15, linewidth=0.6)
+    best = BSpline(KNOTS, controls[effort.argmin()], DEGREE)
+    picture.line(best(times), color="tab:red")
+    for time in np.linspace(0.1, 0.9, 11) * SECONDS:
+        picture.body(DRONE, best(time), attitude(torch.tensor(best(time, 2))), "tab:orange", 10)
+    picture.save(file, elevation=35, azimuth=-75, zoom=1.7)
 
 
 def main() -> int:
     options = show.arguments(__doc__, "quadrotor.png")
-    controls, effort = optimise(*(16, 80) if options.small else (256, 200), options.device)
+    paths, steps = (16, 80) if options.small else (256, 200)
+    controls, effort = optimise(paths, steps, options.device)
     free = np.flatnonzero([is_proved_free(each) for each in controls])
-    print(f"{len(free)} of {len(controls)} paths are proved free, between their knots too")
-    if len(free) < len(controls) / 2:
+    print(f"{len(free)} of {paths} paths are proved free, between their samples too")
+    if len(free) < paths / 2:
         return 1
-    picture, times = show.Picture(), np.linspace(0, SECONDS, 100)
-    for shape, place in OBSTACLES:
-        picture.body(shape, place)
-    for each in controls[free]:
-        picture.line(BSpline(KNOTS, each, 4)(times), color="tab:blue", alpha=0.15, linewidth=0.6)
-    best = BSpline(KNOTS, controls[free[effort[free].argmin()]], 4)
-    picture.line(best(times), color="tab:red")
-    for time in np.linspace(0.1, 0.9, 11) * SECONDS:
-        picture.body(DRONE, best(time), attitude(torch.tensor(best(time, 2))), "tab:orange", 10)
-    picture.save(options.picture, elevation=35, azimuth=-75, zoom=1.7)
+    draw(controls[free], effort[free], options.picture)
     return 0
 
 

@@ -10,6 +10,8 @@ from scipy.spatial.transform import Rotation
 
 import abut
 
+TOWARDS_LIGHT = 0.3, -0.5, 0.8
+
 
 def arguments(description: str | None, picture: str) -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=description)
@@ -19,8 +21,13 @@ def arguments(description: str | None, picture: str) -> argparse.Namespace:
     return parser.parse_args()
 
 
-def host(array: Any) -> Any:
+def to_numpy(array: Any) -> Any:
     return array.detach().cpu().numpy() if hasattr(array, "detach") else np.asarray(array)
+
+
+def to_rotation(rot: np.ndarray) -> Rotation:
+    """From a matrix, or from a wxyz quaternion, which SciPy takes as xyzw."""
+    return Rotation.from_matrix(rot) if rot.ndim == 2 else Rotation.from_quat(np.roll(rot, -1))
 
 
 class Picture:
@@ -44,21 +51,19 @@ class Picture:
         """`rot` is a quaternion or a matrix."""
         vertices, triangles = shape.mesh(resolution)
         if rot is not None:
-            rot = host(rot)
-            vertices = (
-                Rotation.from_matrix(rot) if rot.ndim == 2 else Rotation.from_quat(np.roll(rot, -1))
-            ).apply(vertices)
-        faces = (vertices + host(pos))[triangles]
+            vertices = to_rotation(to_numpy(rot)).apply(vertices)
+        faces = (vertices + to_numpy(pos))[triangles]
         normals = np.cross(faces[:, 1] - faces[:, 0], faces[:, 2] - faces[:, 0])
-        light = normals @ (0.3, -0.5, 0.8) / (np.linalg.norm(normals, axis=-1) + 1e-30)
+        light = normals @ TOWARDS_LIGHT / (np.linalg.norm(normals, axis=-1) + 1e-30)
         self.faces.append(faces)
         self.colours.append(np.outer(0.72 + 0.27 * light, plt.matplotlib.colors.to_rgb(colour)))
 
     def line(self, points: Any, **style: Any) -> None:
-        self.axes.plot(*host(points).T, **style)
+        self.axes.plot(*to_numpy(points).T, **style)
 
     def finish(self, elevation: float = 25, azimuth: float = -60, zoom: float = 1.3) -> None:
-        faces, colours = np.concatenate(self.faces), np.concatenate(self.colours)
+        faces = np.concatenate(self.faces)
+        colours = np.concatenate(self.colours)
         self.axes.add_collection3d(
             Poly3DCollection(
                 faces, facecolors=colours, edgecolors=colours, linewidths=0.3, zorder=1

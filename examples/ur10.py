@@ -1,5 +1,6 @@
 """Optimises a batch of UR10 trajectories among three obstacles, by abut's joint derivatives."""
 
+import itertools
 import math
 import sys
 
@@ -8,7 +9,7 @@ import torch
 
 import abut
 
-# Denavit-Hartenberg (d, a, twist) of each joint.
+# The Denavit-Hartenberg offset d, length a and skew angle of each joint.
 JOINTS = [
     (0.1273, 0, math.pi / 2),
     (0, -0.612, 0),
@@ -34,105 +35,122 @@ OBSTACLES = [
     (abut.Sphere(0.17), (0.6, -0.45, 0.8)),
 ]
 SHAPES = [abut.Ellipsoid(axes) for _, _, axes in LINKS] + [shape for shape, _ in OBSTACLES]
-START, GOAL = (1.6, -0.9, 1.5, -2.2, -1.57, 0), (4.6, -0.9, 1.5, -2.2, -1.57, 0)
+START = 1.6, -0.9, 1.5, -2.2, -1.57, 0
+GOAL = 4.6, -0.9, 1.5, -2.2, -1.57, 0
+
+# A trajectory is straight in joint space between its knots, and is checked at more samples.
+KNOTS = 16
+SAMPLES = 61
+FINE_SAMPLES = 601
+SAFE_ALPHA = 1.15  # the cost rises once alpha is below this
+FLOOR_LIMITS = -0.8, 1.9  # with the shoulder and the elbow below these, the arm is above the floor
 
 
-def kinematics(q: torch.Tensor) -> tuple[torch.Tensor, ...]:
+def kinematics(q: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
     """Each geom's position and matrix, and each joint's twist about the world's origin."""
-    rot, pos = torch.eye(3).to(q).expand(len(q), 3, 3), q.new_zeros(len(q), 3)
-    frames, twists = [], []
-    for (d, a, twist), angle in zip(JOINTS, q.detach().T, strict=True):
+    identity = torch.eye(3).to(q).expand(len(q), 3, 3)
+    pos = q.new_zeros(len(q), 3)
+    rot = identity
+    link_pos = []
+    link_rot = []
+    twists = []
+    for (d, a, skew), angle in zip(JOINTS, q.detach().T, strict=True):
+        # The frame turns about its z by the joint's angle, moves, and turns about its new x.
         x, y, z = rot.unbind(-1)
         twists.append(torch.cat([z, torch.linalg.cross(pos, z)], -1))
         cosine, sine = angle.cos()[:, None], angle.sin()[:, None]
         x, y = cosine * x + sine * y, cosine * y - sine * x
         pos = pos + d * z + a * x
-        rot = torch.stack(
-            [
-                x,
-                math.cos(twist) * y + math.sin(twist) * z,
-                math.cos(twist) * z - math.sin(twist) * y,
-            ],
-            -1,
-        )
-        frames.append((pos, rot))
-    places = [frames[link][0] + frames[link][1] @ q.new_tensor(center) for link, center, _ in LINKS]
-    places += [q.new_tensor(place).expand_as(pos) for _, place in OBSTACLES]
-    turns = [frames[link][1] for link, _, _ in LINKS] + [torch.eye(3).to(q).expand_as(rot)] * 3
-    return torch.stack(places, 1), torch.stack(turns, 1), torch.stack(twists, 1)
+        y, z = math.cos(skew) * y + math.sin(skew) * z, math.cos(skew) * z - math.sin(skew) * y
+        rot = torch.stack([x, y, z], -1)
+        link_pos.append(pos)
+        link_rot.append(rot)
+    geom_pos = [link_pos[link] + link_rot[link] @ q.new_tensor(center) for link, center, _ in LINKS]
+    geom_pos += [q.new_tensor(place).expand_as(pos) for _, place in OBSTACLES]
+    geom_rot = [link_rot[link] for link, _, _ in LINKS] + [identity] * len(OBSTACLES)
+    return torch.stack(geom_pos, 1), torch.stack(geom_rot, 1), torch.stack(twists, 1)
 
 
 def make_scene(poses: int) -> abut.Scene:
     """One environment for each pose. The obstacles are on a seventh link, which no joint moves."""
-    links, pairs = (
-        [link for link, _, _ in LINKS] + [6] * 3,
-        [(geom, 8 + k) for geom in range(8) for k in range(3)],
-    )
+    arm_geoms = range(len(LINKS))
+    obstacle_geoms = range(len(LINKS), len(SHAPES))
     return abut.Scene(
         SHAPES,
         poses,
-        links=links,
+        links=[link for link, _, _ in LINKS] + [len(JOINTS)] * len(OBSTACLES),
         parents=[-1, 0, 1, 2, 3, 4, -1],
-        dof_counts=[1] * 6 + [0],
-        pairs=pairs,
+        dof_counts=[1, 1, 1, 1, 1, 1, 0],
+        pairs=list(itertools.product(arm_geoms, obstacle_geoms)),
     )
 
 
 def alphas(scene: abut.Scene, q: torch.Tensor) -> torch.Tensor:
-    """For trajectories [batch, knot, 6], as [batch, knot × 24]. It is differentiable in q."""
-    pos, rot, cdof = kinematics(q.flatten(0, 1))
-    return scene.measure(pos, rot, cdof=cdof, q=q.flatten(0, 1)).value.reshape(len(q), -1)
+    """For trajectories [batch, sample, 6], as [batch, sample × pair]. It is differentiable in q."""
+    poses = q.flatten(0, 1)
+    pos, rot, cdof = kinematics(poses)
+    return scene.measure(pos, rot, cdof=cdof, q=poses).value.reshape(len(q), -1)
 
 
-def refined(q: torch.Tensor, knots: int) -> torch.Tensor:
-    return torch.nn.functional.interpolate(q.mT, knots, mode="linear", align_corners=True).mT
+def resampled(q: torch.Tensor, samples: int) -> torch.Tensor:
+    return torch.nn.functional.interpolate(q.mT, samples, mode="linear", align_corners=True).mT
 
 
-def main() -> int:
-    options = show.arguments(__doc__, "ur10.png")
-    (batch, steps), knots = (8, 120) if options.small else (64, 300), 61
-    line = refined(torch.tensor([[START, GOAL]], device=options.device), 16)
-    free = (
-        refined(0.5 * torch.randn(batch, 3, 6, generator=torch.Generator().manual_seed(0)), 14)
-        .to(options.device)
-        .clone()
-        .requires_grad_()
-    )
-    scene, optimiser = make_scene(batch * knots), torch.optim.Adam([free], 0.05)
+def effort(q: torch.Tensor) -> torch.Tensor:
+    """Each trajectory's cost, apart from the obstacles."""
+    speed = q.diff(dim=1).square().sum((1, 2))
+    acceleration = q.diff(n=2, dim=1).square().sum((1, 2))
+    too_low = torch.relu(q[..., 1:3] - q.new_tensor(FLOOR_LIMITS)).square().sum((1, 2))
+    return speed + 3 * acceleration + 10 * too_low
+
+
+def optimise(batch: int, steps: int, device: str) -> torch.Tensor:
+    """The knots of each trajectory. They start on the straight line, with a random detour."""
+    straight = resampled(torch.tensor([[START, GOAL]], device=device), KNOTS)
+    least = alphas(make_scene(KNOTS), straight).min()
+    print(f"The straight line in joint space has a least alpha of {least:.2f}")
+
+    waypoints = 0.5 * torch.randn(batch, 3, len(JOINTS), generator=torch.Generator().manual_seed(0))
+    detours = resampled(waypoints, KNOTS - 2).to(device).clone().requires_grad_()
+    scene = make_scene(batch * SAMPLES)
+    optimiser = torch.optim.Adam([detours], 0.05)
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, steps)
-    print(
-        "The straight line in joint space has a least alpha of "
-        f"{alphas(make_scene(16), line).min():.2f}"
-    )
     for step in range(steps):
-        q = line + torch.nn.functional.pad(free, (0, 0, 1, 1))
-        alpha = alphas(scene, refined(q, knots))
-        effort = q.diff(dim=1).square().sum((1, 2)) + 3 * q.diff(2, 1).square().sum((1, 2))
-        effort = effort + 10 * torch.relu(q[..., 1:3] - q.new_tensor([-0.8, 1.9])).square().sum(
-            (1, 2)
-        )  # keeps it above the floor
+        q = straight + torch.nn.functional.pad(detours, (0, 0, 1, 1))
+        alpha = alphas(scene, resampled(q, SAMPLES))
+        too_near = torch.relu(SAFE_ALPHA - alpha).square().sum(1)
         optimiser.zero_grad()
-        (effort + 2 * torch.relu(1.15 - alpha).square().sum(1)).sum().backward()
+        (effort(q) + 2 * too_near).sum().backward()
         optimiser.step()
         schedule.step()
         if step % 30 == 0:
             print(f"step {step:3}: {(alpha.amin(1) > 1).sum()} of {batch} trajectories clear")
+    return q.detach()
 
-    clear = alphas(make_scene(batch * 601), refined(q.detach(), 601)).amin(1) > 1
-    print(f"{clear.sum()} of {batch} are clear at ten times as many knots")
-    if clear.sum() < batch / 2:
-        return 1
-    pos, rot, _ = kinematics(refined(q[effort.where(clear, torch.inf).argmin()][None], knots)[0])
+
+def draw(knots: torch.Tensor, file: str) -> None:
+    """The arm at five times along one trajectory, and its tool's path."""
+    pos, rot, _ = kinematics(resampled(knots[None], SAMPLES)[0])
     picture = show.Picture()
     for shape, place in OBSTACLES:
         picture.body(shape, place)
-    for knot, colour in zip(
-        range(0, knots, 15), show.plt.cm.plasma([0.15, 0.3, 0.5, 0.7, 0.85]), strict=True
-    ):
-        for geom in range(8):
-            picture.body(SHAPES[geom], pos[knot, geom], rot[knot, geom], colour, 10)
-    picture.line(pos[:, 7], color="tab:red")
-    picture.save(options.picture, elevation=22, azimuth=10, zoom=1.35)
+    colours = show.plt.cm.plasma([0.15, 0.3, 0.5, 0.7, 0.85])
+    for sample, colour in zip(range(0, SAMPLES, SAMPLES // 4), colours, strict=True):
+        for geom in range(len(LINKS)):
+            picture.body(SHAPES[geom], pos[sample, geom], rot[sample, geom], colour, 10)
+    picture.line(pos[:, len(LINKS) - 1], color="tab:red")
+    picture.save(file, elevation=22, azimuth=10, zoom=1.35)
+
+
+def main() -> int:
+    options = show.arguments(__doc__, "ur10.png")
+    batch, steps = (8, 120) if options.small else (64, 300)
+    q = optimise(batch, steps, options.device)
+    clear = alphas(make_scene(batch * FINE_SAMPLES), resampled(q, FINE_SAMPLES)).amin(1) > 1
+    print(f"{clear.sum()} of {batch} are clear at ten times as many samples")
+    if clear.sum() < batch / 2:
+        return 1
+    draw(q[effort(q).where(clear, torch.inf).argmin()], options.picture)
     return 0
 
 
