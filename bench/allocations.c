@@ -1,8 +1,9 @@
 /* Counts allocations by standing in front of the C library's. */
+#include "allocations.h"
+
 #include <errno.h>
 #include <stdatomic.h>
-
-#include "bench.h"
+#include <stdlib.h>
 
 #if defined(__GLIBC__) && !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
 /* NOLINTBEGIN(bugprone-reserved-identifier,readability-inconsistent-declaration-parameter-name) */
@@ -37,7 +38,7 @@ int posix_memalign(void **memory, size_t alignment, size_t bytes) {
 #pragma GCC visibility pop
 /* NOLINTEND(bugprone-reserved-identifier,readability-inconsistent-declaration-parameter-name) */
 
-int64_t allocations(void) { return calls; }
+int64_t count_allocations(void) { return calls; }
 #else
-int64_t allocations(void) { return -1; }
+int64_t count_allocations(void) { return -1; }
 #endif

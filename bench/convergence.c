@@ -1,18 +1,23 @@
-/* Counts failures, wrong answers and evaluations. Every float64 answer is checked from first
- * principles, and every float32 answer against the float64 one for the same pose. */
+/* Counts failures, wrong results and evaluations. Every float64 result is checked from first
+ * principles, and every float32 result against the float64 one for the same pose. */
 #include <string.h>
 
+#include "audit.h"
 #include "bench.h"
 
 #define CHUNK 32000 /* whole warps, for 16 or 25 pairs of shapes */
 #define WARP 32
 #define DRAWN_SHAPES 198
+#define USUAL_PAIRS 1000000
 
 typedef struct {
-    int64_t pairs, failed, wrong, flagged, evaluations, warp_evaluations, most;
-    double worst;
+    int64_t pairs, failed, wrong, flagged, evaluations;
+    int64_t warp_evaluations; /* as if each pair took as many as the slowest in its warp */
+    int64_t most;             /* evaluations of any one pair */
+    double worst;             /* error, in units of its tolerance */
 } tally;
 
+/* With no `expected`, each result is proved instead. */
 static void count_batch(tally *t, const batch *b, const batch *expected, strictness how,
                         bool verbose) {
     int64_t warp_most = 0;
@@ -46,7 +51,7 @@ static void count_batch(tally *t, const batch *b, const batch *expected, strictn
 
 static bool run_set(abut_context *context, const char *name, pose_kind kind,
                     const bench_options *options) {
-    int64_t count = options->count ? options->count : 1000000;
+    int64_t count = options->count ? options->count : USUAL_PAIRS;
     bool drawn = strcmp(name, "drawn") == 0;
     bool paper = strcmp(name, "paper") == 0;
     uint64_t outputs = VALUES | (paper ? JACOBIANS | BIT(DD_ALPHA) : 0);
@@ -54,16 +59,19 @@ static bool run_set(abut_context *context, const char *name, pose_kind kind,
     for (int64_t done = 0; done < count; done += CHUNK) {
         uint64_t seed = (uint64_t)done + kind;
         shape_set set = drawn ? random_set(seed, DRAWN_SHAPES) : named_set(name);
-        batch exact = random_batch(&set, kind, count - done < CHUNK ? count - done : CHUNK, seed);
-        round_poses(&exact);
-        batch single = select_pairs(&exact, NULL, exact.count);
-        solve(&exact, (run){.context = context, .precision = ABUT_FLOAT64, .outputs = outputs});
-        solve(&single, (run){.context = context, .precision = ABUT_FLOAT32, .outputs = outputs});
-        count_batch(&tallies[ABUT_FLOAT64], &exact, NULL, ALPHA_ONLY, options->verbose);
-        count_batch(&tallies[ABUT_FLOAT32], &single, &exact, paper ? EVERY_FIELD : ALPHA_ONLY,
-                    options->verbose);
-        free_batch(&exact);
-        free_batch(&single);
+        batch in_float64 =
+            random_batch(&set, kind, count - done < CHUNK ? count - done : CHUNK, seed);
+        round_poses(&in_float64);
+        batch in_float32 = select_pairs(&in_float64, NULL, in_float64.count);
+        solve(&in_float64,
+              (run){.context = context, .precision = ABUT_FLOAT64, .outputs = outputs});
+        solve(&in_float32,
+              (run){.context = context, .precision = ABUT_FLOAT32, .outputs = outputs});
+        count_batch(&tallies[ABUT_FLOAT64], &in_float64, NULL, ALPHA_ONLY, options->verbose);
+        count_batch(&tallies[ABUT_FLOAT32], &in_float32, &in_float64,
+                    paper ? EVERY_FIELD : ALPHA_ONLY, options->verbose);
+        free_batch(&in_float64);
+        free_batch(&in_float32);
         free_set(&set);
     }
     for (abut_precision precision = ABUT_FLOAT64; precision <= ABUT_FLOAT32; precision++) {
@@ -81,11 +89,10 @@ static bool run_set(abut_context *context, const char *name, pose_kind kind,
 
 bool bench_convergence(const bench_options *options) {
     static const char *const names[] = {"paper", "sharp", "thin", "ratio", "drawn"};
-    abut_context *context = open_backend(options->backend, 0);
-    require(context, "this machine lacks that back end");
+    abut_context *context = require_backend(options->backend, 0);
     printf("Back end %s.\n\n| Set | Poses | Precision | Failed | Wrong | Worst error / tolerance | "
-           "Flat | Mean evaluations "
-           "| Slowest of 32 | Most |\n|---|---|---|---|---|---|---|---|---|---|\n",
+           "Flat | Mean evaluations | Slowest of 32 | Most |\n"
+           "|---|---|---|---|---|---|---|---|---|---|\n",
            abut_backend_name(abut_context_backend(context)));
     bool right = true;
     for (int k = 0; k < COUNT(names); k++) {

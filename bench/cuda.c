@@ -1,15 +1,18 @@
 /* GPU timings, by events, beside the floors that bytes and operations set. */
-#include "bench.h"
 #include "driver_calls.h"
 #include "operations.h"
+#include "workloads.h"
 
 #define ROUNDS 9
 #define COPY_BYTES ((size_t)1 << 30)
+#define FEWEST_PAIRS 1000
+#define USUAL_PAIRS 1000000
+#define MOST_PAIRS 10000000
 
 enum { MULTIPROCESSORS = 16, KILOHERTZ = 13, MAJOR = 75, MINOR = 76 }; /* CUdevice_attribute */
 
 typedef struct {
-    void *start, *end;
+    void *start, *end; /* events */
     double bytes_per_second, operations_per_second;
 } gpu;
 
@@ -61,6 +64,7 @@ static gpu open_gpu(abut_context *context) {
     require(memory, "the GPU is out of memory");
     g.bytes_per_second = COPY_BYTES / time_calls(&g, copy_half, memory, 4);
     abut_free(context, memory);
+    /* A multiprocessor has 64 float32 lanes up to sm_80, and 128 since. */
     int lanes = 10 * attribute(MAJOR) + attribute(MINOR) <= 80 ? 64 : 128;
     g.operations_per_second = 1e3 * attribute(KILOHERTZ) * attribute(MULTIPROCESSORS) * lanes;
     printf("%s: %.2f TB/s in a copy; %.1f trillion float32 instructions a second by its clock.\n\n",
@@ -72,7 +76,7 @@ static const struct {
     workload work;
     abut_precision precision;
     bool every_size;
-} rows[] = {
+} cases[] = {
     {{"Cold, values", .outputs = VALUES}, ABUT_FLOAT32, true},
     {{"Warm, values and `d_alpha`", VALUES | BIT(D_ALPHA), .warm = true}, ABUT_FLOAT32, true},
     {{"Cold, values, in rows", VALUES, .layout = ROWS}, ABUT_FLOAT32, false},
@@ -85,35 +89,40 @@ static const struct {
     {{"Cold, values, float64", .outputs = VALUES}, ABUT_FLOAT64, false},
 };
 
+/* Returns false if any pair failed. */
+static bool print_row(const gpu *g, abut_context *context, const workload *work,
+                      abut_precision precision, int64_t count) {
+    trial t;
+    open_trial(&t, work, context, precision, count);
+    double seconds = time_calls(g, solve_trial, &t, count < USUAL_PAIRS ? 50 : 5);
+    printf("| %s | %.0e | %.1f | %.2f | %.1f | ", work->name, (double)count, 1e6 * seconds,
+           1e-9 * (double)count / seconds, 1e-9 * g->bytes_per_second / t.bytes);
+    /* Operations have been counted only for values in float32, on `paper`. */
+    if (precision == ABUT_FLOAT32 && !work->set && !(work->outputs & BIT(D_POINT))) {
+        double operations = (work->warm ? OPERATIONS_WARM_PAIR : OPERATIONS_COLD_PAIR) +
+                            OPERATIONS_PER_EVALUATION * t.evaluations;
+        printf("%.1f ", 1e-9 * g->operations_per_second / operations);
+    }
+    printf("|\n");
+    bool right = t.failed == 0;
+    close_trial(&t);
+    return right;
+}
+
 bool bench_cuda(const bench_options *options) {
-    abut_context_options wanted = abut_default_context_options();
-    abut_error error;
-    wanted.backend = ABUT_BACKEND_CUDA;
-    abut_context *context = abut_context_create(&wanted, &error);
-    require(context, error.message);
+    abut_context *context = require_backend(ABUT_BACKEND_CUDA, 0);
     require(!driver_function("emulator_state"), "the emulator cannot be timed");
     gpu g = open_gpu(context);
     printf("| Work | Pairs | µs a call | Billion pairs/s | Limit by bytes | Limit by operations "
            "|\n|---|---|---|---|---|---|\n");
-    int64_t most = options->count ? options->count : 10000000;
-    int64_t usual = most < 1000000 ? most : 1000000;
+    int64_t most = options->count ? options->count : MOST_PAIRS;
+    int64_t usual = most < USUAL_PAIRS ? most : USUAL_PAIRS;
     bool right = true;
-    for (int k = 0; k < COUNT(rows); k++) {
-        const workload *work = &rows[k].work;
-        for (int64_t count = rows[k].every_size ? 1000 : usual;
-             count <= (rows[k].every_size ? most : usual); count *= 10) {
-            trial t;
-            open_trial(&t, work, context, rows[k].precision, count);
-            double seconds = time_calls(&g, solve_trial, &t, count < 1000000 ? 50 : 5);
-            double operations = (work->warm ? OPERATIONS_WARM_PAIR : OPERATIONS_COLD_PAIR) +
-                                OPERATIONS_PER_EVALUATION * t.evaluations;
-            bool counted =
-                rows[k].precision == ABUT_FLOAT32 && !work->set && !(work->outputs & BIT(D_POINT));
-            printf("| %s | %.0e | %.1f | %.2f | %.1f | ", work->name, (double)count, 1e6 * seconds,
-                   1e-9 * (double)count / seconds, 1e-9 * g.bytes_per_second / t.bytes);
-            printf(counted ? "%.1f |\n" : "|\n", 1e-9 * g.operations_per_second / operations);
-            right &= t.failed == 0;
-            close_trial(&t);
+    for (int k = 0; k < COUNT(cases); k++) {
+        int64_t first = cases[k].every_size ? FEWEST_PAIRS : usual;
+        int64_t last = cases[k].every_size ? most : usual;
+        for (int64_t count = first; count <= last; count *= 10) {
+            right &= print_row(&g, context, &cases[k].work, cases[k].precision, count);
         }
     }
     abut_context_destroy(context);

@@ -1,8 +1,6 @@
 """Time against the size of the work: `batches` draws the manual's plot, and `faces` is a table."""
 
 import itertools
-import time
-from collections.abc import Callable
 from functools import partial
 
 import harness
@@ -15,76 +13,77 @@ from common import PLAIN
 
 import abut
 
-
-def best_seconds(work: Callable[[], object], rounds: int) -> float:
-    times = []
-    for _ in range(rounds):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return min(times)
+ROUNDS = 5
+BATCH_SIZES = 4 ** np.arange(10)
+GOLDEN_ANGLE = np.pi * (3 - 5**0.5)
 
 
 def batches() -> bool:
     """Through NumPy, cold, in float32, averaged over every pair of four shapes."""
-    random, counts = np.random.default_rng(0), 4 ** np.arange(10)
-    pos, quat = random.normal(size=(2, counts[-1], 4)).astype(np.float32)
-    exact = geometry.SHAPES[2:6]
+    rng = np.random.default_rng(0)
+    pos, quat = rng.normal(size=(2, BATCH_SIZES[-1], 4)).astype(np.float32)
     work = {
         "contact, smooth": (abut.contact, PLAIN[:4]),
-        "contact, exact": (abut.contact, exact),
-        "distance, exact": (abut.distance, exact),
+        "contact, exact": (abut.contact, geometry.SHAPES[2:6]),
+        "distance, exact": (abut.distance, geometry.SHAPES[2:6]),
     }
-    cases = list(itertools.product(enumerate(work.items()), (1, 2)))
-    seconds = np.full((len(cases), len(counts), 16), np.inf)
-    for _ in range(5):  # a busy spell of the machine's then spoils no one curve
-        for (case, size, pair), before in np.ndenumerate(seconds):
-            (_, (_, (query, shapes))), threads = cases[case]
-            a, b, count = shapes[pair // 4], shapes[pair % 4], counts[size]
-            call = partial(query, a, None, b, (2 * pos[:count, :3], quat[:count]), threads=threads)
-            seconds[case, size, pair] = min(before, best_seconds(call, 1 + 2000 // (count + 50)))
+    curves = list(itertools.product(work, (1, 2)))
+    seconds = np.full((len(curves), len(BATCH_SIZES), 4, 4), np.inf)
+    # Each round goes through every curve, so a busy spell of the machine's spoils no one of them.
+    for _, index in itertools.product(range(ROUNDS), np.ndindex(seconds.shape)):
+        curve, size, a, b = index
+        name, threads = curves[curve]
+        query, shapes = work[name]
+        count = BATCH_SIZES[size]
+        pose = 2 * pos[:count, :3], quat[:count]
+        call = partial(query, shapes[a], None, shapes[b], pose, threads=threads)
+        tries = 1 + 2000 // (count + 50)  # a small batch's time is noisier, and cheap to take again
+        seconds[index] = min(seconds[index], harness.least_seconds({name: call}, tries)[name])
+
     figure, axes = plt.subplots(figsize=(7, 3.8), layout="constrained")
-    for ((colour, (name, _)), threads), each in zip(cases, seconds.mean(-1), strict=True):
+    for (name, threads), mean in zip(curves, seconds.mean((2, 3)), strict=True):
+        colour = f"C{list(work).index(name)}"
         style, label = ("-", name) if threads == 1 else ("--", f"{name}, 2 threads")
-        axes.plot(counts, counts / each / 1e6, f"C{colour}{style}", label=label)
+        axes.plot(BATCH_SIZES, BATCH_SIZES / mean / 1e6, colour + style, label=label)
     axes.set(xscale="log", xlabel="Pairs in a call", ylabel="Million pairs a second", ylim=0)
     axes.legend(frameon=False)
     axes.grid(alpha=0.3)
-    figure.savefig(harness.HERE.parent / "docs" / "images" / "throughput.png", dpi=90)
+    figure.savefig(harness.ROOT / "docs" / "images" / "throughput.png", dpi=90)
     return True
 
 
+def even_directions(count: int) -> np.ndarray:
+    """A Fibonacci lattice on the unit sphere."""
+    height = (2 * np.arange(count) + 1) / count - 1
+    angle = GOLDEN_ANGLE * np.arange(count)
+    radius = np.sqrt(1 - height**2)
+    return np.column_stack([radius * np.cos(angle), radius * np.sin(angle), height])
+
+
 def faces(count: int = 2048) -> bool:
-    """Against an ellipsoid, cold, in float32."""
-    random, rows, right = np.random.default_rng(0), [], True
-    pose = (
-        1.5 * random.normal(size=(count, 3)).astype(np.float32),
-        random.normal(size=(count, 4)).astype(np.float32),
-    )
-    for size in (8, 32, 128, 512, 1024):
-        height, around = (
-            (2 * np.arange(size) + 1) / size - 1,
-            np.arange(size) * np.pi * (3 - 5**0.5),
-        )
-        A = np.column_stack(
-            [
-                np.sqrt(1 - height**2) * np.cos(around),
-                np.sqrt(1 - height**2) * np.sin(around),
-                height,
-            ]
-        )
-        smooth, exact = abut.SmoothPolytope(A, np.ones(size), 20), abut.Polytope(A, np.ones(size))
-        calls = [
-            partial(query, shape, None, PLAIN[5], pose, threads=1)
-            for query, shape in (
-                (abut.contact, smooth),
-                (abut.contact, exact),
-                (abut.distance, exact),
+    """Nanoseconds for a polytope against an ellipsoid, cold, in float32."""
+    rng = np.random.default_rng(0)
+    pos = 1.5 * rng.normal(size=(count, 3)).astype(np.float32)
+    quat = rng.normal(size=(count, 4)).astype(np.float32)
+    ellipsoid = PLAIN[5]
+    rows = []
+    right = True
+    for n_faces in (8, 32, 128, 512, 1024):
+        normals = even_directions(n_faces)
+        smooth = abut.SmoothPolytope(normals, np.ones(n_faces), 20)
+        exact = abut.Polytope(normals, np.ones(n_faces))
+        calls = {
+            name: partial(query, shape, None, ellipsoid, (pos, quat), threads=1)
+            for name, query, shape in (
+                ("contact, smooth", abut.contact, smooth),
+                ("contact, exact", abut.contact, exact),
+                ("distance, exact", abut.distance, exact),
             )
-        ]
-        right &= all(call().ok.all() for call in calls)
-        rows.append([size, *(f"{best_seconds(call, 5) * 1e9 / count:.0f}" for call in calls)])
-    harness.table(["Faces", "contact, smooth", "contact, exact", "distance, exact"], rows)
+        }
+        right &= all(call().ok.all() for call in calls.values())
+        seconds = harness.least_seconds(calls, ROUNDS)
+        rows.append([n_faces, *(f"{1e9 * each / count:.0f}" for each in seconds.values())])
+    harness.table(["Faces", *calls], rows)
     return right
 
 

@@ -1,29 +1,52 @@
 """What the Python benchmarks share. Importing it puts the tests' helpers on the path."""
 
 import ctypes
+import math
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Sequence
+import time
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
+from typing import Any, TypeVar
 
-HERE = Path(__file__).parent
-sys.path.append(str(HERE.parent / "tests" / "python"))
+ROOT = Path(__file__).resolve().parents[1]
+sys.path.append(str(ROOT / "tests" / "python"))
+
+Name = TypeVar("Name")
 
 
-def table(heading: Sequence[object], rows: Sequence[Sequence[object]]) -> None:
+def table(heading: Sequence[object], rows: Iterable[Sequence[object]]) -> None:
+    """Prints it as Markdown."""
     for row in (heading, ["---"] * len(heading), *rows):
         print("|", " | ".join(map(str, row)), "|")
 
 
+def least_seconds(
+    calls: dict[Name, Callable[[], object]],
+    rounds: int,
+    repeats: int = 1,
+    wait: Callable[[Any], object] = id,
+) -> dict[Name, float]:
+    """Each call's least time. They are timed in turn, so that a busy spell of the machine's favours
+    none. `wait` is given the last result of each run of repeats, to wait for a GPU."""
+    least = dict.fromkeys(calls, math.inf)
+    for _ in range(rounds):
+        for name, call in calls.items():
+            start = time.perf_counter()
+            for _ in range(repeats - 1):
+                call()
+            wait(call())
+            least[name] = min(least[name], (time.perf_counter() - start) / repeats)
+    return least
+
+
 def build(compiler: str, source: str, *flags: str) -> ctypes.CDLL:
-    """A peer's loop, so that Python's calls are not in its time."""
+    """Compiles and loads a file of bench/loops, which keep Python's calls out of a timing."""
     with tempfile.TemporaryDirectory() as folder:
         library = f"{folder}/loop.so"
-        subprocess.run(
-            [compiler, HERE / source, "-O3", "-DNDEBUG", "-shared", "-fPIC", "-o", library, *flags],
-            check=True,
-        )
+        command = [compiler, str(ROOT / "bench" / "loops" / source), "-O3", "-DNDEBUG"]
+        subprocess.run([*command, "-shared", "-fPIC", "-o", library, *flags], check=True)
         return ctypes.CDLL(library)
 
 

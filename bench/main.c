@@ -1,41 +1,76 @@
+/* The C benchmark's command line. */
 #include <string.h>
 
 #include "bench.h"
+
+#define MOST_COUNT 2e9
+#define MOST_THREADS 4096
 
 static const struct {
     const char *name, *summary;
     bool (*run)(const bench_options *);
 } modes[] = {
-    {"convergence", "failures, wrong answers and evaluations on every set", bench_convergence},
+    {"convergence", "failures, wrong results and evaluations on every set", bench_convergence},
     {"speed", "time per pair on the CPU, against the scalar reference", bench_speed},
     {"scaling", "time per pair and allocations, from 1e4 to 1e7 pairs", bench_scaling},
     {"cuda", "pairs per second on the GPU, beside their floor", bench_cuda},
+    {"replay", "time per world on the scenes that `./run bench robots --save` wrote", bench_replay},
 };
 
 static int usage(void) {
-    (void)fprintf(stderr, "usage: abut_bench MODE [--backend NAME] [--count PAIRS] [--verbose]\n");
+    (void)fputs("usage: abut_bench MODE [--backend NAME] [--count PAIRS] [--verbose]\n"
+                "       abut_bench replay [--backend NAME] [--count ENVIRONMENTS] [--threads N]\n"
+                "                         [--check-only] [FILE...]\n",
+                stderr);
     for (int k = 0; k < COUNT(modes); k++) {
         (void)fprintf(stderr, "  %-12s %s\n", modes[k].name, modes[k].summary);
     }
     return 2;
 }
 
-int main(int argc, char **argv) {
-    bench_options options = {ABUT_BACKEND_CPU, 0, false};
-    for (int k = 2; k < argc; k++) {
-        if (strcmp(argv[k], "--verbose") == 0) {
-            options.verbose = true;
-        } else if (strcmp(argv[k], "--backend") == 0 && k + 1 < argc) {
-            options.backend = backend_named(argv[++k]);
-        } else if (strcmp(argv[k], "--count") == 0 && k + 1 < argc) {
-            options.count = (int64_t)fmin(strtod(argv[++k], NULL), 2e9);
-            require(options.count > 0, "--count needs a positive number");
+/* It may be written as 1e6. */
+static int64_t read_positive(const char *text, double most, const char *complaint) {
+    char *end = NULL;
+    double number = strtod(text, &end);
+    require(*end == '\0' && number >= 1, complaint);
+    return (int64_t)fmin(number, most);
+}
+
+/* Returns false at an argument that the mode does not take. */
+static bool read_options(char **argument, bool is_replay, bench_options *options) {
+    for (; *argument; argument++) {
+        const char *value = argument[1];
+        if (strcmp(*argument, "--verbose") == 0) {
+            options->verbose = true;
+        } else if (strcmp(*argument, "--backend") == 0 && value) {
+            options->backend = backend_named(value);
+            argument++;
+        } else if (strcmp(*argument, "--count") == 0 && value) {
+            options->count = read_positive(value, MOST_COUNT, "--count needs a positive number");
+            argument++;
+        } else if (is_replay && strcmp(*argument, "--threads") == 0 && value) {
+            options->threads =
+                (int)read_positive(value, MOST_THREADS, "--threads needs a positive number");
+            argument++;
+        } else if (is_replay && strcmp(*argument, "--check-only") == 0) {
+            options->check_only = true;
+        } else if (is_replay && **argument != '-') {
+            options->files[options->n_files++] = *argument;
         } else {
-            return usage();
+            return false;
         }
     }
+    return true;
+}
+
+int main(int argc, char **argv) {
     for (int k = 0; k < COUNT(modes) && argc > 1; k++) {
         if (strcmp(argv[1], modes[k].name) == 0) {
+            /* The files' names are gathered in argv, over arguments that have been read. */
+            bench_options options = {.backend = ABUT_BACKEND_CPU, .threads = 1, .files = argv};
+            if (!read_options(argv + 2, modes[k].run == bench_replay, &options)) {
+                return usage();
+            }
             return modes[k].run(&options) ? 0 : 1;
         }
     }

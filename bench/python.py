@@ -4,185 +4,173 @@ python bench/python.py        against build/libabut.so, called directly in this 
 python bench/python.py cuda   PyTorch and JAX on a GPU
 """
 
+import contextlib
 import ctypes
 import re
 import sys
-import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+import harness
 import numpy as np
 
 import abut
 
-ROOT = Path(__file__).parents[1]
-A, B = abut.Superellipsoid((0.5, 1, 1.5), n=8), abut.SmoothCone(1, 1.5, 1.5, 1.5, beta=20)
+# loops/abut_loop.c has the same shapes, and these outputs in this order, and then the warm state.
+A = abut.Superellipsoid((0.5, 1, 1.5), n=8)
+B = abut.SmoothCone(1, 1.5, 1.5, 1.5, beta=20)
+OUTPUTS = (
+    *("alpha", "point", "normal", "witness_a", "witness_b", "gap", "separation", "multipliers"),
+    *("iterations", "status", "ok"),
+)
+
+Pose = tuple[Any, Any]
 
 
-def poses(*axes: int) -> tuple[Any, Any]:
-    random = np.random.default_rng(0)
-    return random.standard_normal((*axes, 3), np.float32), random.standard_normal(
-        (*axes, 4), np.float32
-    )
+def random_poses(count: int) -> Pose:
+    rng = np.random.default_rng(0)
+    return rng.standard_normal((count, 3), np.float32), rng.standard_normal((count, 4), np.float32)
 
 
-def race(
-    calls: dict[str, Callable[[], object]],
-    rounds: int,
-    repeats: int = 1,
-    wait: Callable[[Any], object] = id,
-) -> dict[str, float]:
-    """The best microseconds for each call, timed in turn."""
-    best = dict.fromkeys(calls, np.inf)
-    for _ in range(rounds):
-        for name, call in calls.items():
-            start = time.perf_counter()
-            for _ in range(repeats - 1):
-                call()
-            wait(call())
-            best[name] = min(best[name], 1e6 * (time.perf_counter() - start) / repeats)
-    return best
+def contact(pose: Pose, **options: Any) -> abut.Contact:
+    return abut.contact(A, None, B, pose, **options)
 
 
-def c_call(pos: Any, quat: Any) -> Callable[[], object]:
-    """The same solve through the C API, into arrays that already exist, on one thread."""
-    library = ctypes.CDLL(str(ROOT / "build/libabut.so"))
-    library.abut_superellipsoid.restype = library.abut_smooth_cone.restype = ctypes.c_void_p
-    a = library.abut_superellipsoid((ctypes.c_double * 3)(*A.semi_axes), A.n, None)
-    b = library.abut_smooth_cone(
-        *map(ctypes.c_double, (B.radius_bottom, B.radius_top, B.below, B.above, B.beta)), None
-    )
-    c = abut.contact(A, None, B, (pos, quat))
-    outputs = [
-        c.alpha,
-        c.point,
-        c.normal,
-        c.witness_a,
-        c.witness_b,
-        c.gap,
-        c.separation,
-        c.multipliers,
-        c.iterations,
-        c.status,
-        c.ok,
-        c.warm.data,
-    ]
+@contextlib.contextmanager
+def contact_in_c(pose: Pose) -> Iterator[Callable[[int], object]]:
+    """A function that repeats the same solve through the C API, into arrays that already exist."""
+    folder = harness.ROOT / "build"
+    flags = f"-I{harness.ROOT}/include", f"-L{folder}", f"-Wl,-rpath,{folder}", "-labut"
+    loop = harness.build("cc", "abut_loop.c", *flags)
+    pointer = ctypes.c_void_p
+    loop.open_solve.argtypes = [ctypes.c_long, pointer, pointer, pointer]
+    loop.open_solve.restype = pointer
+    loop.repeat_solve.argtypes = [pointer, ctypes.c_long]
+    loop.close_solve.argtypes = [pointer]
 
-    def rows(array: Any) -> list[int]:
-        return [0] * 4 if array is None else [array.ctypes.data, array.size // len(pos), 0, 1]
-
-    # The two structs as 64-bit words, each after its size. The 1 after n_envs is ABUT_FLOAT32.
-    pairs = [
-        len(pos),
-        1,
-        1,
-        a,
-        b,
-        *sum(map(rows, [None, None, None, pos, None, quat, None, None, None]), []),
-        4,  # max_points, and a manifold_angle of 0
-        0,
-    ]
-    contacts = sum(map(rows, outputs + [None] * 36), [])
-    structs = [
-        (ctypes.c_int64 * (len(words) + 1))(8 * len(words) + 8, *words)
-        for words in (pairs, contacts)
-    ]
-    expected, c.alpha[:] = c.alpha.copy(), 0
-    assert library.abut_contact(None, *structs, None, None) == 0 and (c.alpha == expected).all()
-    return lambda: (library.abut_contact(None, *structs, None, None), outputs)
+    expected = contact(pose)
+    outputs = {name: np.zeros_like(getattr(expected, name)) for name in OUTPUTS}
+    outputs["warm"] = np.zeros_like(expected.warm.data, order="C")
+    addresses = (pointer * len(outputs))(*(array.ctypes.data for array in outputs.values()))
+    pos, quat = pose
+    solve = loop.open_solve(len(pos), pos.ctypes.data, quat.ctypes.data, addresses)
+    if not solve or loop.repeat_solve(solve, 1) != 0:
+        sys.exit("error: the C library refused the solve")
+    for name in OUTPUTS:
+        np.testing.assert_array_equal(outputs[name], getattr(expected, name), name)
+    yield partial(loop.repeat_solve, solve)
+    loop.close_solve(solve)
 
 
-def memory(key: str) -> int:
-    return 1024 * int(re.findall(rf"{key}:\s*(\d+)", Path("/proc/self/status").read_text())[0])
+def process_bytes(name: str) -> int:
+    """VmRSS is the resident set, and VmHWM is the most that it has been."""
+    status = Path("/proc/self/status").read_text()
+    return 1024 * int(re.findall(rf"{name}:\s*(\d+)", status)[0])
 
 
-def on_cpu() -> None:
-    one = poses(1)
-    abut.contact(A, None, B, poses(4096))
-    before = memory("VmRSS")
-    large = poses(2_000_000)
-    c = abut.contact(A, None, B, large, jacobians=["d_alpha"])
-    needed = sum(
-        each.nbytes for each in [*large, c.warm.data, *vars(c).values()] if hasattr(each, "nbytes")
-    )
+def print_peak_memory(count: int = 2_000_000) -> None:
+    contact(random_poses(4096))  # starts the threads
+    before = process_bytes("VmRSS")
+    pose = random_poses(count)
+    result = contact(pose, jacobians=["d_alpha"])
+    arrays = [*pose, result.warm.data, result.d_alpha, *(getattr(result, name) for name in OUTPUTS)]
+    ratio = (process_bytes("VmHWM") - before) / sum(array.nbytes for array in arrays)
+    print(f"Peak memory over inputs and outputs, {count:,} pairs: {ratio:.3f}")
+
+
+def print_leak(calls: int = 100_000) -> None:
+    pose = random_poses(1)
+    for _ in range(1000):  # fills Python's own pools
+        contact(pose)
+    before = process_bytes("VmRSS")
+    for _ in range(calls):
+        contact(pose)
+    print(f"Memory gained over {calls:,} calls: {process_bytes('VmRSS') - before} bytes")
+
+
+def print_overhead(repeats: int = 1000) -> None:
+    pose = random_poses(1)
+
+    def repeat_from_numpy() -> None:
+        for _ in range(repeats):
+            abut.contact(A, None, B, pose)
+
+    with contact_in_c(pose) as repeat_in_c:
+        calls = {"NumPy": repeat_from_numpy, "C": partial(repeat_in_c, repeats)}
+        seconds = harness.least_seconds(calls, rounds=30)
+    from_numpy, in_c = (1e6 * each / repeats for each in seconds.values())
     print(
-        "Peak memory over inputs and outputs, 2,000,000 pairs: "
-        f"{(memory('VmHWM') - before) / needed:.3f}"
-    )
-    del c, large
-    race({"": lambda: abut.contact(A, None, B, one)}, 1, 1000)
-    before = memory("VmRSS")
-    race({"": lambda: abut.contact(A, None, B, one)}, 1, 100_000)
-    print(f"Growth over 100,000 calls: {memory('VmRSS') - before} bytes")
-
-    empty_call = ctypes.CDLL(str(ROOT / "build/libabut.so")).abut_warm_size
-    times = race(
-        {"C": c_call(*one), "ctypes": empty_call, "NumPy": lambda: abut.contact(A, None, B, one)},
-        30,
-        1000,
-    )
-    in_c = times["C"] - times["ctypes"]
-    print(
-        f"One pair: {times['NumPy']:.1f} µs from NumPy and {in_c:.1f} µs in C, so "
-        f"{times['NumPy'] - in_c:.1f} µs of overhead"
+        f"One pair: {from_numpy:.1f} µs from NumPy and {in_c:.1f} µs in C, so "
+        f"{from_numpy - in_c:.1f} µs of overhead"
     )
 
+
+def print_cpu_batches(count: int = 65_536) -> None:
     import jax
     import torch
 
-    batch = poses(65536)
-    tensors, arrays = tuple(map(torch.tensor, batch)), tuple(map(jax.numpy.asarray, batch))
-    jitted = jax.jit(lambda pose: abut.contact(A, None, B, pose, threads=1))
-    times = race(
-        {
-            "C": c_call(*batch),
-            "NumPy": lambda: abut.contact(A, None, B, batch, threads=1),
-            "PyTorch": lambda: abut.contact(A, None, B, tensors, threads=1),
-            "JAX, jit": lambda: jax.block_until_ready(jitted(arrays)),
-        },
-        40,
+    pose = random_poses(count)
+    torch_pose = tuple(map(torch.tensor, pose))
+    jax_pose = tuple(map(jax.numpy.asarray, pose))
+    jitted = jax.jit(partial(contact, threads=1))
+    with contact_in_c(pose) as repeat_in_c:
+        calls = {
+            "C": lambda: repeat_in_c(1),
+            "NumPy": lambda: contact(pose, threads=1),
+            "PyTorch": lambda: contact(torch_pose, threads=1),
+            "JAX, jit": lambda: jax.block_until_ready(jitted(jax_pose)),
+        }
+        seconds = harness.least_seconds(calls, rounds=40)
+    print()
+    harness.table(
+        [f"{count:,} pairs, float32, one thread", "ms", "Against C"],
+        ([name, f"{1e3 * s:.1f}", f"{s / seconds['C']:.2f}"] for name, s in seconds.items()),
     )
-    print("\n| 65,536 pairs, float32, one thread | ms | Against C |\n|---|---|---|")
-    for name, microseconds in times.items():
-        print(f"| {name} | {microseconds / 1e3:.1f} | {microseconds / times['C']:.2f} |")
 
 
-def on_gpu() -> None:
+def print_gpu_batches(rounds: int = 5, repeats: int = 20) -> None:
     import jax
     import torch
 
-    def loss(pose: Any) -> Any:
-        c = abut.contact(A, None, B, pose)
-        return c.alpha.sum() + c.normal[:, 0].sum()
+    def loss(pose: Pose) -> Any:
+        result = contact(pose)
+        return result.alpha.sum() + result.normal[:, 0].sum()
 
-    jitted, gradient = jax.jit(lambda pose: abut.contact(A, None, B, pose)), jax.jit(jax.grad(loss))
-    print(
-        "| Pairs, float32, cold | PyTorch, µs | With backward | JAX jit, µs | With grad "
-        "|\n|---|---|---|---|---|"
-    )
-    for count in (4096, 65536, 1048576):
-        batch = poses(count)
-        plain = tuple(torch.tensor(each, device="cuda") for each in batch)
-        tracked = tuple(each.clone().requires_grad_() for each in plain)
-        arrays = tuple(map(jax.numpy.asarray, batch))
-        times = race(
-            {
-                "forward": lambda pose=plain: abut.contact(A, None, B, pose),
-                "backward": lambda pose=tracked: torch.autograd.grad(loss(pose), pose),
-            },
-            5,
-            20,
-            lambda _: torch.cuda.synchronize(),
+    def torch_gradient(pose: Pose) -> Any:
+        return torch.autograd.grad(loss(pose), pose)
+
+    jax_contact = jax.jit(contact)
+    jax_gradient = jax.jit(jax.grad(loss))
+    rows = []
+    for count in (4096, 65_536, 1_048_576):
+        pose = random_poses(count)
+        torch_pose = tuple(torch.tensor(each, device="cuda") for each in pose)
+        tracked_pose = tuple(each.clone().requires_grad_() for each in torch_pose)
+        jax_pose = tuple(map(jax.numpy.asarray, pose))
+        in_torch = {
+            "PyTorch, µs": partial(contact, torch_pose),
+            "With backward": partial(torch_gradient, tracked_pose),
+        }
+        in_jax = {
+            "JAX jit, µs": partial(jax_contact, jax_pose),
+            "With grad": partial(jax_gradient, jax_pose),
+        }
+        seconds = harness.least_seconds(
+            in_torch, rounds, repeats, lambda _: torch.cuda.synchronize()
         )
-        times |= race(
-            {"jit": lambda pose=arrays: jitted(pose), "grad": lambda pose=arrays: gradient(pose)},
-            5,
-            20,
-            jax.block_until_ready,
-        )
-        print(f"| {count:,} | " + " | ".join(f"{each:.0f}" for each in times.values()) + " |")
+        seconds |= harness.least_seconds(in_jax, rounds, repeats, jax.block_until_ready)
+        rows.append([f"{count:,}", *(f"{1e6 * each:.0f}" for each in seconds.values())])
+    harness.table(["Pairs, float32, cold", *seconds], rows)
 
 
 if __name__ == "__main__":
-    on_gpu() if sys.argv[1:] == ["cuda"] else on_cpu()
+    if sys.argv[1:] == ["cuda"]:
+        print_gpu_batches()
+    else:
+        # The frameworks are imported last, since they would raise the peak of memory.
+        print_peak_memory()
+        print_leak()
+        print_overhead()
+        print_cpu_batches()

@@ -1,42 +1,12 @@
-/* CPU timings. The things compared are timed in turn, over and over, and each keeps its best. */
-#include <time.h>
-
+/* Time per pair on the CPU, against the scalar back end and against the core's peak. */
 #ifdef __x86_64__
 #include <immintrin.h>
 #endif
 
-#include "bench.h"
 #include "operations.h"
+#include "workloads.h"
 
-#define ROUNDS 15
-
-static double nanoseconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return 1e9 * (double)now.tv_sec + (double)now.tv_nsec;
-}
-
-static double nanoseconds_per_pair(const trial *t, int64_t repeats) {
-    double start = nanoseconds();
-    for (int64_t k = 0; k < repeats; k++) {
-        solve_staged(&t->staged);
-    }
-    return (nanoseconds() - start) / (double)(t->count * repeats);
-}
-
-/* Each trial does at least `pairs` in a round. Returns false if any pair failed. */
-static bool race(trial *trials, int count, int rounds, int64_t pairs, double *best) {
-    bool right = true;
-    for (int round = 0; round < rounds; round++) {
-        for (int k = 0; k < count; k++) {
-            double time =
-                nanoseconds_per_pair(&trials[k], (pairs + trials[k].count - 1) / trials[k].count);
-            best[k] = round == 0 ? time : fmin(best[k], time);
-            right &= trials[k].failed == 0;
-        }
-    }
-    return right;
-}
+enum { ROUNDS = 15, USUAL_PAIRS = 65536, LEAST_PAIRS_PER_ROUND = 16384 };
 
 static const workload workloads[] = {
     {"Cold, values", .outputs = VALUES},
@@ -51,19 +21,19 @@ static const workload workloads[] = {
 #ifdef __x86_64__
 /* Billions of float32 multiply-adds a second, from twelve chains that never wait. */
 __attribute__((target("avx2,fma"))) static double measure_peak(void) {
-    enum { CHAINS = 12, TRIPS = 2000000 };
+    enum { LANES = 8, CHAINS = 12, ITERATIONS_PER_ROUND = 2000000 };
     double best = 0;
     for (int round = 0; round < ROUNDS; round++) {
         __m256 sums[CHAINS] = {0};
         __m256 half = _mm256_set1_ps(0.5F);
-        double start = nanoseconds();
-        for (int trip = 0; trip < TRIPS; trip++) {
+        double start = seconds_now();
+        for (int iteration = 0; iteration < ITERATIONS_PER_ROUND; iteration++) {
             _Pragma("GCC unroll 12") for (int k = 0; k < CHAINS; k++) {
                 sums[k] = _mm256_fmadd_ps(sums[k], half, half);
                 __asm__ volatile("" : "+x"(sums[k]));
             }
         }
-        best = fmax(best, 8.0 * CHAINS * TRIPS / (nanoseconds() - start));
+        best = fmax(best, 1e-9 * LANES * CHAINS * ITERATIONS_PER_ROUND / (seconds_now() - start));
     }
     return best;
 }
@@ -73,42 +43,52 @@ static void print_floor(const char *work, const trial *t, double per_pair, doubl
     double peak = measure_peak();
     double operations = per_pair + OPERATIONS_PER_EVALUATION * t->evaluations;
     printf("\n%s, float32: %.0f operations and %.0f bytes a pair. At the measured peak of %.0f "
-           "billion a "
-           "second that is %.0f ns, so it runs at %.0f%% of peak.",
+           "billion a second that is %.0f ns, so it runs at %.0f%% of peak.",
            work, operations, t->bytes, peak, operations / peak, 100 * operations / peak / time);
 }
 #endif
 
+/* Each workload is timed in each of these ways. */
+enum { SCALAR_64, VECTOR_64, VECTOR_32, THREADED_32, COLUMNS };
+
+static void print_row(const char *work, const trial *trials, const double *times) {
+    printf("| %s | %.0f ", work, times[SCALAR_64]);
+    printf("| %.0f (%.1f×) ", times[VECTOR_64], times[SCALAR_64] / times[VECTOR_64]);
+    printf("| %.0f (%.1f×) ", times[VECTOR_32], times[SCALAR_64] / times[VECTOR_32]);
+    printf("| %.0f | %.1f, %.1f |\n", times[THREADED_32], trials[VECTOR_64].evaluations,
+           trials[VECTOR_32].evaluations);
+}
+
 bool bench_speed(const bench_options *options) {
-    abut_context *scalar = open_backend(ABUT_BACKEND_SCALAR, 1);
-    abut_context *vector = open_backend(options->backend, 1);
-    abut_context *threaded = open_backend(options->backend, 0);
-    require(vector, "this machine lacks that back end");
-    int64_t count = options->count ? options->count : 65536;
+    abut_context *scalar = require_backend(ABUT_BACKEND_SCALAR, 1);
+    abut_context *vector = require_backend(options->backend, 1);
+    abut_context *threaded = require_backend(options->backend, 0);
+    int64_t count = options->count ? options->count : USUAL_PAIRS;
     const char *name = abut_backend_name(abut_context_backend(vector));
-    printf("Nanoseconds per pair on `paper`, %lld pairs, one thread unless stated.\n\n| Work | "
-           "scalar float64 | %s float64 "
-           "| %s float32 | The same on %d threads | Evaluations |\n|---|---|---|---|---|---|\n",
-           (long long)count, name, name, abut_context_threads(threaded));
-    enum { COLUMNS = 4, TRIALS = COLUMNS * COUNT(workloads) };
+    printf("Nanoseconds per pair on `paper`, %lld pairs, one thread unless stated.\n\n",
+           (long long)count);
+    printf("| Work | scalar float64 | %s float64 | %s float32 | The same on %d threads "
+           "| Evaluations |\n|---|---|---|---|---|---|\n",
+           name, name, abut_context_threads(threaded));
+
+    enum { TRIALS = COLUMNS * COUNT(workloads) };
     abut_context *contexts[COLUMNS] = {scalar, vector, vector, threaded};
     trial *trials = zeroed(TRIALS, sizeof *trials);
     double times[TRIALS];
     for (int k = 0; k < TRIALS; k++) {
-        open_trial(&trials[k], &workloads[k / COLUMNS], contexts[k % COLUMNS],
-                   k % COLUMNS < 2 ? ABUT_FLOAT64 : ABUT_FLOAT32, count);
+        int column = k % COLUMNS;
+        abut_precision precision = column < VECTOR_32 ? ABUT_FLOAT64 : ABUT_FLOAT32;
+        open_trial(&trials[k], &workloads[k / COLUMNS], contexts[column], precision, count);
     }
-    bool right = race(trials, TRIALS, ROUNDS, 16384, times);
+    bool right = time_trials(trials, TRIALS, ROUNDS, LEAST_PAIRS_PER_ROUND, times);
     for (int k = 0; k < TRIALS; k += COLUMNS) {
-        const double *t = times + k;
-        printf("| %s | %.0f | %.0f (%.1f×) | %.0f (%.1f×) | %.0f | %.1f, %.1f |\n",
-               workloads[k / COLUMNS].name, t[0], t[1], t[0] / t[1], t[2], t[0] / t[2], t[3],
-               trials[k + 1].evaluations, trials[k + 2].evaluations);
+        print_row(workloads[k / COLUMNS].name, trials + k, times + k);
     }
 #ifdef __x86_64__
     if (abut_context_backend(vector) == ABUT_BACKEND_AVX2) {
-        print_floor("Cold", &trials[2], OPERATIONS_COLD_PAIR, times[2]);
-        print_floor("Warm", &trials[TRIALS - 2], OPERATIONS_WARM_PAIR, times[TRIALS - 2]);
+        enum { COLD = VECTOR_32, WARM = TRIALS - COLUMNS + VECTOR_32 }; /* first and last rows */
+        print_floor("Cold", &trials[COLD], OPERATIONS_COLD_PAIR, times[COLD]);
+        print_floor("Warm", &trials[WARM], OPERATIONS_WARM_PAIR, times[WARM]);
         printf("\n");
     }
 #endif
@@ -120,39 +100,4 @@ bool bench_speed(const bench_options *options) {
     abut_context_destroy(vector);
     abut_context_destroy(threaded);
     return right;
-}
-
-bool bench_scaling(const bench_options *options) {
-    static const int64_t counts[] = {10000, 100000, 1000000, 10000000};
-    abut_context *context = open_backend(options->backend, 0);
-    require(context, "this machine lacks that back end");
-    trial trials[COUNT(counts)];
-    double alone[COUNT(counts)];
-    double together[COUNT(counts)];
-    for (int k = 0; k < COUNT(counts); k++) {
-        open_trial(&trials[k], &workloads[0], context, ABUT_FLOAT32, counts[k]);
-    }
-    int64_t before = allocations();
-    bool right = race(trials, COUNT(counts), 3, counts[COUNT(counts) - 1], together);
-    for (int k = 0; k < COUNT(counts); k++) {
-        trials[k].staged.how.options.threads = 1;
-    }
-    right &= race(trials, COUNT(counts), 3, counts[COUNT(counts) - 1], alone);
-    int64_t made = allocations() - before;
-    printf("Nanoseconds per pair on `paper`, cold, values, %s float32.\n\n| Pairs | 1 thread | "
-           "Against the smallest | %d threads |\n"
-           "|---|---|---|---|\n",
-           abut_backend_name(abut_context_backend(context)), abut_context_threads(context));
-    for (int k = 0; k < COUNT(counts); k++) {
-        printf("| %.0e | %.0f | %.2f | %.0f |\n", (double)counts[k], alone[k], alone[k] / alone[0],
-               together[k]);
-        close_trial(&trials[k]);
-    }
-    if (before > 0) {
-        printf("\nAllocations during all these solves: %lld\n", (long long)made);
-    } else {
-        printf("\nAllocations cannot be counted in this build.\n");
-    }
-    abut_context_destroy(context);
-    return right && made == 0;
 }

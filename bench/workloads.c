@@ -1,6 +1,6 @@
-#include "bench.h"
+#include "workloads.h"
 
-#define SWEEP_STEP 1e-4
+#define SWEEP_STEP 1e-4 /* how far along the sweep a warm pose is from the one before */
 
 void open_trial(trial *t, const workload *work, abut_context *context, abut_precision precision,
                 int64_t count) {
@@ -42,4 +42,26 @@ void open_trial(trial *t, const workload *work, abut_context *context, abut_prec
 void close_trial(trial *t) {
     free_staged(&t->staged);
     free_set(&t->set);
+}
+
+static double nanoseconds_per_pair(const trial *t, int64_t least_pairs) {
+    int64_t repeats = (least_pairs + t->count - 1) / t->count;
+    double start = seconds_now();
+    for (int64_t k = 0; k < repeats; k++) {
+        solve_staged(&t->staged);
+    }
+    return 1e9 * (seconds_now() - start) / (double)(t->count * repeats);
+}
+
+bool time_trials(const trial *trials, int count, int rounds, int64_t least_pairs,
+                 double *nanoseconds) {
+    bool right = true;
+    for (int round = 0; round < rounds; round++) {
+        for (int k = 0; k < count; k++) {
+            double time = nanoseconds_per_pair(&trials[k], least_pairs);
+            nanoseconds[k] = round == 0 ? time : fmin(nanoseconds[k], time);
+            right &= trials[k].failed == 0;
+        }
+    }
+    return right;
 }

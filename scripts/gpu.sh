@@ -1,7 +1,7 @@
 # ./run gpu: everything that only a GPU can show. It installs nothing.
 
 if ! nvidia-smi --query-gpu=name,driver_version --format=csv,noheader; then
-    echo "There is no GPU here. ./run test runs the CUDA kernels on a stand-in driver instead." >&2
+    echo "There is no GPU here. ./run test runs the CUDA kernels on an emulator instead." >&2
     exit 1
 fi
 incomplete=()
@@ -34,6 +34,16 @@ else
 fi
 
 build-gpu/abut_bench cuda "$@"
+
+replay_status=0
+if compgen -G 'build-recordings/*.recording' >/dev/null; then
+    build-gpu/abut_bench replay --backend cuda || replay_status=$?
+else
+    incomplete+=("There are no recordings, so the robots were not timed.")
+    incomplete+=("To make them, run ./run bench robots --save with a network, and copy build-recordings/ here.")
+fi
+
 for message in "${incomplete[@]}"; do
     echo "NOTE: $message" >&2
 done
+exit "$replay_status"
