@@ -32,8 +32,14 @@ add_gpu_test(driver $<TARGET_FILE:test_driver> --jobs 1 --filter driver/*)
 
 if(NOT ABUT_SANITIZE)
   add_emulator_test(strictness test_strictness --jobs 1)
-  add_emulator_test(planted_errors sh ${CMAKE_CURRENT_SOURCE_DIR}/planted_errors.sh
-    ${PROJECT_SOURCE_DIR}/kernels $<TARGET_FILE:abut_check_backend> ${ABUT_NVCC} ${abut_nvcc_flags})
-  add_test(NAME cuda_resources COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/resources.sh
-    ${PROJECT_SOURCE_DIR}/kernels/entry/cuda_newton.cu ${ABUT_NVCC} -I${PROJECT_SOURCE_DIR}/kernels ${abut_nvcc_flags})
+  add_executable(read_image read_image.c)
+  target_include_directories(read_image PRIVATE ../kit)
+  target_link_libraries(read_image PRIVATE m)
+  set(images $<TARGET_FILE:read_image> ${PROJECT_BINARY_DIR})
+  add_test(NAME cuda_resources COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/resources.sh ${images})
+  add_emulator_test(planted_errors sh ${CMAKE_CURRENT_SOURCE_DIR}/planted_errors.sh ${images}
+    $<TARGET_FILE:abut_check_backend>)
+  add_emulator_test(planted_source_errors sh ${CMAKE_CURRENT_SOURCE_DIR}/planted_source_errors.sh ${images}
+    $<TARGET_FILE:abut_check_backend> ${PROJECT_SOURCE_DIR}/kernels ${ABUT_NVCC} ${abut_nvcc_flags})
+  set_tests_properties(cuda_planted_source_errors PROPERTIES LABELS slow)
 endif()

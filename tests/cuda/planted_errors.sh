@@ -1,28 +1,67 @@
 #!/bin/sh
-# Shows that the comparison can fail: each error planted in the float32 kernel must be caught.
-# usage: planted_errors.sh KERNELS_FOLDER CHECK_PROGRAM NVCC FLAGS...
+# Shows that the proofs of the CUDA kernels can fail. Each error is planted in one stage of the built
+# float32 PTX, so nothing is compiled, and the emulator runs that in place of the original.
+# usage: planted_errors.sh READ_IMAGE_PROGRAM IMAGE_FOLDER CHECK_PROGRAM
 set -eu
-kernels=$1 check=$2
-shift 2
+read_image=$1
+images=$2
+check=$3
+here=$(dirname "$0")
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
+export EMULATOR_ORIGINAL_PTX="$work/original.ptx" EMULATOR_PLANTED_PTX="$work/planted.ptx"
 
-plant() { # file, sed script, what the failure says, and then the compiler
-    rm -rf "$work/kernels"
-    cp -r "$kernels" "$work/kernels"
-    sed -i "$2" "$work/kernels/$1"
-    if cmp -s "$kernels/$1" "$work/kernels/$1"; then
-        echo "the error could not be planted in $1" && exit 1
-    fi
-    says=$3
-    shift 3
-    "$@" -DABUT_BITS=32 -I"$work/kernels" -ptx "$work/kernels/entry/cuda_newton.cu" -o "$work/planted.ptx"
-    if EMULATOR_FLOAT32_PTX=$work/planted.ptx "$check" cuda 1 >"$work/log" 2>&1; then
-        echo "the planted error was not caught" && exit 1
-    fi
-    grep -m 1 -E "$says" "$work/log" || { cat "$work/log" && exit 1; }
+# Factors, as PTX writes them.
+unchanged=0f3F800000 # 1
+slight=0f3F800400    # 1 + 2^-13
+small=0f3F840000     # 1 + 2^-5
+gross=0f3FC00000     # 1.5
+
+run_planted() { # functions, opcode, factor
+    awk -v functions="$1" -v opcode="$2" -v factor="$3" -f "$here/plant_error.awk" \
+        "$EMULATOR_ORIGINAL_PTX" >"$EMULATOR_PLANTED_PTX" || exit 1
+    "$check" cuda 1 "$kernel" 32 >"$work/log" 2>&1
 }
 
-plant entry/cuda_thread.h 's/if (pair >= /if (pair > /' 'guard zone|may not' "$@"
-plant newton/jacobians.h 's/put_column(to, &s->pairs, column/put_column(to, \&s->pairs, 5 - column/' 'FAILED.*float32: d_' "$@"
-plant shapes/smooth/smooth_cone.h 's/REAL(1) + taper \* at.y.z/REAL(1.0001) + taper * at.y.z/' 'FAILED.*float32' "$@"
+# A factor of 1 must pass, or else a failure would say nothing about the error.
+begin_kernel() {
+    kernel=$1
+    "$read_image" ptx "$images/${kernel}_32.fatbin" >"$EMULATOR_ORIGINAL_PTX"
+    if ! run_planted . fma $unchanged; then
+        cat "$work/log"
+        echo "the $kernel kernel fails with no error planted"
+        exit 1
+    fi
+}
+
+plant() { # stage, functions, opcode, factor, and what the failure must say
+    printf '%s, %s: ' "$kernel" "$1"
+    if run_planted "$2" "$3" "$4" || ! grep -m 1 -E "^FAILED.*$5" "$work/log"; then
+        cat "$work/log"
+        echo "the planted error was not caught as expected"
+        exit 1
+    fi
+}
+
+begin_kernel newton
+plant "arithmetic" kernel fma $slight "float32"
+plant "outputs" kernel st $slight "float32"
+
+# Refinement mends a small error of the search before it, so those errors have to be gross.
+begin_kernel convex
+plant "GJK" 'gjk|find_nearest' fma $gross "distance"
+plant "EPA" '^epa|_epa|find_depth' fma $gross "distance"
+plant "growth LP" 'growth_lp|cast_ray' fma $gross "growth"
+plant "refinement" 'lineari[sz]e' fma $slight ""
+plant "manifold" 'find_manifold' fma $small "manifold"
+plant "Jacobians" 'columns' fma $small ": (dd?_|the product)"
+plant "size gradient" 'size_gradient' st $small "d_measure_size"
+
+begin_kernel scene
+plant "AABBs" 'find_bounds' st $gross ""
+plant "pair list" 'listed_pairs' setp $gross "list.*missing"
+plant "BVH" 'find_partners' sub $gross "BVH.*missing"
+plant "closed forms" 'closed_form|solve_round' fma $small ""
+plant "narrow phase" 'solve_candidates' fma $small ""
+plant "contacts" '(write|emit)_contacts' st $small ""
+plant "dense mode" 'write_measures' fma $small "dense"

@@ -192,7 +192,9 @@ static double solve_and_prove(proof *whole, const convex_suite *suite, backend o
     claim_below(&shares, "the share that is ill-conditioned", tally.ill_conditioned / tally.pairs,
                 MOST_ILL_CONDITIONED);
     claim(&shares, "enough manifolds", tally.with_manifold / tally.pairs >= LEAST_WITH_MANIFOLD);
-    merge_proof(whole, shares, -1);
+    if (holds(*whole)) { /* otherwise a wrong pair says more */
+        merge_proof(whole, shares, -1);
+    }
     free(got);
     free(products);
     return evaluations;

@@ -273,7 +273,9 @@ proof prove_contacts(const scene_suite *suite, backend on, int step, const conta
     claim(&shares, "enough contacts", tally.contacts >= LEAST_CONTACTS_PER_GEOM * geoms);
     claim(&shares, "enough manifolds", tally.with_manifold >= LEAST_WITH_MANIFOLD * tally.touching);
     claim(&shares, "few pairs flagged", tally.unlike <= MOST_UNLIKE * tally.touching);
-    merge_proof(&whole, shares, -1);
+    if (holds(whole)) { /* otherwise a wrong contact says more */
+        merge_proof(&whole, shares, -1);
+    }
     return whole;
 }
 

@@ -15,6 +15,7 @@ emulator emulator_state = {.version = CUDA_VERSION, .devices = EMULATOR_DEVICES}
 #include <sys/mman.h>
 
 #include "backends/cuda_driver.h"
+#include "fatbin.h"
 #include "ptx.h"
 
 /* The library's own declarations are cuda.h's. */
@@ -24,7 +25,6 @@ emulator emulator_state = {.version = CUDA_VERSION, .devices = EMULATOR_DEVICES}
         #name);
 DRIVER_CALLS(SAME_TYPE)
 
-#define FATBIN_MAGIC 0xba55ed50
 #define STACK_DEPTH 16
 
 struct CUctx_st {
@@ -198,40 +198,41 @@ CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode) {
     return CUDA_SUCCESS;
 }
 
-/* A fat binary is a 16-byte header and a run of entries; kind 1 is PTX. */
+/* An image is a fat binary, or else PTX itself. */
 static const char *find_ptx(const void *image) {
-    struct header {
-        uint32_t magic_or_kind, header_bytes;
-        uint64_t bytes;
-    };
-    const struct header *whole = image;
-    if (whole->magic_or_kind != FATBIN_MAGIC) {
+    const fatbin_header *header = image;
+    if (header->magic != FATBIN_MAGIC) {
         return image;
     }
-    for (const char *at = (const char *)(whole + 1);
-         at < (const char *)(whole + 1) + whole->bytes;) {
-        const struct header *entry = (const void *)at;
-        if ((entry->magic_or_kind & 0xffff) == 1) {
-            return at + entry->header_bytes;
-        }
-        at += entry->header_bytes + entry->bytes;
+    const fatbin_entry *entry = next_fatbin_entry(header, NULL, FATBIN_PTX);
+    if (!entry) {
+        emulator_fail("the fat binary holds no PTX");
     }
-    emulator_fail("the fat binary holds no PTX");
+    return fatbin_contents(entry);
 }
 
-/* EMULATOR_FLOAT32_PTX names a file that replaces the float32 Newton kernel, for planting errors.
- * A module with users' shapes has float64 in it, and so is left alone. */
-static kernel *decode_image(const void *image) {
-    const char *text = find_ptx(image);
-    const char *path = getenv("EMULATOR_FLOAT32_PTX");
-    if (!path || strstr(text, ".f64") || strstr(text, ".func")) {
-        return decode_ptx(text);
+/* The text of the file that an environment variable names, or NULL if that is not set. */
+static char *read_named_file(const char *variable) {
+    const char *path = getenv(variable);
+    if (!path) {
+        return NULL;
     }
-    char *planted = NULL;
+    char *text = NULL;
     size_t bytes = 0;
     FILE *file = fopen(path, "r");
-    REQUIRE(file && getdelim(&planted, &bytes, 0, file) > 0 && fclose(file) == 0);
-    kernel *code = decode_ptx(planted);
+    REQUIRE(file && getdelim(&text, &bytes, 0, file) > 0 && fclose(file) == 0);
+    return text;
+}
+
+/* For planting errors: the module whose text is that of the file EMULATOR_ORIGINAL_PTX is replaced
+ * by the file EMULATOR_PLANTED_PTX. */
+static kernel *decode_image(const void *image) {
+    const char *text = find_ptx(image);
+    char *original = read_named_file("EMULATOR_ORIGINAL_PTX");
+    bool replaced = original && strcmp(original, text) == 0;
+    char *planted = replaced ? read_named_file("EMULATOR_PLANTED_PTX") : NULL;
+    kernel *code = decode_ptx(planted ? planted : text);
+    free(original);
     free(planted);
     return code;
 }

@@ -180,11 +180,11 @@ static bool compare(const instruction *i, uint64_t a, uint64_t b) {
 }
 
 static uint64_t convert(const instruction *i, uint64_t a) {
-    uint64_t whole = integer(a, i->source);
+    uint64_t value = integer(a, i->source);
     if (i->source.kind != 'f') {
         return i->type.kind != 'f'
-                   ? integer(whole, i->type)
-                   : real_bits(i->source.kind == 's' ? (double)(int64_t)whole : (double)whole, i);
+                   ? integer(value, i->type)
+                   : real_bits(i->source.kind == 's' ? (double)(int64_t)value : (double)value, i);
     }
     if (i->type.kind == 'f' && !HAS(i, rzi)) {
         return real_bits(HAS(i, sat) ? fmin(fmax(real(a, i), 0), 1) : real(a, i), i);
