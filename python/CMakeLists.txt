@@ -3,7 +3,11 @@ find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module NumP
              OPTIONAL_COMPONENTS Development.SABIModule)
 find_package(nanobind CONFIG REQUIRED)
 nanobind_add_module(_native STABLE_ABI NB_SUPPRESS_WARNINGS NOMINSIZE
-                    native/batch.cpp native/module.cpp native/scene.cpp native/scene_module.cpp native/xla.cpp)
+                    native/bind_scenes.cpp native/bind_shapes.cpp native/broadcast.cpp
+                    native/module.cpp native/objects.cpp native/operation.cpp
+                    native/pair_operations.cpp native/scene_operations.cpp native/xla.cpp)
+# The binding's tables are made from the lists of fields and of families in kernels/abi.
+target_include_directories(_native PRIVATE ${PROJECT_SOURCE_DIR}/kernels)
 target_compile_definitions(_native PRIVATE ABUT_CUDA_MAJOR=${abut_cuda_major})
 target_include_directories(_native SYSTEM PRIVATE ${Python_NumPy_INCLUDE_DIRS})
 target_link_libraries(_native PRIVATE abut_static)

@@ -1,57 +1,31 @@
 """Batched, differentiable contact kinematics for convex bodies, on NumPy, PyTorch and JAX."""
 
+# Each folder uses only those before it: _core, _frameworks, _shapes, _queries, _simulators, _scene.
+import typing as _typing
+
 from . import _native
-from ._broad_phase import Bounds, Tree, bounds
-from ._exact import Box, Capsule, Cone, Cylinder, Plane, Polygon, Polytope, TruncatedCone
-from ._queries import contact, distance
-from ._results import Collisions, Contact, Distance, Measures, Status, WarmState
-from ._scene import Scene
-from ._shape import Shape, ShapeTable
-from ._smooth import (
-    Ellipsoid,
-    SmoothBox,
-    SmoothCone,
-    SmoothPolytope,
-    Sphere,
-    SuperCylinder,
-    Superellipsoid,
-    UserShape,
-)
+from ._core.status import Status as Status
+from ._queries.pairs import contact as contact
+from ._queries.pairs import distance as distance
+from ._queries.results import Contact as Contact
+from ._queries.results import Distance as Distance
+from ._queries.results import WarmState as WarmState
+from ._scene.broad_phase import Bounds as Bounds
+from ._scene.broad_phase import Tree as Tree
+from ._scene.broad_phase import bounds as bounds
+from ._scene.results import Collisions as Collisions
+from ._scene.results import Measures as Measures
+from ._scene.scene import Scene as Scene
+from ._shapes.exact import *  # noqa: F403 (its __all__ lists its shapes)
+from ._shapes.shape import Shape as Shape
+from ._shapes.smooth import *  # noqa: F403
+from ._shapes.table import ShapeTable as ShapeTable
 
 __version__: str = _native.VERSION
-__all__ = [
-    "Bounds",
-    "Box",
-    "Capsule",
-    "Collisions",
-    "Cone",
-    "Contact",
-    "Cylinder",
-    "Distance",
-    "Ellipsoid",
-    "Measures",
-    "Plane",
-    "Polygon",
-    "Polytope",
-    "Scene",
-    "Shape",
-    "ShapeTable",
-    "SmoothBox",
-    "SmoothCone",
-    "SmoothPolytope",
-    "Sphere",
-    "Status",
-    "SuperCylinder",
-    "Superellipsoid",
-    "Tree",
-    "TruncatedCone",
-    "UserShape",
-    "WarmState",
-    "bounds",
-    "contact",
-    "distance",
-]
 
-# Pickles and messages then name the public path, which stays the same from release to release.
-for _name in __all__:
-    globals()[_name].__module__ = __name__
+if not _typing.TYPE_CHECKING:  # A type checker reads the public names from the imports above.
+    __all__ = sorted(name for name in dir() if not name.startswith("_"))
+
+    # Pickles and messages then name the public path, which stays the same from release to release.
+    for _name in __all__:
+        globals()[_name].__module__ = __name__

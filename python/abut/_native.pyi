@@ -1,96 +1,58 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-# (name, rows, columns, element, per point) of each field, as in native/batch.h.
-FIELDS: tuple[tuple[str, int, int, int, bool], ...]
 MAX_FACES: int
 MAX_POINTS: int
-WARM_SIZE: int
 HAS_CUDA_KERNELS: bool
 VERSION: str
 
-class Table:
-    @property
-    def size_count(self) -> int: ...
-    def pin(self, key: int, /) -> None: ...
+def describe_fields(operation: str, /) -> dict[str, tuple[tuple[int | str, ...], str, str, bool]]:
+    """Gives each field's axes, element and role, and whether it belongs to the manifold.
 
-def Sphere(radius: float, /) -> Table: ...
-def Ellipsoid(semi_axes: Sequence[float], /) -> Table: ...
-def Superellipsoid(semi_axes: Sequence[float], n: int, /) -> Table: ...
-def SuperCylinder(radius: float, half_length: float, n: int, /) -> Table: ...
-def SmoothBox(half_extents: Sequence[float], beta: float, /) -> Table: ...
-def SmoothCone(bottom: float, top: float, below: float, above: float, beta: float, /) -> Table: ...
-def SmoothPolytope(
-    A: Sequence[Sequence[float]],
-    b: Sequence[float],
-    beta: float,
-    relative: bool,
-    center: Sequence[float],
-    scale: float,
-    /,
-) -> Table: ...
-def UserShape(
-    function: int,
-    source: str,
-    name: str,
-    parameters: Sequence[float],
-    center: Sequence[float],
-    scale: float,
-    /,
-) -> Table: ...
-def Box(half_extents: Sequence[float], /) -> Table: ...
-def Capsule(radius: float, half_length: float, /) -> Table: ...
-def Cylinder(radius: float, half_length: float, /) -> Table: ...
-def Cone(height: float, half_angle: float, /) -> Table: ...
-def TruncatedCone(bottom: float, top: float, half_length: float, /) -> Table: ...
-def Polytope(
-    A: Sequence[Sequence[float]], b: Sequence[float], center: Sequence[float], scale: float, /
-) -> Table: ...
-def Polygon(
-    A: Sequence[Sequence[float]],
-    b: Sequence[float],
-    center: Sequence[float],
-    scale: float,
-    radius: float,
-    /,
-) -> Table: ...
-def Plane(normal: Sequence[float], point: Sequence[float], /) -> Table: ...
-def join(tables: list[Table], /) -> Table: ...
-def solve(
-    a: Table,
-    b: Table,
-    settings: Sequence[int],
-    fields: list[int],
-    arrays: list[Any],
+    The operations on geoms have only the names filled in.
+    """
+
+def run(
+    operation: str,
+    settings: Mapping[str, float],
+    arrays: dict[str, Any],
     on_gpu: bool,
     stream: int,
     /,
 ) -> None:
-    """Reads and fills DLPack arrays, each of which is the field at the same place."""
+    """Reads and fills DLPack arrays in place. The inputs come first."""
 
-def solve_numpy(
-    a: Table,
-    b: Table,
-    settings: Sequence[int],
-    inputs: tuple[Any, ...],
-    outputs: tuple[int, ...],
+def run_on_numpy(
+    operation: str,
+    settings: Mapping[str, float],
+    inputs: dict[str, Any],
+    outputs: tuple[str, ...],
     /,
-) -> list[Any]:
-    """Takes every input field in order, or None for it. Raises ValueError if any is unfit."""
+) -> dict[str, Any]:
+    """Runs an operation on pairs, and allocates its outputs.
 
-def xla_handler(for_scene: bool, on_gpu: bool, /) -> object: ...
+    An input that is None is skipped, and one that is unfit raises ValueError.
+    """
 
-SCENE_FIELDS: tuple[str, ...]
+def xla_handler(on_gpu: bool, /) -> object: ...
+
+class Table:
+    @property
+    def size_count(self) -> int: ...
+
+# Each family's constructor takes the new table's key, and the arguments of its C constructor.
+# The one called "join" takes the keys of other tables instead.
+CONSTRUCTORS: dict[str, Callable[[int, tuple[Any, ...]], Table]]
+
+def find_table(key: int, /) -> Table | None: ...
+def pin_table(key: int, /) -> None: ...
 
 class Scene:
     @property
     def key(self) -> int: ...
     def pairs(self) -> bytes: ...
 
-def make_scene(shapes: Table, given: dict[str, Any], device: int, /) -> Scene: ...
-def run_scene(
-    numbers: Sequence[int], fields: list[int], arrays: list[Any], on_gpu: bool, stream: int, /
-) -> None: ...
+def make_scene(shapes: Table, info: dict[str, Any], device: int, /) -> Scene: ...
 
 class Tree:
     def insert(self, lower: Sequence[float], upper: Sequence[float], /) -> int: ...

@@ -1,32 +1,25 @@
-// What the module's files share.
+// What the files that use nanobind share. The others also run on XLA's threads, without Python.
 #ifndef ABUT_PYTHON_BINDING_H
 #define ABUT_PYTHON_BINDING_H
 
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
-#include <nanobind/stl/array.h>
-#include <nanobind/stl/vector.h>
+#include <nanobind/stl/shared_ptr.h>
+#include <nanobind/stl/string_view.h>
 
-#include "batch.h"
+#include <vector>
+
+#include "array.h"
 
 namespace nb = nanobind;
 
-using Triple = std::array<double, 3>;
-using AnyArray = nb::ndarray<nb::ro>;
+// These keep arrays alive and in place for as long as a call uses them.
+using HeldArrays = std::vector<nb::ndarray<nb::ro>>;
 
-struct Table {
-    abut_shapes *shapes;
-    bool pinned = false;
+// Reads an array through DLPack without copying it, and adds it to `held`.
+Array read_array(std::string_view name, nb::handle source, bool on_gpu, HeldArrays &held);
 
-    explicit Table(abut_shapes *made) : shapes(made) {}
-    Table(const Table &) = delete;
-    Table &operator=(const Table &) = delete;
-    ~Table() { abut_shapes_destroy(pinned ? nullptr : shapes); }
-};
-
-// Reads an array through DLPack, and adds to `held` what keeps it alive and in place.
-Array read_array(const char *name, nb::handle source, bool on_gpu, std::vector<AnyArray> &held);
-
-void define_scenes(nb::module_ &m);
+void bind_shapes(nb::module_ &module);
+void bind_scenes(nb::module_ &module);
 
 #endif

@@ -1,248 +1,196 @@
-// abut._native: shape tables, and solves on DLPack arrays. _native.pyi describes it.
+// abut._native, and its calls of operations on DLPack arrays. _native.pyi describes the module.
 #include "binding.h"
+#include "broadcast.h"
+#include "operation.h"
 
 #define NPY_NO_DEPRECATED_API NPY_1_23_API_VERSION
 #include <numpy/arrayobject.h>
 
 namespace {
 
-using Numbers = std::vector<double>;
-using Pair = std::array<double, 2>;
-using Settings = std::array<int64_t, setting_count>;
+// A query that is asked for no derivatives has fewer arrays than this.
+constexpr size_t usual_array_count = 24;
 
-template <typename Constructor, typename... Arguments>
-Table *make(Constructor constructor, Arguments... arguments) {
-    abut_error error;
-    abut_shapes *shapes = nullptr;
-    {
-        const nb::gil_scoped_release released;
-        shapes = constructor(arguments..., &error);
-    }
-    if (!shapes) {
-        PyErr_SetString(error.code == ABUT_ERROR_MEMORY ? PyExc_MemoryError : PyExc_ValueError,
-                        error.message);
-        throw nb::python_error();
-    }
-    return new Table(shapes);
-}
+// A call from Python, which holds its arrays until it ends.
+struct PythonCall {
+    Call call;
+    HeldArrays held;
 
-// Rows of A, one for each number of b.
-template <typename Row> const double *faces(const std::vector<Row> &A, const Numbers &b) {
-    if (A.size() != b.size()) {
-        throw nb::value_error("b must have one number for each row of A");
-    }
-    return reinterpret_cast<const double *>(A.data());
-}
-
-void define_exact_constructors(nb::module_ &m) {
-    m.def("Box", [](Triple extents) { return make(abut_box, extents.data()); });
-    m.def("Capsule", [](double radius, double half) { return make(abut_capsule, radius, half); });
-    m.def("Cylinder", [](double radius, double half) { return make(abut_cylinder, radius, half); });
-    m.def("Cone", [](double height, double angle) { return make(abut_cone, height, angle); });
-    m.def("TruncatedCone", [](double bottom, double top, double half) {
-        return make(abut_truncated_cone, bottom, top, half);
-    });
-    m.def("Polytope",
-          [](const std::vector<Triple> &A, const Numbers &b, Triple center, double scale) {
-              return make(abut_polytope, faces(A, b), b.data(), static_cast<int>(b.size()),
-                          center.data(), scale);
-          });
-    m.def("Polygon", [](const std::vector<Pair> &A, const Numbers &b, Pair center, double scale,
-                        double radius) {
-        return make(abut_polygon, faces(A, b), b.data(), static_cast<int>(b.size()), center.data(),
-                    scale, radius);
-    });
-    m.def("Plane", [](Triple normal, Triple point) {
-        return make(abut_plane, normal.data(), point.data());
-    });
-}
-
-void define_constructors(nb::module_ &m) {
-    m.def("Sphere", [](double radius) { return make(abut_sphere, radius); });
-    m.def("Ellipsoid", [](Triple axes) { return make(abut_ellipsoid, axes.data()); });
-    m.def("Superellipsoid",
-          [](Triple axes, int n) { return make(abut_superellipsoid, axes.data(), n); });
-    m.def("SuperCylinder", [](double radius, double half_length, int n) {
-        return make(abut_supercylinder, radius, half_length, n);
-    });
-    m.def("SmoothBox",
-          [](Triple extents, double beta) { return make(abut_smooth_box, extents.data(), beta); });
-    m.def("SmoothCone", [](double bottom, double top, double below, double above, double beta) {
-        return make(abut_smooth_cone, bottom, top, below, above, beta);
-    });
-    m.def("SmoothPolytope", [](const std::vector<Triple> &A, const Numbers &b, double beta,
-                               bool relative, Triple center, double scale) {
-        return make(abut_smooth_polytope, faces(A, b), b.data(), static_cast<int>(b.size()), beta,
-                    static_cast<int>(relative), center.data(), scale);
-    });
-    m.def("UserShape", [](uintptr_t function, const char *source, const char *name,
-                          const Numbers &parameters, Triple center, double scale) {
-        abut_user_shape_info info = abut_default_user_shape_info();
-        // NOLINTNEXTLINE(performance-no-int-to-ptr): ctypes gives the address as an integer
-        info.function = reinterpret_cast<abut_shape_function *>(function);
-        info.scale = scale, info.source = source, info.name = name;
-        info.parameters = parameters.data(),
-        info.n_parameters = static_cast<int64_t>(parameters.size());
-        std::copy(center.begin(), center.end(), info.center);
-        return make(abut_user_shape, &info);
-    });
-    m.def("join", [](const nb::list &tables) {
-        std::vector<abut_shapes *> each;
-        for (nb::handle table : tables) {
-            each.push_back(nb::cast<Table &>(table).shapes);
+    PythonCall(std::string_view operation, const nb::dict &settings, bool on_gpu) {
+        call.operation = &find_operation(operation);
+        call.on_gpu = on_gpu;
+        call.arrays.reserve(usual_array_count);
+        for (const auto setting : settings) {
+            call.settings.set(nb::cast<std::string_view>(setting.first), [&](auto &member) {
+                member = nb::cast<std::remove_reference_t<decltype(member)>>(setting.second);
+            });
         }
-        return make(abut_shapes_join, each.data(), static_cast<int>(each.size()));
-    });
-}
+    }
 
-// One call's arrays, which stay alive and in place until it ends.
-struct Call {
-    Batch batch;
-    std::vector<AnyArray> held;
-
-    Call(const Table &a, const Table &b, const Settings &settings)
-        : batch(a.shapes, b.shapes, settings.data()) {
-        batch.arrays.reserve(24);
+    const Field &field_named(nb::handle name) const {
+        return call.operation->fields[call.operation->place_of(nb::cast<std::string_view>(name))];
     }
 
     void add(const Field &field, nb::handle source) {
-        batch.arrays.push_back(read_array(field.name, source, batch.on_gpu, held));
-        batch.arrays.back().field = &field;
+        call.arrays.push_back(read_array(field.name, source, call.on_gpu, held));
+        call.arrays.back().field = &field;
     }
 
-    void solve() {
+    void run() const {
         const nb::gil_scoped_release released;
-        batch.solve();
+        call.operation->run(call);
     }
 };
 
-const Field &field_at(nb::handle place) { return fields().at(nb::cast<size_t>(place)); }
-
-void solve(const Table &a, const Table &b, const Settings &settings, const nb::list &places,
-           const nb::list &arrays, bool on_gpu, uintptr_t stream) {
-    Call call(a, b, settings);
-    call.batch.on_gpu = on_gpu;
-    call.batch.options.stream =
-        reinterpret_cast<void *>(stream); // NOLINT(performance-no-int-to-ptr)
-    for (size_t k = 0; k < std::min(places.size(), arrays.size()); k++) {
-        call.add(field_at(places[k]), arrays[k]);
+void run(std::string_view operation, const nb::dict &settings, const nb::dict &arrays, bool on_gpu,
+         uintptr_t stream) {
+    PythonCall own(operation, settings, on_gpu);
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): PyTorch gives the stream as an integer.
+    own.call.stream = reinterpret_cast<void *>(stream);
+    for (const auto [name, source] : arrays) {
+        own.add(own.field_named(name), source);
     }
-    call.solve();
+    own.run();
 }
 
-nb::object allocate(Batch &batch, const Field &field, const Extents &leading, int real_bytes) {
-    int bytes = field.element == Element::real    ? real_bytes
-                : field.element == Element::int32 ? 4
-                                                  : 1;
-    int type = bytes == 8                       ? NPY_FLOAT64
-               : bytes == 1                     ? NPY_BOOL
-               : field.element == Element::real ? NPY_FLOAT32
-                                                : NPY_INT32;
-    Array array{&field, nullptr, leading, {}, field.element, bytes};
-    Extents trailing = batch.trailing_axes(field);
-    for (int axis = 0; axis < trailing.rank; axis++) {
-        array.shape.append(trailing.of[axis]);
+// Makes a NumPy array for an output, and adds it to the call.
+nb::object allocate(Call &call, const Field &field, const Extents &batch) {
+    Array array;
+    array.field = &field;
+    array.element = field.element;
+    int type = NPY_BOOL;
+    array.element_bytes = sizeof(bool);
+    if (field.element == Element::real) {
+        type = call.precision() == ABUT_FLOAT32 ? NPY_FLOAT32 : NPY_FLOAT64;
+        array.element_bytes = call.real_bytes();
+    } else if (field.element == Element::int32) {
+        type = NPY_INT32;
+        array.element_bytes = sizeof(int32_t);
     }
-    array.make_contiguous();
-    std::array<npy_intp, most_axes> shape{};
-    std::copy(array.shape.of.begin(), array.shape.of.end(), shape.begin());
+    array.shape = batch;
+    for (const int64_t extent : item_axes(field, call.settings)) {
+        array.shape.append(extent);
+    }
+    array.set_row_major_strides();
+
+    std::array<npy_intp, max_axes> shape{};
+    std::copy(array.shape.begin(), array.shape.end(), shape.begin());
     nb::object result = nb::steal(PyArray_SimpleNew(array.shape.rank, shape.data(), type));
     if (!result.is_valid()) {
         throw nb::python_error();
     }
     array.data = PyArray_DATA(reinterpret_cast<PyArrayObject *>(result.ptr()));
-    batch.arrays.push_back(array);
+    call.arrays.push_back(array);
     return result;
 }
 
-// The whole of a NumPy call, so that one pair costs microseconds.
-nb::list solve_numpy(const Table &a, const Table &b, const Settings &settings,
-                     const nb::tuple &inputs, const nb::tuple &outputs) {
-    Call call(a, b, settings);
-    int real_bytes = 8;
-    Extents leading;
-    for (size_t place = 0; place < inputs.size(); place++) {
-        const Field &field = fields().at(place);
-        leading = field.rows == by_warm ? call.batch.leading_axes() : leading;
-        if (!inputs[place].is_none()) {
-            call.add(field, inputs[place]);
-            const Array &added = call.batch.arrays.back();
-            real_bytes = added.element == Element::real ? added.element_bytes : real_bytes;
-            if (field.rows == by_warm &&
-                (added.shape.rank != leading.rank + 1 ||
-                 !std::equal(leading.of.begin(), leading.of.begin() + leading.rank,
-                             added.shape.of.begin()))) {
-                throw std::invalid_argument("warm is for another batch");
-            }
+// This is the whole of a NumPy call on pairs, so that one pair costs only microseconds.
+nb::dict run_on_numpy(std::string_view operation, const nb::dict &settings, const nb::dict &inputs,
+                      const nb::tuple &outputs) {
+    PythonCall own(operation, settings, false);
+    nb::handle warm;
+    for (const auto [name, source] : inputs) {
+        if (source.is_none()) {
+            continue;
+        }
+        const Field &field = own.field_named(name);
+        if (field.name == "warm") {
+            warm = name;
+        } else {
+            own.add(field, source);
         }
     }
-    nb::list results;
-    for (nb::handle place : outputs) {
-        results.append(allocate(call.batch, field_at(place), leading, real_bytes));
+    const Extents batch = batch_axes(own.call);
+
+    // A warm state does not broadcast: it must have the batch's axes, and one more of its own.
+    if (warm.is_valid()) {
+        own.add(own.field_named(warm), inputs[warm]);
+        const Extents &shape = own.call.arrays.back().shape;
+        if (shape.rank != batch.rank + 1 ||
+            !std::equal(batch.begin(), batch.end(), shape.begin())) {
+            throw std::invalid_argument("warm is for another batch");
+        }
     }
-    call.solve();
+    const nb::dict results;
+    for (const nb::handle name : outputs) {
+        results[name] = allocate(own.call, own.field_named(name), batch);
+    }
+    own.run();
     return results;
+}
+
+// An extent that depends on the call goes by the name that _core/operation.py knows.
+nb::object describe_axis(int axis) {
+    switch (axis) {
+    case axis_of_points:
+        return nb::str("max_points");
+    case axis_of_rotation:
+        return nb::str("rotation");
+    case axis_of_sizes_a:
+        return nb::str("size_count_a");
+    case axis_of_sizes_b:
+        return nb::str("size_count_b");
+    default:
+        return nb::int_(axis);
+    }
+}
+
+nb::dict describe_fields(std::string_view operation) {
+    constexpr std::array<const char *, 3> element_names = {"real", "int32", "bool"};
+    const nb::dict described;
+    for (const Field &field : find_operation(operation).fields) {
+        nb::list axes;
+        for (const int axis : field.axes) {
+            axes.append(describe_axis(axis));
+        }
+        const char *element = element_names.at(static_cast<size_t>(field.element));
+        described[field.name.c_str()] =
+            nb::make_tuple(nb::tuple(axes), element, field.role, field.of_manifold);
+    }
+    return described;
 }
 
 } // namespace
 
-Array read_array(const char *name, nb::handle source, bool on_gpu, std::vector<AnyArray> &held) {
-    AnyArray from;
-    if (!nb::try_cast(source, from, false)) {
+Array read_array(std::string_view name, nb::handle source, bool on_gpu, HeldArrays &held) {
+    HeldArrays::value_type view;
+    if (!nb::try_cast(source, view, false)) {
         throw std::invalid_argument(std::string(name) + " cannot be read through DLPack");
     }
-    nb::dlpack::dtype type = from.dtype();
-    bool real = type == nb::dtype<float>() || type == nb::dtype<double>(),
-         whole = type == nb::dtype<int32_t>();
-    if (!(real || whole || type == nb::dtype<bool>()) ||
-        (from.device_type() == nb::device::cpu::value) == on_gpu) {
+    const nb::dlpack::dtype type = view.dtype();
+    const bool is_real = type == nb::dtype<float>() || type == nb::dtype<double>();
+    const bool is_integer = type == nb::dtype<int32_t>();
+    const bool is_on_cpu = view.device_type() == nb::device::cpu::value;
+    if (!(is_real || is_integer || type == nb::dtype<bool>()) || is_on_cpu == on_gpu) {
         throw std::invalid_argument(std::string(name) + " has the wrong dtype or device");
     }
-    Array array{nullptr,
-                const_cast<void *>(from.data()),
-                {},
-                {},
-                real    ? Element::real
-                : whole ? Element::int32
-                        : Element::boolean,
-                type.bits / 8};
-    for (size_t axis = 0; axis < from.ndim(); axis++) {
-        array.shape.append(static_cast<int64_t>(from.shape(axis)));
-        array.strides[axis] = from.stride(axis);
+    Array array;
+    array.data = const_cast<void *>(view.data());
+    if (!is_real) {
+        array.element = is_integer ? Element::int32 : Element::boolean;
     }
-    held.push_back(std::move(from));
+    array.element_bytes = static_cast<int>(view.itemsize());
+    for (size_t axis = 0; axis < view.ndim(); axis++) {
+        array.shape.append(static_cast<int64_t>(view.shape(axis)));
+        array.strides[axis] = view.stride(axis);
+    }
+    held.push_back(std::move(view));
     return array;
 }
 
-NB_MODULE(_native, m) {
+NB_MODULE(_native, module) {
     if (_import_array() < 0) {
         throw nb::python_error();
     }
-    nb::set_leak_warnings(false); // pinned tables outlive the interpreter on purpose
-    nb::class_<Table>(m, "Table", nb::is_weak_referenceable())
-        .def_prop_ro("size_count",
-                     [](const Table &table) { return abut_shapes_size_count(table.shapes); })
-        .def("pin", [](Table &table, int64_t key) {
-            table.pinned = true;
-            pin_table(key, table.shapes);
-        });
-    define_constructors(m);
-    define_exact_constructors(m);
-    define_scenes(m);
-    m.def("solve", solve);
-    m.def("solve_numpy", solve_numpy);
-    m.def("xla_handler",
-          [](bool for_scene, bool on_gpu) { return nb::capsule(xla_handler(for_scene, on_gpu)); });
-
-    nb::list described;
-    for (const Field &field : fields()) {
-        described.append(nb::make_tuple(field.name, field.rows, field.columns,
-                                        static_cast<int>(field.element), field.per_point));
-    }
-    m.attr("FIELDS") = nb::tuple(described);
-    m.attr("MAX_POINTS") = ABUT_MAX_POINTS;
-    m.attr("MAX_FACES") = ABUT_MAX_FACES;
-    m.attr("WARM_SIZE") = abut_warm_size();
-    m.attr("HAS_CUDA_KERNELS") = ABUT_CUDA_MAJOR > 0;
-    m.attr("VERSION") = abut_version();
+    nb::set_leak_warnings(false); // Cached tables outlive the interpreter on purpose.
+    bind_shapes(module);
+    bind_scenes(module);
+    module.def("describe_fields", describe_fields);
+    module.def("run", run);
+    module.def("run_on_numpy", run_on_numpy);
+    module.def("xla_handler", [](bool on_gpu) { return nb::capsule(xla_handler(on_gpu)); });
+    module.attr("MAX_POINTS") = ABUT_MAX_POINTS;
+    module.attr("MAX_FACES") = ABUT_MAX_FACES;
+    module.attr("HAS_CUDA_KERNELS") = ABUT_CUDA_MAJOR > 0;
+    module.attr("VERSION") = abut_version();
 }

@@ -1,90 +1,119 @@
-// The handlers that JAX calls. Their one attribute is an int64 array: some settings, and then the
-// field of each argument and result. For pairs the settings are two pinned tables' keys and a
-// Batch's own, and for a scene they are a SceneCall.
-#include <cstring>
-#include <stdexcept>
-
-#include "scene.h"
+// The handler that JAX calls. Its attribute "operation" is the operation's name, and "fields" holds
+// the place among its fields of each argument and result. Every other attribute is a setting.
+#include "operation.h"
 #include "xla_abi.h"
 
 namespace {
 
-using namespace xla_abi;
+[[noreturn]] void refuse_attributes() {
+    throw std::invalid_argument("abut's handler was called with the wrong attributes");
+}
 
-Array to_array(const Buffer &buffer) {
-    if (buffer.type != boolean && buffer.type != int32 && buffer.type != float32 &&
-        buffer.type != float64) {
+std::string_view to_text(const xla_abi::ByteSpan &span) { return {span.bytes, span.count}; }
+
+Array to_array(const xla_abi::Buffer &buffer) {
+    Array array;
+    switch (buffer.type) {
+    case xla_abi::boolean:
+        array.element = Element::boolean;
+        array.element_bytes = sizeof(bool);
+        break;
+    case xla_abi::int32:
+        array.element = Element::int32;
+        array.element_bytes = sizeof(int32_t);
+        break;
+    case xla_abi::float32:
+        array.element_bytes = sizeof(float);
+        break;
+    case xla_abi::float64:
+        array.element_bytes = sizeof(double);
+        break;
+    default:
         throw std::invalid_argument("abut was given an array of a type that it does not take");
     }
-    Element element = buffer.type == boolean ? Element::boolean
-                      : buffer.type == int32 ? Element::int32
-                                             : Element::real;
-    Array array{nullptr, buffer.data, {},
-                {},      element,     buffer.type == boolean ? 1 : buffer.type == float64 ? 8 : 4};
+    array.data = buffer.data;
     for (int64_t axis = 0; axis < buffer.rank; axis++) {
         array.shape.append(buffer.extents[axis]);
     }
-    array.make_contiguous();
+    array.set_row_major_strides();
     return array;
 }
 
-void solve(const CallFrame &frame, bool for_scene, bool on_gpu, void *stream) {
-    const int64_t settings = for_scene ? sizeof(SceneCall) / sizeof(int64_t) : 2 + setting_count;
-    const auto *call = frame.attributes.count == 1
-                           ? static_cast<ArrayAttribute *>(frame.attributes.each[0])
-                           : nullptr;
-    if (!call || call->type != int64 ||
-        static_cast<int64_t>(call->count) !=
-            settings + frame.arguments.count + frame.results.count) {
-        throw std::invalid_argument("abut's handler was called with the wrong attributes");
-    }
-    const auto *numbers = static_cast<const int64_t *>(call->data);
-    std::vector<Array> arrays;
-    for (const Buffers *buffers : {&frame.arguments, &frame.results}) {
-        for (int64_t k = 0; k < buffers->count; k++) {
-            arrays.push_back(to_array(*buffers->each[k]));
+void read_setting(Settings &settings, std::string_view name, const xla_abi::Scalar &scalar) {
+    settings.set(name, [&](auto &member) {
+        using Type = std::remove_reference_t<decltype(member)>;
+        if (scalar.type != (std::is_integral_v<Type> ? xla_abi::int64 : xla_abi::float64)) {
+            refuse_attributes();
         }
-    }
-    if (for_scene) {
-        SceneCall own{};
-        std::memcpy(&own, numbers, sizeof own);
-        run_scene(own, numbers + settings, arrays, on_gpu, stream);
-        return;
-    }
-    Batch batch(pinned_table(numbers[0]), pinned_table(numbers[1]), numbers + 2);
-    batch.options.stream = stream, batch.on_gpu = on_gpu, batch.arrays = std::move(arrays);
-    numbers += settings;
-    for (Array &array : batch.arrays) {
-        array.field = &fields().at(*numbers++);
-    }
-    batch.solve();
+        member = *static_cast<const Type *>(scalar.value);
+    });
 }
 
-template <bool for_scene, bool on_gpu> void *handle(CallFrame *frame) {
-    if (frame->header.extension && frame->header.extension->type == metadata_extension) {
-        Metadata *metadata =
-            reinterpret_cast<MetadataExtension *>(frame->header.extension)->metadata;
-        metadata->version = {{sizeof(Version), nullptr}, 0, 1};
-        metadata->traits = on_gpu ? capturable : 0;
+Call read_call(const xla_abi::CallFrame &frame) {
+    Call call;
+    const xla_abi::ArrayAttribute *fields = nullptr;
+    for (int64_t k = 0; k < frame.attributes.count; k++) {
+        const std::string_view name = to_text(*frame.attributes.names[k]);
+        const int kind = frame.attributes.kinds[k];
+        const void *value = frame.attributes.each[k];
+        if (kind == xla_abi::scalar_attribute) {
+            read_setting(call.settings, name, *static_cast<const xla_abi::Scalar *>(value));
+        } else if (kind == xla_abi::string_attribute && name == "operation") {
+            call.operation =
+                &find_operation(to_text(*static_cast<const xla_abi::ByteSpan *>(value)));
+        } else if (kind == xla_abi::array_attribute && name == "fields") {
+            fields = static_cast<const xla_abi::ArrayAttribute *>(value);
+        } else {
+            refuse_attributes();
+        }
+    }
+    if (!call.operation || !fields || fields->type != xla_abi::int64 ||
+        static_cast<int64_t>(fields->count) != frame.arguments.count + frame.results.count) {
+        refuse_attributes();
+    }
+
+    const auto *place = static_cast<const int64_t *>(fields->data);
+    call.arrays.reserve(fields->count);
+    for (const xla_abi::Buffers *buffers : {&frame.arguments, &frame.results}) {
+        for (int64_t k = 0; k < buffers->count; k++) {
+            call.arrays.push_back(to_array(*buffers->each[k]));
+            call.arrays.back().field = &call.operation->fields.at(*place++);
+        }
+    }
+    return call;
+}
+
+// Returns an error of XLA's, or null.
+template <bool on_gpu> void *handle(xla_abi::CallFrame *frame) {
+    // XLA first calls a handler only to ask what it is.
+    xla_abi::Extension *extension = frame->header.extension;
+    if (extension && extension->type == xla_abi::metadata_extension) {
+        xla_abi::Metadata *metadata =
+            reinterpret_cast<xla_abi::MetadataExtension *>(extension)->metadata;
+        metadata->version = {
+            {sizeof(xla_abi::Version), nullptr}, xla_abi::major_version, xla_abi::minor_version};
+        metadata->traits = on_gpu ? xla_abi::capturable : 0;
         return nullptr;
     }
-    StreamRequest request{{sizeof request, nullptr}, frame->context, nullptr};
+    xla_abi::StreamRequest request{{sizeof request, nullptr}, frame->context, nullptr};
     if (void *error = on_gpu ? frame->api->get_stream(&request) : nullptr) {
         return error;
     }
     try {
-        solve(*frame, for_scene, on_gpu, request.stream);
+        Call call = read_call(*frame);
+        call.on_gpu = on_gpu;
+        call.stream = request.stream;
+        call.operation->run(call);
         return nullptr;
     } catch (const std::exception &failure) {
-        ErrorRequest error{{sizeof error, nullptr}, failure.what(), invalid_argument};
+        xla_abi::ErrorRequest error{
+            {sizeof error, nullptr}, failure.what(), xla_abi::invalid_argument};
         return frame->api->create_error(&error);
     }
 }
 
 } // namespace
 
-void *xla_handler(bool for_scene, bool on_gpu) {
-    auto *for_pairs = on_gpu ? handle<false, true> : handle<false, false>;
-    auto *for_scenes = on_gpu ? handle<true, true> : handle<true, false>;
-    return reinterpret_cast<void *>(for_scene ? for_scenes : for_pairs);
+void *xla_handler(bool on_gpu) {
+    return reinterpret_cast<void *>(on_gpu ? handle<true> : handle<false>);
 }

@@ -9,8 +9,24 @@
 
 namespace xla_abi {
 
-enum : int { metadata_extension = 1, invalid_argument = 3, capturable = 1 };
-enum : int { boolean = 1, int32 = 4, int64 = 5, float32 = 11, float64 = 12 };
+constexpr int major_version = 0;
+constexpr int minor_version = 1;
+
+constexpr int metadata_extension = 1; // This is a type of Extension.
+constexpr int invalid_argument = 3;   // This is a code of ErrorRequest.
+constexpr int capturable = 1;         // A handler with this trait may run in a CUDA graph.
+
+// These are the types of elements.
+constexpr int boolean = 1;
+constexpr int int32 = 4;
+constexpr int int64 = 5;
+constexpr int float32 = 11;
+constexpr int float64 = 12;
+
+// These are the kinds of attributes.
+constexpr int array_attribute = 1;
+constexpr int scalar_attribute = 3;
+constexpr int string_attribute = 4;
 
 struct Extension {
     size_t size;
@@ -25,7 +41,8 @@ struct Header {
 
 struct Version {
     Header header;
-    int major, minor;
+    int major;
+    int minor;
 };
 
 struct Metadata {
@@ -43,7 +60,8 @@ struct Buffer {
     Header header;
     int type;
     void *data;
-    int64_t rank, *extents;
+    int64_t rank;
+    int64_t *extents;
 };
 
 struct Buffers {
@@ -51,6 +69,16 @@ struct Buffers {
     int64_t count;
     int *kinds;
     Buffer **each;
+};
+
+struct ByteSpan {
+    const char *bytes;
+    size_t count;
+};
+
+struct Scalar {
+    int type;
+    void *value;
 };
 
 struct ArrayAttribute {
@@ -63,7 +91,7 @@ struct Attributes {
     Header header;
     int64_t count;
     int *kinds;
-    void *names;
+    ByteSpan **names;
     void **each;
 };
 
@@ -75,7 +103,8 @@ struct ErrorRequest {
 
 struct StreamRequest {
     Header header;
-    void *context, *stream;
+    void *context;
+    void *stream;
 };
 
 struct Api {
@@ -92,7 +121,8 @@ struct CallFrame {
     const Api *api;
     void *context;
     int stage;
-    Buffers arguments, results;
+    Buffers arguments;
+    Buffers results;
     Attributes attributes;
 };
 

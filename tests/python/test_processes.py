@@ -25,6 +25,30 @@ def test_imports_in_any_order(order):
     run_python("-c", "\n".join(lines))
 
 
+def test_importing_loads_no_framework_and_hooks_nothing():
+    run_python(
+        "-c",
+        """import sys, numpy
+finders = list(sys.meta_path)
+import abut
+assert not {"torch", "jax", "mujoco", "genesis", "scipy"} & set(sys.modules)
+assert sys.meta_path == finders""",
+    )
+
+
+def test_what_was_made_before_jax_was_imported_is_a_pytree():
+    run_python(
+        "-c",
+        """import sys, abut, numpy
+ball = abut.Sphere(numpy.ones(2))
+result = abut.contact(ball, None, ball, ([0, 0, 3], None))
+import jax
+assert len(jax.tree.leaves(ball)) == 1
+assert jax.jit(lambda result: result.alpha.sum())(result) == 3
+assert not any("abut" in type(finder).__module__ for finder in sys.meta_path)""",
+    )
+
+
 def test_the_first_use_of_torch_may_be_compiled():
     function = f"lambda: {ALPHA.format('torch.tensor')}"
     run_python(
@@ -69,6 +93,7 @@ def test_the_manuals_examples(page):
     run_python("-c", "\n".join(blocks))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way", ["wheel", "git"])
 def test_clean_install(way, tmp_path):
     """To save time, the wheel has one chip's machine code and the other has no CUDA. The package

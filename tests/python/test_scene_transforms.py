@@ -40,6 +40,9 @@ def test_torch_compiles_and_maps_them(backend):
     for scene in (jointed(), jointed(3), abut.Scene(absent, 2, dof_counts=[2, 0])):
         got = compiled(scene, poses[1])
         mapped = torch.vmap(everything, (None, 0))(scene, poses)
+        failed = ~scene.measure(poses[1], quat).ok
+        assert failed.sum() == (scene.n_envs == 2) and (got[1].isnan() == failed).all()
+        assert all(got[place].isfinite().all() for place in (0, 2, 3))
         for first, second, expected in zip(got, mapped, everything(scene, poses[1]), strict=True):
             assert_close(first.nan_to_num(-7), expected.nan_to_num(-7), 1e-9)
             assert_close(second[1].nan_to_num(-7), expected.nan_to_num(-7), 1e-9)
@@ -67,6 +70,15 @@ def test_derivatives_by_joints_are_right_or_refused(framework):
             differentiate(lambda q: cost(q, "d_value", hessian=True))(q), bend.sum(0), 1e-9
         )
     assert_close(transforms.hessian(lambda q: cost(q, hessian=True))(q), bend, 1e-9)
+    weights, rows = convert([1.0, 2, 3]), convert(np.zeros((3, 2)))
+    mapped = transforms.grad(lambda rows: (weights * transforms.vmap(cost)(rows)).sum())(rows)
+    assert_close(mapped, np.outer([1, 2, 3], slope), 1e-9)
+    forward_twice = transforms.jacfwd(transforms.jacfwd(lambda q: cost(q, hessian=True)))
+    if framework == "jax":
+        assert_close(forward_twice(q), bend, 1e-9)
+    else:
+        with pytest.raises(NotImplementedError, match="does not offer"):
+            forward_twice(q)
     for function, argument in [
         (lambda q: transforms.grad(cost)(q).sum(), q),
         (lambda q: cost(q, "d_value"), q),

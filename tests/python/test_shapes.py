@@ -25,6 +25,11 @@ def test_print_pickle_and_compare(shape):
     assert b"abut._" not in pickle.dumps(shape)
 
 
+def test_every_family_has_a_public_class():
+    families = {getattr(getattr(abut, name), "_FAMILY", None) for name in abut.__all__}
+    assert families - {None} == set(abut._native.CONSTRUCTORS) - {"join"}
+
+
 def test_the_package_has_the_librarys_version():
     assert importlib.metadata.version("abut") == abut.__version__
 
@@ -81,7 +86,9 @@ def test_tables():
     assert len(table) == 8 and list(table) == PLAIN and table[np.int64(4)] == PLAIN[4]
     index, arrays = np.array([[4], [3]], np.uint8), poses(5)
     c = solve(*arrays, a=pickle.loads(pickle.dumps(table[index])))
-    resized = solve(*arrays, a=table[index].resized(sizes=[[[2, 0, 0, 0]], [[1, 3, 0, 0]]]))
+    pickled = pickle.dumps(table[index].resized(sizes=[[[2, 0, 0, 0]], [[1, 3, 0, 0]]]))
+    assert b"abut._" not in pickled
+    resized = solve(*arrays, a=pickle.loads(pickled))
     assert_close(c.alpha, [solve(*arrays, a=PLAIN[k]).alpha for k in (4, 3)])
     assert_close(
         resized.alpha,

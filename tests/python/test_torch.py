@@ -5,6 +5,11 @@ from common import OWN, PLAIN, QUANTITIES, A, B, assert_close, assert_same, in_f
 from torch.autograd import functional, gradcheck, gradgradcheck
 
 import abut
+from abut._core.arguments import EVERY_CORE, WXYZ
+from abut._core.operation import Call
+from abut._frameworks import torch_adapter, torch_operators  # noqa: F401 (it adds backward rules)
+from abut._queries.names import POSES
+from abut._queries.query import GROWTH, PairSettings
 
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
 ROTATIONS = ["wxyz", "xyzw", "matrix"]
@@ -125,6 +130,21 @@ def test_alpha_is_differentiable_in_sizes(tensors, shape):
     assert gradcheck(alpha, [*tensors(arrays[:1]), *sizes], check_forward_ad=True)
 
 
+def test_forward_mode_by_the_size_of_one_pair(tensors):
+    pos, radius = tensors([np.array([0.0, 0, 3]), np.array(0.5)], False)
+
+    def by_radius(name):
+        def output(x, r):
+            return getattr(abut.contact(abut.Sphere(1), None, abut.Sphere(r), (x, None)), name)
+
+        return torch.func.jacfwd(output, 1)
+
+    assert_close(by_radius("alpha")(pos, radius), -3 / 1.5**2, 1e-12)
+    assert by_radius("normal")(pos, radius).isnan().all()
+    with pytest.raises(NotImplementedError, match="does not offer"):
+        torch.func.jacrev(by_radius("normal"))(pos, radius)
+
+
 def test_pose_derivatives_need_none_by_a_size_that_requires_grad(tensors):
     pos, radius = tensors([poses()[2], 0.5])
 
@@ -179,15 +199,11 @@ def test_a_loss_masked_by_ok_has_a_clean_gradient(tensors, create_graph):
 
 
 def test_opcheck(tensors):
-    from abut import _fields, _torch  # noqa: F401 (it defines the operator)
-
-    outputs = [_fields.PLACE[name] for name in (*_fields.GROWTH_QUANTITIES, *_fields.REPORTS)]
-    setting = list(_fields.Setting(A._key, B._key, 0, 0, 0, 1, 0, A._size_count, B._size_count))
-    inputs = tensors([*poses(1)[:2], *poses(5)[2:]])
-    results = torch.library.opcheck(
-        torch.ops.abut.solve,
-        (inputs, setting, [_fields.PLACE[name] for name in _fields.POSES], outputs),
-    )
+    settings = PairSettings(A._key, B._key, A._size_count, B._size_count, WXYZ, EVERY_CORE)
+    call = Call(GROWTH.operation, settings, GROWTH.default_outputs)
+    inputs = dict(zip(POSES, tensors([*poses(1)[:2], *poses(5)[2:]]), strict=True))
+    arguments = torch_operators.operator_arguments(call, inputs)
+    results = torch.library.opcheck(torch.ops.abut.contact, arguments)
     assert set(results.values()) == {"SUCCESS"}
 
 
@@ -202,12 +218,16 @@ def test_vmap(tensors):
     assert_all_close(each, torch.autograd.grad(loss(*inputs), inputs))
 
 
-def test_compile_whole_with_gradients_and_warm_states(tensors):
+@pytest.mark.parametrize("backend", ["aot_eager", pytest.param("inductor", marks=pytest.mark.slow)])
+def test_compile_whole_with_gradients_and_warm_states(tensors, backend):
+    """Inductor takes a minute over these three graphs. The manual's example also runs it."""
+
     def step(warm, *arrays):
         c = solve(*arrays, warm=warm, jacobians=True)
         return c, loss(*arrays)
 
-    compiled = torch.compile(step, fullgraph=True)
+    torch.compiler.reset()
+    compiled = torch.compile(step, fullgraph=True, backend=backend)
     for count in (5, 9):
         inputs = tensors(poses(count))
         first, total = compiled(abut.WarmState(), *inputs)

@@ -1,0 +1,49 @@
+"""Runs operations on NumPy arrays. adapter.py describes these functions."""
+
+from typing import Any
+
+import numpy as np
+
+from .. import _native
+from .._core.arrays import CPU_DEVICE, Array, clip_to_int32
+from .._core.operation import Call, NamedArrays
+
+_NO_STREAM = 0
+
+
+def real_dtype(precision: str | None) -> str:
+    return precision or "float64"
+
+
+def convert(value: Any, dtype: str, like: Array) -> Array:
+    if dtype == "int32":
+        value = clip_to_int32(np.asarray(value))
+    return np.require(value, dtype, ("ALIGNED", "ENSUREARRAY"))
+
+
+def device_of(array: Array) -> int:
+    return CPU_DEVICE
+
+
+def _readable(call: Call, inputs: NamedArrays) -> NamedArrays:
+    return {
+        name: array.copy() if call.needs_copy(name, array.shape, array.strides) else array
+        for name, array in call.native_inputs(inputs).items()
+    }
+
+
+def run(call: Call, inputs: NamedArrays, owner: object = None) -> NamedArrays:
+    if call.operation.broadcasts:  # Native code knows these outputs' axes, and allocates faster.
+        return _native.run_on_numpy(
+            call.operation.name, call.settings._asdict(), _readable(call, inputs), call.outputs
+        )
+    real = next(array.dtype for array in inputs.values() if array.dtype.kind == "f")
+    types = call.output_types(inputs, real.name)
+    out = {name: np.empty(*kind) for name, kind in zip(call.outputs, types, strict=True)}
+    run_into(call, inputs, out)
+    return out
+
+
+def run_into(call: Call, inputs: NamedArrays, out: NamedArrays) -> None:
+    arrays = _readable(call, inputs) | out
+    _native.run(call.operation.name, call.settings._asdict(), arrays, False, _NO_STREAM)

@@ -1,0 +1,146 @@
+"""Makes each operation a pair of PyTorch operators, which compilers and transforms can trace.
+
+abut::NAME returns its outputs, and abut::NAME_into writes into tensors that it is given. Both take
+the input tensors, the inputs' names, the outputs' names, and then each of the operation's settings.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch.utils.dlpack import to_dlpack
+
+from .. import _native
+from .._core.arrays import Array
+from .._core.operation import OPERATIONS, REAL, Call, NamedArrays, Operation
+
+_NO_STREAM = 0
+
+
+def write(call: Call, inputs: NamedArrays, out: Sequence[Array]) -> None:
+    """Runs the call on the tensors' own memory, and on a GPU on PyTorch's current stream."""
+    call.pin_tables()
+    capsules = {}
+    for name, tensor in call.native_inputs(inputs).items():
+        if call.needs_copy(name, tensor.shape, tensor.stride()):
+            tensor = tensor.contiguous()
+        capsules[name] = to_dlpack(tensor)
+    for name, tensor in zip(call.outputs, out, strict=True):
+        capsules[name] = to_dlpack(tensor)
+    on_gpu = out[0].is_cuda
+    stream = int(torch.cuda.current_stream(out[0].device).cuda_stream) if on_gpu else _NO_STREAM
+    _native.run(call.operation.name, call.settings._asdict(), capsules, on_gpu, stream)
+
+
+def _allocate(call: Call, inputs: NamedArrays) -> list[Array]:
+    real = next(tensor for tensor in inputs.values() if tensor.is_floating_point())
+    dtypes = {REAL: real.dtype, "int32": torch.int32, "bool": torch.bool}
+    types = call.output_types(inputs, REAL)
+    return [real.new_empty(shape, dtype=dtypes[element]) for shape, element in types]
+
+
+def compute(call: Call, inputs: NamedArrays) -> list[Array]:
+    out = _allocate(call, inputs)
+    write(call, inputs, out)
+    return out
+
+
+def operator_arguments(call: Call, inputs: NamedArrays) -> tuple[Any, ...]:
+    """An operator cannot take a list of strings, so the names are joined by spaces."""
+    return list(inputs.values()), " ".join(inputs), " ".join(call.outputs), *call.settings
+
+
+def read_arguments(operation: Operation, arguments: Sequence[Any]) -> tuple[Call, NamedArrays]:
+    """This is the inverse of `operator_arguments`."""
+    tensors, input_names, output_names, *settings = arguments
+    call = Call(operation, operation.settings(*settings), tuple(output_names.split()))
+    return call, dict(zip(input_names.split(), tensors, strict=True))
+
+
+def dispatch(call: Call, inputs: NamedArrays) -> list[Array]:
+    """Does as `compute` does, but through the operator."""
+    operator = getattr(torch.ops.abut, call.operation.name)
+    return list(operator(*operator_arguments(call, inputs)))
+
+
+def dispatch_into(call: Call, inputs: NamedArrays, out: Sequence[Array]) -> None:
+    """Does as `write` does, but through the operator."""
+    operator = getattr(torch.ops.abut, call.operation.name + "_into")
+    operator(list(out), *operator_arguments(call, inputs))
+
+
+def _map_as_batch(call: Call, inputs: NamedArrays, axes: Sequence[int | None]) -> list[Array]:
+    """The mapped axis becomes the first of the batch's axes."""
+    moved = {
+        name: tensor[None] if axis is None else tensor.movedim(axis, 0)
+        for (name, tensor), axis in zip(inputs.items(), axes, strict=True)
+    }
+    ranks = {name: len(call.leading_axes(name, tensor)) for name, tensor in moved.items()}
+    rank = max(ranks.values())
+    aligned = {
+        name: tensor[(slice(None), *(None,) * (rank - ranks[name]))]
+        for name, tensor in moved.items()
+    }
+    return dispatch(call, aligned)
+
+
+def _map_by_rows(
+    call: Call, inputs: NamedArrays, axes: Sequence[int | None], size: int
+) -> list[Array]:
+    rows = []
+    for row in range(size):
+        selected = {
+            name: tensor if axis is None else tensor.select(axis, row)
+            for (name, tensor), axis in zip(inputs.items(), axes, strict=True)
+        }
+        rows.append(dispatch(call, selected))
+    return [torch.stack(each) for each in zip(*rows, strict=True)]
+
+
+def _parameters(operation: Operation) -> str:
+    """A setting that is an extent may stay symbolic, so that a new size needs no new graph."""
+    extents = {axis for field in operation.fields.values() for axis in field.axes}
+    settings = [
+        f"{'SymInt' if name in extents else kind.__name__} {name}"
+        for name, kind in operation.settings.__annotations__.items()
+    ]
+    return ", ".join(["Tensor[] tensors", "str inputs", "str outputs", *settings])
+
+
+def _define(operation: Operation) -> Any:
+    def run(*arguments: Any) -> list[Array]:
+        return compute(*read_arguments(operation, arguments))
+
+    def run_into(out: list[Array], *arguments: Any) -> None:
+        write(*read_arguments(operation, arguments), out)
+
+    def trace(*arguments: Any) -> list[Array]:
+        call, inputs = read_arguments(operation, arguments)
+        call.pin_tables()  # The traced program may first run after its shapes are gone.
+        return _allocate(call, inputs)
+
+    def run_mapped(info: Any, axes: Any, *arguments: Any) -> tuple[list[Array], list[int]]:
+        call, inputs = read_arguments(operation, arguments)
+        if operation.broadcasts:
+            results = _map_as_batch(call, inputs, axes[0])
+        else:
+            results = _map_by_rows(call, inputs, axes[0], info.batch_size)
+        return results, [0] * len(results)
+
+    name = f"abut::{operation.name}"
+    parameters = _parameters(operation)
+    torch.library.custom_op(
+        f"{name}_into",
+        run_into,
+        mutates_args=("out",),
+        schema=f"(Tensor(a!)[] out, {parameters}) -> ()",
+    )
+    operator = torch.library.custom_op(
+        name, run, mutates_args=(), schema=f"({parameters}) -> Tensor[]"
+    )
+    operator.register_fake(trace)
+    operator.register_vmap(run_mapped)
+    return operator
+
+
+OPERATORS = {operation: _define(operation) for operation in OPERATIONS}

@@ -1,0 +1,1 @@
+"""The queries on pairs of bodies, their results and their derivatives."""

@@ -1,0 +1,196 @@
+"""Brings a query's arrays to one framework, precision and device, or says what is wrong."""
+
+from typing import Any
+
+import numpy as np
+
+from .._core.arguments import read_numbers
+from .._core.arrays import (
+    MAX_INT32,
+    Array,
+    Extents,
+    broadcast,
+    dtype_name,
+    framework_of,
+    is_traced_numpy,
+    namespace,
+)
+from .._core.operation import Call, NamedArrays
+from .._frameworks.adapter import Adapter, adapter_for
+from .._shapes.shape import Shape
+from .names import INDICES, POSES, ROTATIONS
+
+Pose = tuple[Array, Array] | None
+
+# Messages call each input by the name that the user knows it by.
+_LABELS = {
+    "index_a": "a's index",
+    "index_b": "b's index",
+    "size_a": "a's sizes",
+    "size_b": "b's sizes",
+    "pos_a": "pose_a's pos",
+    "rot_a": "pose_a's quat",
+    "pos_b": "pose_b's pos",
+    "rot_b": "pose_b's quat",
+    "warm": "warm",
+}
+_DLPACK_CPU = 1
+
+
+def split_pose(name: str, pose: Pose) -> tuple[Array, Array]:
+    if pose is None:
+        return None, None
+    if not isinstance(pose, (tuple, list)) or len(pose) != 2:  # noqa: UP038 (a union is slower)
+        raise TypeError(f"{name} must be None or a pair (pos, quat), not {type(pose).__name__}")
+    return pose
+
+
+def _is_plain(value: object) -> bool:
+    """Whether it is a number or a flat list of them, which takes the arrays' precision."""
+    parts = value if isinstance(value, tuple | list) else (value,)
+    return all(
+        type(part) is float or (type(part) is int and abs(part) <= MAX_INT32) for part in parts
+    )
+
+
+def _as_array(name: str, value: Any) -> Any:
+    if framework_of(value) or _is_plain(value) or is_traced_numpy(value):
+        return value
+    if hasattr(value, "__dlpack__") and not isinstance(value, np.ndarray):
+        if value.__dlpack_device__()[0] != _DLPACK_CPU:
+            raise TypeError(
+                f"{_LABELS[name]} is a {type(value).__name__} on a GPU; pass it through "
+                "torch.from_dlpack or jax.dlpack.from_dlpack"
+            )
+        value = np.from_dlpack(value)
+    return read_numbers("abut", _LABELS[name], value)
+
+
+def _first_of_framework(arrays: list[tuple[str, Any]]) -> Array:
+    """Returns the first array of PyTorch or JAX, which the others must agree with, or else None."""
+    owned = [(name, array) for name, array in arrays if framework_of(array)]
+    if not owned:
+        return None
+    first_name, first = owned[0]
+    framework = framework_of(first)
+    for name, array in owned:
+        if framework_of(array) != framework:
+            raise TypeError(
+                f"{_LABELS[name]} is a {framework_of(array)} array, but {_LABELS[first_name]} is a "
+                f"{framework} one"
+            )
+        if framework == "torch" and array.device != first.device:
+            raise ValueError(
+                f"{_LABELS[name]} is on device {array.device}, but {_LABELS[first_name]} is on "
+                f"{first.device}"
+            )
+    return first
+
+
+def _choose_precision(arrays: list[tuple[str, Any]], given: dict[str, Any]) -> str | None:
+    """The precision is the poses', or else the other arrays'.
+
+    Within each group, a framework's arrays come before NumPy's. Integers, lists and JAX's weak
+    types have no say.
+    """
+    votes: list[tuple[int, str, str]] = []  # The least priority wins.
+    for name, array in arrays:
+        if _is_plain(array) or is_traced_numpy(array):
+            continue
+        dtype = dtype_name(array)
+        is_integer = dtype.startswith(("int", "uint"))
+        if name in INDICES and not is_integer:
+            raise TypeError(f"{_LABELS[name]} has dtype {dtype}; expected integers")
+        if not is_integer and dtype not in ("float32", "float64"):
+            raise TypeError(
+                f"{_LABELS[name]} has dtype {dtype}; expected float32, float64 or integers"
+            )
+        is_weak = framework_of(array) == "jax" and array.weak_type
+        if not (is_integer or is_weak or isinstance(given.get(name), tuple | list)):
+            priority = 2 * (name not in POSES) + (not framework_of(array))
+            votes.append((priority, name, dtype))
+    if not votes:
+        return None
+    first_priority, first_name, precision = sorted(votes)[0]
+    for priority, name, dtype in votes:
+        if priority == first_priority and name in POSES and dtype != precision:
+            raise TypeError(
+                f"{_LABELS[name]} has dtype {dtype}; expected {precision}, as "
+                f"{_LABELS[first_name]} has"
+            )
+    return precision
+
+
+def _join_sizes(name: str, parts: list[Array]) -> Array:
+    """Joins the parts along their last axis, and broadcasts the others."""
+    if len(parts) == 1:
+        return parts[0]
+    axes: Extents = ()
+    for part in parts:
+        merged = broadcast(axes, tuple(part.shape[:-1]))
+        if merged is None:
+            raise ValueError(f"{_LABELS[name]} do not broadcast with each other")
+        axes = merged
+    xp = namespace(parts[0])
+    return xp.concatenate([xp.broadcast_to(part, (*axes, part.shape[-1])) for part in parts], -1)
+
+
+def convert(given: dict[str, Any], shapes: dict[str, Shape]) -> tuple[Adapter, NamedArrays]:
+    """Returns an adapter, and the inputs as its framework's arrays. Fit arrays are not copied.
+
+    Args:
+        given: each input but the sizes, or None for it.
+        shapes: the shape that each of the sizes' fields comes from.
+    """
+    inputs = {name: _as_array(name, value) for name, value in given.items() if value is not None}
+    sizes = {name: shape._size_parts() for name, shape in shapes.items() if shape._has_pair_sizes}
+    arrays = [(name, inputs[name]) for name in POSES if name in inputs]
+    arrays += [(name, part) for name, parts in sizes.items() for part, _ in parts]
+    arrays += [(name, array) for name, array in inputs.items() if name not in POSES]
+    like = _first_of_framework(arrays)
+    adapter = adapter_for(like)
+    real = adapter.real_dtype(_choose_precision(arrays, given))
+
+    for name, value in inputs.items():
+        inputs[name] = adapter.convert(value, "int32" if name in INDICES else real, like)
+    for name, parts in sizes.items():
+        columns = [
+            adapter.convert(part, real, like)[(...,) if has_axis else (..., None)]
+            for part, has_axis in parts
+        ]
+        inputs[name] = _join_sizes(name, columns)
+    if not any(name in inputs for name in POSES):  # Some input must carry the precision.
+        inputs["pos_b"] = adapter.convert((0.0, 0.0, 0.0), real, like)
+    return adapter, inputs
+
+
+def has_matrices(inputs: NamedArrays) -> bool:
+    return any(tuple(inputs[name].shape[-2:]) == (3, 3) for name in ROTATIONS if name in inputs)
+
+
+def check_axes(call: Call, inputs: NamedArrays) -> None:
+    batch: Extents = ()
+    for name, array in inputs.items():
+        if name == "warm":
+            continue
+        own = call.field_axes(name)
+        shape = tuple(array.shape)
+        if own and shape[-len(own) :] != own:
+            expected = ", ".join(map(str, own))
+            hint = ", or [..., 3, 3] for both bodies" if own == (4,) else ""
+            raise ValueError(f"{_LABELS[name]} has shape {shape}; expected [..., {expected}]{hint}")
+        merged = broadcast(batch, call.leading_axes(name, array))
+        if merged is None:
+            raise ValueError(
+                f"{_LABELS[name]} has shape {shape}; expected leading axes that broadcast with "
+                f"{batch}"
+            )
+        batch = merged
+    if "warm" in inputs:
+        shape = tuple(inputs["warm"].shape)
+        wanted = batch + call.field_axes("warm")
+        if shape != wanted:
+            raise ValueError(
+                f"warm holds a state of shape {shape}; expected {wanted}, from a batch of shape "
+                f"{batch}, or an empty WarmState()"
+            )

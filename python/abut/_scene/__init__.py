@@ -1,0 +1,1 @@
+"""Scenes, and the parts of their broad phase that also work alone."""

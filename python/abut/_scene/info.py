@@ -1,0 +1,139 @@
+"""Reads and checks what a Scene is made from, as the fields of abut_scene_info."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from .. import _native
+from .._core.arguments import ANY_EXTENT, read_array, read_index_pairs
+from .._core.arrays import Array
+from .._shapes import native_tables
+from .._shapes.shape import Shape
+from .._shapes.smooth import Sphere
+from .._shapes.table import Selection, ShapeTable
+from .._simulators.description import GENESIS
+
+# It holds members of abut_scene_info and abut_scene_options by name. A Scene's pickle holds it as
+# it is, so a key may be added, with a default for pickles that lack it, but never renamed.
+Info = dict[str, Any]
+
+# For each argument this gives its member in C, what its axis counts, and its dtype.
+_ARRAYS = {
+    "links": ("link_idx", "geoms", "int32"),
+    "fixed": ("is_fixed", "geoms", "bool"),
+    "contype": ("contype", "geoms", "int32"),
+    "conaffinity": ("conaffinity", "geoms", "int32"),
+    "geom_margins": ("geom_margin", "geoms", "float64"),
+    "parents": ("parent_idx", "links", "int32"),
+    "welds": ("weld_idx", "links", "int32"),
+    "dof_counts": ("dof_count", "links", "int32"),
+    "pair_margins": ("pair_margin", "pairs", "float64"),
+}
+# The library's messages name members, which users know by these names.
+_ARGUMENTS = {field: name for name, (field, _, _) in _ARRAYS.items()} | {
+    "excluded": "exclude",
+    "info.margin": "geom_margins",
+    "n_geoms": "the number of shapes",
+}
+_PRECISIONS = ("float64", "float32")  # They are in the order of abut_precision.
+
+
+def read_shapes(shapes: Shape | Iterable[Shape | None]) -> tuple[ShapeTable, Array, Array]:
+    """Returns a table, each geom's row as [geom] or [env, geom], and which geoms never collide."""
+    if isinstance(shapes, Selection):
+        table = shapes._parameters["table"]
+        index = np.array(shapes._index)
+        if index.ndim not in (1, 2) or shapes._has_pair_sizes:
+            raise ValueError(
+                "Scene: table[index] must be [geom] or [env, geom]; give sizes to each call"
+            )
+        for place in np.argwhere((index < -1) | (index >= len(table))).tolist():
+            raise ValueError(f"Scene: index{place} is neither -1 nor one of {len(table)} rows")
+        return table, index.astype(np.int32), np.zeros(index.shape[-1], bool)
+    if isinstance(shapes, Shape):
+        raise TypeError("Scene: shapes must be one for each geom, or table[index]")
+    rows: dict[Shape, int] = {}
+    given = list(shapes)
+    index = np.array(
+        [0 if shape is None else rows.setdefault(shape, len(rows)) for shape in given], np.int32
+    )
+    return ShapeTable(rows or [Sphere(1)]), index, np.array([each is None for each in given], bool)
+
+
+def read_structure(
+    shapeless: Array, exclude: Any, include: Any, pairs: Any, dof_groups: Any, **arrays: Any
+) -> Info:
+    """Reads the filters and the joints. `arrays` are those of _ARRAYS."""
+    if pairs is not None and len(include):
+        raise ValueError("Scene: give pairs or include, but not both")
+    geoms = len(shapeless)
+    if pairs is None:
+        listed = read_index_pairs("Scene", "include", include, geoms)
+    else:
+        listed = read_index_pairs("Scene", "pairs", pairs, geoms)
+    for geom in np.intersect1d(listed, np.flatnonzero(shapeless)):
+        raise ValueError(f"Scene: geom {geom} is in a pair, but its shape is None")
+    ones = np.ones(geoms, int)
+    given = {"links": np.arange(geoms), "contype": ones, "conaffinity": ones}
+    given |= {name: value for name, value in arrays.items() if value is not None}
+    counts = {"geoms": geoms, "pairs": len(listed)}
+    info: Info = {}
+    for name, (field, axis, dtype) in _ARRAYS.items():
+        if name in given:
+            extent = counts.get(axis, ANY_EXTENT)  # The first array by link sets their count.
+            info[field] = read_array("Scene", name, given[name], (extent,), dtype)
+            counts[axis] = len(info[field])
+    info["contype"][shapeless] = 0
+    info["conaffinity"][shapeless] = 0
+    info["excluded"] = read_array("Scene", "exclude", exclude, (ANY_EXTENT, 2), "int32")
+    dofs = info.get("dof_count", np.zeros(0, np.int32))
+    if "dof_count" in info:
+        info["dof_start"] = (np.cumsum(dofs) - dofs).astype(np.int32)
+    if dof_groups is not None:
+        extent = int(dofs.sum()) or ANY_EXTENT
+        info["dof_group"] = read_array("Scene", "dof_groups", dof_groups, (extent,), "int32")
+    return info | {
+        "pairs": listed,
+        "n_geoms": geoms,
+        "n_links": counts.get("links", int(info["link_idx"].max(initial=0)) + 1),
+        "n_dofs": int(dofs.sum()),
+        "n_excluded": len(info["excluded"]),
+        "n_pairs": len(listed),
+        "pairs_only": int(pairs is not None),
+        "host": GENESIS,
+        "keep_parents": 0,
+        "least_time_constant": 0.0,
+    }
+
+
+def make(
+    table: ShapeTable, described: Info, real: str, device: int, dofs: int | None
+) -> _native.Scene:
+    """Makes a native scene. `dofs` is None for `collide`, and a count for `measure`."""
+    info: Info = described | {
+        "precision": _PRECISIONS.index(real),
+        "dense": int(dofs is not None),
+        "n_dofs": dofs or 0,
+    }
+    for name in ("pair_margin", "geom_margin"):
+        if name in info:
+            info[name] = info[name].astype(real)
+    if dofs is not None and dofs != described["n_dofs"]:
+        # Only link_jacobians can bring another count, and they need no dof_count.
+        info.pop("dof_count", None)
+        if len(info.get("dof_group", range(dofs))) != dofs and dofs:
+            raise ValueError(
+                f"link_jacobians has {dofs} columns, which is not one for each of dof_groups"
+            )
+    try:
+        return _native.make_scene(native_tables.find(table._key), info, device)
+    except ValueError as error:
+        names = _ARGUMENTS | {"pairs": "pairs" if info["pairs_only"] else "include"}
+        message = re.sub(
+            r"(?:info|options)\.(\w+)",
+            lambda found: names.get(found[0], names.get(found[1], found[1])),
+            str(error),
+        )
+        raise ValueError(f"Scene: {message}") from None

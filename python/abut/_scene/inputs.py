@@ -1,0 +1,146 @@
+"""Gathers and checks the arrays of one operation on geoms, each as [env, item, ...]."""
+
+from typing import Any
+
+import numpy as np
+
+from .._core.arguments import MATRIX, read_numbers, read_quat_order, read_threads
+from .._core.arrays import Array, Extents, dtype_name, framework_of, is_traced_numpy, namespace
+from .._core.operation import Call, NamedArrays, Operation
+from .._frameworks.adapter import adapter_for
+from .._simulators.description import MATERIALS
+from .operations import SOLVER_PARAMETERS
+
+
+class GeomInputs:
+    """The positions set the framework, the precision and the device of every other array."""
+
+    def __init__(
+        self, pos: Any, rot: Any, n_envs: int, n_geoms: int, quat_order: str, threads: int | None
+    ) -> None:
+        self.rotation_format = read_quat_order(quat_order)
+        self.like = pos if framework_of(pos) else read_numbers("Scene", "pos", pos)
+        self.framework = framework_of(self.like)
+        self.adapter = adapter_for(self.like)
+        dtype = dtype_name(self.like)
+        if "float" in dtype and dtype not in ("float32", "float64"):
+            raise TypeError(f"pos has dtype {dtype}; expected float32 or float64")
+        self.real = self.adapter.real_dtype("float32" if dtype == "float32" else "float64")
+        self.n_envs = n_envs
+        self.n_geoms = n_geoms
+        self.threads = read_threads(threads)
+        self.arrays: NamedArrays = {}
+        self.add("geom_pos", self.like, (n_geoms, 3), label="pos")
+        if rot is not None:
+            rot = self.convert("rot", rot, self.real)
+            # The last extent tells a matrix, or a matrix as one row, from a quaternion.
+            last = tuple(rot.shape[-1:])
+            axes: Extents = (4,)
+            if last in ((3,), (9,)):
+                self.rotation_format = MATRIX
+                axes = (3, 3) if last == (3,) else (9,)
+            self.add("rot", rot, (n_geoms, *axes))
+
+    @property
+    def device(self) -> int:
+        return self.adapter.device_of(self.like)
+
+    def convert(self, label: str, value: Any, dtype: str) -> Array:
+        """Returns the value as an array like the positions. Messages call it `label`."""
+        if self.framework == "torch" and is_traced_numpy(value):
+            value = namespace(self.like).from_numpy(value).to(self.like.device)
+        framework = framework_of(value)
+        if framework is None:
+            value = np.asarray(value) if dtype == "bool" else read_numbers("Scene", label, value)
+        elif framework != self.framework:
+            raise TypeError(
+                f"{label} is a {framework} array, but pos is a {self.framework or 'NumPy'} one"
+            )
+        if dtype != self.real and dtype_name(value).startswith("float"):
+            raise TypeError(f"{label} has dtype {dtype_name(value)}; expected {dtype}")
+        if framework == "torch" and value.device != self.like.device:
+            raise ValueError(f"{label} is on {value.device}, but pos is on {self.like.device}")
+        return self.adapter.convert(value, dtype, self.like)
+
+    def add(self, name: str, value: Any, axes: Extents, dtype: str = "", label: str = "") -> None:
+        """Adds an input, unless it is None. It is real unless it has a `dtype`.
+
+        `axes` follow the environment's, which the value may leave out.
+        """
+        if value is None:
+            return
+        array = self.convert(label or name, value, dtype or self.real)
+        shape = tuple(array.shape)
+        if shape not in (axes, (1, *axes), (self.n_envs, *axes)):
+            expected = ", ".join(map(str, (self.n_envs, *axes)))
+            raise ValueError(
+                f"{label or name} has shape {shape}; expected [{expected}], whose first axis may "
+                "be left out"
+            )
+        self.arrays[name] = array[None] if shape == axes else array
+
+    def add_materials(self, materials: dict[str, Any]) -> tuple[str, ...]:
+        """Adds the geoms' materials, and returns the names of those that a contact has too."""
+        for name, value in materials.items():
+            if name == "friction_ratio":
+                self.add(name, value, (self.n_geoms,))
+            elif name in MATERIALS:
+                axes = (SOLVER_PARAMETERS,) if name == "sol_params" else ()
+                self.add(f"geom_{name}", value, (self.n_geoms, *axes), label=name)
+            else:
+                raise TypeError(f"collide() got an unexpected keyword argument {name!r}")
+        return tuple(name for name in materials if name in MATERIALS)
+
+    def add_joints(self, cdof: Any, link_jacobians: Array, n_links: int, n_dofs: int) -> int:
+        """Adds whichever is given, and returns its count of coordinates.
+
+        `n_dofs` is the scene's own count, which `cdof` must have but `link_jacobians` need not.
+        """
+        if link_jacobians is not None:
+            if cdof is not None:
+                raise ValueError("give cdof or link_jacobians, but not both")
+            jacobians = self.convert("link_jacobians", link_jacobians, self.real)
+            columns = int(jacobians.shape[-1]) if jacobians.ndim else 0
+            self.add("link_jacobians", jacobians, (n_links, 6, columns))
+            return columns
+        if n_dofs == 0:
+            raise ValueError("cdof needs a scene that has joints, from a host or from dof_counts")
+        if not isinstance(cdof, tuple) or len(cdof) != 2:
+            twists = self.convert("cdof", cdof, self.real)
+            cdof = twists[..., :3], twists[..., 3:]
+        for name, half in zip(("cdof_ang", "cdof_vel"), cdof, strict=True):
+            self.add(name, half, (n_dofs, 3), label="each half of cdof")
+        return int(n_dofs)
+
+    def call(self, operation: Operation, outputs: tuple[str, ...], **own_settings: int) -> Call:
+        """Adds the settings that every operation on geoms has to those that are its own."""
+        settings = operation.settings(
+            n_envs=self.n_envs,
+            n_geoms=self.n_geoms,
+            rotation_format=self.rotation_format,
+            threads=self.threads,
+            **own_settings,
+        )
+        return Call(operation, settings, outputs)
+
+    def run(self, call: Call, owner: object = None) -> NamedArrays:
+        results = self.adapter.run(call, self.arrays, owner)
+        return {name: results[name] for name in call.outputs}  # JAX returns them in sorted order.
+
+    def run_into(self, call: Call, out: NamedArrays) -> None:
+        if self.framework != "jax":  # Its adapter refuses any `out` at all.
+            types = call.output_types(self.arrays, self.real)
+            for name, (shape, dtype) in zip(call.outputs, types, strict=True):
+                if not self._can_write(out[name], shape, dtype):
+                    raise ValueError(
+                        f"out.{name} must be a writable {dtype} array of shape {shape}, of pos's "
+                        "kind and device"
+                    )
+        self.adapter.run_into(call, self.arrays, out)
+
+    def _can_write(self, array: Array, shape: Extents, dtype: str) -> bool:
+        if array is None or framework_of(array) != self.framework or tuple(array.shape) != shape:
+            return False
+        if self.framework is None:
+            return bool(array.dtype == dtype and array.flags.writeable)
+        return bool(dtype_name(array) == dtype and array.device == self.like.device)

@@ -1,0 +1,76 @@
+"""What a scene returns."""
+
+from .._core.arrays import Array
+from .._core.status import FAILURE_FLAGS
+from .._frameworks.bundle import Bundle
+from .._frameworks.pytrees import arrange_registration, pytree
+
+
+@pytree
+class Collisions(Bundle):
+    """A scene's contacts, in order of geom_a and then geom_b, and each pair's deepest first.
+
+    Beyond an environment's `n_contacts`, indices are -1 and reals are 0.
+    """
+
+    n_contacts: Array
+    """[env], as are the next three."""
+    n_contacts_needed: Array
+    """More than `n_contacts` if only the deepest could be kept."""
+    n_pairs_needed: Array
+    """How many pairs the broad phase found."""
+    status: Array
+    """`Status` flags: full buffers, and the failures of geoms and pairs that gave no contacts."""
+    geom_a: Array
+    """[env, contact], as are the rest."""
+    geom_b: Array
+    link_a: Array
+    link_b: Array
+    pair_idx: Array
+    """The place in `Scene.pairs`; with a BVH, -1 unless the pair was given."""
+    pos: Array
+    """[..., 3]: midway between the surfaces."""
+    normal: Array
+    """[..., 3]: from b to a, with Genesis's signs."""
+    penetration: Array
+    """Positive in overlap, with Genesis's signs."""
+    friction: Array = None
+    friction_torsional: Array = None
+    friction_rolling: Array = None
+    sol_params: Array = None
+
+    def __init__(self, **arrays: Array) -> None:
+        arrange_registration()
+        vars(self).update(arrays)
+
+    @property
+    def ok(self) -> Array:
+        """[env]: whether nothing failed and nothing was left out."""
+        return self.status == 0
+
+    def __repr__(self) -> str:
+        return f"Collisions(n_contacts={self.n_contacts})"
+
+
+@pytree
+class Measures(Bundle):
+    """alpha or the signed distance of each of a scene's pairs."""
+
+    value: Array
+    """[env, pair]: NaN where it is not `ok`."""
+    status: Array
+    d_value: Array = None
+    """[env, pair, dof]: by the joint coordinates."""
+    dd_value: Array = None
+    """[env, pair, dof, dof]."""
+
+    def __init__(self, **arrays: Array) -> None:
+        arrange_registration()
+        vars(self).update(arrays)
+
+    @property
+    def ok(self) -> Array:
+        return self.status & FAILURE_FLAGS == 0
+
+    def __repr__(self) -> str:
+        return f"Measures(value={self.value})"

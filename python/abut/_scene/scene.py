@@ -1,0 +1,386 @@
+"""abut.Scene."""
+
+import itertools
+import weakref
+from collections.abc import Iterable
+from typing import Any, Literal
+
+import numpy as np
+
+from .. import _native
+from .._core.arguments import MATRIX, read_choice, read_integer, read_manifold, read_number
+from .._core.arrays import CPU_DEVICE, Array, is_compiling, namespace
+from .._frameworks.torch_private import constant_when_compiled
+from .._queries.inputs import Pose
+from .._queries.pairs import solve
+from .._queries.query import DISTANCE, GROWTH
+from .._shapes.shape import Shape
+from .._simulators import genesis
+from .._simulators.description import GENESIS, MATERIALS, MUJOCO, SceneDescription
+from . import info
+from .inputs import GeomInputs
+from .operations import COLLIDE, MEASURE
+from .results import Collisions, Measures
+
+_MIN_DEFAULT_CONTACTS = 32
+_DEFAULT_CONTACTS_PER_GEOM = 6
+
+_QUERIES = (GROWTH, DISTANCE)
+_CONTACT_OUTPUTS = tuple(name for name in COLLIDE.fields if name not in MATERIALS)
+
+# torch.compile can pass only constants to the two functions below, so they find a scene by name.
+_scenes: "weakref.WeakValueDictionary[str, Scene]" = weakref.WeakValueDictionary()
+_serials = itertools.count()
+
+
+@constant_when_compiled
+def _native_key(name: str, real: str, device: int, dofs: int | None) -> int:
+    """Returns the key of the scene's native twin for these arguments, which it makes if need be."""
+    scene = _scenes[name]
+    variant = (real, device, dofs)
+    if variant not in scene._natives:
+        scene._natives[variant] = info.make(scene.table, scene._info, *variant)
+    return scene._natives[variant].key
+
+
+@constant_when_compiled
+def _list_pairs(name: str) -> int:
+    """Fills in the scene's `_pairs` if need be, and returns how many there are."""
+    scene = _scenes[name]
+    if scene._pairs is None:
+        dense = info.make(scene.table, scene._info | {"n_envs": 1}, "float32", CPU_DEVICE, 0)
+        scene._pairs = np.frombuffer(dense.pairs(), np.int32).reshape(-1, 2).copy()
+    return len(scene._pairs)
+
+
+class Scene:
+    """Geoms in many environments, and the warm state of their contacts.
+
+    Args:
+        shapes: one for each geom, or None if it never collides; or `table[index]`, with an index of
+            [geom] or [env, geom] in which -1 is a geom that an environment lacks.
+        links, fixed, contype, conaffinity: by geom. A pair is dropped if it is on one link, or both
+            are fixed, or neither's contype meets the other's conaffinity.
+        parents, welds: by link: an earlier link or -1, and the link that it moves with. Parent and
+            child are dropped unless one is fixed.
+        exclude: pairs of links to drop.
+        include: pairs of geoms to keep whatever the filters say.
+        pairs: the only pairs of geoms to keep.
+        pair_margins: for each of either list, in place of its geoms' margins.
+        margin: contacts this far apart are kept too. A pair adds its two `geom_margins`.
+        max_contacts: the room for each environment's contacts; 6 for each geom by default.
+        max_pairs: the room for its broad phase; 8 for each geom by default.
+        max_points, manifold_angle: as for `distance`.
+        signs: with "genesis" the normal is from b to a and `penetration` is positive in overlap.
+            With "mujoco" both are the other way round.
+        dof_counts: by link, how many of the joint coordinates, in order, move it on its parent.
+        dof_groups: by coordinate; those that share a number turn as one rotation vector.
+    """
+
+    def __init__(
+        self,
+        shapes: Shape | Iterable[Shape | None],
+        n_envs: int = 1,
+        *,
+        links: Any = None,
+        fixed: Any = None,
+        contype: Any = None,
+        conaffinity: Any = None,
+        parents: Any = None,
+        welds: Any = None,
+        exclude: Any = (),
+        include: Any = (),
+        pairs: Any = None,
+        pair_margins: Any = None,
+        margin: float = 0.0,
+        geom_margins: Any = None,
+        max_contacts: int | None = None,
+        max_pairs: int | None = None,
+        max_points: int = 4,
+        manifold_angle: float = 0.2,
+        signs: Literal["genesis", "mujoco"] = "genesis",
+        broad_phase: Literal["auto", "list", "tree"] = "auto",
+        dof_counts: Any = None,
+        dof_groups: Any = None,
+    ) -> None:
+        table, index, shapeless = info.read_shapes(shapes)
+        self.table = table
+        """The distinct shapes, whose rows `shape_index` names."""
+        self.n_envs = read_integer("Scene", "n_envs", n_envs)
+        self.n_geoms = index.shape[-1]
+        if max_contacts is None:
+            max_contacts = max(_MIN_DEFAULT_CONTACTS, _DEFAULT_CONTACTS_PER_GEOM * self.n_geoms)
+        self.max_contacts = read_integer("Scene", "max_contacts", max_contacts)
+        if self.max_contacts < 0:
+            raise ValueError(f"Scene: max_contacts is {max_contacts}; it must not be negative")
+        self.hull_errors: dict[int, float] = {}
+        self.live: Collisions | None = None
+        """After `replace_collider`, the contacts that Genesis last stepped on."""
+        if index.ndim == 2 and len(index) not in (1, self.n_envs):
+            raise ValueError(f"Scene: index is for {len(index)} environments, not {self.n_envs}")
+        self._index = index
+        self._index_varies = bool(index.ndim == 2 or (index < 0).any())
+        self._buffers: genesis.LiveBuffers | None = None
+        max_points, manifold_angle = read_manifold(max_points, manifold_angle)
+        structure = info.read_structure(
+            shapeless,
+            exclude,
+            include,
+            pairs,
+            dof_groups,
+            links=links,
+            fixed=fixed,
+            contype=contype,
+            conaffinity=conaffinity,
+            geom_margins=geom_margins,
+            parents=parents,
+            welds=welds,
+            dof_counts=dof_counts,
+            pair_margins=pair_margins,
+        )
+        self._info: info.Info = structure | {
+            "shape_idx": np.atleast_2d(index).max(0, initial=0),
+            "n_envs": self.n_envs,
+            "signs": read_choice("signs", signs, ("genesis", "mujoco")),
+            "broad_phase": read_choice("broad_phase", broad_phase, ("auto", "list", "tree")),
+            "margin": read_number("Scene", "margin", margin),
+            "manifold_angle": manifold_angle,
+            "max_points": max_points,
+            "max_pairs": 0 if max_pairs is None else read_integer("Scene", "max_pairs", max_pairs),
+        }
+        self.n_links = self._info["n_links"]
+        self.n_dofs = self._info["n_dofs"]
+        self._pairs: Array = None
+        self._register()
+        # Making a small native scene lets the library check it all now.
+        info.make(table, self._info | {"n_envs": min(self.n_envs, 1)}, "float32", CPU_DEVICE, None)
+
+    def _register(self) -> None:
+        """A compiled function is guarded by the name, and holds the native scenes' keys."""
+        self._name = f"scene {next(_serials)}"
+        self._natives: dict[tuple[str, int, int | None], _native.Scene] = {}
+        self._constants: dict[tuple[str, int], Array] = {}
+        _scenes[self._name] = self
+
+    @classmethod
+    def _from_description(cls, description: SceneDescription) -> "Scene":
+        scene = cls(description.shapes, description.n_envs, **description.options)
+        scene._info |= description.info
+        scene.hull_errors = description.hull_errors
+        return scene
+
+    @classmethod
+    def from_mujoco(
+        cls, model: Any, n_envs: int = 1, *, max_faces: int = 256, **options: Any
+    ) -> "Scene":
+        """The geoms, filters, margins and joints of a `mujoco.MjModel`.
+
+        Each mesh becomes its convex hull, of at most `max_faces`; `hull_errors` then tells, by
+        geom, how much larger that is. `options` are the constructor's.
+        """
+        from .._simulators import mujoco  # It imports MuJoCo, which is optional.
+
+        return cls._from_description(mujoco.describe(model, n_envs, max_faces, options))
+
+    @classmethod
+    def from_genesis(cls, scene: Any, *, max_faces: int = 256, **options: Any) -> "Scene":
+        """The same for a built `genesis.Scene`. `collide()` and `measure()` then read its live
+        buffers if they are given no poses."""
+        result = cls._from_description(genesis.describe(scene, max_faces, options))
+        result._buffers = genesis.LiveBuffers(scene)
+        return result
+
+    def replace_collider(self) -> None:
+        """Makes the Genesis scene step on these contacts, written straight into its buffers."""
+        if self._buffers is None:
+            raise ValueError("only a scene from from_genesis has a collider to replace")
+        if self._info["signs"] != GENESIS:
+            raise ValueError('Genesis steps only on contacts with signs="genesis"')
+        live = Collisions(**self._buffers.contacts())
+        self._buffers.replace_detection(lambda: self.collide(out=live))
+        self.live = live
+
+    @property
+    def pairs(self) -> Array:
+        """[pair, 2]: the geoms of each pair that the filters leave, after any that were given."""
+        _list_pairs(self._name)
+        return self._pairs.copy()
+
+    def _constant(self, geoms: GeomInputs, name: str, array: Array) -> Array:
+        """Returns one of the scene's own integer arrays, which goes to a GPU only once."""
+        if geoms.framework != "torch" or is_compiling() or geoms.device == CPU_DEVICE:
+            return array
+        if (name, geoms.device) not in self._constants:
+            self._constants[name, geoms.device] = geoms.convert(name, array, "int32")
+        return self._constants[name, geoms.device]
+
+    def _read_geoms(
+        self, pos: Any, rot: Any, sizes: Any, shape_index: Any, quat_order: str, threads: int | None
+    ) -> GeomInputs:
+        if pos is None:
+            raise TypeError("pos is None, which only a scene from from_genesis allows")
+        geoms = GeomInputs(pos, rot, self.n_envs, self.n_geoms, quat_order, threads)
+        if sizes is not None:
+            sizes = geoms.convert("sizes", sizes, geoms.real)
+            width = self.table._size_count
+            if self._info["host"] == MUJOCO:  # Its geom_size has 3 columns whatever the shapes.
+                sizes = sizes[..., :width]
+            geoms.add("size", sizes, (self.n_geoms, width), label="sizes")
+        if shape_index is None and self._index_varies:
+            shape_index = self._constant(geoms, "shape_index", self._index)
+        geoms.add("shape_idx", shape_index, (self.n_geoms,), "int32", "shape_index")
+        return geoms
+
+    def collide(
+        self,
+        pos: Array = None,
+        rot: Array = None,
+        *,
+        sizes: Array = None,
+        shape_index: Array = None,
+        active: Array = None,
+        reset: Array = None,
+        out: Collisions | None = None,
+        quat_order: Literal["wxyz", "xyzw"] = "wxyz",
+        threads: int | None = None,
+        **materials: Array,
+    ) -> Collisions:
+        """Every environment's contacts, in arrays of pos's type, precision and device.
+
+        Arrays are read in place, and any may leave out the environment's axis. Contacts carry no
+        gradient; `measure` does.
+
+        Args:
+            pos, rot: [env, geom, 3], and [env, geom, 4], [env, geom, 3, 3] or [env, geom, 9].
+            sizes: [env, geom, most sizes of any shape]; for a MuJoCo scene, a geom_size.
+            shape_index: [env, geom]: rows of `table`, or -1 for a geom that is absent.
+            active, reset: [env] masks of those to solve, and of those to start cold.
+            out: an earlier result to write into, which is faster. What lies beyond an environment's
+                `n_contacts`, and all of one that is not active, is then left as it is.
+            materials: any of friction, friction_torsional, friction_rolling and friction_ratio as
+                [env, geom], and sol_params as [env, geom, 7]. The result then has each contact's.
+        """
+        if pos is None and self._buffers is not None:
+            pos, rot = self._buffers.poses()
+            materials = self._buffers.materials() | materials
+        geoms = self._read_geoms(pos, rot, sizes, shape_index, quat_order, threads)
+        geoms.add("active", active, (), "bool")
+        geoms.add("reset", reset, (), "bool")
+        outputs = _CONTACT_OUTPUTS
+        if out is not None:  # It may lack any array but those of the materials given.
+            outputs = tuple(name for name in outputs if name in vars(out))
+        outputs += geoms.add_materials(materials)
+        call = geoms.call(
+            COLLIDE,
+            outputs,
+            max_contacts=self.max_contacts if out is None else out.penetration.shape[-1],
+            pad=int(out is None),
+            scene=_native_key(self._name, geoms.real, geoms.device, None),
+        )
+        if out is None:
+            return Collisions(**geoms.run(call, owner=self))
+        geoms.run_into(call, {name: getattr(out, name) for name in outputs})
+        return out
+
+    def measure(
+        self,
+        pos: Array = None,
+        rot: Array = None,
+        *,
+        query: Literal["contact", "distance"] = "contact",
+        cdof: Any = None,
+        link_jacobians: Array = None,
+        root_com: Array = None,
+        hessian: bool = False,
+        q: Array = None,
+        sizes: Array = None,
+        shape_index: Array = None,
+        quat_order: Literal["wxyz", "xyzw"] = "wxyz",
+        threads: int | None = None,
+    ) -> Measures:
+        """alpha or the signed distance of every one of `pairs`, for planners.
+
+        Without joints, PyTorch and JAX can differentiate the value in the poses. With them it has
+        `d_value`, and they can differentiate it in `q` alone, which the poses are taken to follow.
+
+        Args:
+            cdof: each joint coordinate's twist, as MuJoCo's [env, dof, 6] or as a pair of
+                [env, dof, 3], angular and linear.
+            link_jacobians: in its place, [env, link, 6, dof], with the angular rows first.
+            root_com: [env, link, 3]: the points that those twists are about; MuJoCo's subtree_com.
+            hessian: whether to compute `dd_value`, and to let `q` have second derivatives.
+            q: [env, dof]: the coordinates that the poses are for, or for ball and free joints a
+                step from them. Only its gradient is used.
+        """
+        chosen = _QUERIES[read_choice("query", query, tuple(each.name for each in _QUERIES))]
+        has_joints = cdof is not None or link_jacobians is not None
+        if pos is None and self._buffers is not None:
+            pos, rot = self._buffers.poses()
+            if not has_joints:
+                cdof, root_com = self._buffers.joints()
+                has_joints = True
+        geoms = self._read_geoms(pos, rot, sizes, shape_index, quat_order, threads)
+        n_pairs = _list_pairs(self._name)
+        if not has_joints:
+            if hessian or q is not None or root_com is not None:
+                raise ValueError("hessian, q and root_com need cdof or link_jacobians")
+            solved = solve(
+                chosen, *self._gather_pairs(geoms), quat_order=quat_order, threads=threads
+            )
+            return Measures(value=getattr(solved, chosen.measure), status=solved.status)
+
+        n_dofs = geoms.add_joints(cdof, link_jacobians, self.n_links, self.n_dofs)
+        geoms.add("root_com", root_com, (self.n_links, 3))
+        geoms.add("q", q, (n_dofs,))
+        call = geoms.call(
+            MEASURE,
+            tuple(name for name in MEASURE.fields if hessian or name != "dd_value"),
+            scene=_native_key(self._name, geoms.real, geoms.device, n_dofs),
+            measure_is_distance=int(chosen is DISTANCE),
+            n_pairs=n_pairs,
+            n_dofs=n_dofs,
+        )
+        return Measures(**geoms.run(call, owner=self))
+
+    def _gather_pairs(self, geoms: GeomInputs) -> tuple[Shape, Pose, Shape, Pose]:
+        """Returns the two bodies of every one of `pairs`, as a query's arguments.
+
+        The library's scene has derivatives only by joints. Through a query on the gathered arrays,
+        the frameworks can differentiate by the geoms' poses and sizes instead.
+        """
+        xp = namespace(geoms.like)
+        rows = geoms.arrays.get("shape_idx")
+        if rows is None:
+            rows = geoms.convert("rows", self._constant(geoms, "rows", self._index[None]), "int32")
+        pos = geoms.arrays["geom_pos"]
+        rot = geoms.arrays.get("rot")
+        if rot is not None and geoms.rotation_format == MATRIX:
+            rot = rot.reshape(*rot.shape[:2], 3, 3)
+        sizes = geoms.arrays.get("size")
+        if sizes is not None and self._info["host"] == MUJOCO:  # A geom_size does not scale a mesh.
+            is_mesh = np.array([hasattr(shape, "scale") for shape in self.table], np.int32)
+            is_mesh = geoms.convert("is_mesh", self._constant(geoms, "is_mesh", is_mesh), "int32")
+            sizes = xp.where(is_mesh[rows.clip(0, len(self.table) - 1)][..., None] != 0, 1.0, sizes)
+
+        def body(side: int) -> tuple[Shape, Pose]:
+            chosen = self._constant(geoms, f"side {side}", self._pairs[:, side])
+            shape = self.table[xp.broadcast_to(rows[:, chosen], (self.n_envs, len(chosen)))]
+            if sizes is not None:
+                shape = shape.resized(sizes=sizes[:, chosen])
+            return shape, (pos[:, chosen], None if rot is None else rot[:, chosen])
+
+        return *body(0), *body(1)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy starts cold, and has no live buffers."""
+        transient = ("_name", "_natives", "_constants", "_buffers")
+        return {name: value for name, value in vars(self).items() if name not in transient}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        vars(self).pop("_host", None)  # Version 0.1.0 stored `_buffers` under this name, as None.
+        self._buffers = None
+        self._register()
+
+    def __repr__(self) -> str:
+        return f"Scene(<{self.n_geoms} geoms>, n_envs={self.n_envs})"

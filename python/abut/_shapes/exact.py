@@ -1,0 +1,166 @@
+"""The exact shapes, which keep their sharp edges. Those of revolution lie along z."""
+
+from typing import Any, NoReturn
+
+from .._core.arguments import read_integer, read_numbers, read_point
+from .parameters import SCALAR, Size, Sizes, read_faces, with_face_count
+from .shape import Shape
+
+__all__ = ["Box", "Capsule", "Cone", "Cylinder", "Plane", "Polygon", "Polytope", "TruncatedCone"]
+
+
+class Box(Shape):
+    """|yᵢ| ≤ half_extentsᵢ."""
+
+    _FAMILY = "box"
+    _SIZES = {"half_extents": 3}
+
+    half_extents: Sizes
+
+    def __init__(self, half_extents: Sizes) -> None:
+        self._define(half_extents=half_extents)
+
+
+class Capsule(Shape):
+    """All within `radius` of the segment from z = -half_length to +half_length."""
+
+    _FAMILY = "capsule"
+    _SIZES = {"radius": SCALAR, "half_length": SCALAR}
+
+    radius: Size
+    half_length: Size
+
+    def __init__(self, radius: Size, half_length: Size) -> None:
+        self._define(radius=radius, half_length=half_length)
+
+
+class Cylinder(Shape):
+    """ρ ≤ radius and |z| ≤ half_length."""
+
+    _FAMILY = "cylinder"
+    _SIZES = {"radius": SCALAR, "half_length": SCALAR}
+
+    radius: Size
+    half_length: Size
+
+    def __init__(self, radius: Size, half_length: Size) -> None:
+        self._define(radius=radius, half_length=half_length)
+
+
+class Cone(Shape):
+    """The base is at z = -height/4 and the apex at +3·height/4. The angle is in radians."""
+
+    _FAMILY = "cone"
+    _SIZES = {"height": SCALAR, "half_angle": SCALAR}
+
+    height: Size
+    half_angle: Size
+
+    def __init__(self, height: Size, half_angle: Size) -> None:
+        self._define(height=height, half_angle=half_angle)
+
+
+class TruncatedCone(Shape):
+    """From z = -half_length to +half_length. Either radius may be 0."""
+
+    _FAMILY = "truncated_cone"
+    _SIZES = {"radius_bottom": SCALAR, "radius_top": SCALAR, "half_length": SCALAR}
+    _MAY_BE_ZERO = ("radius_bottom", "radius_top")
+
+    radius_bottom: Size
+    radius_top: Size
+    half_length: Size
+
+    def __init__(self, radius_bottom: Size, radius_top: Size, half_length: Size) -> None:
+        self._define(radius_bottom=radius_bottom, radius_top=radius_top, half_length=half_length)
+
+
+class Polytope(Shape):
+    """A y ≤ b.
+
+    The body grows about `center`, which must be inside it. Its one size is `scale`, about the
+    origin.
+    """
+
+    _FAMILY = "polytope"
+    _SIZES = {"scale": SCALAR}
+    _constructor_arguments = staticmethod(with_face_count)
+
+    A: tuple[tuple[float, ...], ...]
+    b: tuple[float, ...]
+    center: tuple[float, ...]
+    scale: Size
+
+    def __init__(self, A: Any, b: Any, *, center: Any = (0, 0, 0), scale: Size = 1.0) -> None:
+        self._define(
+            **read_faces("Polytope", A, b, 3),
+            center=read_point("Polytope", "center", center),
+            scale=scale,
+        )
+
+    @classmethod
+    def from_vertices(
+        cls, vertices: Any, *, max_faces: int = 1024, center: Any = None, scale: Size = 1.0
+    ) -> "Polytope":
+        """The convex hull of points [V, 3], which grows about its centroid unless given a `center`.
+
+        A hull with more than `max_faces` keeps those that matter most. It still holds every point,
+        and `overhang` tells how much larger it is.
+        """
+        from . import hull  # It imports SciPy, which is slow to load.
+
+        points = read_numbers("Polytope", "vertices", vertices).astype(float)
+        A, b, centroid = hull.faces_of(points, read_integer("Polytope", "max_faces", max_faces))
+        return cls(A, b, center=centroid if center is None else center, scale=scale)
+
+    def overhang(self, vertices: Any) -> float:
+        """How far this reaches beyond the hull of points [V, 3] that it holds, at a scale of 1."""
+        from . import hull  # It imports SciPy, which is slow to load.
+
+        points = read_numbers("Polytope", "vertices", vertices).astype(float)
+        return hull.overhang(self.A, self.b, self.center, points)
+
+
+class Polygon(Shape):
+    """All within `radius` of the flat polygon A (x, y) ≤ b, z = 0.
+
+    The body grows about `center`, which must be inside the polygon. `scale` is about the origin,
+    and leaves the radius as it is.
+    """
+
+    _FAMILY = "polygon"
+    _SIZES = {"scale": SCALAR, "radius": SCALAR}
+    _constructor_arguments = staticmethod(with_face_count)
+
+    A: tuple[tuple[float, ...], ...]
+    b: tuple[float, ...]
+    center: tuple[float, ...]
+    scale: Size
+    radius: Size
+
+    def __init__(
+        self, A: Any, b: Any, radius: Size, *, center: Any = (0, 0), scale: Size = 1.0
+    ) -> None:
+        self._define(
+            **read_faces("Polygon", A, b, 2),
+            center=read_point("Polygon", "center", center, 2),
+            scale=scale,
+            radius=radius,
+        )
+
+
+class Plane(Shape):
+    """Solid where normal·(y - point) ≤ 0. It does not grow, and may be one body of a pair."""
+
+    _FAMILY = "plane"
+
+    normal: tuple[float, ...]
+    point: tuple[float, ...]
+
+    def __init__(self, normal: Any = (0, 0, 1), point: Any = (0, 0, 0)) -> None:
+        self._define(
+            normal=read_point("Plane", "normal", normal), point=read_point("Plane", "point", point)
+        )
+
+    def _mesh_center(self) -> NoReturn:
+        raise ValueError("a Plane is unbounded, so it has no mesh")

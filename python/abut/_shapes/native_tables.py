@@ -1,0 +1,44 @@
+"""Makes the native shape tables, each under a key that depends on its contents alone.
+
+A compiled program holds only the key, which therefore means the same in every process.
+"""
+
+import functools
+import hashlib
+from typing import Any
+
+from .. import _native
+from .._frameworks.torch_private import constant_when_compiled
+from . import compiler
+
+_CACHED_TABLES = 256
+
+
+@functools.lru_cache(maxsize=_CACHED_TABLES)
+def _build(constructor: str, arguments: tuple[Any, ...]) -> tuple[int, _native.Table]:
+    digest = hashlib.blake2b(repr((constructor, arguments)).encode(), digest_size=8).digest()
+    key = int.from_bytes(digest, "little") >> 1  # It then fits an int64.
+    table = _native.find_table(key)
+    if table is None:
+        if constructor == "user":  # Its function's address differs from process to process.
+            source, name = arguments[:2]
+            arguments = (compiler.load(source, name), *arguments)
+        table = _native.CONSTRUCTORS[constructor](key, arguments)
+    return key, table
+
+
+@constant_when_compiled
+def build(constructor: str, arguments: tuple[Any, ...]) -> tuple[int, int]:
+    """Makes a table, or finds it made. Returns its key and its count of sizes.
+
+    The cache keeps the table only for a while, so the caller should `find` it and hold on to it.
+    """
+    key, table = _build(constructor, arguments)
+    return key, table.size_count
+
+
+def find(key: int) -> _native.Table:
+    table = _native.find_table(key)
+    if table is None:
+        raise KeyError(key)
+    return table

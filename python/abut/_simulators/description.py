@@ -1,0 +1,29 @@
+"""What a simulator's module hands to Scene."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from .._core.arrays import Array
+from .._shapes.exact import Polytope
+from .._shapes.shape import Shape
+
+# These are the values of abut_host, which says whose conventions a scene follows.
+GENESIS, MUJOCO = range(2)
+
+MATERIALS = ("friction", "friction_torsional", "friction_rolling", "sol_params")
+
+
+class SceneDescription(NamedTuple):
+    shapes: Shape | Iterable[Shape | None]
+    n_envs: int
+    options: dict[str, Any]
+    """These are the keyword arguments of Scene's constructor."""
+    info: dict[str, Any]
+    """These are further members of abut_scene_info and abut_scene_options, which that lacks."""
+    hull_errors: dict[int, float]
+
+
+def hull_of_mesh(vertices: Array, max_faces: int) -> tuple[Polytope, float]:
+    """Returns the hull, and how much larger the cap on its faces has made it."""
+    hull = Polytope.from_vertices(vertices, max_faces=max_faces)
+    return hull, hull.overhang(vertices)

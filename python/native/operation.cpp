@@ -1,0 +1,61 @@
+#include "operation.h"
+
+namespace {
+
+// The list is never destroyed, since a framework's threads may outlive the interpreter.
+const std::vector<Operation> *list_operations() {
+    auto *all = new std::vector<Operation>(pair_operations());
+    for (Operation &operation : scene_operations()) {
+        all->push_back(std::move(operation));
+    }
+    for (Operation &operation : *all) {
+        for (size_t place = 0; place < operation.fields.size(); place++) {
+            operation.places.emplace(operation.fields[place].name, place);
+        }
+    }
+    return all;
+}
+
+} // namespace
+
+const Operation &find_operation(std::string_view name) {
+    static const std::vector<Operation> *const all = list_operations();
+    for (const Operation &operation : *all) {
+        if (name == operation.name) {
+            return operation;
+        }
+    }
+    throw std::invalid_argument("abut has no operation called " + std::string(name));
+}
+
+size_t Operation::place_of(std::string_view field) const {
+    const auto found = places.find(field);
+    if (found == places.end()) {
+        throw std::invalid_argument(std::string(field) + " is not a field of " + name);
+    }
+    return found->second;
+}
+
+int Call::real_bytes() const {
+    for (const Array &array : arrays) {
+        if (array.element == Element::real) {
+            return array.element_bytes;
+        }
+    }
+    return sizeof(double);
+}
+
+abut_precision Call::precision() const {
+    return real_bytes() == sizeof(float) ? ABUT_FLOAT32 : ABUT_FLOAT64;
+}
+
+abut_rotation_format Call::rotation_format() const {
+    return static_cast<abut_rotation_format>(settings.rotation_format);
+}
+
+abut_solve_options Call::solve_options() const {
+    abut_solve_options options = abut_default_solve_options();
+    options.threads = settings.threads;
+    options.stream = stream;
+    return options;
+}
