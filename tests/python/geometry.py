@@ -1,5 +1,5 @@
 """Exact shapes' support functions and surfaces in NumPy, which share nothing with the library, and
-the proofs that they give of its answers."""
+the proofs that they give of its results."""
 
 import functools
 import itertools
@@ -103,9 +103,9 @@ def support(shape, n):
     return np.maximum(*(radius * across + height * n[..., 2] for radius, height in _discs(shape)))
 
 
-def _beyond_outline(corners, p):
-    """The distance to a convex polygon in the plane, whose corners run anticlockwise; 0 inside."""
-    edges, offsets = np.roll(corners, -1, 0) - corners, p[..., None, :] - corners
+def _beyond_outline(outline, p):
+    """The distance to a convex polygon in the plane, whose vertices run anticlockwise; 0 inside."""
+    edges, offsets = np.roll(outline, -1, 0) - outline, p[..., None, :] - outline
     along = np.clip(dot(offsets, edges) / np.maximum(dot(edges, edges), 1e-300), 0, 1)
     inside = (edges[:, 0] * offsets[..., 1] >= edges[:, 1] * offsets[..., 0]).all(-1)
     return ~inside * np.linalg.norm(offsets - along[..., None] * edges, axis=-1).min(-1)

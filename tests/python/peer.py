@@ -22,9 +22,11 @@ def coal_shape(shape):
         )
     if kind is abut.Polytope:
         points, triangles = coal.StdVec_Vec3s(), coal.StdVec_Triangle()
-        corners = np.unique(geometry.vertices(shape).round(13), axis=0)
-        points.extend(list(corners))
-        triangles.extend([coal.Triangle(*map(int, each)) for each in ConvexHull(corners).simplices])
+        vertices = np.unique(geometry.vertices(shape).round(13), axis=0)
+        points.extend(list(vertices))
+        triangles.extend(
+            [coal.Triangle(*map(int, each)) for each in ConvexHull(vertices).simplices]
+        )
         return coal.Convex(points, triangles), (0, 0, 0)
     if kind in (abut.Capsule, abut.Cylinder):
         return getattr(coal, kind.__name__)(shape.radius, 2 * shape.half_length), (0, 0, 0)

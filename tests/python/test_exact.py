@@ -82,7 +82,7 @@ def drawn_pairs(seed, aspect, ratio):
 @precisions
 @pytest.mark.parametrize("poses", [geometry.random_poses, geometry.aligned_poses])
 @pytest.mark.parametrize("drawn", [False, True])
-def test_support_functions_prove_every_answer(dtype, poses, drawn):
+def test_support_functions_prove_every_result(dtype, poses, drawn):
     random = np.random.default_rng(1)
     for a, b in drawn_pairs(2, 1e4, 1e3) if drawn else itertools.product(SHAPES, repeat=2):
         pos, quat = (each.astype(dtype) for each in poses(a, b, 200, random))
@@ -103,6 +103,7 @@ def test_no_other_direction_parts_them_sooner():
     for a, b in drawn_pairs(4, 5, 3):
         pos, quat = geometry.random_poses(a, b, 60, random)
         d = abut.distance(a, None, b, (pos, quat))
+        assert np.isfinite(d.distance).all()
         near = (d.distance < 0) & (
             (d.status & abut.Status.DEEP == 0) | geometry.is_shallow(a, b, d.distance)
         )

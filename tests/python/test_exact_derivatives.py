@@ -33,8 +33,11 @@ def random_poses(random, count):
 
 
 def misses(solve, poses, names, random, step=1e-6):
-    """For each pair, the worst relative error of a Jacobian along a random twist of both bodies.
-    It is NaN where the Jacobians change abruptly, as they do at a kink."""
+    """For each pair with no flag, the worst relative error of a Jacobian along a random twist.
+
+    A central difference is the rate's mean over the step. Simpson's rule gives that mean from the
+    Jacobians, to fourth order, so that a tight curve needs no excuse.
+    """
     twists = random.normal(size=(2, len(poses[0][0]), 6))
     here, ahead, behind = (
         solve([moved(pose, size * twist) for pose, twist in zip(poses, twists, strict=True)])
@@ -53,10 +56,8 @@ def misses(solve, poses, names, random, step=1e-6):
             2 * step
         )
         scale = np.abs(rates[0]).max(-1, initial=1)
-        smooth &= ~(np.abs(rates[1] - rates[2]).max(-1) > 1e-3 * scale)
-        worst = np.maximum(
-            worst, np.nan_to_num(np.abs(difference - rates[0]).max(-1), nan=np.inf) / scale
-        )
+        mean_rate = (rates[1] + 4 * rates[0] + rates[2]) / 6
+        worst = np.maximum(worst, np.abs(difference - mean_rate).max(-1) / scale)
     return worst[smooth], smooth
 
 
@@ -99,10 +100,11 @@ def test_hessians(query):
             found.append((getattr(r, name), bend, r.status))
         (value, bend, status), ahead, behind = found
         scale = np.maximum(abs(bend), 10)
-        smooth = (status & FLAGS == 0) & ~(abs(ahead[1] - behind[1]) > 1e-2 * scale)
-        assert (abs((ahead[0] + behind[0] - 2 * value) / step**2 - bend) / scale)[
-            smooth
-        ].max() < 1e-4, (a, b)
+        smooth = status & FLAGS == 0
+        # Numerov's weights make the bends' mean equal the second difference, to fourth order.
+        mean_bend = (ahead[1] + 10 * bend + behind[1]) / 12
+        second_difference = (ahead[0] + behind[0] - 2 * value) / step**2
+        assert (abs(second_difference - mean_bend) / scale)[smooth].max() < 1e-4, (a, b)
         checked.append(smooth)
     assert np.mean(checked) > 0.85
 
@@ -135,8 +137,7 @@ def test_single_precision_follows_double(query):
             errors.append(
                 abs(got - expected).max(-1) / abs(expected).max(-1, initial=1) / tolerance
             )
-    # The rest lie within a rounding of a change of feature.
-    assert (np.concatenate(errors) <= 1).mean() > 0.998
+    assert np.concatenate(errors).max() <= 1
 
 
 @queries

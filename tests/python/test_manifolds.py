@@ -1,4 +1,4 @@
-"""Contact patches, and the dimensions of degenerate contacts."""
+"""Contact manifolds, and the dimensions of degenerate contacts."""
 
 import itertools
 
@@ -23,7 +23,7 @@ def quaternion(rotation_vector):
     return np.roll(Rotation.from_rotvec(rotation_vector).as_quat(), 1, -1)
 
 
-def patch(query, dtype, a, b, pos, rotation_vector=(0, 0, 0), **options):
+def solve_manifold(query, dtype, a, b, pos, rotation_vector=(0, 0, 0), **options):
     pose = np.array(pos, dtype), quaternion(rotation_vector).astype(dtype)
     return query(a, None, b, pose, manifold=True, **options)
 
@@ -51,9 +51,9 @@ def test_dimensions_of_cubes_in_any_frame(query, dtype, cube):
 
 
 @pytest.mark.parametrize("cube", CUBES, ids=["box", "polytope"])
-def test_points_are_the_corners_of_the_overlap(query, dtype, cube):
-    corners = [(x, y, 0.5) for x in (-0.2, 0.5) for y in (-0.5, 0.3)]
-    assert_points(patch(query, dtype, cube, cube, (0.3, -0.2, 1)), corners)
+def test_points_are_the_vertices_of_the_overlap(query, dtype, cube):
+    vertices = [(x, y, 0.5) for x in (-0.2, 0.5) for y in (-0.5, 0.3)]
+    assert_points(solve_manifold(query, dtype, cube, cube, (0.3, -0.2, 1)), vertices)
     short, long = 0.5 * np.tan(np.pi / 12), 0.5 * np.tan(np.pi / 6)
     octagon = [
         turn(quaternion((0, 0, k * np.pi / 2)), np.array(p))
@@ -61,44 +61,49 @@ def test_points_are_the_corners_of_the_overlap(query, dtype, cube):
         for p in ((0.5, short, 0.5), (0.5, -long, 0.5))
     ]
     assert_points(
-        patch(query, dtype, cube, cube, (0, 0, 1), (0, 0, np.pi / 6), max_points=8), octagon
+        solve_manifold(query, dtype, cube, cube, (0, 0, 1), (0, 0, np.pi / 6), max_points=8),
+        octagon,
     )
     for most in (1, 2, 3, 4):
-        m = patch(query, dtype, cube, cube, (0, 0, 1), (0, 0, np.pi / 6), max_points=most)
+        m = solve_manifold(query, dtype, cube, cube, (0, 0, 1), (0, 0, np.pi / 6), max_points=most)
         assert m.manifold_count == most and m.manifold_dim == 2
         assert np.linalg.norm(m.manifold_points[:, None] - octagon, axis=-1).min(1).max() < 1e-5
 
 
 @pytest.mark.parametrize("floor", [abut.Plane(), abut.Box((100, 100, 0.5))], ids=["plane", "box"])
-def test_a_tilted_box_keeps_each_corner_with_its_own_depth(query, dtype, floor):
+def test_a_tilted_box_keeps_each_vertex_with_its_own_depth(query, dtype, floor):
     top, tilt = 0.5 * isinstance(floor, abut.Box), (0.004, -0.007, 0.3)
-    corners = turn(
+    vertices = turn(
         quaternion(tilt), np.array([(x, y, -0.5) for x in (-0.5, 0.5) for y in (-0.5, 0.5)])
     ) + (0, 0, top + 0.499)
-    m = patch(query, dtype, floor, CUBE, (0, 0, top + 0.499), tilt)
-    assert_points(m, corners, tolerance=1e-4)
+    m = solve_manifold(query, dtype, floor, CUBE, (0, 0, top + 0.499), tilt)
+    assert_points(m, vertices, tolerance=1e-4)
     assert_close(m.manifold_gap, m.manifold_witness_b[:, 2] - top, 1e-4)
     assert m.manifold_gap[0] == m.manifold_gap.min() and m.witness_jacobian_valid
     assert (
-        patch(query, dtype, floor, CUBE, (0, 0, top + 0.499), tilt, manifold_angle=0).manifold_count
+        solve_manifold(
+            query, dtype, floor, CUBE, (0, 0, top + 0.499), tilt, manifold_angle=0
+        ).manifold_count
         == 1
     )
 
 
 @pytest.mark.parametrize("kind", [abut.Cylinder, abut.Capsule])
 def test_parallel_rods_give_the_ends_of_their_overlap(query, dtype, kind):
-    m = patch(query, dtype, kind(0.25, 1), kind(0.25, 1), (0.3, 0.4, 0.5))
+    m = solve_manifold(query, dtype, kind(0.25, 1), kind(0.25, 1), (0.3, 0.4, 0.5))
     assert m.manifold_dim == 1 and not m.witness_jacobian_valid and m.normal_jacobian_valid
     assert_points(m, [(0.15, 0.2, -0.5), (0.15, 0.2, 1)])
     assert (
-        patch(query, dtype, kind(0.25, 1), kind(0.25, 1), (0.5, 0, 0), (0.5, 0, 0)).manifold_count
+        solve_manifold(
+            query, dtype, kind(0.25, 1), kind(0.25, 1), (0.5, 0, 0), (0.5, 0, 0)
+        ).manifold_count
         == 1
     )
 
 
 def test_a_standing_cylinder_is_held_round_its_rim(query, dtype):
     for tilt in (0, 0.005):
-        m = patch(
+        m = solve_manifold(
             query, dtype, abut.Plane(), abut.Cylinder(0.25, 1), (0, 0, 1), (tilt, 0.4 * tilt, 0)
         )
         assert m.manifold_count == 4
@@ -108,7 +113,7 @@ def test_a_standing_cylinder_is_held_round_its_rim(query, dtype):
 
 def test_smooth_bodies_touch_at_one_point(query, dtype):
     for b in (PLAIN[2], CUBE):
-        m = patch(query, dtype, PLAIN[1], b, (1, 2, 3), (0.1, 0.2, 0.3), jacobians=True)
+        m = solve_manifold(query, dtype, PLAIN[1], b, (1, 2, 3), (0.1, 0.2, 0.3), jacobians=True)
         assert (m.manifold_count, m.manifold_dim, m.normal_cone_dim) == (1, 0, 0)
         assert_points(m, [m.point], "manifold_points")
         assert_close(m.d_manifold_witness_a_a, [m.d_witness_a_a] * 4, 1e-6)

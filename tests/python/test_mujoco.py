@@ -46,7 +46,7 @@ def test_contacts_are_mujocos(name, dtype):
     pos, xmat = models.kinematics(model, qpos)
     scene, data = abut.Scene.from_mujoco(model, len(qpos), signs="mujoco"), mujoco.MjData(model)
     k = scene.collide(pos.astype(dtype), xmat.astype(dtype))
-    assert k.ok.all()
+    assert k.ok.all() and np.isfinite(k.penetration).all()
     tolerance, alike, unlike = 1e-5 if dtype == np.float32 else 1e-7, 0, 0
     for env, data.qpos[:] in enumerate(qpos):
         mujoco.mj_forward(model, data)
@@ -198,8 +198,8 @@ def test_joint_derivatives_match_differences_through_mujoco(name, query):
         found.append(scene.measure(pos, xmat, query=query, cdof=cdof, root_com=com, hessian=True))
     here, ahead, behind = found
     bends = [np.einsum("ei,epij,ej->ep", direction, each.dd_value, direction) for each in found]
-    smooth = (here.status == 0) & (abs(bends[1] - bends[2]) < 1e-2 * np.maximum(abs(bends[0]), 1))
-    assert smooth.mean() > 0.8
+    smooth = here.status == 0
+    assert here.ok.all() and smooth.mean() > 0.8
     assert_close(
         np.einsum("epi,ei->ep", here.d_value, direction)[smooth],
         ((ahead.value - behind.value) / 2e-4)[smooth],

@@ -36,6 +36,21 @@ def assert_equal(got, expected, envs=slice(None)):
         assert_close(to_numpy(getattr(got, name))[envs], getattr(expected, name)[envs])
 
 
+def stray_from_surfaces(index, pos, quat, k, env, place):
+    """How far a contact's two witness points are outside their geoms."""
+    half_gap = k.penetration[env, place] * k.normal[env, place].astype(float) / 2
+    strays = []
+    for geom, way in ((k.geom_a[env, place], -1), (k.geom_b[env, place], 1)):
+        witness = k.pos[env, place] + way * half_gap
+        local = geometry.turn(quat[env, geom], witness - pos[env, geom], -1)
+        shape = TABLE[index[env, geom]]
+        if isinstance(shape, abut.Plane):
+            strays.append(abs(geometry.unit(np.array(shape.normal)) @ (local - shape.point)))
+        else:
+            strays.append(geometry.beyond(shape, local))
+    return np.max(strays)
+
+
 @precisions
 @pytest.mark.parametrize("rounded", [False, True])
 def test_contacts_are_the_distances_of_all_pairs(dtype, rounded):
@@ -68,11 +83,15 @@ def test_contacts_are_the_distances_of_all_pairs(dtype, rounded):
         first = first[d.status[env[first], pair[first]] & abut.Status.DEEP == 0]
         ours, theirs = (env[first], place[first]), (env[first], pair[first])
         assert_close(-k.penetration[ours], d.distance[theirs], tolerance)
-        assert np.quantile(abs(-k.normal[ours] - d.normal[theirs]), 0.999) < 10 * tolerance
-        assert np.quantile(abs(k.pos[ours] - d.point[theirs]), 0.999) < 10 * tolerance
+        normal_error = abs(-k.normal[ours] - d.normal[theirs])[d.normal_jacobian_valid[theirs]]
+        point_error = abs(k.pos[ours] - d.point[theirs])[d.witness_jacobian_valid[theirs]]
+        assert d.ok.all() and min(normal_error.size, point_error.size) > 1000
+        assert normal_error.max() < 10 * tolerance and point_error.max() < 10 * tolerance
         within = ((d.manifold_gap <= 0.1) & (np.arange(4) < d.manifold_count[..., None])).sum(-1)
-        planes = (index[:, a] == len(TABLE) - 1) | (index[:, b] == len(TABLE) - 1)
-        assert (counts == within)[(counts > 0) & ~planes].mean() > 0.98 and (counts > 1).sum() > 20
+        assert (counts >= within).all() and (counts > 1).sum() > 20
+        # A scene cuts a manifold at the margin, and so may keep more points. Those need a proof.
+        for each_env, each_place in np.column_stack([env, place])[(counts > within)[env, pair]]:
+            assert stray_from_surfaces(index, pos, quat, k, each_env, each_place) < tolerance
         assert (k.penetration[env, place] >= -0.1 - tolerance).all()
 
 
