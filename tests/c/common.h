@@ -9,6 +9,12 @@
 #include "mirror.h"
 #include "proof.h"
 
+/* Under qemu the oracle is 25 times slower, so its tests prove only the first part of their poses.
+ */
+#ifndef SAMPLE_DIVISOR
+#define SAMPLE_DIVISOR 1
+#endif
+
 /* Runs the body for each CPU back end that this machine has, in each precision. */
 #define FOR_EACH_BACKEND(how) for (run how = {.outputs = EVERY_OUTPUT}; next_backend(&(how));)
 

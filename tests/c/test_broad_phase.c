@@ -1,6 +1,4 @@
 /* AABBs, a scene's BVH and abut_tree, against the oracle and against brute force. */
-#include <float.h>
-
 #include "common.h"
 #include "convex_pairs.h"
 
@@ -56,8 +54,7 @@ Test(broad_phase, each_aabb_is_the_least_that_holds_its_body) {
         for (int k = 0; k < BODIES; k++) {
             placed_body placed = {convex_body_of((body_kind)kinds[k]), poses[k]};
             proof p = {.item = k};
-            double slack =
-                few_roundings * (on.precision == ABUT_FLOAT32 ? FLT_EPSILON : DBL_EPSILON);
+            double slack = few_roundings * accuracy_of(on.precision).rounding;
             prove_aabb(&p, &placed, &boxes[k],
                        slack + (kinds[k] == BODY_SUPERELLIPSOID ? searched : 0));
             expect_proved_on(p, on);

@@ -89,10 +89,10 @@ Test(derivatives, all_three_blocks_of_the_hessian) {
     for (int i = 0; i < 12; i++) {
         for (int j = i; j < 12; j++) {
             double second[PAIRS] = {0};
-            for (int corner = 0; corner < 4; corner++) {
+            for (int signs = 0; signs < 4; signs++) {
                 double twists[12] = {0};
-                double first_sign = corner & 1 ? -1 : 1;
-                double second_sign = corner & 2 ? -1 : 1;
+                double first_sign = signs & 1 ? -1 : 1;
+                double second_sign = signs & 2 ? -1 : 1;
                 twists[i] += first_sign * step;
                 twists[j] += second_sign * step;
                 batch there = moved(&b, twists);

@@ -2,7 +2,7 @@
 #include "common.h"
 #include "convex_check.h"
 
-#define POSES_OF_EACH_PAIR 15
+#define POSES_OF_EACH_PAIR (15 / SAMPLE_DIVISOR)
 
 static void prove_every_backend(query asked) {
     convex_suite suite = open_convex_suite(asked, POSES_OF_EACH_PAIR);

@@ -26,7 +26,7 @@ Test(properties, swapping_the_bodies) {
         swap(&swapped, ROT_A, ROT_B);
         solve(&b, how);
         solve(&swapped, how);
-        for (int value = 0; value < 8; value++) {
+        for (int value = 0; value < VALUE_FIELDS; value++) {
             swap(&swapped, D_ALPHA + value, D_ALPHA_A + value);
         }
         for (int first = 0; first < 3; first++) {

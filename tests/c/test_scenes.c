@@ -12,15 +12,15 @@ static void prove_every_backend(int geom_count, int64_t env_count, abut_broad_ph
 }
 
 Test(scenes, contacts_from_the_list_are_true_and_complete) {
-    prove_every_backend(FEW_GEOMS, 75, ABUT_BROAD_PHASE_LIST);
+    prove_every_backend(FEW_GEOMS, 75 / SAMPLE_DIVISOR, ABUT_BROAD_PHASE_LIST);
 }
 
 Test(scenes, contacts_from_the_bvh_are_true_and_complete) {
-    prove_every_backend(MANY_GEOMS, 20, ABUT_BROAD_PHASE_TREE);
+    prove_every_backend(MANY_GEOMS, 20 / SAMPLE_DIVISOR, ABUT_BROAD_PHASE_TREE);
 }
 
 Test(scenes, the_dense_mode_is_proved_along_a_chain_of_joints) {
-    scene_suite suite = open_scene_suite(FEW_GEOMS, 37);
+    scene_suite suite = open_scene_suite(FEW_GEOMS, 37 / SAMPLE_DIVISOR);
     FOR_EACH_BACKEND (how) {
         expect_proved_on(check_measures(&suite, backend_of(how)), backend_of(how));
     }
@@ -28,7 +28,7 @@ Test(scenes, the_dense_mode_is_proved_along_a_chain_of_joints) {
 }
 
 Test(scenes, threads_share_the_environments) {
-    scene_suite suite = open_scene_suite(FEW_GEOMS, 300);
+    scene_suite suite = open_scene_suite(FEW_GEOMS, 300 / SAMPLE_DIVISOR);
     backend on = {open_backend(ABUT_BACKEND_CPU, 3), ABUT_FLOAT64};
     expect_proved(suite.proof, "the reference", ABUT_FLOAT64);
     expect_proved_on(check_contacts(&suite, on, ABUT_BROAD_PHASE_LIST), on);

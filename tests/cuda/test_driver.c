@@ -8,6 +8,10 @@
 #include "operations.h"
 #include "own_shapes.h"
 
+/* The driver's own numbers, from cuda.h. */
+enum { NO_BINARY_FOR_GPU = 209, UNSUPPORTED_PTX_VERSION = 222, LAUNCH_FAILED = 719 };
+enum { CUDA_11_8 = 11080 };
+
 static emulator *state;
 static shape_set set;
 
@@ -259,16 +263,16 @@ static void assert_unavailable(const char *words) {
 
 Test(emulator, an_unusable_driver_is_named_and_the_automatic_choice_falls_back) {
     int version = state->version;
-    state->version = 11080;
+    state->version = CUDA_11_8;
     assert_unavailable("too old: it runs CUDA 11.8");
     state->version = version;
     state->devices = 0;
     assert_unavailable("there is no GPU");
     state->devices = 1;
     state->fail_call = "cuModuleLoadData";
-    state->failure = 209;
+    state->failure = NO_BINARY_FOR_GPU;
     assert_unavailable("no code for this GPU");
-    state->failure = 222;
+    state->failure = UNSUPPORTED_PTX_VERSION;
     assert_unavailable("too old for this build's PTX");
 }
 
@@ -303,7 +307,7 @@ static bool live_once(int fail_after, abut_error *error) {
 Test(emulator, whichever_call_fails_nothing_leaks) {
     abut_error error;
     int call = 1;
-    for (state->failure = 719; !live_once(call, &error); call++) {
+    for (state->failure = LAUNCH_FAILED; !live_once(call, &error); call++) {
         cr_assert(error.code == ABUT_ERROR_CUDA);
         ASSERT_SAYS(error, "unspecified launch failure (error 719)");
         cr_assert(state->allocations + state->modules + state->streams + state->references == 0 &&
@@ -397,9 +401,10 @@ Test(emulator, neighbouring_threads_touch_neighbouring_addresses) {
 }
 
 Test(emulator, the_benchmarks_count_of_operations_is_true) {
+    enum { PAIRS = 640 };
     run how = on_gpu();
-    batch before = sweep_batch(&set, 640, 0);
-    batch b = sweep_batch(&set, 640, 1e-4);
+    batch before = sweep_batch(&set, PAIRS, 0);
+    batch b = sweep_batch(&set, PAIRS, 1e-4);
     how.outputs = VALUES | BIT(WARM_OUT);
     for (int warm = 0; warm < 3; warm++) { /* cold, a step on, and unmoved */
         batch *next = warm ? &b : &before;
@@ -407,10 +412,10 @@ Test(emulator, the_benchmarks_count_of_operations_is_true) {
         double counted = (double)-state->arithmetic;
         double all = (double)-state->instructions;
         solve(next, how);
-        counted = (counted + (double)state->arithmetic) / 640;
-        all = (all + (double)state->instructions) / 640;
-        for (int64_t pair = 0; pair < 640; pair++) {
-            evaluations += *row(next, ITERATIONS, pair) / 640;
+        counted = (counted + (double)state->arithmetic) / PAIRS;
+        all = (all + (double)state->instructions) / PAIRS;
+        for (int64_t pair = 0; pair < PAIRS; pair++) {
+            evaluations += *row(next, ITERATIONS, pair) / PAIRS;
         }
         double modelled = (warm ? OPERATIONS_WARM_PAIR : OPERATIONS_COLD_PAIR) +
                           OPERATIONS_PER_EVALUATION * evaluations;

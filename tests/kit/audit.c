@@ -2,7 +2,11 @@
 
 #include <string.h>
 
-static const double no_turn[4] = {1, 0, 0, 0}, no_shift[3] = {0, 0, 0};
+/* Shapes thinner than this are not like those of `paper`, and float32 promises less for them. */
+#define THIN_ASPECT 4
+
+static const double no_turn[4] = {1, 0, 0, 0};
+static const double no_shift[3] = {0, 0, 0};
 
 /* Batches in other formats are only ever compared, where the centres only set the scale L. */
 static const double *turn_of(const batch *b, int side, int64_t pair) {
@@ -42,17 +46,19 @@ static double largest_entry(const double *values, int count) {
 
 /* What an error in this field may be, or infinity if nothing is promised. */
 static double tolerance(const batch *expected, int field, int64_t pair, const oracle_pair *p,
-                        bool single, strictness how) {
+                        abut_precision precision, strictness how) {
+    accuracy promised = accuracy_of(precision);
     double length = pair_length(p);
     double alpha = *row(expected, ALPHA, pair);
     double aspect = fmax(p->shape[0]->aspect, p->shape[1]->aspect);
-    double relative = single ? 1e-5 * (how == EVERY_FIELD && aspect < 4 ? 1 : aspect) : 1e-9;
+    bool like_paper = how == EVERY_FIELD && aspect < THIN_ASPECT;
+    double relative = promised.alpha * (precision == ABUT_FLOAT32 && !like_paper ? aspect : 1);
     double largest = largest_entry(row(expected, field, pair), field_width(expected, field));
     if (field == ALPHA || field == GAP) {
         return relative * (field == ALPHA ? alpha : length);
     }
     if (field == SEPARATION) {
-        return length * (!single ? 1e-8 : how == EVERY_FIELD && aspect < 4 ? 3e-5 : 1e-3);
+        return length * (like_paper ? promised.paper_separation : promised.separation);
     }
     if (how == ALPHA_ONLY || field == ITERATIONS || field == STATUS || field == OK ||
         field == WARM_OUT) {
@@ -62,12 +68,12 @@ static double tolerance(const batch *expected, int field, int64_t pair, const or
         double scale = field == NORMAL        ? 1
                        : field == MULTIPLIERS ? largest
                                               : length * (field == POINT ? fmax(1, alpha) : 1);
-        return (single ? 1e-3 : 1e-7) * scale;
+        return promised.direction * scale;
     }
     /* The natural scale of a derivative by a turn: 1 for α and the normal, and otherwise L. */
-    int value = field < DD_ALPHA ? ALPHA + (field - D_ALPHA) % 8 : ALPHA;
+    int value = field < DD_ALPHA ? ALPHA + (field - D_ALPHA) % VALUE_FIELDS : ALPHA;
     double natural = value == NORMAL ? 1 : value == ALPHA || value == MULTIPLIERS ? alpha : length;
-    return (single ? 1e-2 : 1e-6) * fmax(largest, natural);
+    return promised.derivative * fmax(largest, natural);
 }
 
 static bool is_flagged(const batch *b, int64_t pair) {
@@ -105,7 +111,7 @@ discrepancy compare_pair(const batch *got, const batch *expected, int64_t pair,
             note(&worst, same_row(got, expected, field, pair) ? 0 : INFINITY, field, pair);
             continue;
         }
-        double allowed = tolerance(expected, field, pair, &p, precision == ABUT_FLOAT32, how);
+        double allowed = tolerance(expected, field, pair, &p, precision, how);
         for (int k = 0; k < field_width(got, field); k++) {
             double difference = fabs(row(got, field, pair)[k] - row(expected, field, pair)[k]);
             note(&worst, difference == 0 ? 0 : difference / allowed, field, pair);
@@ -139,6 +145,7 @@ discrepancy compare_bits(const batch *got, const batch *expected) {
 }
 
 discrepancy certify_pair(const batch *b, int64_t pair) {
+    accuracy promised = accuracy_of(ABUT_FLOAT64);
     discrepancy worst = {0, ALPHA, pair};
     oracle_pair p = oracle_pair_of(b, pair);
     double alpha = *row(b, ALPHA, pair);
@@ -156,16 +163,20 @@ discrepancy certify_pair(const batch *b, int64_t pair) {
         combine(-1, arms[side], 1, row(b, WITNESS_A + side, pair), arms[side]);
         rotate(p.rotation[side], -1, arms[side], local);
         double off_surface = fabs(shape_gauge(p.shape[side], local, gradient) - 1) / norm(gradient);
-        note(&worst, off_surface / (1e-7 * length), WITNESS_A + side, pair);
+        note(&worst, off_surface / (promised.direction * length), WITNESS_A + side, pair);
         rotate(p.rotation[side], 1, gradient, gradient);
         combine((side ? -1 : 1) / norm(gradient), gradient, -1, normal, gradient);
         tilt = fmin(tilt, norm(gradient));
     }
     double shrink = 1 - 1 / alpha;
-    note(&worst, tilt / 1e-7, NORMAL, pair);
-    note(&worst, alpha_error(&p, alpha, (const double(*)[3])arms, 1e-9) / 1e-9, ALPHA, pair);
-    note(&worst, fabs(*row(b, GAP, pair) - shrink * norm(p.r)) / (1e-9 * length), GAP, pair);
-    note(&worst, fabs(*row(b, SEPARATION, pair) - shrink * dot(p.r, normal)) / (1e-8 * length),
+    note(&worst, tilt / promised.direction, NORMAL, pair);
+    note(&worst, alpha_error(&p, alpha, (const double(*)[3])arms, promised.alpha) / promised.alpha,
+         ALPHA, pair);
+    note(&worst, fabs(*row(b, GAP, pair) - shrink * norm(p.r)) / (promised.alpha * length), GAP,
+         pair);
+    note(&worst,
+         fabs(*row(b, SEPARATION, pair) - shrink * dot(p.r, normal)) /
+             (promised.separation * length),
          SEPARATION, pair);
     return worst;
 }

@@ -3,6 +3,7 @@
 #ifndef AUDIT_H
 #define AUDIT_H
 
+#include "accuracy.h"
 #include "oracle.h"
 #include "staging.h"
 

@@ -4,7 +4,10 @@
 
 #include "catalogue.h"
 
-/* Every field of the three structs. Each run of eight follows the order of the values. */
+/* α and the outputs after it that have Jacobians. */
+enum { VALUE_FIELDS = 8 };
+
+/* Every field of the three structs. Each run of VALUE_FIELDS follows the order of the values. */
 enum {
     INDEX_A,
     INDEX_B,
@@ -16,7 +19,7 @@ enum {
     SIZE_B,
     WARM_IN,
     COTANGENT, /* + a value - ALPHA */
-    ALPHA = COTANGENT + 8,
+    ALPHA = COTANGENT + VALUE_FIELDS,
     POINT,
     NORMAL,
     WITNESS_A,
@@ -37,7 +40,7 @@ enum {
     D_SEPARATION,
     D_MULTIPLIERS,
     D_ALPHA_A,
-    DD_ALPHA = D_ALPHA_A + 8,
+    DD_ALPHA = D_ALPHA_A + VALUE_FIELDS,
     DD_ALPHA_A,
     DD_ALPHA_AB,
     D_ALPHA_SIZE_A,

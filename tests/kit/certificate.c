@@ -1,6 +1,5 @@
 #include "certificate.h"
 
-#include <float.h>
 #include <string.h>
 
 /* A pair's bodies in the world, and the line between their centres. */
@@ -13,7 +12,7 @@ typedef struct {
 } geometry;
 
 tolerances tolerances_of(const convex_pair *pair, abut_precision precision) {
-    bool single = precision == ABUT_FLOAT32;
+    accuracy promised = accuracy_of(precision);
     double centers[SIDES][3];
     double radii = 0;
     double smaller_radius = INFINITY;
@@ -25,12 +24,12 @@ tolerances tolerances_of(const convex_pair *pair, abut_precision precision) {
             smaller_radius = fmin(smaller_radius, placed.body->outer_radius);
         }
     }
-    tolerances t = {.rounding = single ? FLT_EPSILON : DBL_EPSILON,
+    tolerances t = {.rounding = promised.rounding,
                     .length = fmax(radii, distance_between(centers[SIDE_A], centers[SIDE_B])),
-                    .alpha = single ? 1e-5 : 1e-9,
-                    .direction = single ? 1e-3 : 1e-7,
-                    .derivative = single ? 1e-2 : 1e-6};
-    t.distance = (single ? 1e-4 : 1e-8) * smaller_radius + 16 * t.rounding * t.length;
+                    .alpha = promised.alpha,
+                    .direction = promised.direction,
+                    .derivative = promised.derivative};
+    t.distance = promised.distance * smaller_radius + LENGTH_ROUNDINGS * t.rounding * t.length;
     return t;
 }
 
@@ -218,7 +217,7 @@ double manifold_skew(const pair_solver *solver, const convex_pair *pair,
     if (result->manifold_count != 2 || has_level_face(&g, v, solver->manifold_angle)) {
         return 0;
     }
-    double segments[SIDES][3];
+    double segments[SIDES][3] = {{0}};
     for (int side = 0; side < SIDES; side++) {
         double outward[3];
         outward_normal(v, side, outward);

@@ -7,6 +7,7 @@
 #ifndef CERTIFICATE_H
 #define CERTIFICATE_H
 
+#include "accuracy.h"
 #include "convex_pairs.h"
 #include "proof.h"
 

@@ -109,7 +109,7 @@ static void exact_support(const convex_body *body, const double *direction, doub
 double support_function(const placed_body *placed, const double *direction, double *point) {
     const convex_body *body = placed->body;
     double local_direction[3];
-    double local[3];
+    double local[3] = {0};
     rotate(placed->pose.rotation, -1, direction, local_direction);
     if (body->kind == BODY_PLANE) {
         memcpy(local, body->center, sizeof local);

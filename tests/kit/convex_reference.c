@@ -5,9 +5,7 @@
 
 #define REALS_IN(object) (sizeof(object) / sizeof(double))
 
-/* limits.md allows a length 16 roundings. Only float32's is reached by that: the reference must
- * itself be moved past the rounding within which it takes a face for level. */
-#define ROUNDINGS 16
+/* A nudge must move the reference past the rounding within which it takes a face for level. */
 #define LEAST_NUDGE 1e-12
 
 void widen_range(double *low, double *high, const double *reals, size_t count) {
@@ -34,7 +32,7 @@ double scale_of(const double *reals, int count) {
 }
 
 double rounding_nudge(abut_precision precision) {
-    return precision == ABUT_FLOAT32 ? ROUNDINGS * FLT_EPSILON : LEAST_NUDGE;
+    return precision == ABUT_FLOAT32 ? LENGTH_ROUNDINGS * FLT_EPSILON : LEAST_NUDGE;
 }
 
 solution_range range_within_rounding(const pair_solver *reference, const convex_pair *pair,
@@ -66,7 +64,7 @@ solution_range range_within_rounding(const pair_solver *reference, const convex_
 bool starts_at_tied_vertex(const pair_solver *solver, const convex_pair *pair,
                            const pair_values *got, const pair_values *expected) {
     tolerances allowed = tolerances_of(pair, solver->on.precision);
-    double rounding = 4 * ROUNDINGS * allowed.rounding * allowed.length;
+    double rounding = 4 * LENGTH_ROUNDINGS * allowed.rounding * allowed.length;
     double gap = solver->query == QUERY_GROWTH ? got->gap : got->measure;
     return fabs(got->manifold_gap[0] - gap) < rounding &&
            distance_between(got->manifold_witness[SIDE_A][0], got->witness[SIDE_A]) > rounding &&

@@ -1,10 +1,10 @@
 /* Draws the crowds, and finds by brute force which of their pairs are near. */
 #include "scene_check.h"
 
-#define CROWD_SPREAD                                                                              \
-    0.5                   /* the deviation of positions, over the cube root of the count of geoms \
-                           */
-#define RESTING_TILT 0.05 /* radians; a scene's manifold_angle is 0.2 */
+/* The deviation of positions, over the cube root of the count of geoms. */
+#define CROWD_SPREAD 0.5
+/* In radians. A scene's manifold_angle is 0.2. */
+#define RESTING_TILT 0.05
 #define STEP_MOTION 0.01
 
 /* One is against the order of its geoms, two are parent and child, and one has the plane. */

@@ -55,15 +55,15 @@ static uint64_t real_bits(double x, const instruction *i) {
 
 /* The float32 farthest from the truth that the PTX manual's bound allows, on a side that the
  * input's bits choose. The float64 reciprocal has only the upper 32 bits of its result. */
-static double approximate(const instruction *i, double input, double exact) {
+static double approximate(const instruction *i, double input, double truth) {
     word w = {.wide = input};
     double side = (w.bits >> 29) * 0x9e3779b97f4a7c15ULL >> 63 ? 1 : -1;
-    double size = fabs(exact);
-    if (!isfinite(exact) || (exact == 0 && i->opcode != OP_lg2)) {
-        return exact;
+    double size = fabs(truth);
+    if (!isfinite(truth) || (truth == 0 && i->opcode != OP_lg2)) {
+        return truth;
     }
     if (i->type.bits == 64) {
-        w.wide = exact;
+        w.wide = truth;
         w.bits &= ~0xffffffffULL;
         return w.wide;
     }
@@ -73,8 +73,8 @@ static double approximate(const instruction *i, double input, double exact) {
                    : i->opcode == OP_sqrt  ? 0x1p-23 * size
                    : i->opcode == OP_rsqrt ? exp2(-22.9) * size
                                            : 0x1p-22 * fmax(size, 1);
-    float result = (float)(exact + side * bound);
-    return fabs(result - exact) > bound ? nextafterf(result, (float)exact) : result;
+    float result = (float)(truth + side * bound);
+    return fabs(result - truth) > bound ? nextafterf(result, (float)truth) : result;
 }
 
 static double real_result(const instruction *i, double a, double b, double c) {

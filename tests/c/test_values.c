@@ -1,32 +1,32 @@
 /* The values are right: against the reference, from first principles, and at the special poses. */
 #include "common.h"
 
-Test(answers, match_the_reference) {
+Test(values, match_the_reference) {
     FOR_EACH_BACKEND (how) {
         EXPECT_RIGHT(check_reference(how.context, how.precision), how);
     }
 }
 
 static void certify_set(shape_set set, pose_kind kind, int64_t count) {
-    batch exact = random_batch(&set, kind, count, 7);
-    round_poses(&exact);
-    batch single = copy_of(&exact);
+    batch in_float64 = random_batch(&set, kind, count, 7);
+    round_poses(&in_float64);
+    batch in_float32 = copy_of(&in_float64);
     FOR_EACH_BACKEND (how) {
         how.outputs = VALUES;
-        solve(how.precision == ABUT_FLOAT64 ? &exact : &single, how);
+        solve(how.precision == ABUT_FLOAT64 ? &in_float64 : &in_float32, how);
         for (int64_t pair = 0; pair < count && how.precision == ABUT_FLOAT64; pair++) {
-            EXPECT_RIGHT(certify_pair(&exact, pair), how);
+            EXPECT_RIGHT(certify_pair(&in_float64, pair), how);
         }
         if (how.precision == ABUT_FLOAT32) {
-            EXPECT_RIGHT(compare_batches(&single, &exact, ABUT_FLOAT32, ALPHA_ONLY), how);
+            EXPECT_RIGHT(compare_batches(&in_float32, &in_float64, ABUT_FLOAT32, ALPHA_ONLY), how);
         }
     }
-    free_batch(&exact);
-    free_batch(&single);
+    free_batch(&in_float64);
+    free_batch(&in_float32);
     free_set(&set);
 }
 
-Test(answers, are_proved_on_the_named_sets) {
+Test(values, are_proved_on_the_named_sets) {
     const char *names[] = {"plain", "sharp", "thin", "ratio"};
     for (int k = 0; k < COUNT(names); k++) {
         certify_set(named_set(names[k]), RANDOM_POSES, 640);
@@ -34,12 +34,12 @@ Test(answers, are_proved_on_the_named_sets) {
     }
 }
 
-Test(answers, are_proved_on_drawn_shapes) {
+Test(values, are_proved_on_drawn_shapes) {
     certify_set(random_set(1, 63), RANDOM_POSES, 3000);
     certify_set(random_set(2, 63), ALIGNED_POSES, 3000);
 }
 
-Test(answers, the_proof_rejects_a_slightly_wrong_alpha) {
+Test(values, the_proof_rejects_a_slightly_wrong_alpha) {
     shape_set set = named_set("plain");
     batch b = random_batch(&set, RANDOM_POSES, 64, 1);
     solve(&b, (run){.outputs = VALUES});
@@ -59,7 +59,7 @@ Test(answers, the_proof_rejects_a_slightly_wrong_alpha) {
 
 /* Pointed cones that are also thin, off-centre, tiny or barely hold their centre. Two of a kind
  * can also have, on the way, gradients that are equal to the last bit. */
-Test(answers, are_proved_on_extreme_cones) {
+Test(values, are_proved_on_extreme_cones) {
     const shape_spec shapes[] = {
         {SMOOTH_CONE, .size = {1.50224, 0.0430987, 29.9624, 3.32915}, .beta = 1.14},
         {SMOOTH_CONE, .size = {21.1532, 6.31656, 21.2731, 6.19668}, .beta = 1.14},
@@ -72,7 +72,7 @@ Test(answers, are_proved_on_extreme_cones) {
     certify_set(set_of(shapes, COUNT(shapes)), ALIGNED_POSES, 2450);
 }
 
-Test(answers, are_proved_at_the_most_faces) {
+Test(values, are_proved_at_the_most_faces) {
     static double A[3 * ABUT_MAX_FACES];
     static double b[ABUT_MAX_FACES];
     uint64_t seed = 1;
@@ -94,7 +94,7 @@ static void assert_finite(const batch *b) {
     }
 }
 
-Test(answers, coincident_centres_are_the_limit_along_z) {
+Test(values, coincident_centres_are_the_limit_along_z) {
     shape_set set = named_set("plain");
     FOR_EACH_BACKEND (how) {
         batch same = random_batch(&set, FREE_POSES, 64, 3);
@@ -121,7 +121,8 @@ Test(answers, coincident_centres_are_the_limit_along_z) {
             for (int k = 0; k < COUNT(limits); k++) {
                 for (int part = 0; part < field_width(&same, limits[k]); part++) {
                     ASSERT_NEAR(row(&same, limits[k], pair)[part],
-                                row(&near, limits[k], pair)[part], how.precision ? 1e-3 : 1e-7);
+                                row(&near, limits[k], pair)[part],
+                                accuracy_of(how.precision).direction);
                 }
             }
         }
@@ -133,7 +134,7 @@ Test(answers, coincident_centres_are_the_limit_along_z) {
     free_set(&set);
 }
 
-Test(answers, flat_on_flat_is_flagged_and_right) {
+Test(values, flat_on_flat_is_flagged_and_right) {
     const shape_spec cube = {SMOOTH_BOX, .size = {1, 1, 1}, .beta = 200};
     shape_set set = set_of(&cube, 1);
     FOR_EACH_BACKEND (how) {
@@ -141,7 +142,7 @@ Test(answers, flat_on_flat_is_flagged_and_right) {
         memcpy(edit(&b, POS_B, 0), (double[]){0.3, -0.2, 3}, 3 * sizeof(double));
         solve(&b, how);
         assert_finite(&b);
-        double tolerance = how.precision ? 1e-5 : 1e-9;
+        double tolerance = accuracy_of(how.precision).alpha;
         cr_assert(*row(&b, STATUS, 0) == ABUT_STATUS_WITNESS_JACOBIAN_INVALID &&
                   *row(&b, OK, 0) == 1);
         ASSERT_NEAR(*row(&b, ALPHA, 0), 1.5, tolerance);
@@ -153,7 +154,7 @@ Test(answers, flat_on_flat_is_flagged_and_right) {
     free_set(&set);
 }
 
-Test(answers, lose_nothing_far_from_the_origin) {
+Test(values, lose_nothing_far_from_the_origin) {
     shape_set set = named_set("paper");
     FOR_EACH_BACKEND (how) {
         batch near = random_batch(&set, RANDOM_POSES, 64, 5);
