@@ -29,6 +29,7 @@ endif()
 
 include(GNUInstallDirs)
 find_package(Threads REQUIRED)
+include(cmake/FamilyHeaders.cmake)
 include(cmake/CpuKernels.cmake)
 include(cmake/CudaKernels.cmake)
 

@@ -21,9 +21,10 @@ function(abut_add_cpu_kernels backend)
   foreach(bits 32 64)
     set(target abut_${backend}_${bits})
     add_library(${target} OBJECT kernels/entry/cpu.c)
-    target_include_directories(${target} PRIVATE kernels)
+    target_include_directories(${target} PRIVATE kernels ${abut_generated_folder})
     target_compile_definitions(${target} PRIVATE
-      ABUT_BITS=${bits} ABUT_BACKEND=${backend})
+      ABUT_BITS=${bits} ABUT_BACKEND=${backend}
+      $<$<OR:$<CONFIG:Debug>,$<BOOL:${ABUT_SANITIZE}>>:ABUT_ASSERTIONS>)
     if(NOT backend STREQUAL scalar)
       target_compile_definitions(${target} PRIVATE ABUT_LANES_HEADER="simd/${backend}.h")
     endif()

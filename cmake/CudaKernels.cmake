@@ -47,7 +47,7 @@ list(JOIN architectures "," codes)
 
 # Every chip's code comes from one PTX, which is embedded uncompressed so that tests can run it.
 # The register level stops ptxas from trading registers for scheduling until it spills.
-set(abut_nvcc_flags -ftz=true -arch=compute_75 -Xptxas=--register-usage-level=2)
+set(abut_nvcc_flags -I${abut_generated_folder} -ftz=true -arch=compute_75 -Xptxas=--register-usage-level=2)
 if(ABUT_WERROR)
   list(APPEND abut_nvcc_flags -Werror=all-warnings)
 endif()
@@ -55,7 +55,7 @@ set(images "")
 foreach(name newton_32 newton_64 convex_32 convex_64 scene_32 scene_64)
   string(REGEX MATCH "[0-9]+" bits ${name})
   string(REGEX MATCH "[a-z]+" kernel ${name})
-  set(definitions -DABUT_BITS=${bits} -I${PROJECT_SOURCE_DIR}/kernels)
+  set(definitions -DABUT_BITS=${bits} -I${PROJECT_SOURCE_DIR}/kernels -I${abut_generated_folder})
   set(source ${PROJECT_SOURCE_DIR}/kernels/entry/cuda_${kernel}.cu)
   set(image ${PROJECT_BINARY_DIR}/${name}.fatbin)
   add_custom_command(OUTPUT ${image}

@@ -4,7 +4,8 @@ set -euo pipefail
 root=$(realpath "$(dirname "$0")/..")
 mkdir -p "$1/objects"
 cd "$1/objects"
-flags=(-std=c11 -O2 -D_GNU_SOURCE -DABUT_CUDA_MAJOR=0 -Wall -Werror -I"$root"/{include,kernels,src})
+cmake -DOUTPUT="$PWD/family_headers.h" -P "$root/cmake/FamilyHeaders.cmake"
+flags=(-std=c11 -O2 -D_GNU_SOURCE -DABUT_CUDA_MAJOR=0 -Wall -Werror -I. -I"$root"/{include,kernels,src})
 for bits in 32 64; do
     emcc "${flags[@]}" -DABUT_BITS=$bits -DABUT_BACKEND=scalar -c "$root/kernels/entry/cpu.c" -o cpu_$bits.o
 done

@@ -14,10 +14,10 @@ print(*(f"-isystem {folder!r}" for folder in folders))')
         echo "$file -- -std=c++17 -Iinclude -DABUT_CUDA_MAJOR=0 $headers"
     done
     for file in playground/*.c; do
-        echo "$file -- -std=c11 -DABUT_BITS=64 -Iinclude -Ikernels -Isrc"
+        echo "$file -- -std=c11 -DABUT_BITS=64 -Iinclude -Ikernels -I$1/generated -Isrc"
     done
     echo "bench/mujoco_loop.c -- -isystem '$("$2" -c 'import mujoco; print(mujoco.__path__[0])')/include'"
-    local kernel="kernels/entry/cpu.c -- -std=c11 -Ikernels -DABUT_BACKEND=scalar"
+    local kernel="kernels/entry/cpu.c -- -std=c11 -Ikernels -I$1/generated -DABUT_BACKEND=scalar"
     echo "$kernel -DABUT_BITS=64"
     if [ "$(uname -m)" = x86_64 ]; then
         echo "$kernel -DABUT_BITS=32 '-DABUT_LANES_HEADER=\"simd/avx2.h\"' -mavx2 -mfma"

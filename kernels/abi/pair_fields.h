@@ -6,6 +6,8 @@
 #ifndef ABUT_ABI_PAIR_FIELDS_H
 #define ABUT_ABI_PAIR_FIELDS_H
 
+#include "abi/field.h"
+
 #define MAX_POINTS 8  /* of one manifold */
 #define WARM_VALUES 8 /* the reals of one pair's warm state */
 #define TWIST_SIZE 6  /* [ω; v] */

@@ -2,21 +2,15 @@
 #ifndef ABUT_ABI_PAIR_FILTER_H
 #define ABUT_ABI_PAIR_FILTER_H
 
+#include "abi/host_and_kernel.h"
 #include "abi/scene_job.h"
 
-#ifdef __CUDACC__
-#define SHARED_WITH_HOST static __device__ __forceinline__
-#else
-#include <stdbool.h>
-#define SHARED_WITH_HOST static inline
-#endif
-
-SHARED_WITH_HOST unsigned long long pair_key(int a, int b) {
+HOST_AND_KERNEL unsigned long long pair_key(int a, int b) {
     return (unsigned long long)(a < b ? a : b) << 32 | (unsigned)(a < b ? b : a);
 }
 
 /* NULL unless the pair is among those listed. */
-SHARED_WITH_HOST const pair_record *find_listed(const pair_record *pairs, int count, int a, int b) {
+HOST_AND_KERNEL const pair_record *find_listed(const pair_record *pairs, int count, int a, int b) {
     int low = 0;
     for (int high = count; low < high;) {
         int middle = low + (high - low) / 2;
@@ -29,8 +23,8 @@ SHARED_WITH_HOST const pair_record *find_listed(const pair_record *pairs, int co
     return low < count && pair_key(pairs[low].a, pairs[low].b) == pair_key(a, b) ? pairs + low : 0;
 }
 
-SHARED_WITH_HOST bool passes_filters(const geom_record *a, const geom_record *b,
-                                     const unsigned long long *excluded, int excluded_count) {
+HOST_AND_KERNEL bool passes_filters(const geom_record *a, const geom_record *b,
+                                    const unsigned long long *excluded, int excluded_count) {
     bool related =
         !a->fixed && !b->fixed && (a->parent_weld == b->weld || b->parent_weld == a->weld);
     if (a->weld == b->weld || (a->fixed && b->fixed) || related ||

@@ -2,6 +2,8 @@
 #ifndef ABUT_ABI_SCENE_JOB_H
 #define ABUT_ABI_SCENE_JOB_H
 
+#include "abi/field.h"
+#include "abi/pair_fields.h"
 #include "abi/pair_job.h"
 
 /* Each phase runs over the items of every environment, and none waits on another item of its own

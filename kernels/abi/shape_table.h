@@ -1,100 +1,92 @@
-/* The shape families, and the table that holds shapes. */
+/* A table of shapes, as the kernels read it.
+ *
+ * Each shape has a header of integers and a row of reals. One with faces, vertices or a user's
+ * function also owns a range of items in some of the table's sections. An index that is stored in a
+ * section counts from the start of that shape's own range, so tables are joined by copying. */
 #ifndef ABUT_ABI_SHAPE_TABLE_H
 #define ABUT_ABI_SHAPE_TABLE_H
 
-/* X(NAME, name, count of size parameters). shapes/shape.h says what each smooth family provides,
- * and shapes/exact.h what each exact one does. */
-#define BUILT_IN_FAMILIES(X)             \
-    X(SPHERE, sphere, 1)                 \
-    X(ELLIPSOID, ellipsoid, 3)           \
-    X(SUPERELLIPSOID, superellipsoid, 3) \
-    X(SUPERCYLINDER, supercylinder, 2)   \
-    X(SMOOTH_BOX, smooth_box, 3)         \
-    X(SMOOTH_CONE, smooth_cone, 4)       \
-    X(SMOOTH_POLYTOPE, smooth_polytope, 1)
-#define EXACT_FAMILIES(X)                \
-    X(BOX, box, 3)                       \
-    X(CAPSULE, capsule, 2)               \
-    X(CYLINDER, cylinder, 2)             \
-    X(CONE, cone, 2)                     \
-    X(TRUNCATED_CONE, truncated_cone, 3) \
-    X(POLYTOPE, polytope, 1)             \
-    X(POLYGON, polygon, 2)               \
-    X(PLANE, plane, 0)
-#define ALL_FAMILIES(X) BUILT_IN_FAMILIES(X) X(USER, user, 1) EXACT_FAMILIES(X)
-
-/* On a GPU, only the modules that are compiled with users' sources have their family. */
-#if defined(__CUDACC__) && !defined(ABUT_USER_SHAPES)
-#define SMOOTH_FAMILIES(X) BUILT_IN_FAMILIES(X)
-#else
-#define HAS_USER_FAMILY
-#define SMOOTH_FAMILIES(X) BUILT_IN_FAMILIES(X) X(USER, user, 1)
-#endif
-
-#define FAMILY_ENUMERATOR(NAME, name, sizes) FAMILY_##NAME,
-enum { ALL_FAMILIES(FAMILY_ENUMERATOR) FAMILY_COUNT };
-
-#define IS_EXACT(family) ((family) >= FAMILY_BOX)
-/* Whether the host gives a family a centre, a basis and axes of its own. */
-#define IS_FITTED(family) \
-    ((family) >= FAMILY_POLYTOPE || ((family) >= FAMILY_SMOOTH_POLYTOPE && !IS_EXACT(family)))
-
-#define MAX_SIZES 4
-#define MAX_HALF_ANGLE 1.57079 /* of a cone */
+/* The range of sizes that constructors accept, and that a pair's own sizes must keep to. */
 #define MIN_LENGTH 1e-12
 #define MAX_LENGTH 1e12
+#define MAX_HALF_ANGLE 1.57079 /* of a cone */
 
-/* A cone is convex if beta (lesser radius) height >= this * (origin to narrow end) |taper|. */
+/* A smooth cone is convex if β (lesser radius) height >= this (origin to narrow end) |taper|. */
 #define CONE_CONVEXITY 0.307
 
-/* The whole numbers of a shape. Lanes of one vector share `group`, and so the family and n. */
 typedef struct {
-    int family;
-    int order;            /* a superquadric's n, or a polytope's count of faces */
-    int first_face, rows; /* its part of the table's faces */
-    int vertex_count;
-    int group;
-} shape_header;
+    int first, count;
+} table_range;
 
-/* The real numbers of a shape. Those after β are a fitted shape's: its proxy ellipsoid has
- * semi-axes VALUE_AXES along the rows of VALUE_BASIS. An exact polytope's axes are its
- * outer and inner radii and its least width across a face, and a plane's basis ends with its
- * normal. */
+/* The reals of one item, in each section that holds reals. They are gathered by fours. */
+#define ITEM_REALS 4
+
 enum {
-    VALUE_SIZE = 0,
-    VALUE_BETA = 4, /* for a superquadric its ε, and for a cone its half angle's tangent */
-    VALUE_SHARPNESS = 5,
-    VALUE_CENTER = 6,
-    VALUE_AXES = 9,
-    VALUE_BASIS = 12,
-    SHAPE_VALUES = 21
+    /* A smooth polytope's faces (c, B) in its unit frame. The face's term in the log-sum-exp is
+     * 2^(B (c·y - 1)). Item 0 has no weight anywhere, and pads a vector's shorter polytopes. */
+    SECTION_SMOOTH_FACES,
+    /* An exact polytope's vertices (x, y, z, 0), and its face planes (unit normal, distance). Both
+     * are measured from its centre, in outer radii. A polygon is a polytope with two faces. */
+    SECTION_VERTICES,
+    SECTION_FACE_PLANES,
+    /* A table_range for each face plane, in the same order: its part of the next section. */
+    SECTION_FACE_LOOPS,
+    /* The index of each vertex of each face, anticlockwise from outside. */
+    SECTION_LOOP_VERTICES,
+    /* In words of 8 bytes: a user_record, its parameters, and a string. That is the function's
+     * name, a newline and its source, or empty if there is no source. */
+    SECTION_USER_WORDS,
+    SECTION_COUNT
 };
 
-/* A face is (c, B), in the unit frame; its term in the log-sum-exp is 2^(B (c·y - 1)). Face 0 of a
- * table has no weight anywhere, and pads the shorter polytopes of a vector. */
-#define FACE_VALUES 4
+typedef struct {
+    int family;
+    int geometry; /* the family's, from its list */
+    int exponent; /* a superquadric's n */
+    int group;    /* the shapes of one vector share this, and so their family and exponent */
+    table_range ranges[SECTION_COUNT];
+} shape_header;
 
-/* An exact polytope's rows are its vertices; its faces, as (unit normal, distance); for each face,
- * (first row, count) of its corners; and those corners, in order round each face. All are measured
- * from the centre, in outer radii. A polygon is a polytope with two faces. */
+/* Where each value is in a shape's row of reals. A family leaves those that it lacks at zero. */
+enum {
+    VALUE_SIZE = 0, /* [MAX_SIZES] */
 
-/* A user's shape fills its rows with this, its parameters, and one string: its function's name, a
- * newline and its source, or nothing if it has no source. */
+    VALUE_BETA = 4,               /* of a log-sum-exp */
+    VALUE_EPSILON = 5,            /* of a superquadric */
+    VALUE_HALF_ANGLE_TANGENT = 6, /* of a cone */
+    VALUE_SHARPNESS = 7,          /* of a smooth polytope or a user's shape */
+
+    /* For TRAIT_OWN_FRAME. The basis is a rotation by rows, and a plane's ends with its normal. */
+    VALUE_CENTER = 8,      /* [3] */
+    VALUE_BASIS = 11,      /* [9] */
+    VALUE_PROXY_AXES = 20, /* [3]: a smooth shape's proxy ellipsoid, along the basis */
+
+    /* Of an exact polytope, about its centre. The width is the least across any face. */
+    VALUE_OUTER_RADIUS = 24,
+    VALUE_INNER_RADIUS = 25,
+    VALUE_WIDTH = 26,
+
+    SHAPE_VALUES = 28
+};
+
 typedef struct {
     void (*function)(const double *y, const double *parameters, double *phi, double *gradient,
                      double *hessian);
     unsigned long long identity; /* a hash of the source */
     long long parameter_count;
-    double center[3], from_unit[3][3];
+    double center[3];
+    double from_unit[3][3]; /* takes the unit frame to the shape's own */
 } user_record;
 
 typedef struct {
     const shape_header *headers;
-    const double *exact_faces;  /* in float64, whatever the job's precision */
-    const float *rough_faces;   /* and in float32 */
-    const void *values, *faces; /* in the job's precision */
+    const void *values, *smooth_faces, *vertices, *face_planes; /* in the job's precision */
+    const float *float32_smooth_faces;                          /* for float64's start */
+    const table_range *face_loops;
+    const int *loop_vertices;
+    const unsigned long long *user_words;
     int count;
-    int size_count; /* the most size parameters of any shape */
+    int size_count; /* the most sizes of any of its shapes */
 } shape_table;
 
 #endif

@@ -3,7 +3,12 @@
 #define ABUT_CONVEX_CERTIFY_H
 
 #include "convex/gjk.h"
+#include "convex/growth_lp.h"
+#include "convex/minkowski.h"
 #include "convex/refine.h"
+#include "math/vector3.h"
+#include "shapes/common/feature.h"
+#include "simd/lanes.h"
 
 #define COLD_ROUNDS BY_PRECISION(4, 6)
 
@@ -24,11 +29,11 @@ OUTLINED mask is_supporting(const convex_pair *pair, const contact_estimate *at,
     core_points s = supports(pair, at->normal, wanted);
     real beyond = dot(at->normal, subtract(s.a, at->points.a)) +
                   dot(normal_of_b(pair, at->normal), subtract(s.b, at->points.b));
-    real allowed = REAL(NOISE) + distance_tolerance(pair);
+    real allowed = REAL(LENGTH_NOISE) + distance_tolerance(pair);
     if (pair->growth) {
         real height = dot(at->normal, difference_of(pair, at->points)) + pair->margin;
         allowed = where(greater(dot(at->normal, pair->direction), REAL(0)),
-                        REAL(2 * NOISE) + REAL(RAY_TOLERANCE) * height);
+                        REAL(2 * LENGTH_NOISE) + REAL(RAY_TOLERANCE) * height);
     }
     return wanted & less(absolute(beyond), allowed);
 }
@@ -38,8 +43,9 @@ OUTLINED mask is_supporting(const convex_pair *pair, const contact_estimate *at,
 INLINE mask is_least_depth(const convex_pair *pair, const feature_model *m) {
     vector w = difference_of(pair, m->next.points);
     real depth = -value_at(pair, &m->next);
-    return less(depth, REAL(NOISE)) | less(depth * (REAL(4) * length_of(w) + REAL(2) * m->sure),
-                                           m->sure * dot(m->next.normal, w));
+    return less(depth, REAL(LENGTH_NOISE)) |
+           less(depth * (REAL(4) * length_of(w) + REAL(2) * m->sure),
+                m->sure * dot(m->next.normal, w));
 }
 
 /* One step down from a bound on the depth: parts the bodies by a little more than it, and takes the
@@ -77,7 +83,8 @@ OUTLINED void settle(const convex_pair *pair, mask trying, mask overlapping, mas
         p->at = choose_estimate(trying, &found->at, &p->at);
         mask refined = refine(pair, trying, COLD_ROUNDS, &p->at, m, &found->evaluations);
         if (!pair->growth) {
-            real lowest = found->bound - REAL(2) * tolerance - REAL(NOISE) * absolute(found->bound);
+            real lowest =
+                found->bound - REAL(2) * tolerance - REAL(LENGTH_NOISE) * absolute(found->bound);
             refined &= greater(value_at(pair, &m->next), lowest) &
                        (overlapping | found->closed | is_least_depth(pair, m));
         }

@@ -3,17 +3,18 @@
 #ifndef ABUT_CONVEX_EPA_H
 #define ABUT_CONVEX_EPA_H
 
+#include "abi/field.h"
 #include "convex/epa_polytope.h"
 #include "convex/gjk.h"
+#include "convex/minkowski.h"
+#include "convex/simplex.h"
+#include "math/vector3.h"
+#include "shapes/common/feature.h"
+#include "simd/bits.h"
+#include "simd/lanes.h"
 
 /* How closely a deep overlap is bounded before refinement takes over, as a share of its depth. */
 #define DEEP_TOLERANCE BY_PRECISION(1e-2, 0)
-
-INLINE void copy_lane(vector *to, const vector *from, int lane) {
-    LANE(to->x, lane) = LANE(from->x, lane);
-    LANE(to->y, lane) = LANE(from->y, lane);
-    LANE(to->z, lane) = LANE(from->z, lane);
-}
 
 INLINE void copy_normal(vector *to, const epa_polytope *h, int slot, int lane) {
     LANE(to->x, lane) = h->normal[0][slot];
@@ -25,7 +26,7 @@ INLINE void copy_normal(vector *to, const epa_polytope *h, int slot, int lane) {
  * `after` starts at zero, and is left one past that face's slot. */
 INLINE mask step_faces(const epa_polytope *hulls, real limit, mask wanted, int *after) {
     real more = REAL(0);
-    FOR_EACH_BIT(lane, lane_bits(wanted)) {
+    FOR_EACH_BIT (lane, lane_bits(wanted)) {
         after[lane] = next_face(&hulls[lane], after[lane], LANE(limit, lane)) + 1;
         LANE(more, lane) = (scalar)after[lane];
     }
@@ -39,7 +40,7 @@ INLINE void find_foot(const epa_polytope *hulls, const minkowski_vertex *all, ve
     minkowski_vertex corners[3] = {all[0], all[0], all[0]};
     int after[LANES] = {0};
     ROLLED while (any_lane(wanted = step_faces(hulls, limit, wanted, after))) {
-        FOR_EACH_BIT(bit, lane_bits(wanted)) {
+        FOR_EACH_BIT (bit, lane_bits(wanted)) {
             int lane = (int)bit;
             for (int c = 0; c < 3; c++) {
                 const minkowski_vertex *from = &all[hulls[lane].face[after[lane] - 1][c]];
@@ -53,7 +54,7 @@ INLINE void find_foot(const epa_polytope *hulls, const minkowski_vertex *all, ve
         mask nearer = wanted & less(miss, least);
         *result = choose_points(nearer, points, *result);
         least = choose(nearer, miss, least);
-        wanted &= greater(least, REAL(NOISE * NOISE));
+        wanted &= greater(least, REAL(LENGTH_NOISE * LENGTH_NOISE));
     }
 }
 
@@ -61,7 +62,8 @@ INLINE void find_foot(const epa_polytope *hulls, const minkowski_vertex *all, ve
 INLINE real shallow_limit(const convex_pair *pair) {
     const extent *a = &pair->size[SIDE_A];
     const extent *b = &pair->size[SIDE_B];
-    return REAL(0.25) * choose(less(a->outer, b->outer), a->width, b->width) - pair->margin;
+    return REAL(0.25) * choose(less(a->outer_radius, b->outer_radius), a->width, b->width) -
+           pair->margin;
 }
 
 /* Replaces what was found in the lanes where the simplex holds r, and says which of those have
@@ -75,7 +77,7 @@ OUTLINED real find_depth(const convex_pair *pair, const simplex *s, epa_polytope
     bit_set edges[HULL_CORNERS] = {0};
     minkowski_vertex corners[HULL_CORNERS];
     UNROLLED for (int k = 0; k < 4; k++) { corners[k] = s->corners[k]; }
-    FOR_EACH_BIT(lane, lane_bits(s->holds)) {
+    FOR_EACH_BIT (lane, lane_bits(s->holds)) {
         UNROLLED for (int k = 0; k < 4; k++) {
             store_point(hulls[lane].corner[k], subtract(corners[k].w, r), (int)lane);
         }
@@ -87,7 +89,7 @@ OUTLINED real find_depth(const convex_pair *pair, const simplex *s, epa_polytope
     real upper = -found->bound;
     *pointed = no_lanes();
     ROLLED for (int apex = 4;; apex++) {
-        FOR_EACH_BIT(lane, lane_bits(going)) {
+        FOR_EACH_BIT (lane, lane_bits(going)) {
             const epa_polytope *h = &hulls[lane];
             int slot = nearest_face(h);
             copy_normal(&n, h, slot, (int)lane);
@@ -112,13 +114,13 @@ OUTLINED real find_depth(const convex_pair *pair, const simplex *s, epa_polytope
         }
         corners[apex] = next;
         real grown = REAL(0);
-        FOR_EACH_BIT(lane, lane_bits(going)) {
+        FOR_EACH_BIT (lane, lane_bits(going)) {
             store_point(hulls[lane].corner[apex], offset, (int)lane);
             LANE(grown, lane) = expand_hull(&hulls[lane], apex, edges);
         }
         going = greater(grown, REAL(0));
     }
-    find_foot(hulls, corners, add_scaled(r, depth, best), depth + REAL(2 * NOISE), *pointed,
+    find_foot(hulls, corners, add_scaled(r, depth, best), depth + REAL(2 * LENGTH_NOISE), *pointed,
               &found->at.points);
     found->at.normal = choose_vector(s->holds, best, found->at.normal);
     found->bound = choose(s->holds, -upper, found->bound);

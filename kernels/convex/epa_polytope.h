@@ -3,13 +3,14 @@
 #ifndef ABUT_CONVEX_EPA_POLYTOPE_H
 #define ABUT_CONVEX_EPA_POLYTOPE_H
 
-#include "convex/simplex.h"
+#include "math/vector3.h"
+#include "shapes/common/feature.h"
+#include "simd/bits.h"
+#include "simd/lanes.h"
 
 #define HULL_CORNERS 64 /* the bits of a word */
 #define HULL_FACES (2 * HULL_CORNERS)
 #define NO_FACE 1e30 /* the depth of an empty slot, which nothing can see */
-
-typedef unsigned long long bit_set;
 
 typedef struct {
     scalar normal[3][HULL_FACES];
@@ -18,18 +19,6 @@ typedef struct {
     unsigned char face[HULL_FACES][4];  /* all wound the same way */
     int used, open;                     /* slots; those open are whole vectors */
 } epa_polytope;
-
-INLINE int lowest_bit(bit_set bits) {
-#ifdef __CUDACC__
-    return __popcll((bits - 1) & ~bits);
-#else
-    return __builtin_ctzll(bits);
-#endif
-}
-
-#define FOR_EACH_BIT(bit, bits)                                                         \
-    for (bit_set left = (bits), bit; left && ((bit) = (bit_set)lowest_bit(left), true); \
-         left &= left - 1)
 
 INLINE vector splat_point(const scalar *p) {
     return make_vector(splat(p[0]), splat(p[1]), splat(p[2]));
@@ -125,11 +114,12 @@ INLINE bit_set faces_below(const epa_polytope *h, int first, vector point, real 
  * before and after; meanwhile bit j of row i is the edge from corner i to corner j. */
 STAGE bool expand_hull(epa_polytope *h, int apex, bit_set *edges) {
     unsigned char fresh[HULL_FACES];
-    unsigned char outline[3 * HULL_FACES][2];
+    unsigned char horizon[3 * HULL_FACES][2];
     int seen = 0;
     int count = 0;
     ROLLED for (int first = 0; first < h->open; first += 64) {
-        FOR_EACH_BIT(bit, faces_below(h, first, splat_point(h->corner[apex]), REAL(0.5 * NOISE))) {
+        FOR_EACH_BIT (
+            bit, faces_below(h, first, splat_point(h->corner[apex]), REAL(0.5 * LENGTH_NOISE))) {
             const unsigned char *face = h->face[fresh[seen++] = (unsigned char)(first + (int)bit)];
             edges[face[0]] |= 1ULL << face[1];
             edges[face[1]] |= 1ULL << face[2];
@@ -139,8 +129,8 @@ STAGE bool expand_hull(epa_polytope *h, int apex, bit_set *edges) {
     ROLLED for (int k = 0; k < seen; k++) {
         const unsigned char *face = h->face[fresh[k]];
         UNROLLED for (int c = 0; c < 3; c++) {
-            outline[count][0] = face[c];
-            outline[count][1] = face[(c + 1) % 3];
+            horizon[count][0] = face[c];
+            horizon[count][1] = face[(c + 1) % 3];
             count += !(edges[face[(c + 1) % 3]] >> face[c] & 1);
         }
     }
@@ -156,8 +146,8 @@ STAGE bool expand_hull(epa_polytope *h, int apex, bit_set *edges) {
     ROLLED for (int k = 0; k < count; k++) {
         fresh[k] = (unsigned char)(k < seen ? fresh[k] : h->used + k - seen);
         unsigned char *face = h->face[fresh[k]];
-        face[0] = outline[k][0];
-        face[1] = outline[k][1];
+        face[0] = horizon[k][0];
+        face[1] = horizon[k][1];
         face[2] = (unsigned char)apex;
     }
     h->used += count > seen ? count - seen : 0;

@@ -6,6 +6,14 @@
 
 #include "convex/certify.h"
 #include "convex/epa.h"
+#include "convex/epa_polytope.h"
+#include "convex/gjk.h"
+#include "convex/minkowski.h"
+#include "convex/refine.h"
+#include "math/vector3.h"
+#include "shapes/common/feature.h"
+#include "simd/bits.h"
+#include "simd/lanes.h"
 
 #define MAX_RIVALS 8
 #define MAX_STRIDES 48
@@ -21,7 +29,7 @@ OUTLINED mask add_rival(const epa_polytope *hulls, real limit, mask wanted, vect
     vector n = tried[count] = tried[0];
     int after[LANES] = {0};
     ROLLED while (any_lane(wanted = step_faces(hulls, limit, wanted, after))) {
-        FOR_EACH_BIT(lane, lane_bits(wanted)) {
+        FOR_EACH_BIT (lane, lane_bits(wanted)) {
             copy_normal(&n, &hulls[lane], after[lane] - 1, (int)lane);
         }
         real apart = REAL(LARGEST);

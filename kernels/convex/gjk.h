@@ -3,14 +3,19 @@
 #ifndef ABUT_CONVEX_GJK_H
 #define ABUT_CONVEX_GJK_H
 
+#include "abi/field.h"
+#include "convex/minkowski.h"
 #include "convex/simplex.h"
+#include "math/vector3.h"
+#include "shapes/common/feature.h"
+#include "simd/lanes.h"
 
 /* Over the smaller outer radius. */
 #define DISTANCE_TOLERANCE BY_PRECISION(1e-5, 1e-10)
 
 INLINE real distance_tolerance(const convex_pair *pair) {
-    return REAL(NOISE) +
-           REAL(DISTANCE_TOLERANCE) * minimum(pair->size[SIDE_A].outer, pair->size[SIDE_B].outer);
+    return REAL(LENGTH_NOISE) + REAL(DISTANCE_TOLERANCE) * minimum(pair->size[SIDE_A].outer_radius,
+                                                                   pair->size[SIDE_B].outer_radius);
 }
 
 /* Corners that are not in use repeat the first. */
@@ -131,14 +136,15 @@ OUTLINED void find_nearest(const convex_pair *pair, vector r, vector best, real 
         minkowski_vertex next = support_corner(pair, n, going);
         real rise = dot(n, subtract(next.w, s.corners[0].w));
         mask met = less(rise, allowed);
-        mask better = going & (met | greater(upper - rise, lower + REAL(0.5 * NOISE)));
+        mask better = going & (met | greater(upper - rise, lower + REAL(0.5 * LENGTH_NOISE)));
         best = choose_vector(better, n, best);
         lower = choose(better, upper - rise, lower);
         evaluations += one_if(going);
         going &= negate(met);
-        add_corner(&s, &next, r,
-                   less(upper, widened(REAL(NOISE), iteration) * splat(iteration < 96 ? 1 : 8)),
-                   going);
+        add_corner(
+            &s, &next, r,
+            less(upper, widened(REAL(LENGTH_NOISE), iteration) * splat(iteration < 96 ? 1 : 8)),
+            going);
         going &= negate(s.holds);
     }
     real miss = points_nearest(s.corners, add_scaled(r, -upper, n), &found->at.points);
@@ -146,7 +152,7 @@ OUTLINED void find_nearest(const convex_pair *pair, vector r, vector best, real 
     found->bound = lower;
     found->evaluations = evaluations;
     found->closed = less(square_root(square(upper) + miss) - lower,
-                         REAL(5) * distance_tolerance(pair) + REAL(4 * NOISE) * upper);
+                         REAL(5) * distance_tolerance(pair) + REAL(4 * LENGTH_NOISE) * upper);
     *result = s;
 }
 

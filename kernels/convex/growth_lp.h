@@ -5,23 +5,23 @@
 #ifndef ABUT_CONVEX_GROWTH_LP_H
 #define ABUT_CONVEX_GROWTH_LP_H
 
+#include "abi/field.h"
+#include "convex/minkowski.h"
 #include "convex/simplex.h"
+#include "math/vector2.h"
+#include "math/vector3.h"
+#include "shapes/common/feature.h"
+#include "simd/lanes.h"
 
 /* Relative. */
 #define RAY_TOLERANCE BY_PRECISION(1e-6, 1e-11)
-
-typedef struct {
-    real x, y;
-} vector2;
-
-INLINE real cross2(vector2 a, vector2 b) { return a.x * b.y - a.y * b.x; }
 
 OUTLINED void cast_ray(const convex_pair *pair, real tolerance, mask wanted,
                        search_result *result) {
     const vector u = pair->direction;
     const vector right = perpendicular(u);
     const vector up = cross(u, right);
-    real inner = REAL(0.9) * (pair->size[SIDE_A].inner + pair->size[SIDE_B].inner);
+    real inner = REAL(0.9) * (pair->size[SIDE_A].inner_radius + pair->size[SIDE_B].inner_radius);
     minkowski_vertex corners[3];
     vector2 seen[3]; /* along the ray, anticlockwise */
     UNROLLED for (int k = 0; k < 3; k++) {
@@ -41,16 +41,16 @@ OUTLINED void cast_ray(const convex_pair *pair, real tolerance, mask wanted,
         real along = dot(n, u);
         real height = dot(n, found.w);
         real level = dot(n, corners[0].w);
-        mask better = going & less(height, upper * along - REAL(0.5 * NOISE));
+        mask better = going & less(height, upper * along - REAL(0.5 * LENGTH_NOISE));
         best = choose_vector(better, n, best);
         upper = choose(better, height * reciprocal(along), upper);
         evaluations += one_if(going);
-        real allowed = widened(REAL(NOISE) + tolerance * level, iteration);
+        real allowed = widened(REAL(LENGTH_NOISE) + tolerance * level, iteration);
         going &= negate(less(height - level, allowed));
 
         /* The ray is moved by a rounding, off the planes of symmetry where corners line up. */
-        vector2 z = {dot(right, found.w) - REAL(0.31 * NOISE),
-                     dot(up, found.w) - REAL(0.43 * NOISE)};
+        vector2 z = {dot(right, found.w) - REAL(0.31 * LENGTH_NOISE),
+                     dot(up, found.w) - REAL(0.43 * LENGTH_NOISE)};
         mask left[3];
         UNROLLED for (int k = 0; k < 3; k++) { left[k] = less(cross2(z, seen[k]), REAL(0)); }
         mask first = negate(left[1]) & left[2];
@@ -69,7 +69,7 @@ OUTLINED void cast_ray(const convex_pair *pair, real tolerance, mask wanted,
     real miss = points_nearest(corners, add_scaled(target, -shortfall, n), &result->at.points);
     /* A search that stopped early must be as good as one that did not. */
     real allowed = choose(greater(tolerance, REAL(2 * RAY_TOLERANCE)), REAL(1), REAL(7)) *
-                   (REAL(NOISE) + REAL(RAY_TOLERANCE) * upper * dot(n, u));
+                   (REAL(LENGTH_NOISE) + REAL(RAY_TOLERANCE) * upper * dot(n, u));
     result->at.normal = best;
     result->bound = upper;
     result->evaluations = evaluations;

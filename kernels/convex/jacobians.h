@@ -2,8 +2,25 @@
 #ifndef ABUT_CONVEX_JACOBIANS_H
 #define ABUT_CONVEX_JACOBIANS_H
 
+#include "abi/families.h"
+#include "abi/field.h"
+#include "abi/pair_fields.h"
+#include "abi/pair_job.h"
+#include "convex/manifold.h"
+#include "convex/minkowski.h"
+#include "convex/solution.h"
 #include "convex/world_contact.h"
-#include "newton/jacobians.h"
+#include "io/fields.h"
+#include "io/load_body.h"
+#include "io/pose_gradients.h"
+#include "io/quantities.h"
+#include "math/twist.h"
+#include "math/vector3.h"
+#include "newton/solution.h"
+#include "shapes/common/implicit_surface.h"
+#include "shapes/common/shape.h"
+#include "shapes/dispatch/by_family.h"
+#include "simd/lanes.h"
 
 /* A solved vector of pairs. */
 typedef struct {
@@ -111,20 +128,15 @@ OUTLINED void write_touch_columns(const pair_job *job, const convex_lanes *s, in
 INLINE void reach_gradient(const convex_lanes *s, int side, vector p, vector n, real *result) {
     const loaded_shape *shape = &s->pair.shape[side];
     const real *size = s->place[side].size;
-    switch (shape->family) {
-#define GROWTH(NAME, name, sizes)                 \
-    case FAMILY_##NAME:                           \
-        name##_growth(shape, size, p, n, result); \
-        return;
-        EXACT_FAMILIES(GROWTH) /* NOLINT(bugprone-branch-clone): families share functions */
-#undef GROWTH
-    default:
-        p = add_scaled(p, s->pair.size[side].margin, n);
+    if (is_exact(shape->family)) {
+        exact_support_gradient(shape, size, p, n, result);
+    } else {
+        p = add_scaled(p, s->pair.size[side].convex_radius, n);
         real height = dot(n, p);
         surface_point at = {times(reciprocals(shape->axes), p),
                             scale(reciprocal(height), times(shape->axes, n)),
                             s->contact.slope[side]};
-        family_size_gradient(shape, &at, result);
+        gauge_size_gradient(shape, &at, result);
         UNROLLED for (int k = 0; k < MAX_SIZES; k++) {
             result[k] *= -height * s->contact.unit * reciprocal(size[k]);
         }

@@ -5,7 +5,17 @@
 #ifndef ABUT_CONVEX_MANIFOLD_H
 #define ABUT_CONVEX_MANIFOLD_H
 
-#include "convex/solution.h"
+#include "abi/field.h"
+#include "abi/pair_fields.h"
+#include "convex/minkowski.h"
+#include "convex/support.h"
+#include "math/matrix3.h"
+#include "math/vector2.h"
+#include "math/vector3.h"
+#include "shapes/common/feature.h"
+#include "shapes/common/shape.h"
+#include "shapes/convex/polytope.h"
+#include "simd/lanes.h"
 
 #define MAX_CORNERS 32 /* of a larger face, this many are spread round it */
 /* Two segments share a line only while they stay within this many inner radii of each other. */
@@ -35,23 +45,6 @@ typedef struct {
     real count, dimension;
 } manifold;
 
-INLINE vector2 from_to(vector2 from, vector2 to) {
-    vector2 v = {to.x - from.x, to.y - from.y};
-    return v;
-}
-INLINE real dot2(vector2 a, vector2 b) { return a.x * b.x + a.y * b.y; }
-INLINE vector2 choose_vector2(mask m, vector2 a, vector2 b) {
-    vector2 v = {choose(m, a.x, b.x), choose(m, a.y, b.y)};
-    return v;
-}
-INLINE vector2 scale2(real s, vector2 v) {
-    vector2 result = {s * v.x, s * v.y};
-    return result;
-}
-INLINE vector2 left_of(vector2 v) {
-    vector2 result = {-v.y, v.x};
-    return result;
-}
 INLINE real height_at(const outline *o, vector2 at) { return o->height + dot2(o->slope, at); }
 INLINE real roll_at(const outline *o, vector2 at) { return o->roll + dot2(o->roll_slope, at); }
 
@@ -63,7 +56,7 @@ INLINE void trace_outline(const loaded_shape *shape, const supporting_face *f, v
     vector2 first = to_plane(axes, f->first);
     vector2 second = to_plane(axes, f->second);
     mask segment = equal(f->count, REAL(2));
-    mask listed = greater(f->first_row, REAL(0));
+    mask listed = f->listed;
     vector2 spread = scale2(reciprocal(dot2(first, first) + REAL(TINY)), first);
     o->slope = choose_vector2(segment, scale2(dot(n, f->first), spread),
                               scale2(-reciprocal(dot(n, f->normal)), to_plane(axes, f->normal)));
@@ -89,10 +82,8 @@ INLINE void trace_outline(const loaded_shape *shape, const supporting_face *f, v
         if (any_lane(listed)) {
             real index = clamp(choose(reversed, o->count - REAL(1) - k, k) * stride + REAL(0.25),
                                REAL(0), f->count - REAL(1));
-            vector row = row_at(shape, where(listed, f->first_row + index), false).v;
-            at = choose_vector2(
-                listed,
-                to_plane(axes, subtract(scale(shape->parameters[POLYTOPE_OUTER], row), point)), at);
+            vector row = listed_vertex(shape, f, index);
+            at = choose_vector2(listed, to_plane(axes, subtract(row, point)), at);
         }
         o->corners[o->most] =
             o->most == 0 ? at : choose_vector2(less(k, o->count), at, o->corners[0]);
@@ -173,9 +164,10 @@ INLINE matrix2 sliding_share(const manifold *m, const candidate *c) {
         vector2 a = edge_of(&m->of[SIDE_A], choose(of_b, c->clipper, half));
         vector2 b = edge_of(&m->of[SIDE_B], choose(of_b, half - REAL(0.5), c->clipper));
         real sine = cross2(a, b);
-        a = scale2(where(greater(square(sine), REAL(LEVEL * LEVEL) * dot2(a, a) * dot2(b, b)),
-                         reciprocal(sine)),
-                   a);
+        a = scale2(
+            where(greater(square(sine), REAL(LEVEL_SLOPE * LEVEL_SLOPE) * dot2(a, a) * dot2(b, b)),
+                  reciprocal(sine)),
+            a);
         share.xx = choose(crossing, a.x * b.y, share.xx);
         share.xy = where(crossing, -a.x * b.x);
         share.yx = where(crossing, a.y * b.y);
@@ -252,7 +244,7 @@ INLINE void select_points(manifold *m, candidate *list, int count, int most, rea
 /* Of an angle up to 0.5, and no less than rounding. */
 INLINE real sine_of(float angle) {
     real x = splat((scalar)angle);
-    return maximum(x - REAL(1.0 / 6) * x * x * x, REAL(4 * LEVEL));
+    return maximum(x - REAL(1.0 / 6) * x * x * x, REAL(4 * LEVEL_SLOPE));
 }
 
 /* Corners more than `spare` farther apart than the main contact are left out. `sliding` asks for
@@ -261,13 +253,13 @@ OUTLINED void find_manifold(const convex_pair *pair, const contact_estimate *at,
                             real spare, int most, bool sliding, manifold *m) {
     const vector n = at->normal;
     vector normal_b = normal_of_b(pair, n);
-    supporting_face a = facet_of(&pair->shape[SIDE_A], at->points.a, n, sine);
-    supporting_face b = facet_of(&pair->shape[SIDE_B], at->points.b, normal_b, sine);
+    supporting_face a = supporting_face_of(&pair->shape[SIDE_A], at->points.a, n, sine);
+    supporting_face b = supporting_face_of(&pair->shape[SIDE_B], at->points.b, normal_b, sine);
     mask wide = negate(equal(a.count, REAL(1)) | equal(b.count, REAL(1)) | less(spare, REAL(0)));
     a.count = where(wide, a.count);
     b.count = where(wide, b.count);
-    a.first_row = where(wide, a.first_row);
-    b.first_row = where(wide, b.first_row);
+    a.listed &= wide;
+    b.listed &= wide;
     vector *axes = m->axes;
     axes[0] = perpendicular(n);
     axes[1] = cross(n, axes[0]);
@@ -276,11 +268,12 @@ OUTLINED void find_manifold(const convex_pair *pair, const contact_estimate *at,
     trace_outline(&pair->shape[SIDE_B], &b, at->points.b, axes_b, opposite(normal_b),
                   &m->of[SIDE_B]);
 
-    real noise = REAL(4 * NOISE);
+    real noise = REAL(4 * LENGTH_NOISE);
     mask segments = equal(a.count, REAL(2)) & equal(b.count, REAL(2));
     real skew = absolute(cross2(m->of[SIDE_A].across, m->of[SIDE_B].across));
     real shorter = REAL(2) * square_root(minimum(length_squared(a.first), length_squared(b.first)));
-    real width = REAL(SEGMENTS_APART) * minimum(pair->size[SIDE_A].inner, pair->size[SIDE_B].inner);
+    real width = REAL(SEGMENTS_APART) *
+                 minimum(pair->size[SIDE_A].inner_radius, pair->size[SIDE_B].inner_radius);
     wide &= negate(segments) | (less(skew, sine) & less(skew * shorter, width + noise));
 
     candidate list[2 * MAX_CORNERS];

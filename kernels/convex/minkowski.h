@@ -3,7 +3,13 @@
 #ifndef ABUT_CONVEX_MINKOWSKI_H
 #define ABUT_CONVEX_MINKOWSKI_H
 
-#include "convex/implicit_support.h"
+#include "abi/field.h"
+#include "convex/support.h"
+#include "math/matrix3.h"
+#include "math/vector3.h"
+#include "shapes/common/feature.h"
+#include "shapes/common/shape.h"
+#include "simd/lanes.h"
 
 typedef struct {
     loaded_shape shape[2];
@@ -20,89 +26,8 @@ typedef struct {
     vector a, b;
 } core_points;
 
-/* Whether its support function needs a Newton solve. */
-INLINE bool is_implicit(const loaded_shape *shape) {
-    return shape->family > FAMILY_ELLIPSOID && !IS_EXACT(shape->family);
-}
-
 INLINE bool has_implicit(const convex_pair *pair) {
     return is_implicit(&pair->shape[SIDE_A]) || is_implicit(&pair->shape[SIDE_B]);
-}
-
-INLINE extent extent_of(const loaded_shape *shape) {
-    switch (shape->family) {
-    default:
-        return smooth_extent(shape);
-#define EXTENT(NAME, name, sizes) \
-    case FAMILY_##NAME:           \
-        return name##_extent(shape);
-        EXACT_FAMILIES(EXTENT) /* NOLINT(bugprone-branch-clone): families share functions */
-#undef EXTENT
-    }
-}
-
-/* Lanes that are not `wanted` may get anything. A sphere's core is its centre. */
-INLINE vector support_of(const loaded_shape *shape, vector n, mask wanted) {
-    switch (shape->family) {
-    case FAMILY_SPHERE:
-    case FAMILY_PLANE:
-        return zero_vector();
-    case FAMILY_ELLIPSOID:
-        return ellipsoid_support(shape, n);
-    case FAMILY_BOX:
-        return box_support(shape, n);
-    case FAMILY_CAPSULE:
-        return capsule_support(shape, n);
-    case FAMILY_CYLINDER:
-    case FAMILY_CONE:
-    case FAMILY_TRUNCATED_CONE:
-        return frustum_support(shape, n);
-    case FAMILY_POLYTOPE:
-    case FAMILY_POLYGON:
-        return polytope_support(shape, n);
-    default:
-        return smooth_support(shape, n, wanted);
-    }
-}
-
-OUTLINED void find_patch(const loaded_shape *shape, vector p, vector n, feature *result) {
-    switch (shape->family) {
-    case FAMILY_SPHERE:
-        *result = vertex_feature(zero_vector(), n);
-        break;
-    case FAMILY_BOX:
-        *result = box_patch(shape, p, n);
-        break;
-    case FAMILY_CAPSULE:
-        *result = capsule_patch(shape, p, n);
-        break;
-    case FAMILY_CYLINDER:
-    case FAMILY_CONE:
-    case FAMILY_TRUNCATED_CONE:
-        *result = frustum_patch(shape, p, n);
-        break;
-    case FAMILY_POLYTOPE:
-    case FAMILY_POLYGON:
-        *result = polytope_patch(shape, p, n);
-        break;
-    case FAMILY_PLANE:
-        *result = plane_patch(shape, p, n);
-        break;
-    default:
-        *result = smooth_patch(shape, p, n);
-    }
-}
-
-INLINE supporting_face facet_of(const loaded_shape *shape, vector p, vector n, real sine) {
-    switch (shape->family) {
-    default:
-        return vertex_face(p, n);
-#define FACET(NAME, name, sizes) \
-    case FAMILY_##NAME:          \
-        return name##_facet(shape, p, n, sine);
-        EXACT_FAMILIES(FACET) /* NOLINT(bugprone-branch-clone): likewise */
-#undef FACET
-    }
 }
 
 INLINE vector normal_of_b(const convex_pair *pair, vector n) {

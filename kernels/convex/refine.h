@@ -12,7 +12,14 @@
 #ifndef ABUT_CONVEX_REFINE_H
 #define ABUT_CONVEX_REFINE_H
 
-#include "convex/growth_lp.h"
+#include "abi/field.h"
+#include "convex/minkowski.h"
+#include "convex/support.h"
+#include "math/matrix3.h"
+#include "math/vector2.h"
+#include "math/vector3.h"
+#include "shapes/common/feature.h"
+#include "simd/lanes.h"
 
 /* A radius below this, in the pair's unit, is a kink. */
 #define KINK_RADIUS BY_PRECISION(2e-6, 1e-11)
@@ -20,15 +27,6 @@
  * of many. Implicit shapes are flagged sooner, since their flats end abruptly. */
 #define FLAT_SLIDE BY_PRECISION(1e3, 1e8)
 #define IMPLICIT_FLAT_SLIDE BY_PRECISION(1e2, 1e4)
-
-typedef struct {
-    real xx, xy, yx, yy;
-} matrix2;
-
-INLINE vector2 apply2(const matrix2 *m, vector2 v) {
-    vector2 result = {m->xx * v.x + m->xy * v.y, m->yx * v.x + m->yy * v.y};
-    return result;
-}
 
 /* In the axes of a's patch. */
 typedef struct {
@@ -86,12 +84,12 @@ INLINE void set_compliance(const convex_pair *pair, real common, vector2 angle, 
                            real *radius_b) {
     const feature *a = &m->of[SIDE_A];
     const feature *b = &m->of[SIDE_B];
-    real outer_a = pair->size[SIDE_A].outer;
-    real outer_b = pair->size[SIDE_B].outer;
+    real outer_a = pair->size[SIDE_A].outer_radius;
+    real outer_b = pair->size[SIDE_B].outer_radius;
     real smaller = pair->plane < 0 ? minimum(outer_a, outer_b) : REAL(1);
     real *radius_a = m->yield.radius;
-    mask parallel = less(absolute(angle.y), REAL(LEVEL));
-    mask crossed = less(absolute(angle.x), REAL(LEVEL));
+    mask parallel = less(absolute(angle.y), REAL(LEVEL_SLOPE));
+    mask crossed = less(absolute(angle.x), REAL(LEVEL_SLOPE));
     vector2 snapped = {where(negate(crossed), angle.x), where(negate(parallel), angle.y)};
     radii_sum s = sum_radii(a->radius, b->radius, absolute(common) + REAL(KINK_RADIUS), snapped);
     real inverse = reciprocal(s.determinant);
@@ -113,9 +111,9 @@ INLINE void set_compliance(const convex_pair *pair, real common, vector2 angle, 
             where(negate(loose & negate(hold_a) & greater(b->radius[k], limit)), b->radius[k]);
     }
 
-    radii_sum sure = sum_radii(a->sure, b->sure, REAL(0), snapped);
+    radii_sum sure = sum_radii(a->safe_radius, b->safe_radius, REAL(0), snapped);
     m->sure = implicit ? REAL(0) : sure.determinant * reciprocal(sure.trace + REAL(TINY));
-    sure = sum_radii(a->sure, b->sure, absolute(common), snapped);
+    sure = sum_radii(a->safe_radius, b->safe_radius, absolute(common), snapped);
     s = sum_radii(radius_a, radius_b, common, angle);
     real kinks = count_kinks(&s);
     m->cone_dimension = maximum(kinks, count_kinks(&sure));
@@ -130,19 +128,12 @@ INLINE void set_compliance(const convex_pair *pair, real common, vector2 angle, 
     m->yield.by_turn = by_turn;
 }
 
-INLINE vector2 to_plane(const vector *axes, vector v) {
-    vector2 result = {dot(axes[0], v), dot(axes[1], v)};
-    return result;
-}
-
-INLINE vector from_plane(const vector *axes, vector2 v) { return mix(v.x, axes[0], v.y, axes[1]); }
-
 OUTLINED void linearise_features(const convex_pair *pair, const contact_estimate *at,
                                  feature_model *m) {
     const feature *a = &m->of[SIDE_A];
     const feature *b = &m->of[SIDE_B];
-    find_patch(&pair->shape[SIDE_A], at->points.a, at->normal, &m->of[SIDE_A]);
-    find_patch(&pair->shape[SIDE_B], at->points.b, normal_of_b(pair, at->normal), &m->of[SIDE_B]);
+    find_feature(&pair->shape[SIDE_A], at->points.a, at->normal, &m->of[SIDE_A]);
+    find_feature(&pair->shape[SIDE_B], at->points.b, normal_of_b(pair, at->normal), &m->of[SIDE_B]);
     const vector n = a->normal;
     m->axes[0] = a->tangent;
     m->axes[1] = cross(n, a->tangent);
@@ -183,7 +174,7 @@ OUTLINED void linearise_features(const convex_pair *pair, const contact_estimate
     m->next.points.b =
         add(b->point, mix(slide_b.x, b->tangent, slide_b.y, cross(b->tangent, b->normal)));
 
-    real noise = REAL(4 * NOISE) * (REAL(1) + largest(magnitudes(target)));
+    real noise = REAL(4 * LENGTH_NOISE) * (REAL(1) + largest(magnitudes(target)));
     real turned = square(step.x) + square(step.y) + square(turn_b.x) + square(turn_b.y);
     m->settled = less(turned, REAL(SMALL_TURN * SMALL_TURN)) & less(dot(normal_b, n), REAL(0)) &
                  less(absolute(slide_a.x), a->room[0] + noise) &

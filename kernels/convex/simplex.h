@@ -5,6 +5,8 @@
 #define ABUT_CONVEX_SIMPLEX_H
 
 #include "convex/minkowski.h"
+#include "math/vector3.h"
+#include "simd/lanes.h"
 
 #define MAX_CUTS 200
 
@@ -24,17 +26,6 @@ INLINE minkowski_vertex support_corner(const convex_pair *pair, vector n, mask w
     c.points = supports(pair, n, wanted);
     c.w = difference_of(pair, c.points);
     return c;
-}
-
-/* What is left of v once its part along `edge` is taken away. */
-INLINE vector reject_from(vector edge, vector v) {
-    return add_scaled(v, -dot(edge, v) * reciprocal(length_squared(edge) + REAL(TINY)), edge);
-}
-
-/* The cross product of nearly parallel edges would be tilted along them. */
-INLINE vector stable_cross(vector first, vector second) {
-    /* The factor keeps it from underflow. */
-    return cross(scale(REAL(1e6), first), reject_from(first, second));
 }
 
 INLINE vector triangle_normal(vector first, vector second, vector third) {

@@ -4,7 +4,19 @@
 #ifndef ABUT_CONVEX_SOLUTION_H
 #define ABUT_CONVEX_SOLUTION_H
 
+#include "abi/field.h"
+#include "convex/certify.h"
+#include "convex/epa.h"
+#include "convex/epa_polytope.h"
 #include "convex/epa_restart.h"
+#include "convex/gjk.h"
+#include "convex/growth_lp.h"
+#include "convex/minkowski.h"
+#include "convex/refine.h"
+#include "math/matrix3.h"
+#include "math/vector3.h"
+#include "shapes/common/feature.h"
+#include "simd/lanes.h"
 
 #define WARM_ROUNDS BY_PRECISION(4, 5)
 /* Refinement nearly always succeeds from a search that stops this early. */
@@ -46,9 +58,9 @@ INLINE void reconcile(const convex_pair *pair, real value, contact_estimate *at)
                                  : add_scaled(pair->offset, -value, at->normal);
     vector miss = scale(reciprocal(maximum(square(value), REAL(1))),
                         subtract(target, difference_of(pair, at->points)));
-    real share =
-        choose(less(length_of(miss), REAL(4 * SMALL_TURN + 1e-4) * pair->margin),
-               pair->size[SIDE_A].margin * reciprocal(pair->margin), pair->size[SIDE_A].outer);
+    real share = choose(less(length_of(miss), REAL(4 * SMALL_TURN + 1e-4) * pair->margin),
+                        pair->size[SIDE_A].convex_radius * reciprocal(pair->margin),
+                        pair->size[SIDE_A].outer_radius);
     at->points.a = add_scaled(at->points.a, share, miss);
     at->points.b = add_scaled(at->points.b, share - REAL(1), apply(&pair->to_b, miss));
 }
@@ -66,8 +78,8 @@ INLINE void search_and_refine(const convex_pair *pair, bool first, mask wanted, 
         cast_ray(pair, first ? REAL(FIRST_TOLERANCE) : REAL(RAY_TOLERANCE), wanted, &found);
     } else {
         simplex s;
-        real early =
-            REAL(FIRST_TOLERANCE) * minimum(pair->size[SIDE_A].outer, pair->size[SIDE_B].outer);
+        real early = REAL(FIRST_TOLERANCE) *
+                     minimum(pair->size[SIDE_A].outer_radius, pair->size[SIDE_B].outer_radius);
         find_nearest(pair, pair->offset, pair->direction, first ? tolerance + early : tolerance,
                      wanted, &s, &found);
         overlapping = s.holds;

@@ -6,9 +6,22 @@
 #ifndef ABUT_CONVEX_WORLD_CONTACT_H
 #define ABUT_CONVEX_WORLD_CONTACT_H
 
+#include "abi/field.h"
+#include "abi/pair_fields.h"
 #include "convex/manifold.h"
+#include "convex/minkowski.h"
+#include "convex/refine.h"
+#include "convex/solution.h"
+#include "io/load_body.h"
 #include "io/pose_gradients.h"
 #include "io/quantities.h"
+#include "math/matrix3.h"
+#include "math/twist.h"
+#include "math/vector2.h"
+#include "math/vector3.h"
+#include "newton/solution.h"
+#include "shapes/common/feature.h"
+#include "simd/lanes.h"
 
 typedef struct {
     bool growth;    /* the query */
@@ -49,7 +62,7 @@ STAGE void place_touch(const convex_pair *pair, const placement *place, const ce
         const matrix *own = &place[side].frame;
         t->scaled[side] = pair->growth && pair->plane != side;
         t->centers[side] = add(place[side].origin, place[side].offset);
-        t->margin[side] = unit * pair->size[side].margin;
+        t->margin[side] = unit * pair->size[side].convex_radius;
         t->core[side] =
             scale(unit, apply(own, side == SIDE_A ? found->at.points.a : found->at.points.b));
         t->arm[side] = t->lever[side] =

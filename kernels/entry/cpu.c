@@ -1,10 +1,19 @@
 /* The CPU's entry points. Each packs a range of work into vectors whose lanes share their families.
  */
 #include "abi/cpu_entry.h"
-
+#include "abi/field.h"
+#include "abi/pair_job.h"
+#include "convex/jacobians.h"
 #include "entry/cpu_scene.h"
 #include "entry/packing.h"
+#include "io/fields.h"
+#include "io/load_body.h"
+#include "newton/float32_start.h"
+#include "newton/jacobians.h"
+#include "newton/loop.h"
+#include "queries/convex_query.h"
 #include "queries/smooth_growth.h"
+#include "simd/lanes.h"
 
 enum { RUN = INTERLEAVED * LANES }; /* the pairs of one call to the solver */
 

@@ -5,8 +5,20 @@
 #include <stdint.h>
 
 #include "abi/cpu_entry.h"
+#include "abi/field.h"
+#include "abi/scene_job.h"
 #include "entry/packing.h"
 #include "entry/scene_phases.h"
+#include "io/fields.h"
+#include "scene/broad/bounds.h"
+#include "scene/broad/bvh_query.h"
+#include "scene/broad/pair_list.h"
+#include "scene/common/workspace.h"
+#include "scene/narrow/candidates.h"
+#include "scene/output/contacts.h"
+#include "scene/output/joints.h"
+#include "simd/bits.h"
+#include "simd/lanes.h"
 
 static void solve_scene_vector(const void *argument, const lane_items *lanes, int count,
                                unsigned long long kind) {
@@ -82,7 +94,7 @@ static void pack_candidates(const scene_range *range, packer *p) {
             for (int k = 0; k < 64 && first + k < end; k++) {
                 due |= (bit_set)is_due(candidate_at(job, env, first + k)->state, range->phase) << k;
             }
-            FOR_EACH_BIT(k, due) {
+            FOR_EACH_BIT (k, due) {
                 pack(p, candidate_at(job, env, first + (int)k)->kind, env, first + (int)k);
             }
         }

@@ -1,6 +1,11 @@
 /* The convex solver's CUDA kernel. It leaves the Newton solver's pairs alone. */
+#include "abi/pair_job.h"
+#include "convex/jacobians.h"
 #include "entry/cuda_thread.h"
+#include "io/fields.h"
+#include "io/load_body.h"
 #include "queries/convex_query.h"
+#include "simd/lanes.h"
 
 extern "C" __global__ void __launch_bounds__(CUDA_CONVEX_BLOCK, BY_PRECISION(4, 2))
     abut_kernel(const __grid_constant__ pair_job job) {

@@ -1,8 +1,13 @@
 /* The Newton solver's CUDA kernel. It leaves the convex solver's pairs alone. */
 #define ABUT_SMOOTH_FAMILIES_ONLY
 
+#include "abi/pair_job.h"
 #include "entry/cuda_thread.h"
+#include "io/fields.h"
+#include "io/load_body.h"
+#include "newton/jacobians.h"
 #include "queries/smooth_growth.h"
+#include "simd/parking.h"
 
 extern "C" __global__ void __launch_bounds__(NEWTON_BLOCK, 2)
     abut_kernel(const __grid_constant__ pair_job job) {

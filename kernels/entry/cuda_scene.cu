@@ -1,5 +1,15 @@
 /* A scene's CUDA kernel: one phase at a launch, and one item of one environment per thread. */
+#include "abi/pair_job.h"
+#include "abi/scene_job.h"
 #include "entry/scene_phases.h"
+#include "io/fields.h"
+#include "scene/broad/bounds.h"
+#include "scene/broad/bvh_query.h"
+#include "scene/broad/pair_list.h"
+#include "scene/common/workspace.h"
+#include "scene/narrow/candidates.h"
+#include "scene/output/joints.h"
+#include "simd/lanes.h"
 
 extern "C" __global__ void __launch_bounds__(CUDA_CONVEX_BLOCK, BY_PRECISION(4, 2))
     abut_kernel(const __grid_constant__ scene_job job) {

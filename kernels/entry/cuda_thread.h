@@ -2,7 +2,9 @@
 #ifndef ABUT_ENTRY_CUDA_THREAD_H
 #define ABUT_ENTRY_CUDA_THREAD_H
 
+#include "abi/pair_job.h"
 #include "io/fields.h"
+#include "simd/lanes.h"
 
 /* Returns false for the spare threads of the last block. */
 INLINE bool find_own_pair(const pair_job *job, lane_items *own) {

@@ -2,7 +2,10 @@
 #ifndef ABUT_ENTRY_PACKING_H
 #define ABUT_ENTRY_PACKING_H
 
+#include "abi/pair_job.h"
+#include "io/fields.h"
 #include "io/load_body.h"
+#include "simd/lanes.h"
 
 #define BUCKET_BITS 7
 #define BUCKETS (1 << BUCKET_BITS)

@@ -2,9 +2,13 @@
 #ifndef ABUT_ENTRY_SCENE_PHASES_H
 #define ABUT_ENTRY_SCENE_PHASES_H
 
+#include "abi/scene_job.h"
 #include "scene/broad/bvh_query.h"
+#include "scene/common/workspace.h"
 #include "scene/narrow/candidates.h"
+#include "scene/output/contacts.h"
 #include "scene/output/joints.h"
+#include "simd/lanes.h"
 
 /* Whether the candidate waits for this phase. */
 INLINE bool is_due(int state, int phase) { return state == CANDIDATE_CULL - (phase - PHASE_CULL); }

@@ -2,53 +2,59 @@
 #ifndef ABUT_IO_FIELDS_H
 #define ABUT_IO_FIELDS_H
 
-#include "abi/pair_job.h"
+#include "abi/field.h"
 #include "math/vector3.h"
+#include "simd/lanes.h"
 
-/* Which pair each lane holds. Spare lanes repeat another's pair, and so store the same bits. */
+/* Which item of the fields each lane holds: a pair, a geom or a candidate. Spare lanes repeat
+ * another lane's item, and so store the same bits. */
 typedef struct {
     long long inner[LANES], outer[LANES];
     bool consecutive; /* along the inner axis */
 } lane_items;
 
-INLINE long long offset_of(const field *f, const lane_items *pairs, int lane) {
-    return pairs->inner[lane] * f->inner_stride + pairs->outer[lane] * f->outer_stride;
+INLINE long long offset_of(const field *f, const lane_items *items, int lane) {
+    return items->inner[lane] * f->inner_stride + items->outer[lane] * f->outer_stride;
 }
 
-INLINE void reload_addresses(lane_items *pairs) { pairs->inner[0] = opaque_index(pairs->inner[0]); }
+/* Makes a GPU work out every address from these items again, rather than hold them in registers. */
+INLINE void reload_addresses(lane_items *items) { items->inner[0] = opaque_index(items->inner[0]); }
 
-INLINE bool contiguous(const field *f, const lane_items *pairs) {
-    return LANES == 1 || (pairs->consecutive && f->inner_stride == 1);
+/* Whether each component is one vector in memory, as in a structure of arrays. */
+INLINE bool contiguous(const field *f, const lane_items *items) {
+    return LANES == 1 || (items->consecutive && f->inner_stride == 1);
 }
 
-/* A solve walks more planes at once than a processor can follow by itself. */
+/* A solve walks more arrays at once than a processor can follow by itself. */
+#define PREFETCH_BYTES 128
+
 INLINE void fetch_ahead(const scalar *at) {
 #if LANES > 1
-    __builtin_prefetch((const char *)at + 128);
+    __builtin_prefetch((const char *)at + PREFETCH_BYTES);
 #else
     (void)at;
 #endif
 }
 
 /* Where each lane's part of a field starts. */
-INLINE void locate_lanes(const field *f, const lane_items *pairs, scalar *data, scalar **result) {
-    scalar *first = data + offset_of(f, pairs, 0);
-    if (pairs->consecutive) {
+INLINE void locate_lanes(const field *f, const lane_items *items, scalar *data, scalar **result) {
+    scalar *first = data + offset_of(f, items, 0);
+    if (items->consecutive) {
         UNROLLED for (int lane = 0; lane < LANES; lane++) {
             result[lane] = first + lane * f->inner_stride;
         }
     } else {
         UNROLLED for (int lane = 0; lane < LANES; lane++) {
-            result[lane] = data + offset_of(f, pairs, lane);
+            result[lane] = data + offset_of(f, items, lane);
         }
     }
 }
 
 /* Reads the first `count` components. */
-STAGE void read_reals(const field *f, const lane_items *pairs, int count, real *result) {
+STAGE void read_reals(const field *f, const lane_items *items, int count, real *result) {
     const scalar *data = (const scalar *)f->data;
-    if (contiguous(f, pairs)) {
-        data += offset_of(f, pairs, 0);
+    if (contiguous(f, items)) {
+        data += offset_of(f, items, 0);
         for (int k = 0; k < count; k++) {
             result[k] = load_lanes(data + k * f->component_stride);
             fetch_ahead(data + k * f->component_stride);
@@ -56,7 +62,7 @@ STAGE void read_reals(const field *f, const lane_items *pairs, int count, real *
         return;
     }
     scalar *from[LANES];
-    locate_lanes(f, pairs, (scalar *)f->data, from);
+    locate_lanes(f, items, (scalar *)f->data, from);
     int k = 0;
     for (; k < count && count >= 4 && f->component_stride == 1; k += 4) {
         k = k + 4 <= count ? k : count - 4; /* the last four may overlap those before */
@@ -73,20 +79,21 @@ STAGE void read_reals(const field *f, const lane_items *pairs, int count, real *
     }
 }
 
-INLINE void read_reals_from(const field *f, const lane_items *pairs, int first, int count,
+/* Reads `count` components from `first` on. */
+INLINE void read_reals_from(const field *f, const lane_items *items, int first, int count,
                             real *result) {
     field rest = *f;
     rest.data = (scalar *)f->data + first * f->component_stride;
-    read_reals(&rest, pairs, count, result);
+    read_reals(&rest, items, count, result);
 }
 
 /* Writes components first, first + step, and so on. Lanes that are not `ok` get `otherwise`. */
-STAGE void write_reals(const field *f, const lane_items *pairs, int first, int step, int count,
+STAGE void write_reals(const field *f, const lane_items *items, int first, int step, int count,
                        const real *values, mask ok, real otherwise) {
     scalar *data = (scalar *)f->data + first * f->component_stride;
     long long stride = step * f->component_stride;
-    if (contiguous(f, pairs)) {
-        data += offset_of(f, pairs, 0);
+    if (contiguous(f, items)) {
+        data += offset_of(f, items, 0);
         for (int k = 0; k < count; k++) {
             store_lanes(data + k * stride, choose(ok, values[k], otherwise));
             fetch_ahead(data + k * stride);
@@ -94,7 +101,7 @@ STAGE void write_reals(const field *f, const lane_items *pairs, int first, int s
         return;
     }
     scalar *to[LANES];
-    locate_lanes(f, pairs, data, to);
+    locate_lanes(f, items, data, to);
     int k = 0;
     for (; k < count && count >= 4 && stride == 1; k += 4) {
         k = k + 4 <= count ? k : count - 4;
@@ -115,20 +122,20 @@ STAGE void write_reals(const field *f, const lane_items *pairs, int first, int s
 }
 
 /* An absent field reads as zero. */
-INLINE vector read_vector(const field *f, const lane_items *pairs) {
+INLINE vector read_vector(const field *f, const lane_items *items) {
     if (!f->data) {
         return zero_vector();
     }
     real parts[3];
-    read_reals(f, pairs, 3, parts);
+    read_reals(f, items, 3, parts);
     return make_vector(parts[0], parts[1], parts[2]);
 }
 
 /* A failed pair's derivatives are zero. */
-INLINE void write_derivatives(const field *f, const lane_items *pairs, int first, int step,
+INLINE void write_derivatives(const field *f, const lane_items *items, int first, int step,
                               int count, const real *values, mask ok) {
     if (f->data) {
-        write_reals(f, pairs, first, step, count, values, ok, REAL(0));
+        write_reals(f, items, first, step, count, values, ok, REAL(0));
     }
 }
 
@@ -140,27 +147,27 @@ INLINE void store_integer(void *data, bool is_byte, long long at, scalar value) 
     }
 }
 
-INLINE void write_integer_field(const field *f, const lane_items *pairs, bool are_bytes,
+INLINE void write_integer_field(const field *f, const lane_items *items, bool are_bytes,
                                 real values) {
     void *data = f->data;
-    if (data && contiguous(f, pairs)) {
-        long long first = offset_of(f, pairs, 0);
+    if (data && contiguous(f, items)) {
+        long long first = offset_of(f, items, 0);
         UNROLLED for (int lane = 0; lane < LANES; lane++) {
             store_integer(data, are_bytes, first + lane, LANE(values, lane));
         }
     } else if (data) {
         UNROLLED for (int lane = 0; lane < LANES; lane++) {
-            store_integer(data, are_bytes, offset_of(f, pairs, lane), LANE(values, lane));
+            store_integer(data, are_bytes, offset_of(f, items, lane), LANE(values, lane));
         }
     }
 }
 
-INLINE void write_integers(const field *f, const lane_items *pairs, real values) {
-    write_integer_field(f, pairs, false, values);
+INLINE void write_integers(const field *f, const lane_items *items, real values) {
+    write_integer_field(f, items, false, values);
 }
 
-INLINE void write_booleans(const field *f, const lane_items *pairs, mask truths) {
-    write_integer_field(f, pairs, true, one_if(truths));
+INLINE void write_booleans(const field *f, const lane_items *items, mask truths) {
+    write_integer_field(f, items, true, one_if(truths));
 }
 
 #endif

@@ -1,97 +1,56 @@
-/* From the caller's shapes and poses to each body's frames. */
+/* From the caller's shape indices, sizes and poses to a loaded shape and its placement in the
+ * world. */
 #ifndef ABUT_IO_LOAD_BODY_H
 #define ABUT_IO_LOAD_BODY_H
 
+#include "abi/families.h"
+#include "abi/field.h"
+#include "abi/pair_job.h"
+#include "abi/shape_table.h"
 #include "io/fields.h"
-#include "shapes/convex/box.h"
-#include "shapes/convex/capsule.h"
-#include "shapes/convex/frustum.h"
-#include "shapes/convex/plane.h"
-#include "shapes/convex/polytope.h"
-#include "shapes/dispatch/gauge.h"
+#include "math/matrix3.h"
+#include "math/rotation.h"
+#include "math/vector3.h"
+#include "shapes/common/shape.h"
+#include "shapes/dispatch/by_family.h"
+#include "simd/assertions.h"
+#include "simd/lanes.h"
 
-/* A GPU's Newton kernel has no registers to spare for the exact families. */
-#ifdef ABUT_SMOOTH_FAMILIES_ONLY
-#define LOADED_FAMILIES(X) SMOOTH_FAMILIES(X)
-#else
-#define LOADED_FAMILIES(X) SMOOTH_FAMILIES(X) EXACT_FAMILIES(X)
-#endif
+/* A size at the very end of its range must pass in float32 too. */
+#define SIZE_ALLOWANCE 0.01
 
 typedef struct {
     vector origin;
     matrix rotation; /* body to world */
     vector offset;   /* from the origin to the centre, in world axes */
-    matrix frame;    /* the unit frame's axes to world: `rotation`, but for a fitted shape */
+    matrix frame;    /* the shape's axes to world: `rotation`, unless it has TRAIT_OWN_FRAME */
     real size[MAX_SIZES];
     mask good_pose, good_shape;
 } placement;
 
-/* Three bits for each family. */
-#define PACKED_SIZE_COUNT(NAME, name, sizes) | (unsigned long long)(sizes) << 3 * FAMILY_##NAME
-INLINE int size_count(int family) {
-    return (int)((0 ALL_FAMILIES(PACKED_SIZE_COUNT)) >> 3 * family & 7);
-}
-
-INLINE mask prepare_shape(loaded_shape *shape, const real *size, real beta) {
-    switch (shape->family) {
-    default:
-#define PREPARE(NAME, name, sizes) \
-    case FAMILY_##NAME:            \
-        return name##_prepare(shape, size, beta);
-        LOADED_FAMILIES(PREPARE)
-#undef PREPARE
-    }
-}
-
-/* The pair's shape, or -1 if its index is outside the table. */
-INLINE int shape_index(const body_fields *side, long long inner, long long outer) {
-    const field *f = &side->index;
+/* The item's row of the table, or -1 if its index is outside the table. */
+INLINE int shape_index(const body_fields *from, long long inner, long long outer) {
+    const field *f = &from->index;
     int index =
         f->data ? ((const int *)f->data)[inner * f->inner_stride + outer * f->outer_stride] : 0;
-    return index >= 0 && index < side->shapes.count ? index : -1;
+    return index >= 0 && index < from->shapes.count ? index : -1;
 }
 
 /* A bad index gets the first shape's. */
-INLINE const shape_header *header_of(const body_fields *side, long long inner, long long outer) {
-    int index = shape_index(side, inner, outer);
-    return &side->shapes.headers[index < 0 ? 0 : index];
+INLINE const shape_header *header_of(const body_fields *from, long long inner, long long outer) {
+    int index = shape_index(from, inner, outer);
+    return &from->shapes.headers[index < 0 ? 0 : index];
 }
 
-INLINE int family_of(const body_fields *side, long long inner, long long outer) {
-    return header_of(side, inner, outer)->family;
+INLINE int family_of(const body_fields *from, long long inner, long long outer) {
+    return header_of(from, inner, outer)->family;
 }
 
-/* Whether a pair is for the Newton kernel, and not for the one that searches support functions. */
+/* Whether a pair is for the Newton solver. Any other is for the convex solver. */
 INLINE bool is_for_newton(const pair_job *job, long long inner, long long outer) {
-    return job->query.uses_newton && !IS_EXACT(family_of(&job->sides[SIDE_A], inner, outer)) &&
-           !IS_EXACT(family_of(&job->sides[SIDE_B], inner, outer));
+    return job->query.uses_newton && !is_exact(family_of(&job->sides[SIDE_A], inner, outer)) &&
+           !is_exact(family_of(&job->sides[SIDE_B], inner, outer));
 }
-
-/* `count` of the table's values from `first` on, where count is a multiple of 4. */
-INLINE void shape_values(const shape_table *table, const int *rows, bool shared, int first,
-                         int count, real *result) {
-    UNROLLED for (int k = 0; k < count; k += 4) {
-        const scalar *from[LANES];
-        UNROLLED for (int lane = 0; lane < LANES; lane++) {
-            from[lane] =
-                (const scalar *)table->values + (long long)rows[lane] * SHAPE_VALUES + first + k;
-        }
-        if (shared) {
-            UNROLLED for (int part = 0; part < 4; part++) {
-                result[k + part] = splat(from[0][part]);
-            }
-        } else {
-            gather_fours(from, result + k);
-        }
-    }
-}
-
-/* (w, v) times the sum of its magnitudes. Taking that out keeps the squares within range. */
-typedef struct {
-    real w;
-    vector v;
-    real magnitude;
-} quaternion;
 
 INLINE quaternion read_quaternion(const field *f, int format, const lane_items *pairs) {
     quaternion q = {REAL(1), zero_vector(), REAL(1)};
@@ -109,35 +68,6 @@ INLINE quaternion read_quaternion(const field *f, int format, const lane_items *
     return q;
 }
 
-INLINE matrix quaternion_rotation(quaternion q, mask *good) {
-    *good = greater(q.magnitude, REAL(TINY)) & less(q.magnitude, REAL(1 / TINY));
-    real w = q.w;
-    vector v = q.v;
-    vector twice = scale(REAL(2) * reciprocal(w * w + length_squared(v)), v);
-    vector squares = times(twice, v);
-    vector spin = scale(w, twice);
-    real xy = twice.x * v.y;
-    real xz = twice.x * v.z;
-    real yz = twice.y * v.z;
-    return make_matrix(make_vector(REAL(1) - squares.y - squares.z, xy - spin.z, xz + spin.y),
-                       make_vector(xy + spin.z, REAL(1) - squares.x - squares.z, yz - spin.x),
-                       make_vector(xz - spin.y, yz + spin.x, REAL(1) - squares.x - squares.y));
-}
-
-/* Each round of R ← R (3I - RᵀR)/2 squares the distance from the nearest rotation. */
-INLINE matrix nearest_rotation(matrix m, mask *good) {
-    symmetric g = add_diagonal(gram(&m), REAL(-1));
-    real error =
-        square(g.xx) + square(g.yy) + square(g.zz) + square(g.xy) + square(g.xz) + square(g.yz);
-    *good = less(error, REAL(1e-6)) & greater(dot(m.x, cross(m.y, m.z)), REAL(0));
-    UNROLLED for (int round = 0; round < BY_PRECISION(1, 2); round++) {
-        g = add_diagonal(scale_symmetric(REAL(-0.5), gram(&m)), REAL(1.5));
-        m = make_matrix(apply_symmetric(&g, m.x), apply_symmetric(&g, m.y),
-                        apply_symmetric(&g, m.z));
-    }
-    return m;
-}
-
 INLINE matrix load_rotation(const field *f, int format, const lane_items *pairs, mask *good) {
     if (!f->data) {
         *good = all_lanes();
@@ -151,84 +81,83 @@ INLINE matrix load_rotation(const field *f, int format, const lane_items *pairs,
     return quaternion_rotation(read_quaternion(f, format, pairs), good);
 }
 
-/* Replaces the table's sizes with the pair's own. */
-INLINE mask load_sizes(const field *f, const lane_items *pairs, int family, real *size) {
+/* Finds each lane's row, and returns the lanes whose index is in the table. The others take row 0,
+ * and were packed into this vector as if that were theirs. */
+INLINE mask find_rows(const body_fields *from, const lane_items *items, shape_rows *rows) {
+    real known = REAL(1);
+    bool one_index = !from->index.data || (items->consecutive && from->index.inner_stride == 0);
+    rows->table = &from->shapes;
+    rows->shared = true;
+    rows->row[0] = shape_index(from, items->inner[0], items->outer[0]);
+    UNROLLED for (int lane = 1; lane < LANES; lane++) {
+        rows->row[lane] =
+            one_index ? rows->row[0] : shape_index(from, items->inner[lane], items->outer[lane]);
+        rows->shared &= rows->row[lane] == rows->row[0];
+    }
+    if (!rows->shared || rows->row[0] < 0) {
+        UNROLLED for (int lane = 0; lane < LANES; lane++) {
+            LANE(known, lane) = (scalar)(rows->row[lane] >= 0);
+            rows->row[lane] = rows->row[lane] < 0 ? 0 : rows->row[lane];
+        }
+    }
+    UNROLLED for (int lane = 1; lane < LANES; lane++) {
+        ASSERT(from->shapes.headers[rows->row[lane]].group ==
+               from->shapes.headers[rows->row[0]].group);
+    }
+    return greater(known, REAL(0));
+}
+
+/* Replaces the table's sizes with the caller's, and returns the lanes where those are in range. */
+INLINE mask load_sizes(const field *f, const lane_items *items, int family, real *size) {
     mask good = all_lanes();
     UNROLLED for (int k = 0; k < MAX_SIZES; k++) {
         if (k < size_count(family)) {
-            read_reals_from(f, pairs, k, 1, &size[k]);
-            bool may_vanish = family == FAMILY_TRUNCATED_CONE && k < 2;
-            good &= greater(size[k], may_vanish ? REAL(-TINY) : REAL(0.99 * MIN_LENGTH)) &
-                    less(size[k], REAL(1.01 * MAX_LENGTH));
+            read_reals_from(f, items, k, 1, &size[k]);
+            bool may_vanish = k < 2 && has_trait(family, TRAIT_RADII_MAY_VANISH);
+            good &= greater(size[k],
+                            may_vanish ? REAL(-TINY) : REAL((1 - SIZE_ALLOWANCE) * MIN_LENGTH)) &
+                    less(size[k], REAL((1 + SIZE_ALLOWANCE) * MAX_LENGTH));
         }
     }
     return good;
 }
 
-/* The lanes share a family. One with a bad index takes shape 0, and the host groups it so. */
-STAGE void load_body(const body_fields *side, int rotation_format, bool own_frames_keep_sizes,
-                     const lane_items *pairs, loaded_shape *shape, placement *place) {
-    const shape_table *table = &side->shapes;
-    int rows[LANES];
-    real known = REAL(1);
-    bool shared = true;
-    bool alike = !side->index.data || (pairs->consecutive && side->index.inner_stride == 0);
-    rows[0] = shape_index(side, pairs->inner[0], pairs->outer[0]);
-    UNROLLED for (int lane = 1; lane < LANES; lane++) {
-        rows[lane] = alike ? rows[0] : shape_index(side, pairs->inner[lane], pairs->outer[lane]);
-        shared &= rows[lane] == rows[0];
-    }
-    if (!shared || rows[0] < 0) {
-        UNROLLED for (int lane = 0; lane < LANES; lane++) {
-            LANE(known, lane) = (scalar)(rows[lane] >= 0);
-            rows[lane] = rows[lane] < 0 ? 0 : rows[lane];
-        }
-    }
-    shape->family = table->headers[rows[0]].family;
-    shape->order = table->headers[rows[0]].order;
-    shape->most_vertices = 0;
-    if (LANES == 1 || IS_FITTED(shape->family)) {
-        UNROLLED for (int lane = 0; lane < LANES; lane++) {
-            const shape_header *header = &table->headers[rows[lane]];
-            shape->first_face[lane] = header->first_face;
-            shape->face_count[lane] = header->order;
-            shape->vertex_count[lane] = header->vertex_count;
-            shape->most_vertices = header->vertex_count > shape->most_vertices
-                                       ? header->vertex_count
-                                       : shape->most_vertices;
-            shape->order = header->order > shape->order ? header->order : shape->order;
-        }
-    }
-    shape->shared = shared;
-    shape->exact_faces = table->exact_faces;
-    shape->faces = (const scalar *)table->faces;
+/* The lanes share a family. If `own_frames_keep_sizes`, a shape with TRAIT_OWN_FRAME ignores the
+ * caller's sizes, as a mesh does in MuJoCo. */
+STAGE void load_body(const body_fields *from, int rotation_format, bool own_frames_keep_sizes,
+                     const lane_items *items, loaded_shape *shape, placement *place) {
+    shape_rows rows;
+    place->good_shape = find_rows(from, items, &rows);
+    shape->family = from->shapes.headers[rows.row[0]].family;
+    shape->geometry = from->shapes.headers[rows.row[0]].geometry;
+    shape->shared = rows.shared;
+    shape->table = rows.table;
+    bool own_frame = has_trait(shape->family, TRAIT_OWN_FRAME);
 
-    place->good_shape = greater(known, REAL(0));
-    shape_values(table, rows, shared, VALUE_SIZE, MAX_SIZES, place->size);
-    UNROLLED for (int k = 0; k < MAX_SIZES; k++) { shape->parameters[k] = REAL(0); }
-    if (side->size.data && !(own_frames_keep_sizes && IS_FITTED(shape->family))) {
-        place->good_shape &= load_sizes(&side->size, pairs, shape->family, place->size);
+    read_values(&rows, VALUE_SIZE, MAX_SIZES, place->size);
+    if (from->size.data && !(own_frames_keep_sizes && own_frame)) {
+        place->good_shape &= load_sizes(&from->size, items, shape->family, place->size);
     }
 
-    place->origin = read_vector(&side->position, pairs);
-    place->rotation = load_rotation(&side->rotation, rotation_format, pairs, &place->good_pose);
+    place->origin = read_vector(&from->position, items);
+    place->rotation = load_rotation(&from->rotation, rotation_format, items, &place->good_pose);
     place->frame = place->rotation;
-    place->offset = shape->axes = zero_vector();
-    shape->sharpness = REAL(0);
-    if (IS_FITTED(shape->family)) {
-        real values[SHAPE_VALUES];
-        shape_values(table, rows, shared, VALUE_SHARPNESS, SHAPE_VALUES - VALUE_SHARPNESS,
-                     values + VALUE_SHARPNESS);
-        matrix basis = matrix_at(values + VALUE_BASIS);
+    place->offset = zero_vector();
+    if (own_frame) {
+        real values[VALUE_PROXY_AXES - VALUE_CENTER];
+        read_values(&rows, VALUE_CENTER, VALUE_PROXY_AXES - VALUE_CENTER, values);
+        matrix basis = matrix_at(values + (VALUE_BASIS - VALUE_CENTER));
         place->frame = product_transposed(&place->rotation, &basis);
-        place->offset =
-            apply(&place->rotation, scale(place->size[0], vector_at(values + VALUE_CENTER)));
-        shape->axes = vector_at(values + VALUE_AXES);
-        shape->sharpness = values[VALUE_SHARPNESS];
+        /* The first size of such a shape is a uniform scale about its origin. */
+        place->offset = apply(&place->rotation, scale(place->size[0], vector_at(values)));
     }
-    real beta[4];
-    shape_values(table, rows, shared, VALUE_BETA, 4, beta);
-    place->good_shape &= prepare_shape(shape, place->size, beta[0]);
+
+    UNROLLED for (int k = 0; k < SHAPE_PARAMETERS; k++) { shape->parameters[k] = REAL(0); }
+    shape->axes = zero_vector();
+    shape->sharpness = REAL(0);
+    shape->exponent = 0;
+    shape->faces.max_count = 0;
+    place->good_shape &= load_family(shape, &rows, place->size);
 }
 
 #endif

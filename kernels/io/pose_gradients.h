@@ -2,11 +2,15 @@
 #ifndef ABUT_IO_POSE_GRADIENTS_H
 #define ABUT_IO_POSE_GRADIENTS_H
 
+#include "abi/field.h"
+#include "abi/pair_job.h"
+#include "io/fields.h"
 #include "io/load_body.h"
-
-typedef struct {
-    vector angular, linear;
-} twist;
+#include "math/matrix3.h"
+#include "math/rotation.h"
+#include "math/twist.h"
+#include "math/vector3.h"
+#include "simd/lanes.h"
 
 /* +1 if this body's motion is the relative motion, and -1 if it is the opposite. */
 INLINE real side_sign(int side) { return splat(side == SIDE_B ? (scalar)1 : (scalar)-1); }
@@ -21,17 +25,6 @@ INLINE twist unit_motion(const placement *place, int column) {
 INLINE void to_body_axes(const placement *place, twist t, real result[6]) {
     set_vector(result, apply_transposed(&place->rotation, t.angular));
     set_vector(result + 3, apply_transposed(&place->rotation, t.linear));
-}
-
-/* A force at the end of a lever from the origin. */
-INLINE twist wrench(vector lever, vector force) {
-    twist t = {cross(lever, force), force};
-    return t;
-}
-
-INLINE twist wrench_rate(vector lever, vector force, vector lever_rate, vector force_rate) {
-    twist t = {add(cross(lever, force_rate), cross(lever_rate, force)), force_rate};
-    return t;
 }
 
 /* Differentiating the gradient along a twist gives the Hessian of α(g Exp ξ) plus half a Lie

@@ -2,7 +2,12 @@
 #ifndef ABUT_IO_QUANTITIES_H
 #define ABUT_IO_QUANTITIES_H
 
+#include "abi/field.h"
+#include "abi/pair_fields.h"
+#include "abi/pair_job.h"
 #include "io/fields.h"
+#include "math/vector3.h"
+#include "simd/lanes.h"
 
 /* Every output that has a derivative: its values, or its rates of change. */
 typedef struct {

@@ -4,46 +4,64 @@
 #define ABUT_NEWTON_FLOAT32_START_H
 
 #include "abi/cpu_entry.h"
-#include "newton/solution.h"
+#include "abi/field.h"
+#include "abi/pair_fields.h"
+#include "abi/shape_table.h"
+#include "math/matrix3.h"
+#include "math/vector3.h"
+#include "newton/line_search.h"
+#include "newton/loop.h"
+#include "newton/start.h"
+#include "newton/tuning.h"
+#include "shapes/common/shape.h"
+#include "simd/lanes.h"
+
+#if LANES > 1
 
 typedef float float32_vector __attribute__((vector_size(VECTOR_BYTES)));
 #define FLOAT32_LANES (VECTOR_BYTES / 4)
 
+/* What evaluating a smooth shape needs. */
+typedef struct {
+    int family, exponent, max_faces;
+    bool shared;
+    shape_table table; /* with only its smooth faces */
+    int first_face[FLOAT32_LANES], face_count[FLOAT32_LANES];
+    float32_vector sharpness, parameters[SHAPE_PARAMETERS];
+} float32_shape;
+
 /* One float32 vector, in the same layout whichever precision reads it. */
 struct float32_pairs {
-    struct {
-        int family, order, shared;
-        const float *faces;
-        int first_face[FLOAT32_LANES], face_count[FLOAT32_LANES];
-        float32_vector sharpness, parameters[4];
-    } bodies[2];
+    float32_shape shapes[2];
     float32_vector to_a[9], to_b[9], direction[3], wanted;
     float32_vector state[WARM_VALUES], evaluations; /* the results */
 };
 
 #if ABUT_BITS == 32
 
-INLINE void unpack_float32_shape(const float32_pairs *from, int side, loaded_shape *shape) {
-    shape->family = from->bodies[side].family;
-    shape->order = from->bodies[side].order;
-    shape->shared = from->bodies[side].shared;
-    shape->faces = from->bodies[side].faces;
-    shape->sharpness = from->bodies[side].sharpness;
-    UNROLLED for (int k = 0; k < 4; k++) {
-        shape->parameters[k] = from->bodies[side].parameters[k];
+INLINE void unpack_float32_shape(const float32_shape *from, loaded_shape *shape) {
+    shape->family = from->family;
+    shape->exponent = from->exponent;
+    shape->shared = from->shared;
+    shape->table = &from->table;
+    shape->sharpness = from->sharpness;
+    UNROLLED for (int k = 0; k < SHAPE_PARAMETERS; k++) {
+        shape->parameters[k] = from->parameters[k];
     }
+    shape->faces.max_count = from->max_faces;
     for (int lane = 0; lane < LANES; lane++) {
-        shape->first_face[lane] = from->bodies[side].first_face[lane];
-        shape->face_count[lane] = from->bodies[side].face_count[lane];
+        shape->faces.first[lane] = from->first_face[lane];
+        shape->faces.count[lane] = from->face_count[lane];
     }
 }
 
+/* Solves each vector cold, to a loose tolerance, and leaves its result as a warm state. */
 INLINE void solve_in_float32(float32_pairs *all, int count) {
     newton_problem pairs[INTERLEAVED];
     newton_solver solvers[INTERLEAVED];
     for (int k = 0; k < count; k++) {
-        unpack_float32_shape(&all[k], SIDE_A, &pairs[k].a);
-        unpack_float32_shape(&all[k], SIDE_B, &pairs[k].b);
+        unpack_float32_shape(&all[k].shapes[SIDE_A], &pairs[k].a);
+        unpack_float32_shape(&all[k].shapes[SIDE_B], &pairs[k].b);
         pairs[k].to_b = matrix_at(all[k].to_b);
         matrix to_a = matrix_at(all[k].to_a);
         newton_start from = cold_start(&to_a, &pairs[k].to_b, vector_at(all[k].direction));
@@ -90,35 +108,40 @@ INLINE void narrow_matrix(float32_vector *to, int half, const matrix *m) {
     narrow_vector(to + 6, half, m->z);
 }
 
-INLINE void narrow_body(const shape_table *table, const loaded_shape *shape, int side, int half,
-                        float32_pairs *to) {
-    __typeof__(&to->bodies[0]) own = &to->bodies[side];
-    narrow(&own->sharpness, half, shape->sharpness);
-    UNROLLED for (int k = 0; k < 4; k++) {
-        narrow(&own->parameters[k], half, shape->parameters[k]);
+INLINE void narrow_shape(const loaded_shape *shape, int half, float32_shape *to) {
+    narrow(&to->sharpness, half, shape->sharpness);
+    UNROLLED for (int k = 0; k < SHAPE_PARAMETERS; k++) {
+        narrow(&to->parameters[k], half, shape->parameters[k]);
     }
-    bool fitted = IS_FITTED(shape->family);
+    bool has_faces = shape->faces.max_count > 0;
     for (int lane = half * LANES; lane < FLOAT32_LANES; lane++) {
-        own->first_face[lane] = fitted ? shape->first_face[lane % LANES] : 0;
-        own->face_count[lane] = fitted ? shape->face_count[lane % LANES] : 0;
+        to->first_face[lane] = has_faces ? shape->faces.first[lane % LANES] : 0;
+        to->face_count[lane] = has_faces ? shape->faces.count[lane % LANES] : 0;
     }
-    own->family = shape->family;
-    own->faces = table->rough_faces;
-    own->order = half && own->order > shape->order ? own->order : shape->order;
-    own->shared =
-        shape->shared && (!half || (own->shared && own->first_face[0] == own->first_face[LANES]));
+    to->family = shape->family;
+    to->exponent = shape->exponent;
+    to->table.smooth_faces = shape->table->float32_smooth_faces;
+    if (half == 0) {
+        to->max_faces = shape->faces.max_count;
+        to->shared = shape->shared;
+    } else {
+        to->max_faces =
+            shape->faces.max_count > to->max_faces ? shape->faces.max_count : to->max_faces;
+        to->shared = to->shared && shape->shared && to->first_face[0] == to->first_face[LANES];
+    }
 }
 
 /* Puts a float64 vector in one half of a float32 one. */
-INLINE void narrow_pairs(const pair_job *job, const newton_problem *pair, const matrix *to_a,
-                         vector direction, mask wanted, int half, float32_pairs *to) {
-    narrow_body(&job->sides[SIDE_A].shapes, &pair->a, SIDE_A, half, to);
-    narrow_body(&job->sides[SIDE_B].shapes, &pair->b, SIDE_B, half, to);
+INLINE void narrow_pairs(const newton_problem *pair, const matrix *to_a, vector direction,
+                         mask wanted, int half, float32_pairs *to) {
+    narrow_shape(&pair->a, half, &to->shapes[SIDE_A]);
+    narrow_shape(&pair->b, half, &to->shapes[SIDE_B]);
     narrow_matrix(to->to_a, half, to_a);
     narrow_matrix(to->to_b, half, &pair->to_b);
     narrow_vector(to->direction, half, direction);
     narrow(&to->wanted, half, one_if(wanted));
 }
 
+#endif
 #endif
 #endif

@@ -2,7 +2,24 @@
 #ifndef ABUT_NEWTON_JACOBIANS_H
 #define ABUT_NEWTON_JACOBIANS_H
 
+#include "abi/families.h"
+#include "abi/field.h"
+#include "abi/pair_fields.h"
+#include "abi/pair_job.h"
+#include "io/fields.h"
+#include "io/load_body.h"
+#include "io/pose_gradients.h"
+#include "io/quantities.h"
+#include "math/matrix3.h"
+#include "math/twist.h"
+#include "math/vector3.h"
 #include "newton/sensitivity.h"
+#include "newton/solution.h"
+#include "newton/start.h"
+#include "shapes/common/implicit_surface.h"
+#include "shapes/common/shape.h"
+#include "shapes/dispatch/by_family.h"
+#include "simd/lanes.h"
 #include "simd/parking.h"
 
 /* A solved vector of pairs. */
@@ -35,18 +52,6 @@ INLINE twist alpha_gradient(const newton_lanes *s, int side) {
     return wrench(lever(s, side), scale(side_sign(side), s->contact.force));
 }
 
-INLINE void family_size_gradient(const loaded_shape *shape, const surface_point *at, real *result) {
-    switch (shape->family) {
-    default:
-#define SIZE_GRADIENT(NAME, name, sizes)         \
-    case FAMILY_##NAME:                          \
-        name##_size_gradient(shape, at, result); \
-        break;
-        SMOOTH_FAMILIES(SIZE_GRADIENT)
-#undef SIZE_GRADIENT
-    }
-}
-
 /* ∂α/∂θ = α w ∂γ/∂θ. A polytope's scale also moves its centre away from its origin. */
 INLINE void write_size_gradient(const pair_job *job, newton_lanes *s, int side) {
     const body_fields *to = &job->sides[side];
@@ -61,7 +66,7 @@ INLINE void write_size_gradient(const pair_job *job, newton_lanes *s, int side) 
         times(reciprocals(shape.axes), apply_transposed(&place.frame, s->contact.arm[side])),
         scale(-reciprocal(weight), times(shape.axes, apply_transposed(&place.frame, force))),
         s->contact.slope[side]};
-    family_size_gradient(&shape, &at, rates);
+    gauge_size_gradient(&shape, &at, rates);
     UNROLLED for (int k = 0; k < MAX_SIZES; k++) {
         real rate = s->contact.alpha * weight * rates[k];
         rate = (k == 0 ? rate + dot(force, place.offset) : rate) * reciprocal(place.size[k]);

@@ -13,7 +13,13 @@
 #ifndef ABUT_NEWTON_KKT_STEP_H
 #define ABUT_NEWTON_KKT_STEP_H
 
+#include "math/ldl.h"
+#include "math/matrix3.h"
+#include "math/vector3.h"
 #include "newton/start.h"
+#include "newton/tuning.h"
+#include "shapes/common/gauge.h"
+#include "simd/lanes.h"
 
 typedef struct {
     vector move_a, move_b;              /* d, in each unit frame */

@@ -2,7 +2,13 @@
 #ifndef ABUT_NEWTON_LINE_SEARCH_H
 #define ABUT_NEWTON_LINE_SEARCH_H
 
+#include "math/matrix3.h"
+#include "math/vector3.h"
 #include "newton/kkt_step.h"
+#include "newton/start.h"
+#include "newton/tuning.h"
+#include "shapes/common/gauge.h"
+#include "simd/lanes.h"
 
 /* The last step, from its base to the trial point at `length` along it. */
 typedef struct {

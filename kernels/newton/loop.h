@@ -3,7 +3,14 @@
 #ifndef ABUT_NEWTON_LOOP_H
 #define ABUT_NEWTON_LOOP_H
 
+#include "newton/kkt_step.h"
 #include "newton/line_search.h"
+#include "newton/start.h"
+#include "newton/tuning.h"
+#include "shapes/common/gauge.h"
+#include "shapes/common/implicit_surface.h"
+#include "shapes/dispatch/by_family.h"
+#include "simd/lanes.h"
 
 /* An iteration is one long chain. So a CPU takes each stage of it for several vectors in turn, and
  * works on the next while the last waits. */

@@ -11,8 +11,18 @@
 #ifndef ABUT_NEWTON_SENSITIVITY_H
 #define ABUT_NEWTON_SENSITIVITY_H
 
+#include "abi/field.h"
+#include "abi/pair_fields.h"
+#include "io/load_body.h"
 #include "io/pose_gradients.h"
+#include "io/quantities.h"
+#include "math/ldl.h"
+#include "math/matrix3.h"
+#include "math/twist.h"
+#include "math/vector3.h"
 #include "newton/solution.h"
+#include "newton/start.h"
+#include "simd/lanes.h"
 
 typedef struct {
     symmetric curvature[2], compliance; /* Ka, Kb and T */

@@ -2,9 +2,17 @@
 #ifndef ABUT_NEWTON_SOLUTION_H
 #define ABUT_NEWTON_SOLUTION_H
 
+#include "abi/field.h"
+#include "abi/pair_fields.h"
 #include "io/load_body.h"
 #include "io/quantities.h"
-#include "newton/loop.h"
+#include "math/matrix3.h"
+#include "math/vector3.h"
+#include "newton/line_search.h"
+#include "newton/start.h"
+#include "newton/tuning.h"
+#include "shapes/common/gauge.h"
+#include "simd/lanes.h"
 
 /* The line from a's centre to b's. */
 typedef struct {

@@ -5,8 +5,12 @@
 #ifndef ABUT_NEWTON_START_H
 #define ABUT_NEWTON_START_H
 
+#include "math/ldl.h"
+#include "math/matrix3.h"
+#include "math/vector3.h"
 #include "newton/tuning.h"
-#include "shapes/dispatch/gauge.h"
+#include "shapes/common/shape.h"
+#include "simd/lanes.h"
 
 typedef struct {
     loaded_shape a, b;

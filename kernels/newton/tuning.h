@@ -3,6 +3,8 @@
 #ifndef ABUT_NEWTON_TUNING_H
 #define ABUT_NEWTON_TUNING_H
 
+#include "simd/lanes.h"
+
 #define START_ROUNDS 3
 #define DAMPING_COLD 2.0 /* the first rate: μ over the residual */
 #define DAMPING_WARM 0.05

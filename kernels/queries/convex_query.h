@@ -2,16 +2,35 @@
 #ifndef ABUT_QUERIES_CONVEX_QUERY_H
 #define ABUT_QUERIES_CONVEX_QUERY_H
 
+#include "abi/families.h"
+#include "abi/field.h"
+#include "abi/pair_fields.h"
+#include "abi/pair_job.h"
 #include "convex/jacobians.h"
+#include "convex/manifold.h"
+#include "convex/minkowski.h"
+#include "convex/refine.h"
+#include "convex/solution.h"
+#include "convex/support.h"
+#include "convex/world_contact.h"
+#include "io/fields.h"
+#include "io/load_body.h"
+#include "io/quantities.h"
+#include "math/matrix3.h"
+#include "math/vector3.h"
+#include "newton/solution.h"
+#include "shapes/common/feature.h"
+#include "shapes/common/shape.h"
+#include "simd/lanes.h"
 
 /* Beyond this many of the pair's units, squares of lengths could overflow. */
 #define FARTHEST BY_PRECISION(1e11, 1e60)
 
 /* Entries that are only rounding become zero, so that bodies whose axes agree break ties alike. */
 INLINE vector without_noise(vector v) {
-    return make_vector(where(greater(absolute(v.x), REAL(NOISE)), v.x),
-                       where(greater(absolute(v.y), REAL(NOISE)), v.y),
-                       where(greater(absolute(v.z), REAL(NOISE)), v.z));
+    return make_vector(where(greater(absolute(v.x), REAL(LENGTH_NOISE)), v.x),
+                       where(greater(absolute(v.y), REAL(LENGTH_NOISE)), v.y),
+                       where(greater(absolute(v.z), REAL(LENGTH_NOISE)), v.z));
 }
 
 /* Returns the pair's unit of length. `pair.growth` is already set. */
@@ -26,28 +45,28 @@ OUTLINED real load_solids(const body_fields *from_a, const body_fields *from_b,
         load_body(side ? from_b : from_a, rotation_format, own_frames_keep_sizes,
                   side ? slots_b : slots_a, &pair->shape[side], &s->place[side]);
         pair->size[side] = extent_of(&pair->shape[side]);
-        if (pair->shape[side].family == FAMILY_PLANE) {
+        if (has_trait(pair->shape[side].family, TRAIT_HALF_SPACE)) {
             s->place[side].good_shape &= all_if(pair->plane < 0);
             pair->plane = side;
         }
     }
-    real unit = pair->size[SIDE_A].outer + pair->size[SIDE_B].outer;
+    real unit = pair->size[SIDE_A].outer_radius + pair->size[SIDE_B].outer_radius;
     real shrink = reciprocal(unit);
     UNROLLED for (int side = 0; side < 2; side++) {
         loaded_shape *shape = &pair->shape[side];
         extent *size = &pair->size[side];
-        size->outer *= shrink;
-        size->inner *= shrink;
-        size->margin *= shrink;
+        size->outer_radius *= shrink;
+        size->inner_radius *= shrink;
+        size->convex_radius *= shrink;
         size->width *= shrink;
-        shape->margin = size->margin;
-        if (IS_EXACT(shape->family)) {
+        shape->convex_radius = size->convex_radius;
+        if (is_exact(shape->family)) {
             UNROLLED for (int k = 0; k < 4; k++) { shape->parameters[k] *= shrink; }
         } else {
             shape->axes = scale(shrink, shape->axes);
         }
     }
-    pair->margin = pair->size[SIDE_A].margin + pair->size[SIDE_B].margin;
+    pair->margin = pair->size[SIDE_A].convex_radius + pair->size[SIDE_B].convex_radius;
     s->line = join_centers(a, b, all_three(unit), zero_vector());
     s->line.finite &= less(s->line.distance * shrink, REAL(FARTHEST)) |
                       all_if(pair->growth && pair->plane < 0) | negate(is_finite(shrink));
@@ -95,7 +114,7 @@ INLINE void settle_degeneracy(convex_lanes *s, mask coincident) {
     feature_model *model = &s->found.model;
     mask doubtful = model->flat & greater(model->cone_dimension, REAL(0)) & negate(coincident);
     if (any_lane(doubtful)) {
-        find_manifold(&s->pair, &s->found.at, REAL(4 * LEVEL), REAL(LARGEST), 1, false,
+        find_manifold(&s->pair, &s->found.at, REAL(4 * LEVEL_SLOPE), REAL(LARGEST), 1, false,
                       &s->patches);
         real room = choose(doubtful, REAL(2) - s->patches.dimension, REAL(2));
         model->cone_dimension = minimum(model->cone_dimension, room);

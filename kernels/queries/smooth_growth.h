@@ -2,10 +2,24 @@
 #ifndef ABUT_QUERIES_SMOOTH_GROWTH_H
 #define ABUT_QUERIES_SMOOTH_GROWTH_H
 
-#include "newton/jacobians.h"
-#if LANES > 1
+#include "abi/cpu_entry.h"
+#include "abi/families.h"
+#include "abi/field.h"
+#include "abi/pair_fields.h"
+#include "abi/pair_job.h"
+#include "io/fields.h"
+#include "io/load_body.h"
+#include "io/quantities.h"
+#include "math/matrix3.h"
+#include "math/vector3.h"
 #include "newton/float32_start.h"
-#endif
+#include "newton/jacobians.h"
+#include "newton/line_search.h"
+#include "newton/loop.h"
+#include "newton/solution.h"
+#include "newton/start.h"
+#include "simd/lanes.h"
+#include "simd/parking.h"
 
 /* Loads both bodies, and returns the map from b's unit frame to a's. */
 INLINE matrix load_pair(const pair_job *job, newton_lanes *s) {
@@ -87,20 +101,19 @@ INLINE void begin_growth(const pair_job *job, newton_lanes *s, start_plan *b) {
 
 #if LANES > 1 && ABUT_BITS == 64
 /* A user's function is called in float64 anyway. */
-STAGE void start_from_float32(const pair_job *job, const newton_lanes *all, start_plan *b,
-                              int count) {
+STAGE void start_from_float32(const newton_lanes *all, start_plan *b, int count) {
     mask wanted[INTERLEAVED];
     mask any = no_lanes();
     for (int k = 0; k < count; k++) {
         any |= wanted[k] = unstarted(&b[k]) & negate(b[k].stale);
     }
-    if (!any_lane(any) || all->pair.a.family == FAMILY_USER || all->pair.b.family == FAMILY_USER) {
+    if (!any_lane(any) || has_trait(all->pair.a.family, TRAIT_CALLBACK) ||
+        has_trait(all->pair.b.family, TRAIT_CALLBACK)) {
         return;
     }
     float32_pairs rough[INTERLEAVED / 2];
     for (int k = 0; k < count; k++) {
-        narrow_pairs(job, &all[k].pair, &b[k].to_a, all[k].line.unit, wanted[k], k % 2,
-                     &rough[k / 2]);
+        narrow_pairs(&all[k].pair, &b[k].to_a, all[k].line.unit, wanted[k], k % 2, &rough[k / 2]);
     }
     ENTRY(float32_start, 32)(rough, (count + 1) / 2);
     for (int k = 0; k < count; k++) {
@@ -113,7 +126,7 @@ STAGE void start_from_float32(const pair_job *job, const newton_lanes *all, star
     }
 }
 #else
-#define start_from_float32(job, all, b, count) ((void)0)
+#define start_from_float32(all, b, count) ((void)0)
 #endif
 
 /* Settles `ok`, and writes the values, the status and the warm state. */
@@ -189,7 +202,7 @@ INLINE void solve_smooth_growth(const pair_job *job, newton_lanes *all, int coun
     /* A warm start that does not converge is tried again cold. Other lanes repeat their bits. */
     ROLLED for (bool again = true; again;) {
         ROLLED for (int k = 0; k < count; k++) { begin_growth(job, &all[k], &b[k]); }
-        start_from_float32(job, all, b, count);
+        start_from_float32(all, b, count);
         ROLLED for (int k = 0; k < count; k++) {
             start_cold(&all[k], &b[k]);
             begin_newton(&solvers[k], &all[k].pair, b[k].from.at, b[k].warm, b[k].skipped);

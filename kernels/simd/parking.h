@@ -9,6 +9,7 @@
 /* The first slot of each thing parked. A side's motion frame is its rotation and offset. */
 enum { PARKED_BENDING = 0, PARKED_MOTION_FRAME = 18, MOTION_FRAME_SLOTS = 12, PARKING_SLOTS = 42 };
 
+/* These move a struct that holds only reals. */
 #define PARK(slot, reals) move_parked(slot, (real *)&(reals), sizeof(reals) / sizeof(real), true)
 #define UNPARK(slot, reals) move_parked(slot, (real *)&(reals), sizeof(reals) / sizeof(real), false)
 

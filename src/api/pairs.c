@@ -108,8 +108,8 @@ static abut_result check_pairs(const abut_pairs_state *pairs, abut_error *error)
     if (!pairs->shapes_a || !pairs->shapes_b) {
         return REFUSE(error, "pairs.shapes_%c is NULL", pairs->shapes_a ? 'b' : 'a');
     }
-    if (pairs->shapes_a->families == 1U << FAMILY_PLANE &&
-        pairs->shapes_b->families == 1U << FAMILY_PLANE) {
+    unsigned families = pairs->shapes_a->families | pairs->shapes_b->families;
+    if ((families & ~families_with(TRAIT_HALF_SPACE)) == 0) {
         return REFUSE(error, "both bodies are planes; at most one of a pair may be");
     }
     return ABUT_OK;

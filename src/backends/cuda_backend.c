@@ -273,7 +273,7 @@ static abut_result launch(const loaded_module *on, long long count, unsigned blo
 
 abut_result abut_cuda_solve(cuda_modules *modules, int device, const abut_pairs_state *pairs,
                             pair_job *job, void *stream, abut_error *error) {
-    const unsigned smooth = (1U << FAMILY_BOX) - 1;
+    const unsigned smooth = ~EXACT_FAMILY_SET;
     const unsigned a = pairs->shapes_a->families;
     const unsigned b = pairs->shapes_b->families;
     const bool growth = job->query.uses_newton;

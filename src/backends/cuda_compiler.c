@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "abi/field.h"
 #include "core/error.h"
 #include "shapes/table.h"
 

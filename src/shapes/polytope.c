@@ -14,11 +14,13 @@
 #define OVERHANG 1e-14
 #define SAME_CORNER 1e-12
 
-typedef double table_row[FACE_VALUES];
+typedef double table_row[ITEM_REALS];
 
-/* The pieces that job.h describes, before they are joined. */
+/* The polytope's items in the table's sections, and room to clip one face. */
 typedef struct {
-    table_row *vertices, *faces, *loops, *corners, *scratch[2];
+    table_row *vertices, *faces, *scratch[2];
+    table_range *loops;
+    int *corners;
     int vertex_count, face_count, corner_count, corner_room, scratch_room;
     double outer;
 } outline;
@@ -102,13 +104,14 @@ static void measure(const face_list *shape, int first_face, outline *o) {
     }
 }
 
-static const double *vertex_at(outline *o, const double *corner) {
+static int vertex_at(outline *o, const double *corner) {
     for (int k = o->vertex_count - 1; k >= 0; k--) {
         if (separation(o->vertices[k], corner) < SAME_CORNER) {
-            return o->vertices[k];
+            return k;
         }
     }
-    return memcpy(o->vertices[o->vertex_count++], corner, sizeof(table_row));
+    memcpy(o->vertices[o->vertex_count], corner, sizeof(table_row));
+    return o->vertex_count++;
 }
 
 /* A face that the others leave no area is dropped. */
@@ -118,10 +121,10 @@ static void add_face(const face *f, int count, outline *o) {
     for (int k = 0; k < count && o->corner_count < o->corner_room; k++) {
         table_row corner = {o->scratch[0][k][0] / o->outer, o->scratch[0][k][1] / o->outer,
                             o->scratch[0][k][2] / o->outer, 0};
-        const double *vertex = vertex_at(o, corner);
-        if (o->corner_count == first || (separation(vertex, o->corners[o->corner_count - 1]) > 0 &&
-                                         separation(vertex, o->corners[first]) > 0)) {
-            memcpy(o->corners[o->corner_count++], vertex, sizeof corner);
+        int vertex = vertex_at(o, corner);
+        if (o->corner_count == first ||
+            (vertex != o->corners[o->corner_count - 1] && vertex != o->corners[first])) {
+            o->corners[o->corner_count++] = vertex;
         }
     }
     if (o->corner_count - first < 3) {
@@ -131,24 +134,19 @@ static void add_face(const face *f, int count, outline *o) {
     }
     memcpy(o->faces[o->face_count], f->normal, sizeof f->normal);
     o->faces[o->face_count][3] = f->distance / o->outer;
-    o->loops[o->face_count][0] = first;
-    o->loops[o->face_count++][1] = o->corner_count - first;
+    o->loops[o->face_count++] = (table_range){first, o->corner_count - first};
 }
 
-/* The pieces lie in one block, in the table's order, so they only have to close up. */
-static abut_shapes *store(outline *o, shape_record *record, abut_error *error) {
-    size_t faces = (size_t)o->face_count;
-    size_t before_corners = (size_t)o->vertex_count + 2 * faces;
-    for (size_t k = 0; k < faces; k++) {
-        o->loops[k][0] += (double)before_corners;
-    }
-    memmove(o->vertices + o->vertex_count, o->faces, faces * sizeof(table_row));
-    memmove(o->vertices + o->vertex_count + faces, o->loops, faces * sizeof(table_row));
-    memmove(o->vertices + before_corners, o->corners, (size_t)o->corner_count * sizeof(table_row));
-    record->header.order = o->face_count;
-    record->header.vertex_count = o->vertex_count;
-    record->header.rows = (int)before_corners + o->corner_count;
-    record->faces = o->vertices[0];
+static abut_shapes *store(const outline *o, shape_record *record, abut_error *error) {
+    table_range *ranges = record->header.ranges;
+    ranges[SECTION_VERTICES].count = o->vertex_count;
+    ranges[SECTION_FACE_PLANES].count = o->face_count;
+    ranges[SECTION_FACE_LOOPS].count = o->face_count;
+    ranges[SECTION_LOOP_VERTICES].count = o->corner_count;
+    record->items[SECTION_VERTICES] = o->vertices;
+    record->items[SECTION_FACE_PLANES] = o->faces;
+    record->items[SECTION_FACE_LOOPS] = o->loops;
+    record->items[SECTION_LOOP_VERTICES] = o->corners;
     return abut_table_create(record, 1, error);
 }
 
@@ -166,26 +164,31 @@ static abut_shapes *build(const face_list *shape, shape_record *record, double s
         return NULL;
     }
     o.vertices = block;
-    o.faces = block + corners;
-    o.loops = o.faces + faces;
-    o.corners = o.loops + faces;
-    o.scratch[0] = o.corners + corners;
+    o.faces = o.vertices + corners;
+    o.scratch[0] = o.faces + faces;
     o.scratch[1] = o.scratch[0] + scratch;
+    o.loops = (void *)(o.scratch[1] + scratch);
+    o.corners = (void *)(o.loops + faces);
     int first_face = record->header.family == FAMILY_POLYGON ? shape->count - 2 : 0;
     measure(shape, first_face, &o);
-    proxy_ellipsoid radii = {{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}, {o.outer, o.outer, 2 * o.outer}};
+    double inner = o.outer;
+    double width = 2 * o.outer;
     for (int which = first_face; which < shape->count; which++) {
         add_face(&shape->faces[which], trace_face(shape, which, 2 * o.outer, &o), &o);
-        radii.axes[1] = fmin(radii.axes[1], shape->faces[which].distance);
+        inner = fmin(inner, shape->faces[which].distance);
     }
     for (int which = 0; which < o.face_count; which++) {
         double behind = 0;
         for (int k = 0; k < o.vertex_count; k++) {
             behind = fmin(behind, abut_dot(o.faces[which], o.vertices[k]));
         }
-        radii.axes[2] = fmin(radii.axes[2], o.outer * (o.faces[which][3] - behind));
+        width = fmin(width, o.outer * (o.faces[which][3] - behind));
     }
-    abut_store_proxy(&radii, shape->center, scale, record->values);
+    const proxy_ellipsoid unturned = {.basis = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
+    abut_store_proxy(&unturned, shape->center, scale, record->values);
+    record->values[VALUE_OUTER_RADIUS] = o.outer;
+    record->values[VALUE_INNER_RADIUS] = inner;
+    record->values[VALUE_WIDTH] = width;
     abut_shapes *result = NULL;
     if (o.face_count < (first_face ? 2 : 4) || o.corner_count == o.corner_room) {
         (void)REFUSE(error,

@@ -50,8 +50,8 @@ static abut_result set_exponent(shape_record *record, const char *shape, int n, 
                       ABUT_MAX_EXPONENT);
     }
     double ramp = fmin(1, (n - 1) / 7.0);
-    record->header.order = n;
-    record->values[VALUE_BETA] = 0.002 * ramp * ramp;
+    record->header.exponent = n;
+    record->values[VALUE_EPSILON] = 0.002 * ramp * ramp;
     return ABUT_OK;
 }
 
@@ -148,8 +148,9 @@ abut_shapes *abut_cone(double height, double half_angle, abut_error *error) {
                      half_angle);
         return NULL;
     }
-    shape_record record = {.header.family = FAMILY_CONE,
-                           .values = {height, half_angle, [VALUE_BETA] = tan(half_angle)}};
+    shape_record record = {
+        .header.family = FAMILY_CONE,
+        .values = {height, half_angle, [VALUE_HALF_ANGLE_TANGENT] = tan(half_angle)}};
     return abut_check_length("Cone", "height", height, error)
                ? NULL
                : abut_table_create(&record, 1, error);

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "abi/pair_job.h"
+#include "abi/shape_table.h"
 
 #define DIRECTIONS 160
 #define MAX_ROUNDS 24
@@ -60,7 +60,7 @@ void abut_store_proxy(const proxy_ellipsoid *fit, const double center[3], double
     values[VALUE_SIZE] = scale;
     for (int k = 0; k < 9; k++) {
         values[VALUE_BASIS + k] = fit->basis[k / 3][k % 3];
-        values[VALUE_AXES + k / 3] = fit->axes[k / 3];
+        values[VALUE_PROXY_AXES + k / 3] = fit->axes[k / 3];
         values[VALUE_CENTER + k / 3] = center[k / 3];
     }
 }

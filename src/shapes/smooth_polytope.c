@@ -74,13 +74,13 @@ static double reach_surface(const void *body, const double direction[3]) {
 static abut_shapes *store_polytope(const polytope *shape, const double *center, double scale,
                                    double *stored, abut_error *error) {
     proxy_ellipsoid fit = abut_fit_proxy(reach_surface, shape);
-    shape_record record = {
-        .header = {.family = FAMILY_SMOOTH_POLYTOPE, .order = shape->count, .rows = shape->count},
-        .values = {[VALUE_BETA] = shape->beta},
-        .faces = stored};
+    shape_record record = {.header = {.family = FAMILY_SMOOTH_POLYTOPE,
+                                      .ranges[SECTION_SMOOTH_FACES].count = shape->count},
+                           .values = {[VALUE_BETA] = shape->beta},
+                           .items[SECTION_SMOOTH_FACES] = stored};
     abut_store_proxy(&fit, center, scale, record.values);
     double sharpness = 4; /* an ellipsoid's */
-    for (int k = 0; k < shape->count; k++, stored += FACE_VALUES) {
+    for (int k = 0; k < shape->count; k++, stored += ITEM_REALS) {
         const face *f = &shape->faces[k];
         for (int axis = 0; axis < 3; axis++) {
             stored[axis] = fit.axes[axis] * abut_dot(fit.basis[axis], f->normal) / f->distance;
@@ -104,7 +104,7 @@ abut_shapes *abut_smooth_polytope(const double *A, const double *b, int n_faces,
         for (int k = 0; k < n_faces && !relative; k++) {
             shape.length = fmax(shape.length, list.faces[k].distance);
         }
-        double *stored = calloc((size_t)n_faces, FACE_VALUES * sizeof *stored);
+        double *stored = calloc((size_t)n_faces, ITEM_REALS * sizeof *stored);
         if (!stored) {
             abut_set_error(error, ABUT_ERROR_MEMORY, NAME ": no memory for %d faces", n_faces);
         } else if (!abut_check_beta(NAME, beta, least_beta(&shape) * (1 + 1e-9), error)) {

@@ -1,115 +1,181 @@
 #include "shapes/table.h"
 
-#include <float.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "backends/cuda_backend.h"
 #include "core/error.h"
 
-#define MAX_ROWS (1 << 26) /* of shapes, or of faces */
+#define MAX_ROWS (1 << 26) /* of shapes, or of items in one section */
 #define PADDING_RATE 1e4   /* 2^-rate is zero in both precisions */
+#define PART_ALIGNMENT 32  /* of each part of the block: an item of reals in float64 */
+#define HASH_MULTIPLIER 0x9e3779b97f4a7c15ULL /* 2^64 over the golden ratio */
 
-#define SIZE_COUNT(NAME, name, sizes) sizes,
-static const int size_counts[FAMILY_COUNT] = {ALL_FAMILIES(SIZE_COUNT)};
+_Static_assert(3 * FAMILY_COUNT <= 64, "size_count packs every family into one word");
 
-/* The block holds faces and values in float64, the same in float32, and then the headers. Each run
- * of reals is a multiple of four, which keeps the faces aligned. */
-static size_t real_count(const abut_shapes *shapes) {
-    size_t reals = (size_t)shapes->face_count * FACE_VALUES + (size_t)shapes->count * SHAPE_VALUES;
-    return (reals + 3) / 4 * 4;
-}
+#define GEOMETRY_OF(NAME, name, sizes, GEOMETRY, traits) GEOMETRY_##GEOMETRY,
+static const int geometries[FAMILY_COUNT] = {ALL_FAMILIES(GEOMETRY_OF)};
+
+static const struct {
+    size_t item_bytes; /* in float64, if it holds reals */
+    bool holds_reals;
+    int padding_items; /* before the first shape's */
+} sections[SECTION_COUNT] = {
+    [SECTION_SMOOTH_FACES] = {ITEM_REALS * sizeof(double), true, 1},
+    [SECTION_VERTICES] = {ITEM_REALS * sizeof(double), true, 0},
+    [SECTION_FACE_PLANES] = {ITEM_REALS * sizeof(double), true, 0},
+    [SECTION_FACE_LOOPS] = {sizeof(table_range), false, 0},
+    [SECTION_LOOP_VERTICES] = {sizeof(int), false, 0},
+    [SECTION_USER_WORDS] = {sizeof(unsigned long long), false, 0},
+};
 
 shape_table abut_table_view(const abut_shapes *shapes, const void *block,
                             abut_precision precision) {
-    size_t reals = real_count(shapes);
-    size_t item = precision == ABUT_FLOAT32 ? 4 : 8;
-    const char *faces = (const char *)block + (precision == ABUT_FLOAT32 ? 8 * reals : 0);
-    shape_table view = {.headers = (const void *)((const char *)block + 12 * reals),
-                        .values = faces + item * FACE_VALUES * (size_t)shapes->face_count,
-                        .faces = faces,
-                        .exact_faces = block,
-                        .rough_faces = (const void *)((const char *)block + 8 * reals),
-                        .count = shapes->count,
-                        .size_count = shapes->size_count};
-    return view;
+    const table_layout *layout = &shapes->layout;
+    const char *start = block;
+#define SECTION(NAME, in) ((const void *)(start + layout->sections[SECTION_##NAME][in]))
+    return (shape_table){.headers = (const void *)(start + layout->headers),
+                         .values = start + layout->values[precision],
+                         .smooth_faces = SECTION(SMOOTH_FACES, precision),
+                         .vertices = SECTION(VERTICES, precision),
+                         .face_planes = SECTION(FACE_PLANES, precision),
+                         .float32_smooth_faces = SECTION(SMOOTH_FACES, ABUT_FLOAT32),
+                         .face_loops = SECTION(FACE_LOOPS, precision),
+                         .loop_vertices = SECTION(LOOP_VERTICES, precision),
+                         .user_words = SECTION(USER_WORDS, precision),
+                         .count = shapes->count,
+                         .size_count = shapes->size_count};
+#undef SECTION
 }
 
 const user_record *abut_table_user(const abut_shapes *shapes, int row) {
     shape_table view = abut_table_view(shapes, shapes->block, ABUT_FLOAT64);
-    const void *rows = view.exact_faces + (size_t)view.headers[row].first_face * FACE_VALUES;
-    return view.headers[row].family == FAMILY_USER ? rows : NULL;
+    table_range words = view.headers[row].ranges[SECTION_USER_WORDS];
+    return words.count > 0 ? (const void *)(view.user_words + words.first) : NULL;
 }
 
-/* Polytopes share a vector if their face counts are within a factor of two. */
-static int group_of(const shape_record *record) {
-    int order = record->header.order;
-    if (record->faces) {
-        for (order = 0; 1 << order < record->header.order; order++) {
-        }
-    }
-    return order * FAMILY_COUNT + record->header.family;
+/* Where one item of a section is in the block, in float64. */
+static unsigned char *item_at(const abut_shapes *shapes, int section, int item) {
+    return shapes->block + shapes->layout.sections[section][ABUT_FLOAT64] +
+           (size_t)item * sections[section].item_bytes;
 }
 
-static void fill_block(abut_shapes *shapes, const shape_record *records) {
-    size_t reals = real_count(shapes);
-    double *faces = (void *)shapes->block;
-    double *values = faces + (size_t)shapes->face_count * FACE_VALUES;
-    float *rounded = (void *)(faces + reals);
-    shape_header *headers = (void *)(rounded + reals);
-    faces[FACE_VALUES - 1] = PADDING_RATE;
-    size_t next_face = 1;
-    for (int k = 0; k < shapes->count; k++) {
-        const shape_record *record = &records[k];
-        headers[k] = record->header;
-        headers[k].group = group_of(record);
-        headers[k].first_face = (int)next_face;
-        memcpy(values + (size_t)k * SHAPE_VALUES, record->values, sizeof record->values);
-        if (record->faces) {
-            size_t count = (size_t)record->header.rows;
-            memcpy(faces + next_face * FACE_VALUES, record->faces,
-                   count * FACE_VALUES * sizeof *faces);
-            next_face += count;
+/* Polytopes share a vector if their counts of faces are within a factor of two, and superquadrics
+ * if their exponents are equal. */
+static int group_of(const shape_header *header) {
+    int faces =
+        header->ranges[SECTION_SMOOTH_FACES].count + header->ranges[SECTION_FACE_PLANES].count;
+    int doublings = 0;
+    while (1 << doublings < faces) {
+        doublings++;
+    }
+    return (header->exponent + doublings) * FAMILY_COUNT + header->family;
+}
+
+/* Adds a part to the end of the block, and returns its offset. */
+static size_t reserve(abut_shapes *shapes, size_t bytes) {
+    size_t offset = shapes->bytes;
+    shapes->bytes += (bytes + PART_ALIGNMENT - 1) / PART_ALIGNMENT * PART_ALIGNMENT;
+    return offset;
+}
+
+/* Sets all but the table's memory, and counts the items of each section. */
+static abut_result lay_out(abut_shapes *shapes, const shape_record *records, int *item_counts,
+                           abut_error *error) {
+    for (int section = 0; section < SECTION_COUNT; section++) {
+        item_counts[section] = sections[section].padding_items;
+    }
+    for (int row = 0; row < shapes->count; row++) {
+        const shape_header *header = &records[row].header;
+        int sizes = size_count(header->family);
+        shapes->size_count = sizes > shapes->size_count ? sizes : shapes->size_count;
+        shapes->families |= 1U << header->family;
+        for (int section = 0; section < SECTION_COUNT; section++) {
+            if (header->ranges[section].count > MAX_ROWS - item_counts[section]) {
+                return REFUSE(error, "a table holds at most %d faces", MAX_ROWS);
+            }
+            item_counts[section] += header->ranges[section].count;
         }
     }
-    for (size_t k = 0; k < reals; k++) {
-        rounded[k] =
-            fabs(faces[k]) <= FLT_MAX ? (float)faces[k] : 0; /* a user's rows hold other things */
+    table_layout *layout = &shapes->layout;
+    for (int section = 0; section < SECTION_COUNT; section++) {
+        size_t bytes = (size_t)item_counts[section] * sections[section].item_bytes;
+        size_t *offsets = layout->sections[section];
+        offsets[ABUT_FLOAT64] = reserve(shapes, bytes);
+        offsets[ABUT_FLOAT32] =
+            sections[section].holds_reals ? reserve(shapes, bytes / 2) : offsets[ABUT_FLOAT64];
+    }
+    size_t value_count = (size_t)shapes->count * SHAPE_VALUES;
+    layout->values[ABUT_FLOAT64] = reserve(shapes, value_count * sizeof(double));
+    layout->values[ABUT_FLOAT32] = reserve(shapes, value_count * sizeof(float));
+    layout->headers = reserve(shapes, (size_t)shapes->count * sizeof(shape_header));
+    return ABUT_OK;
+}
+
+static void round_reals(const double *from, float *to, size_t count) {
+    for (size_t k = 0; k < count; k++) {
+        to[k] = (float)from[k];
+    }
+}
+
+static void fill_block(abut_shapes *shapes, const shape_record *records, const int *item_counts) {
+    shape_header *headers = (void *)(shapes->block + shapes->layout.headers);
+    double *values = (void *)(shapes->block + shapes->layout.values[ABUT_FLOAT64]);
+    for (int row = 0; row < shapes->count; row++) {
+        headers[row] = records[row].header;
+        headers[row].geometry = geometries[headers[row].family];
+        headers[row].group = group_of(&headers[row]);
+        memcpy(values + (size_t)row * SHAPE_VALUES, records[row].values,
+               sizeof records[row].values);
+    }
+    round_reals(values, (void *)(shapes->block + shapes->layout.values[ABUT_FLOAT32]),
+                (size_t)shapes->count * SHAPE_VALUES);
+
+    const double padding_face[ITEM_REALS] = {0, 0, 0, PADDING_RATE};
+    memcpy(item_at(shapes, SECTION_SMOOTH_FACES, 0), padding_face, sizeof padding_face);
+    for (int section = 0; section < SECTION_COUNT; section++) {
+        int next = sections[section].padding_items;
+        for (int row = 0; row < shapes->count; row++) {
+            table_range *range = &headers[row].ranges[section];
+            range->first = next;
+            next += range->count;
+            if (range->count > 0) {
+                memcpy(item_at(shapes, section, range->first), records[row].items[section],
+                       (size_t)range->count * sections[section].item_bytes);
+            }
+        }
+        if (sections[section].holds_reals) {
+            void *rounded = shapes->block + shapes->layout.sections[section][ABUT_FLOAT32];
+            round_reals((void *)item_at(shapes, section, 0), rounded,
+                        (size_t)item_counts[section] * ITEM_REALS);
+        }
     }
 }
 
 abut_shapes *abut_table_create(const shape_record *records, int count, abut_error *error) {
-    abut_shapes layout = {.count = count, .face_count = 1, .size_count = 1};
-    for (int k = 0; k < count; k++) {
-        int sizes = size_counts[records[k].header.family];
-        layout.size_count = sizes > layout.size_count ? sizes : layout.size_count;
-        layout.face_count += records[k].header.rows;
-        layout.families |= 1U << records[k].header.family;
-        if (layout.face_count > MAX_ROWS) {
-            (void)REFUSE(error, "a table holds at most %d faces", MAX_ROWS);
-            return NULL;
-        }
+    abut_shapes planned = {.count = count, .size_count = 1};
+    int item_counts[SECTION_COUNT];
+    if (lay_out(&planned, records, item_counts, error) != ABUT_OK) {
+        return NULL;
     }
-    layout.bytes = 12 * real_count(&layout) + (size_t)count * sizeof(shape_header);
-    layout.block = calloc(layout.bytes, 1);
-    layout.device_copies = calloc(MAX_DEVICES, sizeof *layout.device_copies);
+    planned.block = calloc(planned.bytes, 1);
+    planned.device_copies = calloc(MAX_DEVICES, sizeof *planned.device_copies);
     abut_shapes *shapes = malloc(sizeof *shapes);
-    if (!shapes || !layout.block || !layout.device_copies) {
+    if (!shapes || !planned.block || !planned.device_copies) {
         free(shapes);
-        free(layout.block);
-        free((void *)layout.device_copies);
+        free(planned.block);
+        free((void *)planned.device_copies);
         abut_set_error(error, ABUT_ERROR_MEMORY, "no memory for a table of %d shapes", count);
         return NULL;
     }
-    *shapes = layout;
-    fill_block(shapes, records);
+    *shapes = planned;
+    fill_block(shapes, records, item_counts);
     unsigned long long last = 0;
     for (int row = 0; row < count; row++) {
         const user_record *user = abut_table_user(shapes, row);
         if (user && user->identity != last) {
             last = user->identity;
-            shapes->user_sources = (shapes->user_sources * 0x9e3779b97f4a7c15ULL + last) | 1;
+            shapes->user_sources = (shapes->user_sources * HASH_MULTIPLIER + last) | 1;
         }
     }
     return shapes;
@@ -149,9 +215,9 @@ abut_shapes *abut_shapes_join(abut_shapes *const *tables, int n_tables, abut_err
             next->header = view.headers[row];
             memcpy(next->values, (const double *)view.values + row * SHAPE_VALUES,
                    sizeof next->values);
-            if (next->header.rows > 0) {
-                next->faces =
-                    (const double *)view.faces + (size_t)next->header.first_face * FACE_VALUES;
+            for (int section = 0; section < SECTION_COUNT; section++) {
+                next->items[section] =
+                    item_at(tables[k], section, next->header.ranges[section].first);
             }
         }
     }

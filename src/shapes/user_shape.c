@@ -216,15 +216,17 @@ abut_shapes *abut_user_shape(const abut_user_shape_info *given, abut_error *erro
         return NULL;
     }
     size_t parameter_bytes = (size_t)info.n_parameters * sizeof(double);
-    size_t row_bytes = FACE_VALUES * sizeof(double);
+    size_t word_bytes = sizeof(unsigned long long);
     size_t text_bytes = info.source ? strlen(info.source) + strlen(info.name) + 2 : 1;
-    size_t rows = (sizeof(user_record) + parameter_bytes + text_bytes + row_bytes - 1) / row_bytes;
-    user_record *user = calloc(rows, row_bytes);
+    size_t words =
+        (sizeof(user_record) + parameter_bytes + text_bytes + word_bytes - 1) / word_bytes;
+    user_record *user = calloc(words, word_bytes);
     user_point *points = calloc(SAMPLES, sizeof *points);
-    shape_record record = {.header = {.family = FAMILY_USER, .rows = (int)rows},
-                           .faces = (const double *)(void *)user};
+    shape_record record = {
+        .header = {.family = FAMILY_USER, .ranges[SECTION_USER_WORDS].count = (int)words},
+        .items[SECTION_USER_WORDS] = user};
     abut_shapes *result = NULL;
-    if (!user || !points || rows > INT32_MAX) {
+    if (!user || !points || words > INT32_MAX) {
         abut_set_error(error, ABUT_ERROR_MEMORY, NAME ": no memory to check it");
     } else if (check_body(&info, points, user, &record, error) == ABUT_OK) {
         char *text = (char *)(user + 1) + parameter_bytes;

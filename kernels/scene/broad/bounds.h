@@ -2,12 +2,23 @@
 #ifndef ABUT_SCENE_BROAD_BOUNDS_H
 #define ABUT_SCENE_BROAD_BOUNDS_H
 
-#include "convex/minkowski.h"
+#include "abi/families.h"
+#include "abi/field.h"
+#include "abi/scene_job.h"
+#include "convex/support.h"
+#include "io/fields.h"
+#include "io/load_body.h"
 #include "io/quantities.h"
+#include "math/matrix3.h"
+#include "math/vector3.h"
 #include "scene/common/workspace.h"
+#include "shapes/common/feature.h"
+#include "shapes/common/shape.h"
+#include "shapes/convex/capsule.h"
+#include "simd/lanes.h"
 
 INLINE bool is_round(int family) {
-    return family == FAMILY_SPHERE || family == FAMILY_CAPSULE || family == FAMILY_PLANE;
+    return has_trait(family, TRAIT_SEGMENT_CORE | TRAIT_HALF_SPACE);
 }
 
 INLINE void write_bound(const field *f, const lane_items *geoms, int count, const real *values,
@@ -25,9 +36,8 @@ INLINE void write_bound(const field *f, const lane_items *geoms, int count, cons
 /* The core's reach both ways along each of the world's axes. */
 INLINE void find_reaches(const loaded_shape *shape, const matrix *frame, mask wanted, real *lower,
                          real *upper) {
-    bool symmetric_body = shape->family <= FAMILY_SMOOTH_BOX ||
-                          (shape->family >= FAMILY_BOX && shape->family <= FAMILY_CYLINDER);
-    if (shape->family == FAMILY_SPHERE || shape->family == FAMILY_CAPSULE) {
+    bool symmetric_body = has_trait(shape->family, TRAIT_SYMMETRIC);
+    if (has_trait(shape->family, TRAIT_SEGMENT_CORE)) {
         set_vector(upper, scale(shape->parameters[CAPSULE_HALF_LENGTH],
                                 magnitudes(make_vector(frame->x.z, frame->y.z, frame->z.z))));
         set_vector(lower, vector_at(upper));
@@ -48,7 +58,7 @@ OUTLINED void find_bounds(const scene_job *job, const lane_items *geoms) {
     placement place;
     load_body(&job->geoms, job->rotation_format, job->own_frames_keep_sizes, geoms, &shape, &place);
     extent size = extent_of(&shape);
-    shape.margin = size.margin;
+    shape.convex_radius = size.convex_radius;
     real margin = REAL(0);
     if (job->geom_records) {
         margin = splat((scalar)job->geom_records[geoms->outer[0]].reach);
@@ -64,7 +74,7 @@ OUTLINED void find_bounds(const scene_job *job, const lane_items *geoms) {
     real below[3];
     real above[3];
     real middle[3];
-    real radius = size.outer;
+    real radius = size.outer_radius;
     find_reaches(&shape, &place.frame, good, below, above);
     if (is_implicit(&shape)) {
         radius = length_of(make_vector(maximum(below[0], above[0]), maximum(below[1], above[1]),
@@ -74,11 +84,12 @@ OUTLINED void find_bounds(const scene_job *job, const lane_items *geoms) {
     margin +=
         REAL(4 * ROUNDING) * largest(sizes) +
         splat((scalar)(is_implicit(&shape) ? BY_PRECISION(2e-5, 1e-9) : 8 * ROUNDING)) * radius;
-    margin += where(all_if(shape.family == FAMILY_PLANE), REAL(LARGEST) * REAL(LARGEST));
+    margin +=
+        where(all_if(has_trait(shape.family, TRAIT_HALF_SPACE)), REAL(LARGEST) * REAL(LARGEST));
     set_vector(middle, center);
     UNROLLED for (int k = 0; k < 3; k++) {
-        below[k] = middle[k] - (below[k] + size.margin + margin);
-        above[k] = middle[k] + (above[k] + size.margin + margin);
+        below[k] = middle[k] - (below[k] + size.convex_radius + margin);
+        above[k] = middle[k] + (above[k] + size.convex_radius + margin);
     }
     radius += margin;
     write_bound(&job->lower, geoms, 3, below, good);
@@ -97,10 +108,12 @@ OUTLINED void find_bounds(const scene_job *job, const lane_items *geoms) {
     write_integers(&job->geom_status, geoms, status);
     if (is_round(shape.family)) {
         real core[4];
-        real half = shape.family == FAMILY_PLANE ? REAL(1) : shape.parameters[CAPSULE_HALF_LENGTH];
+        real half = has_trait(shape.family, TRAIT_HALF_SPACE)
+                        ? REAL(1)
+                        : shape.parameters[CAPSULE_HALF_LENGTH];
         set_vector(core,
                    scale(half, make_vector(place.frame.x.z, place.frame.y.z, place.frame.z.z)));
-        core[3] = size.margin;
+        core[3] = size.convex_radius;
         write_bound(&job->axis, geoms, 4, core, good);
     }
 }

@@ -4,7 +4,12 @@
 #define ABUT_SCENE_BROAD_BVH_QUERY_H
 
 #include "abi/pair_filter.h"
+#include "abi/scene_job.h"
+#include "scene/broad/bounds.h"
 #include "scene/broad/pair_list.h"
+#include "scene/common/workspace.h"
+#include "simd/bits.h"
+#include "simd/lanes.h"
 
 #define AXIS_BITS 13
 #define PLANE_KEY (1ULL << 62)
@@ -208,7 +213,7 @@ INLINE void traverse_bvh(const scene_job *job, partners *p) {
             }
             hits |= (bit_set)lane_bits(aabbs_overlap(p->own.of, box)) << child;
         }
-        FOR_EACH_BIT(child, hits) {
+        FOR_EACH_BIT (child, hits) {
             if (level > 0) {
                 runs[depth++] = (first + (int)child) << 3 | (level - 1);
             } else if (geom_of(keys[first + (int)child]) > p->geom) {

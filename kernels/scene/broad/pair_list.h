@@ -2,8 +2,11 @@
 #ifndef ABUT_SCENE_BROAD_PAIR_LIST_H
 #define ABUT_SCENE_BROAD_PAIR_LIST_H
 
-#include "convex/epa_polytope.h"
+#include "abi/scene_job.h"
 #include "scene/broad/bounds.h"
+#include "scene/common/workspace.h"
+#include "simd/bits.h"
+#include "simd/lanes.h"
 
 INLINE void put_candidate(const scene_job *job, long long env, int slot, int a, int b, int place,
                           double margin) {
@@ -45,14 +48,16 @@ OUTLINED void test_listed_pairs(const scene_job *job, long long env, unsigned la
         }
         load_bounds(all + first * each, row, BOUND_CENTER, BOUND_CONVEX_RADIUS, &a);
         load_bounds(all + pair->b * each, row, 0, BOUND_CONVEX_RADIUS, &b);
-        FOR_EACH_BIT(lane, hits & lane_bits(bounds_overlap(job, pair->a, pair->b, &a, &b))) {
+        FOR_EACH_BIT (lane, hits & lane_bits(bounds_overlap(job, pair->a, pair->b, &a, &b))) {
             if (found[lane]++ < job->max_pairs) {
                 put_candidate(job, env + (int)lane, found[lane] - 1, pair->a, pair->b, pair->place,
                               pair->margin);
             }
         }
     }
-    FOR_EACH_BIT(lane, lanes) { job->environments[env + (int)lane].found = found[lane]; }
+    FOR_EACH_BIT (lane, lanes) {
+        job->environments[env + (int)lane].found = found[lane];
+    }
 }
 
 #endif

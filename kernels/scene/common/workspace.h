@@ -2,8 +2,11 @@
 #ifndef ABUT_SCENE_COMMON_WORKSPACE_H
 #define ABUT_SCENE_COMMON_WORKSPACE_H
 
+#include "abi/field.h"
+#include "abi/pair_fields.h"
 #include "abi/scene_job.h"
 #include "io/fields.h"
+#include "simd/lanes.h"
 
 #define ELEMENT(type, f, env, item) \
     (((type *)(f).data)[(env) * (f).inner_stride + (item) * (f).outer_stride])

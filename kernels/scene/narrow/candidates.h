@@ -4,9 +4,29 @@
 #ifndef ABUT_SCENE_NARROW_CANDIDATES_H
 #define ABUT_SCENE_NARROW_CANDIDATES_H
 
+#include "abi/families.h"
+#include "abi/field.h"
+#include "abi/pair_fields.h"
 #include "abi/pair_filter.h"
+#include "abi/scene_job.h"
+#include "abi/shape_table.h"
+#include "convex/gjk.h"
+#include "convex/jacobians.h"
+#include "convex/manifold.h"
+#include "convex/minkowski.h"
+#include "convex/simplex.h"
+#include "convex/solution.h"
+#include "convex/world_contact.h"
+#include "io/fields.h"
+#include "io/load_body.h"
+#include "io/quantities.h"
+#include "math/matrix3.h"
+#include "math/vector3.h"
 #include "queries/convex_query.h"
+#include "scene/broad/bounds.h"
+#include "scene/common/workspace.h"
 #include "scene/narrow/closed_form.h"
+#include "simd/lanes.h"
 
 /* Both lists are in order, so one pass finds each candidate's last state. */
 OUTLINED void recall_states(const scene_job *job, long long env) {
@@ -32,10 +52,10 @@ OUTLINED void recall_states(const scene_job *job, long long env) {
             last = cached_pair_at(job, env, ++next);
         }
         bool known = next < cached_count && last->a == c->a && last->b == c->b;
-        c->state =
-            a->family == FAMILY_PLANE || b->family == FAMILY_PLANE || (known && last->state > 0)
-                ? CANDIDATE_WARM
-                : CANDIDATE_CULL;
+        c->state = has_trait(a->family, TRAIT_HALF_SPACE) ||
+                           has_trait(b->family, TRAIT_HALF_SPACE) || (known && last->state > 0)
+                       ? CANDIDATE_WARM
+                       : CANDIDATE_CULL;
         const scalar cold[WARM_VALUES] = {0};
         copy_state(known ? reals_after(last) : cold, reals_after(c) + CANDIDATE_WARM_STATE);
     }
@@ -116,7 +136,7 @@ INLINE void write_point_of(const candidate_lanes *c, int point, const world_cont
 /* Returns the count of points within the margin. */
 INLINE real write_points(const scene_job *job, const candidate_lanes *c, convex_lanes *s,
                          mask touching) {
-    if (!IS_EXACT(s->pair.shape[SIDE_A].family) || !IS_EXACT(s->pair.shape[SIDE_B].family)) {
+    if (!is_exact(s->pair.shape[SIDE_A].family) || !is_exact(s->pair.shape[SIDE_B].family)) {
         arms at = main_arms(&s->contact); /* a smooth body touches at one point */
         write_point_of(c, 0, &s->contact, &at);
         return one_if(touching);

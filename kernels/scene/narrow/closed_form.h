@@ -3,8 +3,13 @@
 #ifndef ABUT_SCENE_NARROW_CLOSED_FORM_H
 #define ABUT_SCENE_NARROW_CLOSED_FORM_H
 
+#include "abi/field.h"
+#include "abi/scene_job.h"
 #include "convex/manifold.h"
-#include "scene/broad/bounds.h"
+#include "io/fields.h"
+#include "math/vector3.h"
+#include "shapes/common/feature.h"
+#include "simd/lanes.h"
 
 typedef struct {
     vector center, axis;
@@ -48,15 +53,16 @@ INLINE round_contact segments_contact(const round_body *a, const round_body *b, 
     vector longer =
         choose_vector(less(length_squared(first), length_squared(second)), second, first);
     vector across = stable_cross(longer, subtract(add(first, second), longer));
-    across = choose_vector(
-        greater(length_squared(across), REAL(1e12 * NOISE * NOISE) * length_squared(longer)),
-        across, perpendicular(unit_vector(longer)));
+    across =
+        choose_vector(greater(length_squared(across),
+                              REAL(1e12 * LENGTH_NOISE * LENGTH_NOISE) * length_squared(longer)),
+                      across, perpendicular(unit_vector(longer)));
     mask inner_a = less(absolute(s), REAL(1));
     mask inner_b = less(absolute(t), REAL(1));
     apart = reject_from(choose_vector(inner_a, first, scale(one_if(inner_b), second)), apart);
     round_contact c;
-    c.normal = unit_vector(
-        choose_vector(greater(length_squared(apart), REAL(16 * NOISE * NOISE)), apart, across));
+    c.normal = unit_vector(choose_vector(
+        greater(length_squared(apart), REAL(16 * LENGTH_NOISE * LENGTH_NOISE)), apart, across));
 
     vector flat_a = add_scaled(first, -dot(first, c.normal), c.normal);
     vector flat_b = add_scaled(second, -dot(second, c.normal), c.normal);
@@ -72,7 +78,7 @@ INLINE round_contact segments_contact(const round_body *a, const round_body *b, 
              greater(span_b, level * length_squared(second)) &
              less(skew, minimum(square(sine) * span_a * span_b,
                                 square(width) * maximum(span_a, span_b))) &
-             greater(square(ends[1] - ends[0]) * span_a, REAL(256 * NOISE * NOISE)) &
+             greater(square(ends[1] - ends[0]) * span_a, REAL(256 * LENGTH_NOISE * LENGTH_NOISE)) &
              greater(ends[1], ends[0]);
     UNROLLED for (int k = 0; k < 2; k++) {
         c.a[k] = scale(choose(c.line, ends[k], s), a->axis);

@@ -2,7 +2,10 @@
 #ifndef ABUT_SCENE_OUTPUT_CONTACTS_H
 #define ABUT_SCENE_OUTPUT_CONTACTS_H
 
-#include "scene/broad/bounds.h"
+#include "abi/field.h"
+#include "abi/scene_job.h"
+#include "scene/common/workspace.h"
+#include "simd/lanes.h"
 
 INLINE void put_integer(const field *f, long long env, int item, int value) {
     if (f->data) {
@@ -62,7 +65,7 @@ INLINE const field *integer_field(const scene_job *job, int k) {
 
 INLINE scalar *row_of(const field *f, long long env) { return f->data ? reals_of(f, env, 0) : 0; }
 
-INLINE contact_rows find_rows(const scene_job *job, long long env) {
+INLINE contact_rows find_contact_rows(const scene_job *job, long long env) {
     contact_rows rows = {{0},
                          row_of(&job->position, env),
                          row_of(&job->normal, env),
@@ -210,7 +213,7 @@ OUTLINED void write_contacts(const scene_job *job, long long env) {
             copy_state(reals_after(c) + CANDIDATE_WARM_STATE, reals_after(memory));
         }
     }
-    contact_rows rows = find_rows(job, env);
+    contact_rows rows = find_contact_rows(job, env);
     bool full = needed > job->max_contacts;
     scalar cut = full ? deepest_cut(job, env, &ties) : (scalar)LARGEST;
     ROLLED for (int slot = 0; slot < e->kept; slot++) {

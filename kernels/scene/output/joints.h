@@ -7,8 +7,21 @@
 #ifndef ABUT_SCENE_OUTPUT_JOINTS_H
 #define ABUT_SCENE_OUTPUT_JOINTS_H
 
-#include "io/pose_gradients.h"
+#include "abi/families.h"
+#include "abi/field.h"
+#include "abi/pair_fields.h"
+#include "abi/pair_job.h"
+#include "abi/scene_job.h"
+#include "abi/shape_table.h"
+#include "io/fields.h"
+#include "io/load_body.h"
+#include "math/matrix3.h"
+#include "math/twist.h"
+#include "math/vector3.h"
+#include "scene/broad/bounds.h"
+#include "scene/common/workspace.h"
 #include "scene/output/contacts.h"
+#include "simd/lanes.h"
 
 INLINE int listed_geom(const pair_record *pair, int side) {
     return (side == SIDE_A) != (pair->swapped != 0) ? pair->a : pair->b;
@@ -41,7 +54,7 @@ OUTLINED void gather_pair(const scene_job *job, long long env, int item) {
                             (long long)(row < 0 ? 0 : row) * SHAPE_VALUES + VALUE_SIZE;
         ROLLED for (int k = 0; k < size_count(family) && from->size.data; k++) {
             put_real(&job->dense, env, pair->place, first + DENSE_SIZE + k,
-                     job->own_frames_keep_sizes && IS_FITTED(family)
+                     job->own_frames_keep_sizes && has_trait(family, TRAIT_OWN_FRAME)
                          ? own[k]
                          : get_real(&from->size, env, geom, k, 0));
         }

@@ -1,63 +1,91 @@
-/* What a smooth shape family provides. Each body is evaluated in its unit frame: centred, and
- * scaled so that its proxy ellipsoid is the unit ball. Sizes then drop out of most families.
+/* One shape in each lane, loaded from the table. All the lanes have the same family.
  *
- *   name_prepare(body, size, beta)        sets axes, sharpness and parameters; false if invalid
- *   name_evaluate(body, p, guess)         φ and its derivatives, at p scaled to near the surface
- *   name_size_gradient(body, at, result)  ∂γ/∂(log size), at a point of the surface */
+ * Every family provides
+ *
+ *   mask name_load(loaded_shape *, const shape_rows *, const real *size)
+ *
+ * which sets the members that its other functions read, and is false where the sizes are unfit. */
 #ifndef ABUT_SHAPES_COMMON_SHAPE_H
 #define ABUT_SHAPES_COMMON_SHAPE_H
 
-#include "abi/pair_job.h"
+#include "abi/shape_table.h"
 #include "math/vector3.h"
+#include "simd/assertions.h"
+#include "simd/lanes.h"
+
+#define SHAPE_PARAMETERS 4
+
+/* Each lane's range in one section of the table. */
+typedef struct {
+    int first[LANES], count[LANES];
+    int max_count;
+} lane_ranges;
 
 typedef struct {
-    int family;
-    int order;      /* n, or the most faces of any lane */
-    vector axes;    /* the unit frame's lengths */
+    int family, geometry;
+    bool shared; /* every lane has the same row of the table */
+    const shape_table *table;
+    real parameters[SHAPE_PARAMETERS]; /* each family names its own */
+
+    /* Of a smooth shape. */
+    vector axes;    /* its proxy ellipsoid's, which are the lengths of its unit frame */
     real sharpness; /* ∇²φ changes by its own size over 1/sharpness of the unit frame */
-    real parameters[4];
-    real margin; /* that the support search takes off an ellipsoid */
-    bool shared; /* every lane has the same shape */
-    const scalar *faces;
-    const double *exact_faces;
-    int first_face[LANES], face_count[LANES], vertex_count[LANES];
-    int most_vertices;
+    int exponent;
+
+    /* The extent's, in the pair's unit of length. The convex solver sets it. */
+    real convex_radius;
+
+    /* Of a shape that has items in the table's sections. */
+    lane_ranges faces, vertices;
+    int first_loop_vertex[LANES], first_user_word[LANES];
+    real unscaled_radius; /* a polytope's outer radius at a scale of 1 */
 } loaded_shape;
 
+/* The rows of a table that are being loaded. */
 typedef struct {
-    real bound; /* the gauge of the unsmoothed shape, which is never above the true one */
-    real scale; /* s = max(guess, bound) */
-    vector y;   /* p/s */
-    real value;
-    vector gradient;
-    symmetric hessian; /* ∇²φ + excess ∇φ ∇φᵀ, since no curvature depends on the second term */
-    real excess;
-    real magnitude; /* that φ has been divided by */
-    real sharpness;
-} implicit_sample;
+    const shape_table *table;
+    int row[LANES];
+    bool shared;
+} shape_rows;
 
-typedef struct {
-    vector y;
-    vector gradient; /* of the gauge, so that gradient·y = 1 */
-    real slope;      /* ∇φ·y */
-} surface_point;
-
-/* Scales p back to within the unsmoothed shape, where no term of φ overflows or is singular. */
-INLINE implicit_sample place_sample(const loaded_shape *shape, vector p, real guess, real bound) {
-    implicit_sample at;
-    at.bound = bound;
-    at.scale = maximum(guess, bound);
-    at.y = scale(reciprocal(at.scale), p);
-    at.sharpness = shape->sharpness;
-    at.magnitude = REAL(1);
-    return at;
+/* Reads `count` of each row's values from `first` on. Both are multiples of 4. */
+INLINE void read_values(const shape_rows *rows, int first, int count, real *result) {
+    ASSERT(first % 4 == 0 && count % 4 == 0 && first + count <= SHAPE_VALUES);
+    UNROLLED for (int k = 0; k < count; k += 4) {
+        const scalar *from[LANES];
+        UNROLLED for (int lane = 0; lane < LANES; lane++) {
+            from[lane] = (const scalar *)rows->table->values +
+                         (long long)rows->row[lane] * SHAPE_VALUES + first + k;
+        }
+        if (rows->shared) {
+            UNROLLED for (int part = 0; part < 4; part++) {
+                result[k + part] = splat(from[0][part]);
+            }
+        } else {
+            gather_fours(from, result + k);
+        }
+    }
 }
 
-/* For sizes that stretch the body along its axes. */
-INLINE void stretch_gradient(const surface_point *at, real result[MAX_SIZES]) {
-    result[0] = -at->gradient.x * at->y.x;
-    result[1] = -at->gradient.y * at->y.y;
-    result[2] = -at->gradient.z * at->y.z;
+INLINE real read_value(const shape_rows *rows, int which) {
+    real four[4];
+    read_values(rows, which - which % 4, 4, four);
+    return four[which % 4];
+}
+
+INLINE table_range range_of(const shape_rows *rows, int lane, int section) {
+    return rows->table->headers[rows->row[lane]].ranges[section];
+}
+
+INLINE void read_ranges(const shape_rows *rows, int section, lane_ranges *result) {
+    int max_count = 0;
+    UNROLLED for (int lane = 0; lane < LANES; lane++) {
+        table_range range = range_of(rows, lane, section);
+        result->first[lane] = range.first;
+        result->count[lane] = range.count;
+        max_count = lane == 0 || range.count > max_count ? range.count : max_count;
+    }
+    result->max_count = max_count;
 }
 
 #endif

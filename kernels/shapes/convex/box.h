@@ -1,18 +1,21 @@
-/* |yᵢ| <= hᵢ. */
+/* The box |yᵢ| <= hᵢ. Its parameters are the half extents h. */
 #ifndef ABUT_SHAPES_CONVEX_BOX_H
 #define ABUT_SHAPES_CONVEX_BOX_H
 
-#include "shapes/common/convex_family.h"
+#include "math/vector3.h"
+#include "shapes/common/feature.h"
+#include "shapes/common/shape.h"
+#include "simd/lanes.h"
 
-INLINE mask box_prepare(loaded_shape *shape, const real *size, real beta) {
-    (void)beta;
+INLINE mask box_load(loaded_shape *shape, const shape_rows *rows, const real *size) {
+    (void)rows;
     set_vector(shape->parameters, vector_at(size));
     return all_lanes();
 }
 
 INLINE extent box_extent(const loaded_shape *shape) {
     vector half = vector_at(shape->parameters);
-    real least = -largest(opposite(half));
+    real least = smallest(half);
     extent e = {length_of(half), least, REAL(0), REAL(2) * least};
     return e;
 }
@@ -23,7 +26,7 @@ INLINE vector box_support(const loaded_shape *shape, vector n) {
                        farthest_end(n.z, half[2]));
 }
 
-/* The first of up to two chosen axes, and the last. */
+/* Up to two axes are chosen. These are the first and the second of them, or zero. */
 INLINE vector first_axis(const mask *chosen) {
     return make_vector(one_if(chosen[0]), one_if(chosen[1] & negate(chosen[0])),
                        one_if(chosen[2] & negate(chosen[0] | chosen[1])));
@@ -33,7 +36,8 @@ INLINE vector other_axis(const mask *chosen) {
                        one_if(chosen[2] & (chosen[0] | chosen[1])));
 }
 
-INLINE feature box_patch(const loaded_shape *shape, vector p, vector n) {
+/* The point is free along each active axis: none at a vertex, one on an edge and two on a face. */
+INLINE feature box_feature(const loaded_shape *shape, vector p, vector n) {
     real point[3];
     real normal[3];
     real room[3];
@@ -44,7 +48,7 @@ INLINE feature box_patch(const loaded_shape *shape, vector p, vector n) {
         real half = shape->parameters[k];
         room[k] = half - absolute(point[k]);
         active[k] = is_active(with_sign_of(point[k], normal[k]), room[k], reciprocal(half)) &
-                    less(absolute(normal[k]), REAL(0.55));
+                    less(absolute(normal[k]), REAL(MAX_BOX_SLOPE));
         point[k] = choose(active[k], clamp(point[k], -half, half), with_sign_of(normal[k], half));
         normal[k] = where(negate(active[k]), normal[k]);
     }
@@ -58,7 +62,8 @@ INLINE feature box_patch(const loaded_shape *shape, vector p, vector n) {
     return at;
 }
 
-INLINE supporting_face box_facet(const loaded_shape *shape, vector p, vector n, real sine) {
+INLINE supporting_face box_supporting_face(const loaded_shape *shape, vector p, vector n,
+                                           real sine) {
     (void)p;
     vector half = vector_at(shape->parameters);
     mask level[3] = {less(absolute(n.x), sine), less(absolute(n.y), sine),
@@ -68,6 +73,7 @@ INLINE supporting_face box_facet(const loaded_shape *shape, vector p, vector n, 
     supporting_face f = vertex_face(box_support(shape, n), n);
     vector first = times(half, first_axis(level));
     vector other = times(half, other_axis(level));
+    /* For a face these are its half diagonals, and for an edge `other` is zero. */
     f.first = add(first, other);
     f.second = subtract(first, other);
     f.count = choose(greater(other.y + other.z, REAL(0)), REAL(4),
@@ -75,8 +81,8 @@ INLINE supporting_face box_facet(const loaded_shape *shape, vector p, vector n, 
     return f;
 }
 
-INLINE void box_growth(const loaded_shape *shape, const real *size, vector p, vector n,
-                       real *result) {
+INLINE void box_support_gradient(const loaded_shape *shape, const real *size, vector p, vector n,
+                                 real *result) {
     (void)shape;
     (void)size;
     (void)p;

@@ -1,13 +1,16 @@
-/* A segment along z, with a margin. */
+/* The capsule: a segment along z, with a convex radius. */
 #ifndef ABUT_SHAPES_CONVEX_CAPSULE_H
 #define ABUT_SHAPES_CONVEX_CAPSULE_H
 
-#include "shapes/common/convex_family.h"
+#include "math/vector3.h"
+#include "shapes/common/feature.h"
+#include "shapes/common/shape.h"
+#include "simd/lanes.h"
 
 enum { CAPSULE_RADIUS, CAPSULE_HALF_LENGTH };
 
-INLINE mask capsule_prepare(loaded_shape *shape, const real *size, real beta) {
-    (void)beta;
+INLINE mask capsule_load(loaded_shape *shape, const shape_rows *rows, const real *size) {
+    (void)rows;
     shape->parameters[CAPSULE_RADIUS] = size[0];
     shape->parameters[CAPSULE_HALF_LENGTH] = size[1];
     return all_lanes();
@@ -23,11 +26,11 @@ INLINE vector capsule_support(const loaded_shape *shape, vector n) {
     return make_vector(REAL(0), REAL(0), farthest_end(n.z, shape->parameters[CAPSULE_HALF_LENGTH]));
 }
 
-INLINE feature capsule_patch(const loaded_shape *shape, vector p, vector n) {
+INLINE feature capsule_feature(const loaded_shape *shape, vector p, vector n) {
     real half = shape->parameters[CAPSULE_HALF_LENGTH];
     real room = half - absolute(p.z);
-    mask side =
-        is_active(with_sign_of(p.z, n.z), room, reciprocal(half)) & less(absolute(n.z), REAL(0.55));
+    mask side = is_active(with_sign_of(p.z, n.z), room, reciprocal(half)) &
+                less(absolute(n.z), REAL(MAX_BOX_SLOPE));
     real height = choose(side, clamp(p.z, -half, half), with_sign_of(n.z, half));
     feature at = vertex_feature(make_vector(REAL(0), REAL(0), height),
                                 unit_vector(make_vector(n.x, n.y, where(negate(side), n.z))));
@@ -36,7 +39,8 @@ INLINE feature capsule_patch(const loaded_shape *shape, vector p, vector n) {
     return at;
 }
 
-INLINE supporting_face capsule_facet(const loaded_shape *shape, vector p, vector n, real sine) {
+INLINE supporting_face capsule_supporting_face(const loaded_shape *shape, vector p, vector n,
+                                               real sine) {
     (void)p;
     supporting_face f = vertex_face(zero_vector(), n);
     f.first.z = shape->parameters[CAPSULE_HALF_LENGTH];
@@ -44,8 +48,8 @@ INLINE supporting_face capsule_facet(const loaded_shape *shape, vector p, vector
     return f;
 }
 
-INLINE void capsule_growth(const loaded_shape *shape, const real *size, vector p, vector n,
-                           real *result) {
+INLINE void capsule_support_gradient(const loaded_shape *shape, const real *size, vector p,
+                                     vector n, real *result) {
     (void)shape;
     (void)size;
     (void)p;

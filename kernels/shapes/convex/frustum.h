@@ -2,14 +2,33 @@
 #ifndef ABUT_SHAPES_CONVEX_FRUSTUM_H
 #define ABUT_SHAPES_CONVEX_FRUSTUM_H
 
-#include "shapes/common/convex_family.h"
+#include "abi/shape_table.h"
+#include "math/vector3.h"
+#include "shapes/common/feature.h"
+#include "shapes/common/shape.h"
+#include "simd/lanes.h"
 
 enum { FRUSTUM_BOTTOM, FRUSTUM_TOP, FRUSTUM_BELOW, FRUSTUM_ABOVE };
 
-#define DISC_CORNERS 8
+/* In a manifold, a cap is a regular polygon with this many vertices. */
+#define DISC_VERTICES 8
+/* A unit normal with less than this across the axis is along it. */
+#define AXIAL_NORMAL 1e-15
+/* A point nearer the axis than this has no azimuth of its own. */
+#define AXIAL_POINT (0.1 * LENGTH_NOISE)
+/* Gives the x axis as the azimuth when nothing else gives one. */
+#define AZIMUTH_NUDGE 1e-12
+/* The safe radius round the rim or the side, over the radius there. Both are cautious, and the
+ * side's more so because it shares each turn with the straight direction up the side. */
+#define RIM_SAFETY 0.4
+#define SIDE_SAFETY 0.2
+#define SLANT_SAFETY 0.5
+/* The error of tangent_of, over the angle times the tangent's derivative. */
+#define TANGENT_ROUNDING (4 * ROUNDING)
 
 typedef struct {
-    real bottom, top, below, above;
+    real bottom, top; /* the discs' radii */
+    real below, above;
 } frustum;
 
 INLINE frustum frustum_of(const loaded_shape *shape) {
@@ -18,7 +37,7 @@ INLINE frustum frustum_of(const loaded_shape *shape) {
     return f;
 }
 
-INLINE mask frustum_prepare(loaded_shape *shape, real bottom, real top, real below, real above) {
+INLINE mask set_frustum(loaded_shape *shape, real bottom, real top, real below, real above) {
     shape->parameters[FRUSTUM_BOTTOM] = bottom;
     shape->parameters[FRUSTUM_TOP] = top;
     shape->parameters[FRUSTUM_BELOW] = below;
@@ -41,24 +60,25 @@ INLINE real tangent_of(real angle) {
     return REAL(2) * over * under * reciprocal((under - over) * (under + over));
 }
 
-INLINE mask cylinder_prepare(loaded_shape *shape, const real *size, real beta) {
-    (void)beta;
-    return frustum_prepare(shape, size[0], size[0], size[1], size[1]);
+INLINE mask cylinder_load(loaded_shape *shape, const shape_rows *rows, const real *size) {
+    (void)rows;
+    return set_frustum(shape, size[0], size[0], size[1], size[1]);
 }
 
 /* A wide cone magnifies its angle's rounding, so the table's own tangent is used where it fits. */
-INLINE mask cone_prepare(loaded_shape *shape, const real *size, real stored) {
+INLINE mask cone_load(loaded_shape *shape, const shape_rows *rows, const real *size) {
+    real stored = read_value(rows, VALUE_HALF_ANGLE_TANGENT);
     real tangent = tangent_of(size[1]);
-    real doubt = REAL(4 * ROUNDING) * size[1] * (REAL(1) + square(stored));
+    real doubt = REAL(TANGENT_ROUNDING) * size[1] * (REAL(1) + square(stored));
     tangent = choose(less(absolute(tangent - stored), doubt), stored, tangent);
-    return frustum_prepare(shape, size[0] * tangent, REAL(0), REAL(0.25) * size[0],
-                           REAL(0.75) * size[0]) &
+    return set_frustum(shape, size[0] * tangent, REAL(0), REAL(0.25) * size[0],
+                       REAL(0.75) * size[0]) &
            less(size[1], REAL(MAX_HALF_ANGLE));
 }
 
-INLINE mask truncated_cone_prepare(loaded_shape *shape, const real *size, real beta) {
-    (void)beta;
-    return frustum_prepare(shape, size[0], size[1], size[2], size[2]);
+INLINE mask truncated_cone_load(loaded_shape *shape, const shape_rows *rows, const real *size) {
+    (void)rows;
+    return set_frustum(shape, size[0], size[1], size[2], size[2]);
 }
 
 INLINE extent frustum_extent(const loaded_shape *shape) {
@@ -75,20 +95,21 @@ INLINE vector frustum_support(const loaded_shape *shape, vector n) {
     frustum f = frustum_of(shape);
     real across = square_root(n.x * n.x + n.y * n.y);
     real rise = (f.top - f.bottom) * across + (f.below + f.above) * n.z;
+    /* `share` is 0 for the bottom rim, 1 for the top, and one half if the side is level. */
     real share = REAL(0.5) + farthest_end(rise, REAL(0.5));
-    real reach = (share * f.top + (REAL(1) - share) * f.bottom) * reciprocal(across + REAL(TINY));
-    reach = where(greater(across, REAL(1e-15)), reach);
-    return make_vector(reach * n.x, reach * n.y, share * f.above - (REAL(1) - share) * f.below);
+    real radial = (share * f.top + (REAL(1) - share) * f.bottom) * reciprocal(across + REAL(TINY));
+    radial = where(greater(across, REAL(AXIAL_NORMAL)), radial);
+    return make_vector(radial * n.x, radial * n.y, share * f.above - (REAL(1) - share) * f.below);
 }
 
 /* The horizontal unit vector along p, or along `otherwise` if p is on the axis. */
 INLINE vector azimuth(vector p, real least, vector otherwise) {
     mask off_axis = greater(p.x * p.x + p.y * p.y, square(least));
-    return unit_vector(make_vector(choose(off_axis, p.x, otherwise.x + REAL(1e-12)),
+    return unit_vector(make_vector(choose(off_axis, p.x, otherwise.x + REAL(AZIMUTH_NUDGE)),
                                    choose(off_axis, p.y, otherwise.y), REAL(0)));
 }
 
-INLINE feature frustum_patch(const loaded_shape *shape, vector p, vector n) {
+INLINE feature frustum_feature(const loaded_shape *shape, vector p, vector n) {
     frustum f = frustum_of(shape);
     real height = f.below + f.above;
     real flare = f.top - f.bottom;
@@ -97,7 +118,7 @@ INLINE feature frustum_patch(const loaded_shape *shape, vector p, vector n) {
     real side_up = -flare * inverse_slant;
     real across = square_root(n.x * n.x + n.y * n.y);
     real distance = square_root(p.x * p.x + p.y * p.y);
-    vector out = azimuth(p, REAL(0.1 * NOISE), n);
+    vector out = azimuth(p, REAL(AXIAL_POINT), n);
 
     /* How far up the side p is, and how the side rises along n. */
     real share = ((p.z + f.below) * side_out - (distance - f.bottom) * side_up) * inverse_slant;
@@ -105,36 +126,42 @@ INLINE feature frustum_patch(const loaded_shape *shape, vector p, vector n) {
     real side_room = minimum(share, REAL(1) - share) * reciprocal(inverse_slant);
     real cap_radius = choose(less(n.z, REAL(0)), f.bottom, f.top);
     real cap_room = cap_radius - distance;
-    mask cap = greater(cap_radius, REAL(0)) & less(across, REAL(0.5)) &
-               is_active(choose(less(cap_room, REAL(-4 * NOISE)), dot(n, out), across), cap_room,
+    mask cap = greater(cap_radius, REAL(0)) & less(across, REAL(MAX_ACTIVE_SLOPE)) &
+               is_active(choose(less(cap_room, REAL(-POINT_NOISE)), dot(n, out), across), cap_room,
                          reciprocal(cap_radius));
-    mask side = negate(cap) & less(absolute(rise), REAL(0.5)) &
+    mask side = negate(cap) & less(absolute(rise), REAL(MAX_ACTIVE_SLOPE)) &
                 is_active(with_sign_of(share - REAL(0.5), rise), side_room, inverse_slant);
 
+    /* The point goes onto the cap, the side, a rim or the apex, with a normal that it can have
+     * there. */
     share = choose(side, clamp(share, REAL(0), REAL(1)),
                    one_if(greater(choose(cap, n.z, rise), REAL(0))));
     real radius = share * f.top + (REAL(1) - share) * f.bottom;
     mask apex = negate(side | greater(radius, REAL(0)));
-    real normal_out = choose(side, side_out, where(negate(cap), maximum(dot(n, out), REAL(1e-15))));
+    real normal_out =
+        choose(side, side_out, where(negate(cap), maximum(dot(n, out), REAL(AXIAL_NORMAL))));
     vector normal = unit_vector(
         make_vector(normal_out * out.x, normal_out * out.y, choose(side, side_up, n.z)));
-    real reach = choose(cap, minimum(distance, radius), radius);
+    real radial = choose(cap, minimum(distance, radius), radius);
     feature at = vertex_feature(
-        make_vector(reach * out.x, reach * out.y, share * f.above - (REAL(1) - share) * f.below),
+        make_vector(radial * out.x, radial * out.y, share * f.above - (REAL(1) - share) * f.below),
         choose_vector(apex, n, normal));
+
+    /* Direction 0 runs round the axis, and direction 1 up the side or across the cap. */
     at.tangent = choose_vector(apex, at.tangent, make_vector(-out.y, out.x, REAL(0)));
-    at.radius[0] =
-        minimum(radius * reciprocal(maximum(dot(normal, out), REAL(1e-15))), REAL(STRAIGHT));
+    at.radius[0] = minimum(radius * reciprocal(maximum(dot(normal, out), REAL(AXIAL_NORMAL))),
+                           REAL(STRAIGHT_RADIUS));
     at.room[0] = REAL(SMALL_TURN) * radius;
-    at.sure[0] = choose(side, REAL(0.2), REAL(0.4)) * radius;
+    at.safe_radius[0] = choose(side, REAL(SIDE_SAFETY), REAL(RIM_SAFETY)) * radius;
     straighten(&at, 0, cap, cap_room);
     straighten(&at, 1, cap | side, choose(cap, cap_room, side_room));
-    at.sure[1] *= choose(side, REAL(0.5), REAL(1));
+    at.safe_radius[1] *= choose(side, REAL(SLANT_SAFETY), REAL(1));
     return at;
 }
 
-/* A cap is the regular polygon in its rim that has a corner on the x axis. */
-INLINE supporting_face frustum_facet(const loaded_shape *shape, vector p, vector n, real sine) {
+/* A cap is the regular polygon in its rim that has a vertex on the x axis. The side is one edge. */
+INLINE supporting_face frustum_supporting_face(const loaded_shape *shape, vector p, vector n,
+                                               real sine) {
     frustum f = frustum_of(shape);
     real height = f.below + f.above;
     real flare = f.top - f.bottom;
@@ -143,7 +170,7 @@ INLINE supporting_face frustum_facet(const loaded_shape *shape, vector p, vector
     real radius = choose(lower, f.bottom, f.top);
     real slope =
         absolute(flare * across + height * n.z) * reciprocal_root(square(height) + square(flare));
-    mask cap = less(across, minimum(sine, slope + REAL(LEVEL))) & greater(radius, REAL(0));
+    mask cap = less(across, minimum(sine, slope + REAL(LEVEL_SLOPE))) & greater(radius, REAL(0));
     mask side = negate(cap) & less(slope, sine);
     vector out = azimuth(n, REAL(0), p);
 
@@ -155,15 +182,15 @@ INLINE supporting_face frustum_facet(const loaded_shape *shape, vector p, vector
         choose_vector(side, scale(REAL(0.5), make_vector(flare * out.x, flare * out.y, height)),
                       scale(radius, coordinate_axis(0)));
     result.second.y = radius;
-    result.count = choose(cap, REAL(DISC_CORNERS), REAL(1) + one_if(side));
-    real inverse = where(side, reciprocal(maximum(across, REAL(LEVEL))));
+    result.count = choose(cap, REAL(DISC_VERTICES), REAL(1) + one_if(side));
+    real inverse = where(side, reciprocal(maximum(across, REAL(LEVEL_SLOPE))));
     result.roll[0] = f.top * inverse;
     result.roll[1] = f.bottom * inverse;
     return result;
 }
 
-INLINE void truncated_cone_growth(const loaded_shape *shape, const real *size, vector p, vector n,
-                                  real *result) {
+INLINE void truncated_cone_support_gradient(const loaded_shape *shape, const real *size, vector p,
+                                            vector n, real *result) {
     (void)size;
     frustum f = frustum_of(shape);
     real across = square_root(n.x * n.x + n.y * n.y);
@@ -173,33 +200,20 @@ INLINE void truncated_cone_growth(const loaded_shape *shape, const real *size, v
     result[2] = n.z * p.z * reciprocal(f.above);
 }
 
-INLINE void cylinder_growth(const loaded_shape *shape, const real *size, vector p, vector n,
-                            real *result) {
-    truncated_cone_growth(shape, size, p, n, result);
+INLINE void cylinder_support_gradient(const loaded_shape *shape, const real *size, vector p,
+                                      vector n, real *result) {
+    truncated_cone_support_gradient(shape, size, p, n, result);
     result[0] += result[1];
     result[1] = result[2];
 }
 
-INLINE void cone_growth(const loaded_shape *shape, const real *size, vector p, vector n,
-                        real *result) {
-    truncated_cone_growth(shape, size, p, n, result);
+INLINE void cone_support_gradient(const loaded_shape *shape, const real *size, vector p, vector n,
+                                  real *result) {
+    truncated_cone_support_gradient(shape, size, p, n, result);
     frustum f = frustum_of(shape);
     real inverse_height = reciprocal(f.below + f.above);
     result[1] = result[0] * size[0] * (REAL(1) + square(f.bottom * inverse_height));
     result[0] = dot(n, p) * inverse_height;
 }
-
-#define cylinder_extent frustum_extent
-#define cylinder_support frustum_support
-#define cylinder_patch frustum_patch
-#define cylinder_facet frustum_facet
-#define cone_extent frustum_extent
-#define cone_support frustum_support
-#define cone_patch frustum_patch
-#define cone_facet frustum_facet
-#define truncated_cone_extent frustum_extent
-#define truncated_cone_support frustum_support
-#define truncated_cone_patch frustum_patch
-#define truncated_cone_facet frustum_facet
 
 #endif

@@ -1,13 +1,16 @@
-/* z <= 0. It has no support function, so the pair takes its normal and does no search. */
+/* The half-space z <= 0. The pair takes its normal, and needs no search. */
 #ifndef ABUT_SHAPES_CONVEX_PLANE_H
 #define ABUT_SHAPES_CONVEX_PLANE_H
 
-#include "shapes/common/convex_family.h"
+#include "math/vector3.h"
+#include "shapes/common/feature.h"
+#include "shapes/common/shape.h"
+#include "simd/lanes.h"
 
-INLINE mask plane_prepare(loaded_shape *shape, const real *size, real beta) {
+INLINE mask plane_load(loaded_shape *shape, const shape_rows *rows, const real *size) {
     (void)shape;
     (void)size;
-    (void)beta;
+    (void)rows;
     return all_lanes();
 }
 
@@ -17,17 +20,25 @@ INLINE extent plane_extent(const loaded_shape *shape) {
     return e;
 }
 
+/* It has no farthest point. Its centre is as high as any along its own normal. */
+INLINE vector plane_support(const loaded_shape *shape, vector n) {
+    (void)shape;
+    (void)n;
+    return zero_vector();
+}
+
 /* It is straighter than any face, so that a face resting on it is the one held still. */
-INLINE feature plane_patch(const loaded_shape *shape, vector p, vector n) {
+INLINE feature plane_feature(const loaded_shape *shape, vector p, vector n) {
     (void)shape;
     (void)n;
     feature at = vertex_feature(make_vector(p.x, p.y, REAL(0)), coordinate_axis(2));
-    at.radius[0] = at.radius[1] = REAL(2 * STRAIGHT);
-    at.room[0] = at.room[1] = at.sure[0] = at.sure[1] = REAL(STRAIGHT);
+    at.radius[0] = at.radius[1] = REAL(2 * STRAIGHT_RADIUS);
+    at.room[0] = at.room[1] = at.safe_radius[0] = at.safe_radius[1] = REAL(STRAIGHT_RADIUS);
     return at;
 }
 
-INLINE supporting_face plane_facet(const loaded_shape *shape, vector p, vector n, real sine) {
+INLINE supporting_face plane_supporting_face(const loaded_shape *shape, vector p, vector n,
+                                             real sine) {
     (void)shape;
     (void)n;
     (void)sine;
@@ -36,8 +47,8 @@ INLINE supporting_face plane_facet(const loaded_shape *shape, vector p, vector n
     return f;
 }
 
-INLINE void plane_growth(const loaded_shape *shape, const real *size, vector p, vector n,
-                         real *result) {
+INLINE void plane_support_gradient(const loaded_shape *shape, const real *size, vector p, vector n,
+                                   real *result) {
     (void)shape;
     (void)size;
     (void)p;

@@ -2,12 +2,17 @@
 #ifndef ABUT_SHAPES_SMOOTH_ELLIPSOID_H
 #define ABUT_SHAPES_SMOOTH_ELLIPSOID_H
 
+#include "abi/families.h"
+#include "math/matrix3.h"
+#include "math/vector3.h"
+#include "shapes/common/implicit_surface.h"
 #include "shapes/common/shape.h"
+#include "simd/lanes.h"
 
-INLINE mask ellipsoid_prepare(loaded_shape *shape, const real *size, real beta) {
-    (void)beta;
+INLINE mask ellipsoid_load(loaded_shape *shape, const shape_rows *rows, const real *size) {
+    (void)rows;
     shape->axes = make_vector(size[0], size[1], size[2]);
-    shape->sharpness = REAL(4);
+    shape->sharpness = REAL(ELLIPSOID_SHARPNESS);
     return all_lanes();
 }
 
@@ -29,9 +34,15 @@ INLINE void ellipsoid_size_gradient(const loaded_shape *shape, const surface_poi
     stretch_gradient(at, result);
 }
 
-INLINE mask sphere_prepare(loaded_shape *shape, const real *size, real beta) {
+INLINE mask sphere_load(loaded_shape *shape, const shape_rows *rows, const real *size) {
     real radii[3] = {size[0], size[0], size[0]};
-    return ellipsoid_prepare(shape, radii, beta);
+    return ellipsoid_load(shape, rows, radii);
+}
+
+/* Makes any loaded shape evaluate as a sphere. */
+INLINE void make_unit_ball(loaded_shape *shape) {
+    shape->family = FAMILY_SPHERE;
+    shape->sharpness = REAL(ELLIPSOID_SHARPNESS);
 }
 
 INLINE implicit_sample sphere_evaluate(const loaded_shape *shape, vector p, real guess) {

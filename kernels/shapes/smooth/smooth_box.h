@@ -1,12 +1,17 @@
-/* φ = LSE(±yᵢ - 1). */
+/* The smooth box: φ = LSE(±yᵢ - 1), where LSE is the log-sum-exp. */
 #ifndef ABUT_SHAPES_SMOOTH_SMOOTH_BOX_H
 #define ABUT_SHAPES_SMOOTH_SMOOTH_BOX_H
 
+#include "abi/shape_table.h"
+#include "math/matrix3.h"
+#include "math/vector3.h"
+#include "shapes/common/implicit_surface.h"
 #include "shapes/common/shape.h"
+#include "simd/lanes.h"
 
-INLINE mask smooth_box_prepare(loaded_shape *shape, const real *size, real beta) {
+INLINE mask smooth_box_load(loaded_shape *shape, const shape_rows *rows, const real *size) {
     shape->axes = make_vector(size[0], size[1], size[2]);
-    shape->sharpness = beta;
+    shape->sharpness = read_value(rows, VALUE_BETA);
     return all_lanes();
 }
 

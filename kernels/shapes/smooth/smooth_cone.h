@@ -1,13 +1,25 @@
-/* φ = LSE(ρ²/Q(z)² - 1, -z/below - 1, z/above - 1). In the unit frame the radius at the origin is
- * 1, so Q = 1 + taper z. */
+/* The smooth cone: φ = LSE(ρ²/Q(z)² - 1, -z/below - 1, z/above - 1). In the unit frame the radius
+ * at the origin is 1, so Q = 1 + taper z. */
 #ifndef ABUT_SHAPES_SMOOTH_SMOOTH_CONE_H
 #define ABUT_SHAPES_SMOOTH_SMOOTH_CONE_H
 
+#include "abi/shape_table.h"
+#include "math/matrix3.h"
+#include "math/vector3.h"
+#include "shapes/common/implicit_surface.h"
 #include "shapes/common/shape.h"
+#include "simd/lanes.h"
 
 enum { CONE_TAPER, CONE_INVERSE_BELOW, CONE_INVERSE_ABOVE, CONE_LEAST_RADIUS };
 
-INLINE mask smooth_cone_prepare(loaded_shape *shape, const real *size, real beta) {
+/* This lets a cone that is just convex in float64 pass in float32. */
+#define CONVEXITY_ALLOWANCE 0.9999
+/* The sample is within the unsmoothed cone, so only rounding can lift the side's term above zero.
+ */
+#define MAX_SIDE_TERM 0.01
+
+INLINE mask smooth_cone_load(loaded_shape *shape, const shape_rows *rows, const real *size) {
+    real beta = read_value(rows, VALUE_BETA);
     real bottom = size[0];
     real top = size[1];
     real below = size[2];
@@ -23,8 +35,8 @@ INLINE mask smooth_cone_prepare(loaded_shape *shape, const real *size, real beta
     shape->parameters[CONE_INVERSE_BELOW] = half_height * reciprocal(below);
     shape->parameters[CONE_INVERSE_ABOVE] = half_height * reciprocal(above);
     shape->parameters[CONE_LEAST_RADIUS] = least * inverse_radius;
-    /* The allowance lets a cone that is just convex in float64 pass in float32. */
-    real needed = REAL(0.9999 * CONE_CONVEXITY) * choose(less(top, bottom), above, below);
+    real needed =
+        REAL(CONVEXITY_ALLOWANCE * CONE_CONVEXITY) * choose(less(top, bottom), above, below);
     return greater(beta * least * height, needed * absolute(top - bottom));
 }
 
@@ -43,7 +55,7 @@ INLINE implicit_sample smooth_cone_evaluate(const loaded_shape *shape, vector p,
     real y = at.y.y * inverse;
     real ratio = x * x + y * y;
     real rate = beta * REAL(LOG2_E);
-    real side = exp_base2(rate * minimum(ratio - REAL(1), REAL(0.01)));
+    real side = exp_base2(rate * minimum(ratio - REAL(1), REAL(MAX_SIDE_TERM)));
     real bottom = exp_base2(-rate * (down * at.y.z + REAL(1)));
     real top = exp_base2(rate * (up * at.y.z - REAL(1)));
     real sum = side + bottom + top + REAL(TINY);

@@ -1,8 +1,13 @@
-/* φ = LSE over faces. The host stores the faces in the unit frame, as job.h describes. */
+/* The smooth polytope: φ is a log-sum-exp over its faces, which abi/shape_table.h describes. */
 #ifndef ABUT_SHAPES_SMOOTH_SMOOTH_POLYTOPE_H
 #define ABUT_SHAPES_SMOOTH_SMOOTH_POLYTOPE_H
 
+#include "abi/shape_table.h"
+#include "math/matrix3.h"
+#include "math/vector3.h"
+#include "shapes/common/implicit_surface.h"
 #include "shapes/common/shape.h"
+#include "simd/lanes.h"
 
 enum { POLYTOPE_INVERSE_RATE };
 
@@ -11,16 +16,19 @@ typedef struct {
     real rate;
 } smooth_face;
 
-/* The table's axes are already in place. A polytope's size is a uniform scale. */
-INLINE mask smooth_polytope_prepare(loaded_shape *shape, const real *size, real beta) {
-    shape->axes = scale(size[0], shape->axes);
-    shape->parameters[POLYTOPE_INVERSE_RATE] = reciprocal(beta * REAL(LOG2_E));
+INLINE mask smooth_polytope_load(loaded_shape *shape, const shape_rows *rows, const real *size) {
+    load_fitted_proxy(shape, rows, size[0]);
+    read_ranges(rows, SECTION_SMOOTH_FACES, &shape->faces);
+    shape->parameters[POLYTOPE_INVERSE_RATE] =
+        reciprocal(read_value(rows, VALUE_BETA) * REAL(LOG2_E));
     return all_lanes();
 }
 
+/* A lane that has fewer faces gets the table's padding face. */
 INLINE smooth_face load_face(const loaded_shape *shape, int index) {
+    const scalar *all = (const scalar *)shape->table->smooth_faces;
     const scalar *from = (const scalar *)__builtin_assume_aligned(
-        shape->faces + FACE_VALUES * ((long long)shape->first_face[0] + index), 16);
+        all + ITEM_REALS * ((long long)shape->faces.first[0] + index), 16);
     if (shape->shared) {
         smooth_face f = {make_vector(splat(from[0]), splat(from[1]), splat(from[2])),
                          splat(from[3])};
@@ -28,10 +36,10 @@ INLINE smooth_face load_face(const loaded_shape *shape, int index) {
     }
     const scalar *rows[LANES];
     UNROLLED for (int lane = 0; lane < LANES; lane++) {
-        long long at = index < shape->face_count[lane] ? shape->first_face[lane] + index : 0;
-        rows[lane] = shape->faces + FACE_VALUES * at;
+        long long at = index < shape->faces.count[lane] ? shape->faces.first[lane] + index : 0;
+        rows[lane] = all + ITEM_REALS * at;
     }
-    real parts[FACE_VALUES];
+    real parts[ITEM_REALS];
     gather_fours(rows, parts);
     smooth_face f = {vector_at(parts), parts[3]};
     return f;
@@ -39,7 +47,7 @@ INLINE smooth_face load_face(const loaded_shape *shape, int index) {
 
 INLINE implicit_sample smooth_polytope_evaluate(const loaded_shape *shape, vector p, real guess) {
     real bound = REAL(0);
-    ROLLED for (int index = 0; index < shape->order; index++) {
+    ROLLED for (int index = 0; index < shape->faces.max_count; index++) {
         bound = maximum(bound, dot(load_face(shape, index).normal, p));
     }
     implicit_sample at = place_sample(shape, p, guess, bound);
@@ -47,7 +55,7 @@ INLINE implicit_sample smooth_polytope_evaluate(const loaded_shape *shape, vecto
     real sum = REAL(TINY);
     vector first = zero_vector();
     symmetric second = diagonal(zero_vector());
-    ROLLED for (int index = 0; index < shape->order; index++) {
+    ROLLED for (int index = 0; index < shape->faces.max_count; index++) {
         smooth_face f = load_face(shape, index);
         real term = exp_base2(f.rate * (dot(f.normal, at.y) - REAL(1)));
         vector slope = scale(f.rate, f.normal);

@@ -3,23 +3,29 @@
 #ifndef ABUT_SHAPES_SMOOTH_SUPERQUADRIC_H
 #define ABUT_SHAPES_SMOOTH_SUPERQUADRIC_H
 
+#include "abi/shape_table.h"
+#include "math/matrix3.h"
+#include "math/vector3.h"
+#include "shapes/common/implicit_surface.h"
 #include "shapes/common/shape.h"
+#include "simd/lanes.h"
 
 enum { SUPERQUADRIC_EPSILON, SUPERQUADRIC_ROOT, SUPERQUADRIC_BEND };
 
-INLINE mask superellipsoid_prepare(loaded_shape *shape, const real *size, real epsilon) {
-    real twice_n = splat((scalar)(2 * shape->order));
+INLINE mask superellipsoid_load(loaded_shape *shape, const shape_rows *rows, const real *size) {
+    shape->exponent = rows->table->headers[rows->row[0]].exponent;
+    real twice_n = splat((scalar)(2 * shape->exponent));
     shape->axes = make_vector(size[0], size[1], size[2]);
     shape->sharpness = twice_n + REAL(2);
-    shape->parameters[SUPERQUADRIC_EPSILON] = epsilon;
+    shape->parameters[SUPERQUADRIC_EPSILON] = read_value(rows, VALUE_EPSILON);
     shape->parameters[SUPERQUADRIC_ROOT] = REAL(LN_2) * reciprocal(twice_n);
     shape->parameters[SUPERQUADRIC_BEND] = twice_n - REAL(2);
     return all_lanes();
 }
 
-INLINE mask supercylinder_prepare(loaded_shape *shape, const real *size, real epsilon) {
+INLINE mask supercylinder_load(loaded_shape *shape, const shape_rows *rows, const real *size) {
     real axes[3] = {size[0], size[0], size[1]};
-    return superellipsoid_prepare(shape, axes, epsilon);
+    return superellipsoid_load(shape, rows, axes);
 }
 
 /* u^(n - 2) by squaring, and u^(n - 1). For n = 1 the first is only ever multiplied by zero. */
@@ -46,10 +52,12 @@ INLINE real superquadric_root(const loaded_shape *shape, real sum, implicit_samp
     return reciprocal(sum);
 }
 
-/* The gauge is within a factor 2 of the bound; holding the guess there keeps S from underflow. */
+/* The gauge is at most about √3 times the bound. Holding the guess there keeps S from underflow. */
+#define SUPERQUADRIC_MAX_GUESS 1.75
+
 INLINE implicit_sample superquadric_place(const loaded_shape *shape, vector p, real guess,
                                           real bound) {
-    return place_sample(shape, p, minimum(guess, REAL(1.75) * bound), bound);
+    return place_sample(shape, p, minimum(guess, REAL(SUPERQUADRIC_MAX_GUESS) * bound), bound);
 }
 
 INLINE implicit_sample superellipsoid_evaluate(const loaded_shape *shape, vector p, real guess) {
@@ -58,7 +66,7 @@ INLINE implicit_sample superellipsoid_evaluate(const loaded_shape *shape, vector
     vector lower;
     vector upper;
     vector u = add(squares, all_three(shape->parameters[SUPERQUADRIC_EPSILON]));
-    superquadric_powers(shape->order, u, &lower, &upper);
+    superquadric_powers(shape->exponent, u, &lower, &upper);
     real common = superquadric_root(shape, dot(upper, u), &at);
     vector bend = add_scaled(upper, shape->parameters[SUPERQUADRIC_BEND], times(lower, squares));
     at.gradient = scale(common, times(upper, at.y));
@@ -75,7 +83,7 @@ INLINE implicit_sample supercylinder_evaluate(const loaded_shape *shape, vector 
     real epsilon = shape->parameters[SUPERQUADRIC_EPSILON];
     real radial = y.x * y.x + y.y * y.y + epsilon;
     real axial = y.z * y.z + epsilon;
-    superquadric_powers(shape->order, make_vector(radial, radial, axial), &lower, &upper);
+    superquadric_powers(shape->exponent, make_vector(radial, radial, axial), &lower, &upper);
     real common = superquadric_root(shape, upper.x * radial + upper.z * axial, &at);
     vector first = scale(common, upper);
     vector second = times(scale(common * shape->parameters[SUPERQUADRIC_BEND], lower), y);

@@ -4,14 +4,22 @@
 #ifndef ABUT_SHAPES_SMOOTH_USER_H
 #define ABUT_SHAPES_SMOOTH_USER_H
 
+#include "abi/families.h"
+#include "abi/shape_table.h"
+#include "math/matrix3.h"
+#include "math/vector3.h"
+#include "shapes/common/implicit_surface.h"
 #include "shapes/common/shape.h"
+#include "simd/lanes.h"
 
-#define USER_TOLERANCE BY_PRECISION(1e-6, 1e-11)
+#ifdef HAS_USER_FAMILY
+
+#define USER_TOLERANCE BY_PRECISION(1e-6, 1e-11) /* relative, along the ray */
 #define USER_MAX_CALLS 200
 
 /* In the unit frame, and divided by ∇φ·y so that it fits float32 whatever φ's units are. */
 typedef struct {
-    double reach, value, gradient[3], hessian[9], magnitude;
+    double multiple, value, gradient[3], hessian[9], magnitude;
 } user_sample;
 
 INLINE void call_user(const user_record *user, const double *y, double *value, double *gradient,
@@ -26,7 +34,7 @@ INLINE void call_user(const user_record *user, const double *y, double *value, d
 
 /* Newton along the ray for the multiple of p that reaches the surface. It falls back on bisection
  * whenever it leaves the bracket or fails to halve its step. */
-INLINE user_sample user_solve(const user_record *user, const double *p, double reach) {
+INLINE user_sample user_solve(const user_record *user, const double *p, double multiple) {
     double ray[3];
     double y[3];
     double value = 0;
@@ -40,23 +48,23 @@ INLINE user_sample user_solve(const user_record *user, const double *p, double r
         ray[i] = user->from_unit[i][0] * p[0] + user->from_unit[i][1] * p[1] +
                  user->from_unit[i][2] * p[2];
     }
-    ROLLED for (int calls = 0; calls < USER_MAX_CALLS && reach < high; calls++) {
-        UNROLLED for (int i = 0; i < 3; i++) { y[i] = user->center[i] + reach * ray[i]; }
+    ROLLED for (int calls = 0; calls < USER_MAX_CALLS && multiple < high; calls++) {
+        UNROLLED for (int i = 0; i < 3; i++) { y[i] = user->center[i] + multiple * ray[i]; }
         call_user(user, y, &value, gradient, hessian);
-        slope = reach * (gradient[0] * ray[0] + gradient[1] * ray[1] + gradient[2] * ray[2]);
+        slope = multiple * (gradient[0] * ray[0] + gradient[1] * ray[1] + gradient[2] * ray[2]);
         double change = fabs(value / slope);
-        double next = reach - reach * value / slope;
+        double next = multiple - multiple * value / slope;
         if (slope > 0 && change < USER_TOLERANCE) {
             break;
         }
-        low = value < 0 ? reach : low;
-        high = value < 0 ? high : reach;
+        low = value < 0 ? multiple : low;
+        high = value < 0 ? high : multiple;
         double fallback = high < 2 * low || low == 0 ? (low + high) / 2 : 1.5 * low;
-        reach = next > low && next < high && change < 0.5 * last_change && change < 0.5 ? next
-                                                                                        : fallback;
+        bool converging = next > low && next < high && change < 0.5 * last_change && change < 0.5;
+        multiple = converging ? next : fallback;
         last_change = change;
     }
-    user_sample at = {reach, value / slope, {0, 0, 0}, {0}, slope};
+    user_sample at = {multiple, value / slope, {0, 0, 0}, {0}, slope};
     UNROLLED for (int k = 0; k < 9; k++) {
         int i = k / 3;
         int j = k % 3;
@@ -71,10 +79,11 @@ INLINE user_sample user_solve(const user_record *user, const double *p, double r
     return at;
 }
 
-/* The table's axes are already in place. The one size is a uniform scale. */
-INLINE mask user_prepare(loaded_shape *shape, const real *size, real beta) {
-    (void)beta;
-    shape->axes = scale(size[0], shape->axes);
+INLINE mask user_load(loaded_shape *shape, const shape_rows *rows, const real *size) {
+    load_fitted_proxy(shape, rows, size[0]);
+    UNROLLED for (int lane = 0; lane < LANES; lane++) {
+        shape->first_user_word[lane] = range_of(rows, lane, SECTION_USER_WORDS).first;
+    }
     return all_lanes();
 }
 
@@ -85,10 +94,9 @@ STAGE implicit_sample user_evaluate(const loaded_shape *shape, vector p, real gu
     for (int lane = 0; lane < LANES; lane++) {
         const double point[3] = {(double)LANE(p.x, lane), (double)LANE(p.y, lane),
                                  (double)LANE(p.z, lane)};
-        const double *record =
-            shape->exact_faces + FACE_VALUES * (long long)shape->first_face[lane];
+        const void *record = shape->table->user_words + shape->first_user_word[lane];
         user_sample at = user_solve((const user_record *)record, point, (double)LANE(first, lane));
-        parts[SCALE][lane] = (scalar)(1 / at.reach);
+        parts[SCALE][lane] = (scalar)(1 / at.multiple);
         parts[VALUE][lane] = (scalar)at.value;
         parts[MAGNITUDE][lane] = (scalar)at.magnitude;
         UNROLLED for (int k = 0; k < 9; k++) {
@@ -117,4 +125,5 @@ INLINE void user_size_gradient(const loaded_shape *shape, const surface_point *a
     result[0] = REAL(-1);
 }
 
+#endif
 #endif

@@ -1,15 +1,16 @@
 /* A body's gauge γ(p): the scale at which its surface passes through p. */
-#ifndef ABUT_SHAPES_DISPATCH_GAUGE_H
-#define ABUT_SHAPES_DISPATCH_GAUGE_H
+#ifndef ABUT_SHAPES_COMMON_GAUGE_H
+#define ABUT_SHAPES_COMMON_GAUGE_H
 
-#include "shapes/smooth/ellipsoid.h"
-#include "shapes/smooth/smooth_box.h"
-#include "shapes/smooth/smooth_cone.h"
-#include "shapes/smooth/smooth_polytope.h"
-#include "shapes/smooth/superquadric.h"
-#ifdef HAS_USER_FAMILY
-#include "shapes/smooth/user.h"
-#endif
+#include "math/matrix3.h"
+#include "math/vector3.h"
+#include "shapes/common/implicit_surface.h"
+#include "simd/lanes.h"
+
+/* Far from the surface, one Newton step is kept from dividing by zero or overshooting by these. */
+#define GAUGE_MIN_SLOPE 1e-10 /* of g·y */
+#define GAUGE_MIN_DEPTH 0.3   /* of D, over g·y */
+#define GAUGE_MAX_SHIFT 0.2   /* of δ, times the sharpness */
 
 typedef struct {
     real value;
@@ -21,19 +22,6 @@ typedef struct {
     vector slope_gradient; /* of log(slope) */
 } gauge;
 
-STAGE void evaluate_shape(const loaded_shape *shape, const vector *p, real guess,
-                          implicit_sample *result) {
-    switch (shape->family) {
-    default:
-#define EVALUATE(NAME, name, sizes)                  \
-    case FAMILY_##NAME:                              \
-        *result = name##_evaluate(shape, *p, guess); \
-        break;
-        SMOOTH_FAMILIES(EVALUATE)
-#undef EVALUATE
-    }
-}
-
 /* φ, g and H are taken at y = p/s, for a guess s at γ. One Newton step along the ray gives
  *
  *   γ = s (g·y)/D     ∇γ = (g + δ PᵀH y)/D     ∇²γ = PᵀH P/(D s)
@@ -41,14 +29,14 @@ STAGE void evaluate_shape(const loaded_shape *shape, const vector *p, real guess
  * with D = g·y - φ, δ = -φ/(g·y) and P = I - y gᵀ/(g·y). The errors are of order δ². */
 INLINE void find_gauge(const implicit_sample *from, gauge *result) {
     const implicit_sample at = *from;
-    real slope = maximum(dot(at.gradient, at.y), REAL(1e-10));
+    real slope = maximum(dot(at.gradient, at.y), REAL(GAUGE_MIN_SLOPE));
     real inverse_slope = reciprocal(slope);
-    real inverse_depth = reciprocal(maximum(slope - at.value, REAL(0.3) * slope));
+    real inverse_depth = reciprocal(maximum(slope - at.value, REAL(GAUGE_MIN_DEPTH) * slope));
     vector normal = scale(inverse_slope, at.gradient);
     vector radial = apply_symmetric(&at.hessian, at.y);
     real radial_bend = dot(radial, at.y);
     vector turn = add_scaled(radial, -radial_bend, normal);
-    real trusted = REAL(0.2) * reciprocal(at.sharpness);
+    real trusted = REAL(GAUGE_MAX_SHIFT) * reciprocal(at.sharpness);
     real shift = clamp(-at.value * inverse_slope, -trusted, trusted);
 
     gauge g;

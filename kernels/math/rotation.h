@@ -1,0 +1,52 @@
+/* Rotation matrices from what a caller gives, which may be slightly off or not a rotation at all.
+ */
+#ifndef ABUT_MATH_ROTATION_H
+#define ABUT_MATH_ROTATION_H
+
+#include "math/matrix3.h"
+#include "math/vector3.h"
+#include "simd/lanes.h"
+
+/* How far RᵀR may be from I, as the square of a norm. */
+#define ORTHONORMAL_TOLERANCE_SQUARED 1e-6
+
+/* The quaternion is magnitude · (w, v), where the magnitude is the sum of its components' absolute
+ * values. Taking that out keeps the squares within range. */
+typedef struct {
+    real w;
+    vector v;
+    real magnitude;
+} quaternion;
+
+/* `good` is false for a quaternion that is zero or not finite. */
+INLINE matrix quaternion_rotation(quaternion q, mask *good) {
+    *good = greater(q.magnitude, REAL(TINY)) & less(q.magnitude, REAL(1 / TINY));
+    real w = q.w;
+    vector v = q.v;
+    vector twice = scale(REAL(2) * reciprocal(w * w + length_squared(v)), v);
+    vector squares = times(twice, v);
+    vector spin = scale(w, twice);
+    real xy = twice.x * v.y;
+    real xz = twice.x * v.z;
+    real yz = twice.y * v.z;
+    return make_matrix(make_vector(REAL(1) - squares.y - squares.z, xy - spin.z, xz + spin.y),
+                       make_vector(xy + spin.z, REAL(1) - squares.x - squares.z, yz - spin.x),
+                       make_vector(xz - spin.y, yz + spin.x, REAL(1) - squares.x - squares.y));
+}
+
+/* Each round of R ← R (3I - RᵀR)/2 squares the distance from the nearest rotation. */
+INLINE matrix nearest_rotation(matrix m, mask *good) {
+    symmetric g = add_diagonal(gram(&m), REAL(-1));
+    real error =
+        square(g.xx) + square(g.yy) + square(g.zz) + square(g.xy) + square(g.xz) + square(g.yz);
+    *good = less(error, REAL(ORTHONORMAL_TOLERANCE_SQUARED)) &
+            greater(dot(m.x, cross(m.y, m.z)), REAL(0));
+    UNROLLED for (int round = 0; round < BY_PRECISION(1, 2); round++) {
+        g = add_diagonal(scale_symmetric(REAL(-0.5), gram(&m)), REAL(1.5));
+        m = make_matrix(apply_symmetric(&g, m.x), apply_symmetric(&g, m.y),
+                        apply_symmetric(&g, m.z));
+    }
+    return m;
+}
+
+#endif

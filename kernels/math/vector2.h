@@ -1,0 +1,43 @@
+/* Vectors and matrices in a plane, one per lane. */
+#ifndef ABUT_MATH_VECTOR2_H
+#define ABUT_MATH_VECTOR2_H
+
+#include "math/vector3.h"
+#include "simd/lanes.h"
+
+typedef struct {
+    real x, y;
+} vector2;
+
+/* By rows. */
+typedef struct {
+    real xx, xy, yx, yy;
+} matrix2;
+
+INLINE vector2 make_vector2(real x, real y) {
+    vector2 v = {x, y};
+    return v;
+}
+INLINE vector2 from_to(vector2 from, vector2 to) {
+    return make_vector2(to.x - from.x, to.y - from.y);
+}
+INLINE vector2 scale2(real s, vector2 v) { return make_vector2(s * v.x, s * v.y); }
+INLINE real dot2(vector2 a, vector2 b) { return a.x * b.x + a.y * b.y; }
+/* Positive if b points to the left of a. */
+INLINE real cross2(vector2 a, vector2 b) { return a.x * b.y - a.y * b.x; }
+/* v, turned a quarter anticlockwise. */
+INLINE vector2 left_of(vector2 v) { return make_vector2(-v.y, v.x); }
+INLINE vector2 choose_vector2(mask m, vector2 a, vector2 b) {
+    return make_vector2(choose(m, a.x, b.x), choose(m, a.y, b.y));
+}
+INLINE vector2 apply2(const matrix2 *m, vector2 v) {
+    return make_vector2(m->xx * v.x + m->xy * v.y, m->yx * v.x + m->yy * v.y);
+}
+
+/* To and from the coordinates of the plane that two orthonormal axes span. */
+INLINE vector2 to_plane(const vector *axes, vector v) {
+    return make_vector2(dot(axes[0], v), dot(axes[1], v));
+}
+INLINE vector from_plane(const vector *axes, vector2 v) { return mix(v.x, axes[0], v.y, axes[1]); }
+
+#endif

@@ -1,0 +1,75 @@
+/* Calls the function of a loaded shape's own family. The switches are made from abi/families.h, and
+ * the build lists every header of shapes/smooth and shapes/convex in family_headers.h. */
+#ifndef ABUT_SHAPES_DISPATCH_BY_FAMILY_H
+#define ABUT_SHAPES_DISPATCH_BY_FAMILY_H
+
+#include "abi/families.h"
+#include "math/vector3.h"
+#include "shapes/common/implicit_surface.h"
+#include "shapes/common/shape.h"
+#include "simd/assertions.h"
+#include "simd/lanes.h"
+
+#include "family_headers.h"
+
+/* A GPU's Newton kernel has no registers to spare for the exact families. */
+#ifdef ABUT_SMOOTH_FAMILIES_ONLY
+#define LOADED_FAMILIES(X) SMOOTH_FAMILIES(X)
+#else
+#define LOADED_FAMILIES(X) SMOOTH_FAMILIES(X) EXACT_FAMILIES(X)
+#endif
+
+INLINE mask load_family(loaded_shape *shape, const shape_rows *rows, const real *size) {
+    switch (shape->family) {
+    default:
+#define LOAD(NAME, name, ...) \
+    case FAMILY_##NAME:       \
+        return name##_load(shape, rows, size);
+        LOADED_FAMILIES(LOAD)
+#undef LOAD
+    }
+}
+
+/* For a smooth shape. */
+STAGE void evaluate_shape(const loaded_shape *shape, const vector *p, real guess,
+                          implicit_sample *result) {
+    ASSERT(!is_exact(shape->family));
+    switch (shape->family) {
+    default:
+#define EVALUATE(NAME, name, ...)                    \
+    case FAMILY_##NAME:                              \
+        *result = name##_evaluate(shape, *p, guess); \
+        break;
+        SMOOTH_FAMILIES(EVALUATE)
+#undef EVALUATE
+    }
+}
+
+/* For a smooth shape: ∂γ/∂(log size). */
+INLINE void gauge_size_gradient(const loaded_shape *shape, const surface_point *at, real *result) {
+    switch (shape->family) {
+    default:
+#define SIZE_GRADIENT(NAME, name, ...)           \
+    case FAMILY_##NAME:                          \
+        name##_size_gradient(shape, at, result); \
+        break;
+        SMOOTH_FAMILIES(SIZE_GRADIENT)
+#undef SIZE_GRADIENT
+    }
+}
+
+/* For an exact shape: ∂h(n)/∂size. */
+INLINE void exact_support_gradient(const loaded_shape *shape, const real *size, vector p, vector n,
+                                   real *result) {
+    switch (shape->family) {
+    default:
+#define SUPPORT_GRADIENT(NAME, name, ...)                   \
+    case FAMILY_##NAME:                                     \
+        name##_support_gradient(shape, size, p, n, result); \
+        break;
+        EXACT_FAMILIES(SUPPORT_GRADIENT)
+#undef SUPPORT_GRADIENT
+    }
+}
+
+#endif
