@@ -17,7 +17,7 @@ void trace_newton(abut_shapes *const *shapes, void *pose, int iterations, double
         result[0] = result[1] = result[2] = result[3] = result[4] = not_a_number();
         return;
     }
-    newton_lanes s = {.pairs.consecutive = true};
+    newton_lanes s = {.items.consecutive = true};
     start_plan b = {.stale = no_lanes()};
     begin_growth(&job, &s, &b);
     start_cold(&s, &b);

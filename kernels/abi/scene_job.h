@@ -62,30 +62,35 @@ typedef struct {
     double margin;
 } pair_record;
 
-/* A count of contact points, or else what is still to be done. */
-enum { CANDIDATE_FAILED = -1, CANDIDATE_CULL = -2, CANDIDATE_WARM = -3, CANDIDATE_COLD = -4 };
+/* What a candidate waits for. The first three are in the order of their phases. */
+enum { CANDIDATE_CULL, CANDIDATE_WARM, CANDIDATE_COLD, CANDIDATE_DONE, CANDIDATE_FAILED };
 
 #define CLOSED_FORM_GROUP (~0ULL) /* spheres, capsules and planes */
 
 /* A pair that the broad phase found. Its reals follow it. */
 typedef struct {
-    int a, b, place, state;
-    unsigned long long kind; /* that its vector must share */
+    int a, b;  /* the geoms, of which b is the greater */
+    int place; /* among the listed pairs, or -1 */
+    short stage;
+    short point_count;        /* of its contacts, once it is done */
+    unsigned long long group; /* that the candidates of one vector share */
 } candidate_header;
 
 /* A candidate's reals: the normal from a to b and the margin; the warm state; and for each point
- * its position and signed distance. From one step to the next, only the header and the warm state
- * are remembered. */
+ * its position and signed distance. The pair cache keeps only the header and the warm state. */
 enum {
     CANDIDATE_NORMAL = 0,
     CANDIDATE_MARGIN = 3,
     CANDIDATE_WARM_STATE = 4,
-    CANDIDATE_POINTS = 4 + WARM_VALUES
+    CANDIDATE_POINTS = CANDIDATE_WARM_STATE + WARM_VALUES
 };
 
 typedef struct {
-    int found, kept, cached_count, planes; /* counts of candidates, and of the tree's planes */
-    int searched;                          /* of those kept, how many have no closed form */
+    int pairs_found;     /* by the broad phase */
+    int candidate_count; /* those of them that there is room for */
+    int convex_count;    /* those of them that have no closed form */
+    int cached_count;    /* pairs in the cache, from the last step */
+    int plane_count;     /* geoms that the BVH leaves out */
 } environment_record;
 
 /* The reals of one pair in the dense mode. Its rows of the table and its status are kept apart. */

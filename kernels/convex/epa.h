@@ -1,56 +1,70 @@
-/* The least depth of an overlap, by an expanding polytope (van den Bergen, 2001). The depth has
- * local minima, so only a hull that holds the whole ball about r can prove it. */
+/* EPA, the expanding polytope algorithm: the penetration depth of two cores that overlap (van den
+ * Bergen, "Proximity queries and penetration depth computation on 3D game objects", 2001).
+ *
+ * The depth is the distance from r to the boundary of the Minkowski difference, which holds r. It
+ * has local minima, so only a polytope that holds the whole ball of that radius about r can prove
+ * it.
+ *
+ *   1. Start the polytope as GJK's tetrahedron round r.
+ *   2. Find its face that is nearest to r. The polytope lies within the difference, so that face's
+ *      depth is a lower bound.
+ *   3. Find the support point along the face's normal. Moving b by that point's height parts the
+ *      cores, so the height is an upper bound.
+ *   4. Stop if the bounds have met, or if the polytope is full.
+ *   5. Add the point: remove the faces that it sees, and join their horizon to it. Go to 2.
+ *   6. Blend the witness points from the nearest face.
+ *
+ * It departs from the paper in having a fixed size, and in returning the best upper bound, so that
+ * its result always parts the cores. A curved shape often fills the polytope first. descent.h and
+ * epa_restart.h then go on from what it found. */
 #ifndef ABUT_CONVEX_EPA_H
 #define ABUT_CONVEX_EPA_H
 
 #include "abi/field.h"
 #include "convex/epa_polytope.h"
-#include "convex/gjk.h"
 #include "convex/minkowski.h"
+#include "convex/pair.h"
 #include "convex/simplex.h"
+#include "convex/tolerances.h"
+#include "convex/triangle.h"
 #include "math/vector3.h"
 #include "shapes/common/feature.h"
 #include "simd/bits.h"
 #include "simd/lanes.h"
 
-/* How closely a deep overlap is bounded before refinement takes over, as a share of its depth. */
-#define DEEP_TOLERANCE BY_PRECISION(1e-2, 0)
+/* EPA's working memory, which the restarts read afterwards, and what it proved. */
+typedef struct {
+    epa_polytope polytopes[LANES];
+    real lower_bound;   /* the nearest face's depth */
+    mask has_witnesses; /* it stopped because its bounds met, and so step 6 was taken */
+} epa_state;
 
-INLINE void copy_normal(vector *to, const epa_polytope *h, int slot, int lane) {
-    LANE(to->x, lane) = h->normal[0][slot];
-    LANE(to->y, lane) = h->normal[1][slot];
-    LANE(to->z, lane) = h->normal[2][slot];
+/* The cores' depth up to which an overlap is shallow. */
+INLINE real shallow_limit(const convex_pair *pair) {
+    const extent *a = &pair->size[SIDE_A];
+    const extent *b = &pair->size[SIDE_B];
+    real width = choose(less(a->outer_radius, b->outer_radius), a->width, b->width);
+    return REAL(SHALLOW_SHARE) * width - pair->convex_radius;
 }
 
-/* Moves each lane on to its next face that is no deeper than `limit`, and says which had one.
- * `after` starts at zero, and is left one past that face's slot. */
-INLINE mask step_faces(const epa_polytope *hulls, real limit, mask wanted, int *after) {
-    real more = REAL(0);
-    FOR_EACH_BIT (lane, lane_bits(wanted)) {
-        after[lane] = next_face(&hulls[lane], after[lane], LANE(limit, lane)) + 1;
-        LANE(more, lane) = (scalar)after[lane];
-    }
-    return greater(more, REAL(0));
-}
-
-/* Several faces may share the nearest plane, and one of them holds r's foot on it. */
-INLINE void find_foot(const epa_polytope *hulls, const minkowski_vertex *all, vector foot,
-                      real limit, mask wanted, core_points *result) {
+/* Several triangles may share the nearest plane. Of those no deeper than `limit`, this takes the
+ * one that holds r's foot on that plane, or else comes closest to it. */
+INLINE void find_witnesses(const epa_polytope *polytopes, const minkowski_vertex *vertices,
+                           vector foot, real limit, mask wanted, core_points *result) {
     real least = REAL(LARGEST);
-    minkowski_vertex corners[3] = {all[0], all[0], all[0]};
+    minkowski_vertex triangle[3] = {vertices[0], vertices[0], vertices[0]};
     int after[LANES] = {0};
-    ROLLED while (any_lane(wanted = step_faces(hulls, limit, wanted, after))) {
-        FOR_EACH_BIT (bit, lane_bits(wanted)) {
-            int lane = (int)bit;
-            for (int c = 0; c < 3; c++) {
-                const minkowski_vertex *from = &all[hulls[lane].face[after[lane] - 1][c]];
-                copy_lane(&corners[c].w, &from->w, lane);
-                copy_lane(&corners[c].points.a, &from->points.a, lane);
-                copy_lane(&corners[c].points.b, &from->points.b, lane);
+    ROLLED while (any_lane(wanted = step_faces(polytopes, limit, wanted, after))) {
+        FOR_EACH_LANE (lane, wanted) {
+            for (int k = 0; k < 3; k++) {
+                const minkowski_vertex *from = &vertices[polytopes[lane].face[after[lane] - 1][k]];
+                copy_lane(&triangle[k].w, &from->w, lane);
+                copy_lane(&triangle[k].points.a, &from->points.a, lane);
+                copy_lane(&triangle[k].points.b, &from->points.b, lane);
             }
         }
         core_points points;
-        real miss = points_nearest(corners, foot, &points);
+        real miss = closest_on_triangle(triangle, foot, &points);
         mask nearer = wanted & less(miss, least);
         *result = choose_points(nearer, points, *result);
         least = choose(nearer, miss, least);
@@ -58,75 +72,81 @@ INLINE void find_foot(const epa_polytope *hulls, const minkowski_vertex *all, ve
     }
 }
 
-/* A quarter of the smaller body's least width, or more. Up to there the depth must be the least. */
-INLINE real shallow_limit(const convex_pair *pair) {
-    const extent *a = &pair->size[SIDE_A];
-    const extent *b = &pair->size[SIDE_B];
-    return REAL(0.25) * choose(less(a->outer_radius, b->outer_radius), a->width, b->width) -
-           pair->margin;
-}
-
-/* Replaces what was found in the lanes where the simplex holds r, and says which of those have
- * points. Returns the hull's own depth, which the true one is at least. */
-OUTLINED real find_depth(const convex_pair *pair, const simplex *s, epa_polytope *hulls,
-                         search_result *found, mask *pointed) {
+/* start   GJK's last simplex; only the lanes where it `encloses` r are solved
+ * state   written
+ * result  holds GJK's result, which is replaced in those lanes; its bound is minus the depth */
+OUTLINED void epa(const convex_pair *pair, const simplex *start, epa_state *state,
+                  search_result *result) {
     const vector r = pair->offset;
-    real tight = REAL(2) * distance_tolerance(pair);
-    real shallow = shallow_limit(pair);
-    real depth = REAL(0);
-    bit_set edges[HULL_CORNERS] = {0};
-    minkowski_vertex corners[HULL_CORNERS];
-    UNROLLED for (int k = 0; k < 4; k++) { corners[k] = s->corners[k]; }
-    FOR_EACH_BIT (lane, lane_bits(s->holds)) {
+    const mask wanted = start->encloses;
+    const real full_tolerance = REAL(EPA_TOLERANCE) * distance_tolerance(pair);
+    const real shallow = shallow_limit(pair);
+    epa_polytope *polytopes = state->polytopes;
+    bit_set edges[EPA_MAX_VERTICES] = {0};
+
+    /* Step 1. The lanes add their vertices in step, so one list serves them all. */
+    minkowski_vertex vertices[EPA_MAX_VERTICES];
+    UNROLLED for (int k = 0; k < 4; k++) { vertices[k] = start->vertices[k]; }
+    FOR_EACH_LANE (lane, wanted) {
         UNROLLED for (int k = 0; k < 4; k++) {
-            store_point(hulls[lane].corner[k], subtract(corners[k].w, r), (int)lane);
+            set_vertex(&polytopes[lane], k, subtract(vertices[k].w, r), lane);
         }
-        begin_hull(&hulls[lane]);
+        begin_polytope(&polytopes[lane]);
     }
-    mask going = s->holds;
-    vector n = found->at.normal;
-    vector best = n;
-    real upper = -found->bound;
-    *pointed = no_lanes();
+    vector n = result->at.normal;
+    vector best_normal = n;
+    real upper = -result->bound;
+    real lower = REAL(0);
+    mask has_witnesses = no_lanes();
+
+    mask active = wanted;
     ROLLED for (int apex = 4;; apex++) {
-        FOR_EACH_BIT (lane, lane_bits(going)) {
-            const epa_polytope *h = &hulls[lane];
-            int slot = nearest_face(h);
-            copy_normal(&n, h, slot, (int)lane);
-            LANE(depth, lane) = h->depth[slot];
+        /* Step 2. */
+        FOR_EACH_LANE (lane, active) {
+            int slot = nearest_face(&polytopes[lane]);
+            copy_normal(&n, &polytopes[lane], slot, lane);
+            LANE(lower, lane) = polytopes[lane].depth[slot];
         }
-        going &= less(depth, REAL(NO_FACE));
-        minkowski_vertex next = support_corner(pair, n, going);
-        vector offset = subtract(next.w, r);
-        real height = dot(n, offset);
-        real tolerance =
-            tight + where(greater(depth, shallow), REAL(DEEP_TOLERANCE) * absolute(depth));
-        mask met = less(height - depth, tolerance);
-        /* The points come from the last face, so its normal is preferred. */
-        mask better = going & less(height, upper + where(met, tolerance));
-        best = choose_vector(better, n, best);
+        active &= less(lower, REAL(NO_FACE));
+
+        /* Step 3. */
+        minkowski_vertex next = minkowski_support(pair, n, active);
+        result->evaluations += one_if(active);
+        vector from_r = subtract(next.w, r);
+        real height = dot(n, from_r);
+
+        /* Step 4. The witness points come from the last face, so its normal is preferred. */
+        real tolerance = full_tolerance +
+                         where(greater(lower, shallow), REAL(EPA_DEEP_TOLERANCE) * absolute(lower));
+        mask met = less(height - lower, tolerance);
+        mask better = active & less(height, upper + where(met, tolerance));
+        best_normal = choose_vector(better, n, best_normal);
         upper = choose(better, height, upper);
-        found->evaluations += one_if(going);
-        *pointed |= better & met;
-        going &= negate(met);
-        if (apex == HULL_CORNERS || !any_lane(going)) {
+        has_witnesses |= better & met;
+        active &= negate(met);
+        if (apex == EPA_MAX_VERTICES || !any_lane(active)) {
             break;
         }
-        corners[apex] = next;
-        real grown = REAL(0);
-        FOR_EACH_BIT (lane, lane_bits(going)) {
-            store_point(hulls[lane].corner[apex], offset, (int)lane);
-            LANE(grown, lane) = expand_hull(&hulls[lane], apex, edges);
+
+        /* Step 5. */
+        vertices[apex] = next;
+        real expanded = REAL(0);
+        FOR_EACH_LANE (lane, active) {
+            set_vertex(&polytopes[lane], apex, from_r, lane);
+            LANE(expanded, lane) = expand_polytope(&polytopes[lane], apex, edges);
         }
-        going = greater(grown, REAL(0));
+        active = greater(expanded, REAL(0));
     }
-    find_foot(hulls, corners, add_scaled(r, depth, best), depth + REAL(2 * LENGTH_NOISE), *pointed,
-              &found->at.points);
-    found->at.normal = choose_vector(s->holds, best, found->at.normal);
-    found->bound = choose(s->holds, -upper, found->bound);
-    found->closed =
-        choose_mask(s->holds, *pointed & less(absolute(upper - depth), tight), found->closed);
-    return depth;
+
+    /* Step 6. */
+    find_witnesses(polytopes, vertices, add_scaled(r, lower, best_normal),
+                   lower + REAL(EPA_COPLANAR_DEPTH), has_witnesses, &result->at.points);
+    mask converged = has_witnesses & less(absolute(upper - lower), full_tolerance);
+    result->at.normal = choose_vector(wanted, best_normal, result->at.normal);
+    result->bound = choose(wanted, -upper, result->bound);
+    result->converged = choose_mask(wanted, converged, result->converged);
+    state->lower_bound = lower;
+    state->has_witnesses = has_witnesses;
 }
 
 #endif

@@ -1,191 +1,228 @@
-/* One pair's expanding polytope. Here the lanes hold faces, since each pair's come and go in their
- * own way. Corners are numbered in the order that they were added. */
+/* The polytope that EPA expands, for one pair. Its vertices are measured from r.
+ *
+ * Here the lanes hold faces and not pairs, since each pair's faces come and go in their own way.
+ * There is no heap and no adjacency: a scan of all the faces takes only a few vectors. */
 #ifndef ABUT_CONVEX_EPA_POLYTOPE_H
 #define ABUT_CONVEX_EPA_POLYTOPE_H
 
+#include "convex/tolerances.h"
 #include "math/vector3.h"
-#include "shapes/common/feature.h"
+#include "simd/assertions.h"
 #include "simd/bits.h"
 #include "simd/lanes.h"
 
-#define HULL_CORNERS 64 /* the bits of a word */
-#define HULL_FACES (2 * HULL_CORNERS)
-#define NO_FACE 1e30 /* the depth of an empty slot, which nothing can see */
+#define EPA_MAX_VERTICES BIT_SET_SIZE /* so that a vertex's edges are the bits of one word */
+#define EPA_MAX_FACES (2 * EPA_MAX_VERTICES)
+#define NO_FACE 1e30 /* the depth of an empty slot, which no point can see */
 
 typedef struct {
-    scalar normal[3][HULL_FACES];
-    scalar depth[HULL_FACES];           /* of r below each face */
-    scalar corner[HULL_CORNERS + 1][4]; /* from r; the last is a point inside */
-    unsigned char face[HULL_FACES][4];  /* all wound the same way */
-    int used, open;                     /* slots; those open are whole vectors */
+    scalar normal[3][EPA_MAX_FACES]; /* outward, by component */
+    scalar depth[EPA_MAX_FACES];     /* of r below each face */
+    scalar vertex[EPA_MAX_VERTICES]
+                 [4];   /* in the order that they were added; the fourth is padding */
+    scalar interior[4]; /* a point inside, which tells outward from inward */
+    unsigned char face[EPA_MAX_FACES][4]; /* three vertices, all wound the same way */
+    int used;                             /* slots that have ever held a face */
+    int initialised;                      /* the same, rounded up to whole vectors */
 } epa_polytope;
 
-INLINE vector splat_point(const scalar *p) {
-    return make_vector(splat(p[0]), splat(p[1]), splat(p[2]));
+INLINE void set_vertex(epa_polytope *polytope, int index, vector v, int lane) {
+    ASSERT(index < EPA_MAX_VERTICES);
+    polytope->vertex[index][0] = LANE(v.x, lane);
+    polytope->vertex[index][1] = LANE(v.y, lane);
+    polytope->vertex[index][2] = LANE(v.z, lane);
+    polytope->vertex[index][3] = 0;
 }
 
-INLINE vector gather_points(const scalar *const *from) {
-    real parts[4];
-    gather_fours(from, parts);
-    return vector_at(parts);
+/* Puts one face's normal in one lane of `to`. */
+INLINE void copy_normal(vector *to, const epa_polytope *polytope, int slot, int lane) {
+    ASSERT(slot >= 0 && slot < polytope->initialised);
+    LANE(to->x, lane) = polytope->normal[0][slot];
+    LANE(to->y, lane) = polytope->normal[1][slot];
+    LANE(to->z, lane) = polytope->normal[2][slot];
 }
 
-INLINE void store_point(scalar *to, vector v, int lane) {
-    to[0] = LANE(v.x, lane);
-    to[1] = LANE(v.y, lane);
-    to[2] = LANE(v.z, lane);
-    to[3] = 0;
-}
-
-/* A needle's normal is only as good as its shortest edge, so that is used as it stands. */
+/* A needle's normal is only as good as its shortest edge, so that edge is used as it stands. */
 INLINE vector face_normal(const vector *at) {
     vector first = subtract(at[1], at[0]);
     vector second = subtract(at[2], at[1]);
     vector third = subtract(at[0], at[2]);
-    real one = length_squared(first);
-    real two = length_squared(second);
-    real three = length_squared(third);
-    mask by_first = less(one, minimum(two, three));
-    mask by_second = less(two, three);
-    vector shortest = choose_vector(by_first, first, choose_vector(by_second, second, third));
-    return unit_vector(stable_cross(choose_vector(by_first, second, first), shortest));
+    mask first_shortest =
+        less(length_squared(first), minimum(length_squared(second), length_squared(third)));
+    mask second_shorter = less(length_squared(second), length_squared(third));
+    vector shortest =
+        choose_vector(first_shortest, first, choose_vector(second_shorter, second, third));
+    return unit_vector(stable_cross(choose_vector(first_shortest, second, first), shortest));
 }
 
-/* Works out the planes of the listed faces. Rounding can fold one back over a neighbour in its
- * plane, which does no harm as long as both look outwards. */
-STAGE void set_planes(epa_polytope *h, const unsigned char *fresh, int count) {
-    for (; h->open < h->used; h->open += LANES) {
-        UNROLLED for (int k = 0; k < 3; k++) { store_lanes(h->normal[k] + h->open, REAL(0)); }
-        store_lanes(h->depth + h->open, REAL(NO_FACE));
+/* Works out the normal and depth of the faces in these slots. Rounding can fold a face back over a
+ * neighbour in its plane, which does no harm as long as both look outwards. */
+STAGE void set_face_planes(epa_polytope *polytope, const unsigned char *slots, int count) {
+    for (; polytope->initialised < polytope->used; polytope->initialised += LANES) {
+        UNROLLED for (int k = 0; k < 3; k++) {
+            store_lanes(polytope->normal[k] + polytope->initialised, REAL(0));
+        }
+        store_lanes(polytope->depth + polytope->initialised, REAL(NO_FACE));
     }
     ROLLED for (int first = 0; first < count; first += LANES) {
         int slot[LANES];
         const scalar *from[3][LANES];
         UNROLLED for (int lane = 0; lane < LANES; lane++) {
-            slot[lane] = fresh[first + lane < count ? first + lane : count - 1];
-            UNROLLED for (int c = 0; c < 3; c++) {
-                from[c][lane] = h->corner[h->face[slot[lane]][c]];
+            slot[lane] = slots[first + lane < count ? first + lane : count - 1];
+            UNROLLED for (int k = 0; k < 3; k++) {
+                from[k][lane] = polytope->vertex[polytope->face[slot[lane]][k]];
             }
         }
-        vector at[3] = {gather_points(from[0]), gather_points(from[1]), gather_points(from[2])};
+        vector at[3] = {gather_vectors(from[0]), gather_vectors(from[1]), gather_vectors(from[2])};
         vector n = face_normal(at);
-        n = scale(
-            with_sign_of(dot(n, subtract(at[0], splat_point(h->corner[HULL_CORNERS]))), REAL(1)),
-            n);
+        real outwards = dot(n, subtract(at[0], splat_vector(polytope->interior)));
+        n = scale(with_sign_of(outwards, REAL(1)), n);
+        /* A face with no area has a normal of zero, rather than of length 1, and is left out. */
         real depth = choose(greater(length_squared(n), REAL(0.5)), dot(n, at[0]), REAL(NO_FACE));
         UNROLLED for (int lane = 0; lane < LANES; lane++) {
-            h->normal[0][slot[lane]] = LANE(n.x, lane);
-            h->normal[1][slot[lane]] = LANE(n.y, lane);
-            h->normal[2][slot[lane]] = LANE(n.z, lane);
-            h->depth[slot[lane]] = LANE(depth, lane);
+            polytope->normal[0][slot[lane]] = LANE(n.x, lane);
+            polytope->normal[1][slot[lane]] = LANE(n.y, lane);
+            polytope->normal[2][slot[lane]] = LANE(n.z, lane);
+            polytope->depth[slot[lane]] = LANE(depth, lane);
         }
     }
 }
 
-/* The tetrahedron of the first four corners. */
-INLINE void begin_hull(epa_polytope *h) {
-    const unsigned char fresh[4] = {0, 1, 2, 3};
+/* Makes the tetrahedron of the first four vertices, which are already set. */
+INLINE void begin_polytope(epa_polytope *polytope) {
+    const unsigned char slots[4] = {0, 1, 2, 3};
     UNROLLED for (int k = 0; k < 3; k++) {
-        h->corner[HULL_CORNERS][k] =
-            (h->corner[0][k] + h->corner[1][k] + h->corner[2][k] + h->corner[3][k]) / 4;
-        h->face[k][0] = (unsigned char)((k + 1) % 3);
-        h->face[k][1] = h->face[3][k] = (unsigned char)k;
-        h->face[k][2] = 3;
+        polytope->interior[k] = (polytope->vertex[0][k] + polytope->vertex[1][k] +
+                                 polytope->vertex[2][k] + polytope->vertex[3][k]) /
+                                4;
+        /* Face 3 is the base (0, 1, 2), and face k joins its edge k to vertex 3. */
+        polytope->face[3][k] = (unsigned char)k;
+        polytope->face[k][0] = (unsigned char)((k + 1) % 3);
+        polytope->face[k][1] = (unsigned char)k;
+        polytope->face[k][2] = 3;
     }
-    h->used = 4;
-    h->open = 0;
-    set_planes(h, fresh, 4);
+    polytope->used = 4;
+    polytope->initialised = 0;
+    set_face_planes(polytope, slots, 4);
 }
 
-/* Of the 64 slots from `first`, the faces that the point is beyond by more than `clearance`. */
-INLINE bit_set faces_below(const epa_polytope *h, int first, vector point, real clearance) {
-    bit_set seen = 0;
-    ROLLED for (int k = first; k < h->open && k < first + 64; k += LANES) {
-        vector n = make_vector(load_lanes(h->normal[0] + k), load_lanes(h->normal[1] + k),
-                               load_lanes(h->normal[2] + k));
-        seen |= (bit_set)lane_bits(greater(dot(n, point) - load_lanes(h->depth + k), clearance))
-                << (k - first);
-    }
-    return seen;
-}
-
-/* Replaces the faces that corner number `apex` sees with a fan from their outline to it. Returns
- * false if there is no room, which takes an outline that rounding has torn. `edges` is all zeros
- * before and after; meanwhile bit j of row i is the edge from corner i to corner j. */
-STAGE bool expand_hull(epa_polytope *h, int apex, bit_set *edges) {
-    unsigned char fresh[HULL_FACES];
-    unsigned char horizon[3 * HULL_FACES][2];
-    int seen = 0;
+/* Lists the slots of the faces that a point is in front of, and returns their count. */
+INLINE int find_visible_faces(const epa_polytope *polytope, vector point, unsigned char *slots) {
     int count = 0;
-    ROLLED for (int first = 0; first < h->open; first += 64) {
-        FOR_EACH_BIT (
-            bit, faces_below(h, first, splat_point(h->corner[apex]), REAL(0.5 * LENGTH_NOISE))) {
-            const unsigned char *face = h->face[fresh[seen++] = (unsigned char)(first + (int)bit)];
-            edges[face[0]] |= 1ULL << face[1];
-            edges[face[1]] |= 1ULL << face[2];
-            edges[face[2]] |= 1ULL << face[0];
+    ROLLED for (int first = 0; first < polytope->initialised; first += BIT_SET_SIZE) {
+        bit_set visible = 0;
+        ROLLED for (int k = first; k < polytope->initialised && k < first + BIT_SET_SIZE;
+                    k += LANES) {
+            vector n = make_vector(load_lanes(polytope->normal[0] + k),
+                                   load_lanes(polytope->normal[1] + k),
+                                   load_lanes(polytope->normal[2] + k));
+            real height = dot(n, point) - load_lanes(polytope->depth + k);
+            visible |= (bit_set)lane_bits(greater(height, REAL(EPA_VISIBLE_HEIGHT))) << (k - first);
+        }
+        FOR_EACH_BIT (bit, visible) {
+            slots[count++] = (unsigned char)(first + bit);
         }
     }
-    ROLLED for (int k = 0; k < seen; k++) {
-        const unsigned char *face = h->face[fresh[k]];
-        UNROLLED for (int c = 0; c < 3; c++) {
-            horizon[count][0] = face[c];
-            horizon[count][1] = face[(c + 1) % 3];
-            count += !(edges[face[(c + 1) % 3]] >> face[c] & 1);
+    return count;
+}
+
+/* Lists the horizon: each edge of a visible face whose reverse is not an edge of another. Returns
+ * the count of its edges. `edges` is all zeros before and after. Meanwhile, bit j of its word i is
+ * the edge from vertex i to vertex j. */
+INLINE int find_horizon(const epa_polytope *polytope, const unsigned char *visible,
+                        int visible_count, bit_set *edges, unsigned char (*horizon)[2]) {
+    ROLLED for (int k = 0; k < visible_count; k++) {
+        const unsigned char *face = polytope->face[visible[k]];
+        UNROLLED for (int from = 0; from < 3; from++) {
+            edges[face[from]] |= 1ULL << face[(from + 1) % 3];
         }
     }
-    bool fits = count > 0 && h->used + count - seen <= HULL_FACES;
-    ROLLED for (int k = 0; k < seen; k++) {
-        const unsigned char *face = h->face[fresh[k]];
+    int count = 0;
+    ROLLED for (int k = 0; k < visible_count; k++) {
+        const unsigned char *face = polytope->face[visible[k]];
+        UNROLLED for (int from = 0; from < 3; from++) {
+            /* Every edge is written, and only one on the horizon is counted, which saves a branch.
+             */
+            horizon[count][0] = face[from];
+            horizon[count][1] = face[(from + 1) % 3];
+            count += !(edges[face[(from + 1) % 3]] >> face[from] & 1);
+        }
+    }
+    ROLLED for (int k = 0; k < visible_count; k++) {
+        const unsigned char *face = polytope->face[visible[k]];
         edges[face[0]] = edges[face[1]] = edges[face[2]] = 0;
-        h->depth[fresh[k]] = fits ? (scalar)NO_FACE : h->depth[fresh[k]];
     }
-    if (!fits) {
+    return count;
+}
+
+/* Replaces the faces that vertex `apex` sees with a fan from their horizon to it. Returns false,
+ * and changes nothing, if it sees none or if rounding has torn the horizon so that the fan has no
+ * room. */
+STAGE bool expand_polytope(epa_polytope *polytope, int apex, bit_set *edges) {
+    unsigned char slots[EPA_MAX_FACES];
+    unsigned char horizon[3 * EPA_MAX_FACES][2];
+    int removed = find_visible_faces(polytope, splat_vector(polytope->vertex[apex]), slots);
+    int added = find_horizon(polytope, slots, removed, edges, horizon);
+    if (added == 0 || polytope->used + added - removed > EPA_MAX_FACES) {
         return false;
     }
-    ROLLED for (int k = 0; k < count; k++) {
-        fresh[k] = (unsigned char)(k < seen ? fresh[k] : h->used + k - seen);
-        unsigned char *face = h->face[fresh[k]];
+    ROLLED for (int k = added; k < removed; k++) { polytope->depth[slots[k]] = (scalar)NO_FACE; }
+
+    /* The fan takes the removed faces' slots first, and then new ones. */
+    ROLLED for (int k = 0; k < added; k++) {
+        slots[k] = (unsigned char)(k < removed ? slots[k] : polytope->used + k - removed);
+        unsigned char *face = polytope->face[slots[k]];
         face[0] = horizon[k][0];
         face[1] = horizon[k][1];
         face[2] = (unsigned char)apex;
     }
-    h->used += count > seen ? count - seen : 0;
-    set_planes(h, fresh, count);
+    polytope->used += added > removed ? added - removed : 0;
+    set_face_planes(polytope, slots, added);
     return true;
 }
 
-/* Of the 64 slots from `first`, the faces that are no deeper than `limit`. */
-INLINE bit_set faces_within(const epa_polytope *h, int first, scalar limit) {
-    bit_set found = 0;
-    ROLLED for (int k = first; k < h->open && k < first + 64; k += LANES) {
-        found |= (bit_set)lane_bits(negate(greater(load_lanes(h->depth + k), splat(limit))))
-                 << (k - first);
-    }
-    return found;
-}
-
 /* The first face from slot `from` on that is no deeper than `limit`, or -1. */
-INLINE int next_face(const epa_polytope *h, int from, scalar limit) {
-    ROLLED for (int first = from & ~63; first < h->open; first += 64, from = first) {
-        bit_set found = faces_within(h, first, limit) >> (from - first);
-        if (found) {
-            return from + lowest_bit(found);
+INLINE int next_face(const epa_polytope *polytope, int from, scalar limit) {
+    ROLLED for (int first = from - from % BIT_SET_SIZE; first < polytope->initialised;
+                first += BIT_SET_SIZE) {
+        bit_set within = 0;
+        ROLLED for (int k = first; k < polytope->initialised && k < first + BIT_SET_SIZE;
+                    k += LANES) {
+            mask deeper = greater(load_lanes(polytope->depth + k), splat(limit));
+            within |= (bit_set)lane_bits(negate(deeper)) << (k - first);
         }
+        within >>= from - first;
+        if (within) {
+            return from + lowest_bit(within);
+        }
+        from = first + BIT_SET_SIZE;
     }
     return -1;
 }
 
-INLINE int nearest_face(const epa_polytope *h) {
+/* The slot of the face that is nearest to r. */
+INLINE int nearest_face(const epa_polytope *polytope) {
     real least = REAL(NO_FACE);
-    ROLLED for (int k = 0; k < h->open; k += LANES) {
-        least = minimum(load_lanes(h->depth + k), least);
+    ROLLED for (int k = 0; k < polytope->initialised; k += LANES) {
+        least = minimum(load_lanes(polytope->depth + k), least);
     }
     scalar depth = LANE(least, 0);
     UNROLLED for (int lane = 1; lane < LANES; lane++) {
         depth = LANE(least, lane) < depth ? LANE(least, lane) : depth;
     }
-    return next_face(h, 0, depth);
+    return next_face(polytope, 0, depth);
+}
+
+/* With one polytope for each lane: moves each wanted lane on to its next face that is no deeper
+ * than `limit`, and returns the lanes that had one. `after` starts at zero, and is left one past
+ * its slot. */
+INLINE mask step_faces(const epa_polytope *polytopes, real limit, mask wanted, int *after) {
+    real more = REAL(0);
+    FOR_EACH_LANE (lane, wanted) {
+        after[lane] = next_face(&polytopes[lane], after[lane], LANE(limit, lane)) + 1;
+        LANE(more, lane) = (scalar)after[lane];
+    }
+    return greater(more, REAL(0));
 }
 
 #endif

@@ -1,80 +1,126 @@
-/* Growth by cutting planes. The ray along u leaves the bodies' Minkowski difference at |r|/α. A
- * triangle of the difference that the ray pierces bounds that from below, and each support plane
- * from above. Every iteration asks for the support point along the triangle's normal, and swaps it
- * for the corner that keeps the ray inside: the simplex method, with a column made on demand. */
+/* Growth contact as a linear programme over support points.
+ *
+ * The ray from the centre along u leaves the bodies' Minkowski difference at the reach |r|/α. A
+ * triangle of the difference that the ray pierces bounds the reach from below, and each support
+ * plane bounds it from above.
+ *
+ *   1. Start with a small triangle round the centre, across the ray.
+ *   2. Find the support point along the triangle's normal, and keep the best upper bound.
+ *   3. Stop if that point is no higher than the triangle.
+ *   4. Swap it for the one vertex whose loss leaves the ray inside the triangle, and go to 2.
+ *   5. Blend the witness points from the last triangle.
+ *
+ * Step 4 is a pivot of Dantzig's method, with the column made on demand. Unlike GJK, this sees the
+ * whole bodies and not their cores, since a convex radius grows too. */
 #ifndef ABUT_CONVEX_GROWTH_LP_H
 #define ABUT_CONVEX_GROWTH_LP_H
 
 #include "abi/field.h"
 #include "convex/minkowski.h"
-#include "convex/simplex.h"
+#include "convex/pair.h"
+#include "convex/tolerances.h"
+#include "convex/triangle.h"
 #include "math/vector2.h"
 #include "math/vector3.h"
 #include "shapes/common/feature.h"
 #include "simd/lanes.h"
 
-/* Relative. */
-#define RAY_TOLERANCE BY_PRECISION(1e-6, 1e-11)
+/* The ray is moved across itself by these, off the planes of symmetry where vertices line up. */
+#define RAY_NUDGE_X (0.31 * LENGTH_NOISE)
+#define RAY_NUDGE_Y (0.43 * LENGTH_NOISE)
 
-OUTLINED void cast_ray(const convex_pair *pair, real tolerance, mask wanted,
-                       search_result *result) {
+typedef struct {
+    minkowski_vertex vertices[3];
+    vector2 seen[3]; /* the same, seen along the ray: anticlockwise round it */
+} pierced_triangle;
+
+/* The vertices are on a circle, at uneven angles so that no shape's symmetry lines up with them.
+ * They are inside both bodies, and are swapped out before the end. */
+INLINE void begin_triangle(const convex_pair *pair, const vector *across, pierced_triangle *t) {
+    real radius =
+        REAL(LP_START_SHARE) * (pair->size[SIDE_A].inner_radius + pair->size[SIDE_B].inner_radius);
+    t->seen[0] = scale2(radius, make_vector2(REAL(0.8), REAL(0.6)));
+    t->seen[1] = scale2(radius, make_vector2(REAL(-0.92), REAL(0.39)));
+    t->seen[2] = scale2(radius, make_vector2(REAL(0.12), REAL(-0.99)));
+    UNROLLED for (int k = 0; k < 3; k++) {
+        t->vertices[k].w = from_plane(across, t->seen[k]);
+        t->vertices[k].points.a = t->vertices[k].points.b = zero_vector();
+    }
+}
+
+/* The line from the new vertex through the ray leaves the triangle by one edge. That edge stays,
+ * and the vertex opposite it goes. */
+INLINE void pivot(pierced_triangle *t, const vector *across, const minkowski_vertex *added,
+                  mask active) {
+    vector2 seen =
+        from_to(make_vector2(REAL(RAY_NUDGE_X), REAL(RAY_NUDGE_Y)), to_plane(across, added->w));
+    mask on_right[3];
+    UNROLLED for (int k = 0; k < 3; k++) { on_right[k] = less(cross2(seen, t->seen[k]), REAL(0)); }
+    mask first = negate(on_right[1]) & on_right[2];
+    mask second = negate(on_right[2]) & on_right[0];
+    mask replaced[3] = {first, second, negate(first | second)};
+    UNROLLED for (int k = 0; k < 3; k++) {
+        replaced[k] &= active;
+        t->vertices[k] = choose_vertex(replaced[k], added, &t->vertices[k]);
+        t->seen[k] = choose_vector2(replaced[k], seen, t->seen[k]);
+    }
+}
+
+/* On the `first_pass` it stops early, and leaves the rest to refinement. Lanes that are not
+ * `wanted` get an arbitrary result. */
+OUTLINED void growth_lp(const convex_pair *pair, bool first_pass, mask wanted,
+                        search_result *result) {
+    const real tolerance = first_pass ? REAL(FIRST_PASS_TOLERANCE) : REAL(GROWTH_TOLERANCE);
     const vector u = pair->direction;
     const vector right = perpendicular(u);
-    const vector up = cross(u, right);
-    real inner = REAL(0.9) * (pair->size[SIDE_A].inner_radius + pair->size[SIDE_B].inner_radius);
-    minkowski_vertex corners[3];
-    vector2 seen[3]; /* along the ray, anticlockwise */
-    UNROLLED for (int k = 0; k < 3; k++) {
-        seen[k].x = inner * splat((scalar)(k == 0 ? 0.8 : k == 1 ? -0.92 : 0.12));
-        seen[k].y = inner * splat((scalar)(k == 0 ? 0.6 : k == 1 ? 0.39 : -0.99));
-        corners[k].w = mix(seen[k].x, right, seen[k].y, up);
-        corners[k].points.a = corners[k].points.b = zero_vector();
-    }
+    const vector across[2] = {right, cross(u, right)};
+
+    /* Step 1. */
+    pierced_triangle t;
+    begin_triangle(pair, across, &t);
     vector n = u;
-    vector best = u;
+    vector best_normal = u;
     real upper = REAL(LARGEST);
     real evaluations = REAL(0);
-    mask going = wanted;
-    ROLLED for (int iteration = 0; iteration < MAX_CUTS && any_lane(going); iteration++) {
-        minkowski_vertex found = support_corner(pair, n, going);
-        found.w = add_scaled(found.w, pair->margin, n);
-        real along = dot(n, u);
-        real height = dot(n, found.w);
-        real level = dot(n, corners[0].w);
-        mask better = going & less(height, upper * along - REAL(0.5 * LENGTH_NOISE));
-        best = choose_vector(better, n, best);
-        upper = choose(better, height * reciprocal(along), upper);
-        evaluations += one_if(going);
-        real allowed = widened(REAL(LENGTH_NOISE) + tolerance * level, iteration);
-        going &= negate(less(height - level, allowed));
 
-        /* The ray is moved by a rounding, off the planes of symmetry where corners line up. */
-        vector2 z = {dot(right, found.w) - REAL(0.31 * LENGTH_NOISE),
-                     dot(up, found.w) - REAL(0.43 * LENGTH_NOISE)};
-        mask left[3];
-        UNROLLED for (int k = 0; k < 3; k++) { left[k] = less(cross2(z, seen[k]), REAL(0)); }
-        mask first = negate(left[1]) & left[2];
-        mask second = negate(left[2]) & left[0];
-        mask swapped[3] = {first, second, negate(first | second)};
-        UNROLLED for (int k = 0; k < 3; k++) {
-            swapped[k] &= going;
-            corners[k] = choose_corner(swapped[k], &found, &corners[k]);
-            seen[k].x = choose(swapped[k], z.x, seen[k].x);
-            seen[k].y = choose(swapped[k], z.y, seen[k].y);
-        }
-        n = choose_vector(going, triangle_normal(corners[0].w, corners[1].w, corners[2].w), n);
+    mask active = wanted;
+    ROLLED for (int iteration = 0; iteration < MAX_SEARCH_ITERATIONS && any_lane(active);
+                iteration++) {
+        /* Step 2. */
+        minkowski_vertex next = minkowski_support(pair, n, active);
+        next.w = add_scaled(next.w, pair->convex_radius, n);
+        evaluations += one_if(active);
+        real cosine = dot(n, u);
+        real height = dot(n, next.w);
+        mask better = active & less(height, upper * cosine - REAL(MIN_IMPROVEMENT));
+        best_normal = choose_vector(better, n, best_normal);
+        upper = choose(better, height * reciprocal(cosine), upper);
+
+        /* Step 3. */
+        real level = dot(n, t.vertices[0].w);
+        active &= negate(
+            less(height - level, widened(REAL(LENGTH_NOISE) + tolerance * level, iteration)));
+
+        /* Step 4. */
+        pivot(&t, across, &next, active);
+        n = choose_vector(active, triangle_normal(t.vertices), n);
     }
+
+    /* Step 5. */
     vector target = scale(upper, u);
-    real shortfall = dot(n, subtract(target, corners[0].w));
-    real miss = points_nearest(corners, add_scaled(target, -shortfall, n), &result->at.points);
-    /* A search that stopped early must be as good as one that did not. */
-    real allowed = choose(greater(tolerance, REAL(2 * RAY_TOLERANCE)), REAL(1), REAL(7)) *
-                   (REAL(LENGTH_NOISE) + REAL(RAY_TOLERANCE) * upper * dot(n, u));
-    result->at.normal = best;
+    real shortfall = dot(n, subtract(target, t.vertices[0].w));
+    real miss =
+        closest_on_triangle(t.vertices, add_scaled(target, -shortfall, n), &result->at.points);
+    result->at.normal = best_normal;
     result->bound = upper;
     result->evaluations = evaluations;
-    /* Where the ray grazes the surface, an error along it is mostly one across the normal. */
-    result->closed =
+
+    /* A first pass has converged only if it happens to be as good as a full one. Where the ray
+     * grazes the surface, a miss within the triangle's plane is mostly along the ray, and counts
+     * for less. */
+    real allowed = (first_pass ? REAL(1) : REAL(LP_CONVERGED_GAP)) *
+                   (REAL(LENGTH_NOISE) + REAL(GROWTH_TOLERANCE) * upper * dot(n, u));
+    result->converged =
         less(absolute(shortfall), allowed) & less(miss * square(dot(n, u)), square(allowed));
 }
 

@@ -1,4 +1,4 @@
-/* Writes the derivatives of a pair that the support search has solved. */
+/* Writes the derivatives of pairs that the convex solver has solved, in the bodies' own twists. */
 #ifndef ABUT_CONVEX_JACOBIANS_H
 #define ABUT_CONVEX_JACOBIANS_H
 
@@ -7,7 +7,10 @@
 #include "abi/pair_fields.h"
 #include "abi/pair_job.h"
 #include "convex/manifold.h"
+#include "convex/manifold_quantities.h"
 #include "convex/minkowski.h"
+#include "convex/pair.h"
+#include "convex/quantities.h"
 #include "convex/solution.h"
 #include "convex/world_contact.h"
 #include "io/fields.h"
@@ -16,36 +19,34 @@
 #include "io/quantities.h"
 #include "math/twist.h"
 #include "math/vector3.h"
-#include "newton/solution.h"
 #include "shapes/common/implicit_surface.h"
 #include "shapes/common/shape.h"
 #include "shapes/dispatch/by_family.h"
 #include "simd/lanes.h"
 
-/* A solved vector of pairs. */
+/* One vector of pairs, from loading to the last output. */
 typedef struct {
-    lane_items pairs;
-    placement place[2];
-    center_line line;
+    lane_items items;
     convex_pair pair;
-    convex_solution found;
+    convex_solution solution;
     world_contact contact;
-    manifold patches;
+    manifold contact_manifold;
     mask ok;
 } convex_lanes;
 
-INLINE vector touch_lever(const convex_lanes *s, int side) {
-    return add(s->place[side].offset, s->contact.lever[side]);
+/* From the body's origin to where the force acts. */
+INLINE vector origin_lever(const convex_lanes *s, int side) {
+    return add(place_of(&s->pair, side)->offset, s->contact.lever[side]);
 }
 
-INLINE twist touch_gradient(const convex_lanes *s, int side) {
-    return wrench(touch_lever(s, side), scale(side_sign(side), s->contact.force));
+INLINE twist measure_gradient(const convex_lanes *s, int side) {
+    return wrench(origin_lever(s, side), scale(side_sign(side), s->contact.force));
 }
 
-/* As the body's origin moves at `velocity`. */
-INLINE twist touch_gradient_rate(const convex_lanes *s, int side, const touch_rates *r,
-                                 vector velocity) {
-    return wrench_rate(touch_lever(s, side), scale(side_sign(side), s->contact.force),
+/* How that gradient changes in world axes, as the body's origin moves at `velocity`. */
+INLINE twist measure_gradient_rate(const convex_lanes *s, int side, const contact_rates *r,
+                                   vector velocity) {
+    return wrench_rate(origin_lever(s, side), scale(side_sign(side), s->contact.force),
                        subtract(r->lever[side], velocity), scale(side_sign(side), r->force));
 }
 
@@ -67,14 +68,15 @@ INLINE real weighted_sum(const quantities *cotangents, const quantities *rates,
 
 /* Writes one column of each point's Jacobians, and returns their product with the cotangents. */
 INLINE real write_manifold_column(const pair_job *job, const convex_lanes *s, int side, int column,
-                                  const body_motion *m, const touch_rates *main) {
+                                  const body_motion *m, const contact_rates *main) {
     real sum = REAL(0);
     ROLLED for (int point = 0; point < job->max_points; point++) {
-        quantities rates = push_point(&s->contact, &s->patches, &s->patches.points[point], m, main);
-        write_point_rates(&job->sides[side], &s->pairs, point, column, &rates, s->ok);
+        quantities rates = differentiate_point(&s->contact, &s->contact_manifold,
+                                               &s->contact_manifold.points[point], m, main);
+        write_point_rates(&job->sides[side], &s->items, point, column, &rates, s->ok);
         if (job->wanted & WANT_VJP) {
             quantities cotangents = {{{REAL(0)}}};
-            add_point_cotangents(job, &s->pairs, point, &cotangents);
+            add_point_cotangents(job, &s->items, point, &cotangents);
             sum += weighted_sum(&cotangents, &rates, true);
         }
     }
@@ -82,13 +84,13 @@ INLINE real write_manifold_column(const pair_job *job, const convex_lanes *s, in
 }
 
 /* A vector-Jacobian product takes each column in turn, and keeps none. */
-OUTLINED void write_touch_columns(const pair_job *job, const convex_lanes *s, int side) {
+OUTLINED void write_convex_columns(const pair_job *job, const convex_lanes *s, int side) {
     const body_fields *to = &job->sides[side];
-    const placement *place = &s->place[side];
-    bool pulling = job->wanted & WANT_VJP;
+    const placement *place = place_of(&s->pair, side);
+    bool for_vjp = job->wanted & WANT_VJP;
     quantities cotangents;
-    if (pulling) {
-        cotangents = read_cotangents(job, &s->pairs);
+    if (for_vjp) {
+        cotangents = read_cotangents(job, &s->items);
     }
     twist gradient = {zero_vector(), zero_vector()};
     held_jacobians held;
@@ -96,38 +98,38 @@ OUTLINED void write_touch_columns(const pair_job *job, const convex_lanes *s, in
         twist unit = unit_motion(place, column);
         twist own = {unit.angular, add(unit.linear, cross(unit.angular, place->offset))};
         body_motion m = relative_motion(&s->contact, side, own);
-        touch_rates r;
-        push_touch(&s->contact, &m, &r);
-        put_column(to, &s->pairs, column, &r.rates, s->ok, &held);
+        contact_rates r;
+        differentiate_contact(&s->contact, &m, &r);
+        put_column(to, &s->items, column, &r.rates, s->ok, &held);
         real product = job->wanted & WANT_MANIFOLD_RATES
                            ? write_manifold_column(job, s, side, column, &m, &r)
                            : REAL(0);
-        if (pulling) {
+        if (for_vjp) {
             product += weighted_sum(&cotangents, &r.rates, false);
             gradient.angular = add_scaled(gradient.angular, product, unit.angular);
             gradient.linear = add_scaled(gradient.linear, product, unit.linear);
         }
         if (to->hessian.data) {
-            write_hessian_column(&to->hessian, &s->pairs, s->ok, place, column,
-                                 touch_gradient(s, side),
-                                 touch_gradient_rate(s, side, &r, unit.linear), unit);
+            write_hessian_column(&to->hessian, &s->items, s->ok, place, column,
+                                 measure_gradient(s, side),
+                                 measure_gradient_rate(s, side, &r, unit.linear), unit);
         }
         if (side == SIDE_B && job->mixed_hessian.data) {
             real entries[6];
-            to_body_axes(&s->place[SIDE_A], touch_gradient_rate(s, SIDE_A, &r, zero_vector()),
-                         entries);
-            write_derivatives(&job->mixed_hessian, &s->pairs, column, 6, 6, entries, s->ok);
+            to_body_axes(place_of(&s->pair, SIDE_A),
+                         measure_gradient_rate(s, SIDE_A, &r, zero_vector()), entries);
+            write_or_zero(&job->mixed_hessian, &s->items, column, 6, 6, entries, s->ok);
         }
     }
-    if (pulling) {
-        write_pose_gradient(job, side, &s->pairs, s->ok, place, gradient);
+    if (for_vjp) {
+        write_pose_gradient(job, side, &s->items, s->ok, place, gradient);
     }
 }
 
-/* How the body's reach along its outward normal n grows with each size. */
-INLINE void reach_gradient(const convex_lanes *s, int side, vector p, vector n, real *result) {
-    const loaded_shape *shape = &s->pair.shape[side];
-    const real *size = s->place[side].size;
+/* ∂h(n)/∂size, where h is the support function, and p the core's support point along n. */
+INLINE void support_gradient(const convex_lanes *s, int side, vector p, vector n, real *result) {
+    const loaded_shape *shape = shape_of(&s->pair, side);
+    const real *size = place_of(&s->pair, side)->size;
     if (is_exact(shape->family)) {
         exact_support_gradient(shape, size, p, n, result);
     } else {
@@ -143,40 +145,41 @@ INLINE void reach_gradient(const convex_lanes *s, int side, vector p, vector n, 
     }
 }
 
-/* A scale also moves the centre away from the origin. */
-OUTLINED void write_touch_size_gradient(const pair_job *job, const convex_lanes *s, int side) {
+/* The measure falls as the support function rises. A scale also moves the centre from the origin.
+ */
+OUTLINED void write_convex_size_gradient(const pair_job *job, const convex_lanes *s, int side) {
     const body_fields *to = &job->sides[side];
-    const contact_estimate *at = &s->found.at;
+    const contact_estimate *at = &s->solution.at;
     real rates[MAX_SIZES] = {REAL(0), REAL(0), REAL(0), REAL(0)};
-    reach_gradient(s, side, side == SIDE_A ? at->points.a : at->points.b,
-                   side == SIDE_A ? at->normal : normal_of_b(&s->pair, at->normal), rates);
+    support_gradient(s, side, side == SIDE_A ? at->points.a : at->points.b,
+                     side == SIDE_A ? at->normal : normal_of_b(&s->pair, at->normal), rates);
     UNROLLED for (int k = 0; k < MAX_SIZES; k++) {
-        real rate = -s->contact.alpha * s->contact.inverse_support * rates[k];
+        real rate = -s->contact.alpha * s->contact.inverse_height * rates[k];
         if (k == 0) {
-            rate += side_sign(side) * dot(s->contact.force, s->place[side].offset) *
-                    reciprocal(s->place[side].size[0]);
+            rate += side_sign(side) * dot(s->contact.force, place_of(&s->pair, side)->offset) *
+                    reciprocal(place_of(&s->pair, side)->size[0]);
         }
-        rate = k < size_count(s->pair.shape[side].family) ? rate : REAL(0);
+        rate = k < size_count(shape_of(&s->pair, side)->family) ? rate : REAL(0);
         if (k < to->shapes.size_count) {
-            write_derivatives(&to->size_gradient, &s->pairs, k, 1, 1, &rate, s->ok);
+            write_or_zero(&to->size_gradient, &s->items, k, 1, 1, &rate, s->ok);
         }
     }
 }
 
-INLINE void write_touch_derivatives(const pair_job *job, const convex_lanes *s) {
+INLINE void write_convex_derivatives(const pair_job *job, const convex_lanes *s) {
     ROLLED for (int side = 0; side < 2; side++) {
         const body_fields *to = &job->sides[side];
         if (to->jacobians[QUANTITY_MEASURE].data) {
             real row[6];
-            to_body_axes(&s->place[side], touch_gradient(s, side), row);
-            write_derivatives(&to->jacobians[QUANTITY_MEASURE], &s->pairs, 0, 1, 6, row, s->ok);
+            to_body_axes(place_of(&s->pair, side), measure_gradient(s, side), row);
+            write_or_zero(&to->jacobians[QUANTITY_MEASURE], &s->items, 0, 1, 6, row, s->ok);
         }
         if (job->wanted & WANT_JACOBIANS_A << side || to->twist_gradient.data ||
             to->position_gradient.data || to->rotation_gradient.data) {
-            write_touch_columns(job, s, side);
+            write_convex_columns(job, s, side);
         }
         if (to->size_gradient.data) {
-            write_touch_size_gradient(job, s, side);
+            write_convex_size_gradient(job, s, side);
         }
     }
 }

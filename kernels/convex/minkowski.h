@@ -1,56 +1,69 @@
-/* Any two bodies, as their support functions describe them. All is in a's axes, and lengths are in
- * the sum of the two outer radii. The normal n points from a to b, so b is asked along -n. */
+/* The Minkowski difference of a pair's two cores, and what the searches over it have in common.
+ *
+ * Its points are w = a - b, where each core's point is measured from that core's own centre. So w
+ * is the offset at which those two points would meet, and the cores overlap if the difference holds
+ * r. Most texts fold r into the difference and ask about the origin. Keeping it apart saves digits
+ * when the bodies are far apart, and lets a descent move it.
+ *
+ * A normal n points from a to b, so a's support point is along n and b's along -n. */
 #ifndef ABUT_CONVEX_MINKOWSKI_H
 #define ABUT_CONVEX_MINKOWSKI_H
 
 #include "abi/field.h"
+#include "convex/pair.h"
 #include "convex/support.h"
 #include "math/matrix3.h"
 #include "math/vector3.h"
-#include "shapes/common/feature.h"
-#include "shapes/common/shape.h"
 #include "simd/lanes.h"
-
-typedef struct {
-    loaded_shape shape[2];
-    extent size[2];
-    matrix to_b;
-    vector offset, direction; /* r, from a's centre to b's, and its unit vector u */
-    real margin;              /* of both */
-    int plane;                /* which side is one, or -1 */
-    bool growth;
-} convex_pair;
 
 /* A point of each core, from its own centre: a's in a's axes, and b's in b's. */
 typedef struct {
     vector a, b;
 } core_points;
 
-INLINE bool has_implicit(const convex_pair *pair) {
-    return is_implicit(&pair->shape[SIDE_A]) || is_implicit(&pair->shape[SIDE_B]);
+INLINE core_points choose_points(mask m, core_points x, core_points y) {
+    core_points points = {choose_vector(m, x.a, y.a), choose_vector(m, x.b, y.b)};
+    return points;
 }
 
+/* b's outward normal, in its own axes. */
 INLINE vector normal_of_b(const convex_pair *pair, vector n) {
     return opposite(apply(&pair->to_b, n));
 }
 
-INLINE core_points supports(const convex_pair *pair, vector n, mask wanted) {
-    core_points s = {support_of(&pair->shape[SIDE_A], n, wanted),
-                     support_of(&pair->shape[SIDE_B], normal_of_b(pair, n), wanted)};
-    return s;
+INLINE core_points support_points(const convex_pair *pair, vector n, mask wanted) {
+    core_points points = {support_of(shape_of(pair, SIDE_A), n, wanted),
+                          support_of(shape_of(pair, SIDE_B), normal_of_b(pair, n), wanted)};
+    return points;
 }
 
-/* The point of the cores' Minkowski difference: the r at which the two points would meet. */
-INLINE vector difference_of(const convex_pair *pair, core_points s) {
-    return subtract(s.a, apply_transposed(&pair->to_b, s.b));
+/* w */
+INLINE vector difference_of(const convex_pair *pair, core_points points) {
+    return subtract(points.a, apply_transposed(&pair->to_b, points.b));
 }
 
-INLINE core_points choose_points(mask m, core_points x, core_points y) {
-    core_points s = {choose_vector(m, x.a, y.a), choose_vector(m, x.b, y.b)};
-    return s;
+/* A point of the difference, with the two that made it, from which witness points are blended. */
+typedef struct {
+    vector w;
+    core_points points;
+} minkowski_vertex;
+
+INLINE minkowski_vertex choose_vertex(mask m, const minkowski_vertex *x,
+                                      const minkowski_vertex *y) {
+    minkowski_vertex vertex = {choose_vector(m, x->w, y->w),
+                               choose_points(m, x->points, y->points)};
+    return vertex;
 }
 
-/* What a search finds, and refinement improves. */
+/* The support function of the difference. */
+INLINE minkowski_vertex minkowski_support(const convex_pair *pair, vector n, mask wanted) {
+    minkowski_vertex vertex;
+    vertex.points = support_points(pair, n, wanted);
+    vertex.w = difference_of(pair, vertex.points);
+    return vertex;
+}
+
+/* What a search finds, refinement improves, and a warm state keeps. */
 typedef struct {
     core_points points;
     vector normal;
@@ -58,16 +71,35 @@ typedef struct {
 
 INLINE contact_estimate choose_estimate(mask m, const contact_estimate *x,
                                         const contact_estimate *y) {
-    contact_estimate e = {choose_points(m, x->points, y->points),
-                          choose_vector(m, x->normal, y->normal)};
-    return e;
+    contact_estimate at = {choose_points(m, x->points, y->points),
+                           choose_vector(m, x->normal, y->normal)};
+    return at;
 }
 
+/* The signed distance of the cores' points, along the normal. */
+INLINE real distance_at(const convex_pair *pair, const contact_estimate *at) {
+    return dot(at->normal, subtract(pair->offset, difference_of(pair, at->points)));
+}
+
+/* The reach |r|/α: how far along u the ray meets the plane through the bodies' points. */
+INLINE real reach_at(const convex_pair *pair, const contact_estimate *at) {
+    real height = dot(at->normal, difference_of(pair, at->points)) + pair->convex_radius;
+    return height * reciprocal(dot(at->normal, pair->direction));
+}
+
+/* The points' mismatch across the normal. Turning the normal that way raises the distance. */
+INLINE vector slip_at(const convex_pair *pair, const contact_estimate *at) {
+    return reject_from(at->normal, subtract(pair->offset, difference_of(pair, at->points)));
+}
+
+/* The result of GJK, EPA or the growth LP. */
 typedef struct {
     contact_estimate at;
-    real bound; /* at that normal: the least reach |r|/α, or the greatest distance of the cores */
-    real evaluations;
-    mask closed; /* the points' own bound has met it */
+    /* The bound that the support plane along that normal proves: the signed distance of the cores
+     * is at least this, or the reach is at most this. */
+    real bound;
+    real evaluations; /* of support points */
+    mask converged;   /* the opposite bound, which the points give, has met it */
 } search_result;
 
 #endif

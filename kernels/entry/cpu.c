@@ -34,17 +34,17 @@ static void solve_pairs(const void *job, const lane_items *pairs, int count,
     (void)kind;
     if (is_for_newton(job, pairs->inner[0], pairs->outer[0])) {
         newton_lanes all[INTERLEAVED];
-        all[0].pairs = pairs[0];
+        all[0].items = pairs[0];
         for (int k = 1; k < count; k++) {
-            all[k].pairs = pairs[k];
+            all[k].items = pairs[k];
         }
         solve_smooth_growth(job, all, INTERLEAVED == 1 ? 1 : count);
         return;
     }
     for (int k = 0; k < count; k++) {
         convex_lanes s;
-        s.pairs = pairs[k];
-        solve_by_support(job, &s);
+        s.items = pairs[k];
+        solve_convex_query(job, &s);
     }
 }
 

@@ -31,7 +31,7 @@ static void solve_scene_vector(const void *argument, const lane_items *lanes, in
     } else if (kind == CLOSED_FORM_GROUP) {
         solve_closed_form(range->job, lanes);
     } else {
-        solve_candidates(range->job, lanes, range->phase);
+        solve_candidates(range->job, lanes, stage_of(range->phase));
     }
 }
 
@@ -85,17 +85,19 @@ static void pack_candidates(const scene_range *range, packer *p) {
     const scene_job *job = range->job;
     for (int env = range->first_env; env < range->end_env; env++) {
         const environment_record *e = &job->environments[env];
-        int kept = is_active_environment(job, env) && (range->phase == PHASE_CULL || e->searched)
-                       ? e->kept
-                       : 0;
+        int kept =
+            is_active_environment(job, env) && (range->phase == PHASE_CULL || e->convex_count)
+                ? e->candidate_count
+                : 0;
         int end = kept < range->end_item ? kept : range->end_item;
         for (int first = range->first_item; first < end; first += 64) {
             bit_set due = 0; /* a branch on each would often be mispredicted */
             for (int k = 0; k < 64 && first + k < end; k++) {
-                due |= (bit_set)is_due(candidate_at(job, env, first + k)->state, range->phase) << k;
+                due |= (bit_set)(candidate_at(job, env, first + k)->stage == stage_of(range->phase))
+                       << k;
             }
             FOR_EACH_BIT (k, due) {
-                pack(p, candidate_at(job, env, first + (int)k)->kind, env, first + (int)k);
+                pack(p, candidate_at(job, env, first + k)->group, env, first + k);
             }
         }
     }
@@ -119,11 +121,11 @@ static void prefetch_environment(const scene_job *job, int phase, long long env)
         }
     } else if (phase == PHASE_CONTACTS) {
         for (int k = 0; k < 5; k++) {
-            prefetch_row(integer_field(job, k), env, e->kept, sizeof(int));
+            prefetch_row(integer_field(job, k), env, e->candidate_count, sizeof(int));
         }
-        prefetch_row(&job->position, env, e->kept, sizeof(scalar));
-        prefetch_row(&job->normal, env, e->kept, sizeof(scalar));
-        prefetch_row(&job->penetration, env, e->kept, sizeof(scalar));
+        prefetch_row(&job->position, env, e->candidate_count, sizeof(scalar));
+        prefetch_row(&job->normal, env, e->candidate_count, sizeof(scalar));
+        prefetch_row(&job->penetration, env, e->candidate_count, sizeof(scalar));
     }
 }
 

@@ -12,7 +12,7 @@ extern "C" __global__ void __launch_bounds__(CUDA_CONVEX_BLOCK, BY_PRECISION(4, 
     lane_items own;
     if (find_own_pair(&job, &own) && !is_for_newton(&job, own.inner[0], own.outer[0])) {
         convex_lanes s;
-        s.pairs = own;
-        solve_by_support(&job, &s);
+        s.items = own;
+        solve_convex_query(&job, &s);
     }
 }

@@ -17,7 +17,7 @@ extern "C" __global__ void __launch_bounds__(NEWTON_BLOCK, 2)
     }
     if (!job.mixed || is_for_newton(&job, own.inner[0], own.outer[0])) {
         newton_lanes s;
-        s.pairs = own;
+        s.items = own;
         solve_smooth_growth(&job, &s, 1);
     }
 }

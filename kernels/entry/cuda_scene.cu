@@ -30,12 +30,12 @@ extern "C" __global__ void __launch_bounds__(CUDA_CONVEX_BLOCK, BY_PRECISION(4, 
         write_measures(&job, &own, &job.pairs[item]);
     } else if (job.phase < PHASE_CULL || job.phase > PHASE_COLD) {
         run_item(&job, job.phase, job.step, env, item);
-    } else if (item < job.environments[env].kept &&
-               is_due(candidate_at(&job, env, item)->state, job.phase)) {
-        if (candidate_at(&job, env, item)->kind == CLOSED_FORM_GROUP) {
+    } else if (item < job.environments[env].candidate_count &&
+               (candidate_at(&job, env, item)->stage == stage_of(job.phase))) {
+        if (candidate_at(&job, env, item)->group == CLOSED_FORM_GROUP) {
             solve_closed_form(&job, &own);
         } else {
-            solve_candidates(&job, &own, job.phase);
+            solve_candidates(&job, &own, stage_of(job.phase));
         }
     }
 }

@@ -5,13 +5,13 @@
 #include "abi/scene_job.h"
 #include "scene/broad/bvh_query.h"
 #include "scene/common/workspace.h"
-#include "scene/narrow/candidates.h"
+#include "scene/narrow/pair_cache.h"
 #include "scene/output/contacts.h"
 #include "scene/output/joints.h"
 #include "simd/lanes.h"
 
-/* Whether the candidate waits for this phase. */
-INLINE bool is_due(int state, int phase) { return state == CANDIDATE_CULL - (phase - PHASE_CULL); }
+/* The stage of the candidates that one of the narrow phases takes. */
+INLINE int stage_of(int phase) { return CANDIDATE_CULL + (phase - PHASE_CULL); }
 
 INLINE bool takes_part(const scene_job *job, int phase, long long env) {
     return is_active_environment(job, env) || phase == PHASE_GATHER ||
@@ -37,7 +37,7 @@ INLINE void run_item(const scene_job *job, int phase, int level, long long env, 
         sum_partners(job, env);
         break;
     case PHASE_RECALL:
-        recall_states(job, env);
+        recall_warm_states(job, env);
         break;
     case PHASE_CONTACTS:
         if (is_active_environment(job, env)) {

@@ -131,9 +131,10 @@ INLINE vector read_vector(const field *f, const lane_items *items) {
     return make_vector(parts[0], parts[1], parts[2]);
 }
 
-/* A failed pair's derivatives are zero. */
-INLINE void write_derivatives(const field *f, const lane_items *items, int first, int step,
-                              int count, const real *values, mask ok) {
+/* As write_reals, if the field is present, with zeros where it is not `ok`. That is what a failed
+ * pair has for its derivatives and its warm state. */
+INLINE void write_or_zero(const field *f, const lane_items *items, int first, int step, int count,
+                          const real *values, mask ok) {
     if (f->data) {
         write_reals(f, items, first, step, count, values, ok, REAL(0));
     }

@@ -28,6 +28,12 @@ typedef struct {
     mask good_pose, good_shape;
 } placement;
 
+/* A shape in its place. The convex solver takes two of these, wherever they came from. */
+typedef struct {
+    loaded_shape shape;
+    placement place;
+} loaded_body;
+
 /* The item's row of the table, or -1 if its index is outside the table. */
 INLINE int shape_index(const body_fields *from, long long inner, long long outer) {
     const field *f = &from->index;
@@ -46,17 +52,22 @@ INLINE int family_of(const body_fields *from, long long inner, long long outer) 
     return header_of(from, inner, outer)->family;
 }
 
+/* The pairs of one vector must share this. */
+INLINE unsigned long long pair_group(const shape_header *a, const shape_header *b) {
+    return (unsigned long long)a->group << 32 | (unsigned)b->group;
+}
+
 /* Whether a pair is for the Newton solver. Any other is for the convex solver. */
 INLINE bool is_for_newton(const pair_job *job, long long inner, long long outer) {
     return job->query.uses_newton && !is_exact(family_of(&job->sides[SIDE_A], inner, outer)) &&
            !is_exact(family_of(&job->sides[SIDE_B], inner, outer));
 }
 
-INLINE quaternion read_quaternion(const field *f, int format, const lane_items *pairs) {
+INLINE quaternion read_quaternion(const field *f, int format, const lane_items *items) {
     quaternion q = {REAL(1), zero_vector(), REAL(1)};
     if (f->data) {
         real r[4];
-        read_reals(f, pairs, 4, r);
+        read_reals(f, items, 4, r);
         bool first = format == ROTATION_WXYZ;
         q.w = first ? r[0] : r[3];
         q.v = first ? make_vector(r[1], r[2], r[3]) : make_vector(r[0], r[1], r[2]);
@@ -68,17 +79,17 @@ INLINE quaternion read_quaternion(const field *f, int format, const lane_items *
     return q;
 }
 
-INLINE matrix load_rotation(const field *f, int format, const lane_items *pairs, mask *good) {
+INLINE matrix load_rotation(const field *f, int format, const lane_items *items, mask *good) {
     if (!f->data) {
         *good = all_lanes();
         return identity();
     }
     if (format == ROTATION_MATRIX) {
         real r[9];
-        read_reals(f, pairs, 9, r);
+        read_reals(f, items, 9, r);
         return nearest_rotation(matrix_at(r), good);
     }
-    return quaternion_rotation(read_quaternion(f, format, pairs), good);
+    return quaternion_rotation(read_quaternion(f, format, items), good);
 }
 
 /* Finds each lane's row, and returns the lanes whose index is in the table. The others take row 0,
@@ -155,7 +166,6 @@ STAGE void load_body(const body_fields *from, int rotation_format, bool own_fram
     UNROLLED for (int k = 0; k < SHAPE_PARAMETERS; k++) { shape->parameters[k] = REAL(0); }
     shape->axes = zero_vector();
     shape->sharpness = REAL(0);
-    shape->exponent = 0;
     shape->faces.max_count = 0;
     place->good_shape &= load_family(shape, &rows, place->size);
 }

@@ -29,7 +29,7 @@ INLINE void to_body_axes(const placement *place, twist t, real result[6]) {
 
 /* Differentiating the gradient along a twist gives the Hessian of α(g Exp ξ) plus half a Lie
  * bracket, which is taken off here. One triangle is written to both, for exact symmetry. */
-INLINE void write_hessian_column(const field *to, const lane_items *pairs, mask ok,
+INLINE void write_hessian_column(const field *to, const lane_items *items, mask ok,
                                  const placement *place, int column, twist gradient, twist rate,
                                  twist motion) {
     vector bracket =
@@ -41,18 +41,18 @@ INLINE void write_hessian_column(const field *to, const lane_items *pairs, mask 
 #if LANES == 1 /* a count that is not constant would move the entries out of registers */
     UNROLLED for (int row = 0; row < 6; row++) {
         if (row <= column) {
-            write_derivatives(to, pairs, 6 * row + column, 1, 1, &entries[row], ok);
-            write_derivatives(to, pairs, 6 * column + row, 1, 1, &entries[row], ok);
+            write_or_zero(to, items, 6 * row + column, 1, 1, &entries[row], ok);
+            write_or_zero(to, items, 6 * column + row, 1, 1, &entries[row], ok);
         }
     }
 #else
-    write_derivatives(to, pairs, column, 6, column + 1, entries, ok);
-    write_derivatives(to, pairs, 6 * column, 1, column, entries, ok);
+    write_or_zero(to, items, column, 6, column + 1, entries, ok);
+    write_or_zero(to, items, 6 * column, 1, column, entries, ok);
 #endif
 }
 
 /* From a torque τ in world axes: [τ]× R/2 for a matrix, and 2 (0, τ) q/|q|² for a quaternion. */
-INLINE void write_rotation_gradient(const body_fields *to, int format, const lane_items *pairs,
+INLINE void write_rotation_gradient(const body_fields *to, int format, const lane_items *items,
                                     mask ok, const placement *place, vector torque) {
     if (format == ROTATION_MATRIX) {
         matrix columns = transpose(&place->rotation);
@@ -61,31 +61,31 @@ INLINE void write_rotation_gradient(const body_fields *to, int format, const lan
             set_vector(column, cross(scale(REAL(0.5), torque), k == 0   ? columns.x
                                                                : k == 1 ? columns.y
                                                                         : columns.z));
-            write_derivatives(&to->rotation_gradient, pairs, k, 3, 3, column, ok);
+            write_or_zero(&to->rotation_gradient, items, k, 3, 3, column, ok);
         }
         return;
     }
-    quaternion q = read_quaternion(&to->rotation, format, pairs);
+    quaternion q = read_quaternion(&to->rotation, format, items);
     torque = scale(REAL(2) * reciprocal(q.magnitude * (square(q.w) + length_squared(q.v))), torque);
     real w = -dot(torque, q.v);
     real v[3];
     bool first = format == ROTATION_WXYZ;
     set_vector(v, add_scaled(cross(torque, q.v), q.w, torque));
-    write_derivatives(&to->rotation_gradient, pairs, first ? 0 : 3, 1, 1, &w, ok);
-    write_derivatives(&to->rotation_gradient, pairs, first ? 1 : 0, 1, 3, v, ok);
+    write_or_zero(&to->rotation_gradient, items, first ? 0 : 3, 1, 1, &w, ok);
+    write_or_zero(&to->rotation_gradient, items, first ? 1 : 0, 1, 3, v, ok);
 }
 
 /* `gradient` is in world axes, about the body's origin. */
-INLINE void write_pose_gradient(const pair_job *job, int side, const lane_items *pairs, mask ok,
+INLINE void write_pose_gradient(const pair_job *job, int side, const lane_items *items, mask ok,
                                 const placement *place, twist gradient) {
     const body_fields *to = &job->sides[side];
     real row[6];
     to_body_axes(place, gradient, row);
-    write_derivatives(&to->twist_gradient, pairs, 0, 1, 6, row, ok);
+    write_or_zero(&to->twist_gradient, items, 0, 1, 6, row, ok);
     set_vector(row, gradient.linear);
-    write_derivatives(&to->position_gradient, pairs, 0, 1, 3, row, ok);
+    write_or_zero(&to->position_gradient, items, 0, 1, 3, row, ok);
     if (to->rotation_gradient.data) {
-        write_rotation_gradient(to, job->rotation_format, pairs, ok, place, gradient.angular);
+        write_rotation_gradient(to, job->rotation_format, items, ok, place, gradient.angular);
     }
 }
 

@@ -23,7 +23,7 @@ typedef float float32_vector __attribute__((vector_size(VECTOR_BYTES)));
 
 /* What evaluating a smooth shape needs. */
 typedef struct {
-    int family, exponent, max_faces;
+    int family, max_faces;
     bool shared;
     shape_table table; /* with only its smooth faces */
     int first_face[FLOAT32_LANES], face_count[FLOAT32_LANES];
@@ -41,7 +41,6 @@ struct float32_pairs {
 
 INLINE void unpack_float32_shape(const float32_shape *from, loaded_shape *shape) {
     shape->family = from->family;
-    shape->exponent = from->exponent;
     shape->shared = from->shared;
     shape->table = &from->table;
     shape->sharpness = from->sharpness;
@@ -119,7 +118,6 @@ INLINE void narrow_shape(const loaded_shape *shape, int half, float32_shape *to)
         to->face_count[lane] = has_faces ? shape->faces.count[lane % LANES] : 0;
     }
     to->family = shape->family;
-    to->exponent = shape->exponent;
     to->table.smooth_faces = shape->table->float32_smooth_faces;
     if (half == 0) {
         to->max_faces = shape->faces.max_count;

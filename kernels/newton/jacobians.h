@@ -6,6 +6,7 @@
 #include "abi/field.h"
 #include "abi/pair_fields.h"
 #include "abi/pair_job.h"
+#include "io/center_line.h"
 #include "io/fields.h"
 #include "io/load_body.h"
 #include "io/pose_gradients.h"
@@ -24,7 +25,7 @@
 
 /* A solved vector of pairs. */
 typedef struct {
-    lane_items pairs;
+    lane_items items;
     newton_problem pair;
     placement place[2];
     center_line line;
@@ -57,8 +58,8 @@ INLINE void write_size_gradient(const pair_job *job, newton_lanes *s, int side) 
     const body_fields *to = &job->sides[side];
     loaded_shape shape;
     placement place;
-    reload_addresses(&s->pairs);
-    load_body(to, job->rotation_format, false, &s->pairs, &shape, &place);
+    reload_addresses(&s->items);
+    load_body(to, job->rotation_format, false, &s->items, &shape, &place);
     vector force = scale(side_sign(side), s->contact.force);
     real weight = s->contact.weight[side];
     real rates[MAX_SIZES] = {REAL(0), REAL(0), REAL(0), REAL(0)};
@@ -72,7 +73,7 @@ INLINE void write_size_gradient(const pair_job *job, newton_lanes *s, int side) 
         rate = (k == 0 ? rate + dot(force, place.offset) : rate) * reciprocal(place.size[k]);
         rate = k < size_count(shape.family) ? rate : REAL(0);
         if (k < to->shapes.size_count) {
-            write_derivatives(&to->size_gradient, &s->pairs, k, 1, 1, &rate, s->ok);
+            write_or_zero(&to->size_gradient, &s->items, k, 1, 1, &rate, s->ok);
         }
     }
 }
@@ -83,7 +84,7 @@ STAGE void write_alpha_gradients(const pair_job *job, const newton_lanes *s) {
         if (to->data) {
             real row[6];
             to_body_axes(&s->place[side], alpha_gradient(s, side), row);
-            write_derivatives(to, &s->pairs, 0, 1, 6, row, s->ok);
+            write_or_zero(to, &s->items, 0, 1, 6, row, s->ok);
         }
     }
 }
@@ -108,19 +109,19 @@ INLINE void write_columns(const pair_job *job, newton_lanes *s, const sensitivit
     const placement *place = &s->place[side];
     held_jacobians held;
     ROLLED for (int column = 0; column < 6; column++) {
-        reload_addresses(&s->pairs);
+        reload_addresses(&s->items);
         unpark_motion_frame(&s->place[side], side);
         twist motion = unit_motion(place, column);
         vector velocity = add(motion.linear, cross(motion.angular, place->offset));
         response r = push_forward(&s->contact, d, &s->line, side, motion.angular, velocity);
-        put_column(to, &s->pairs, column, &r.rates, s->ok, &held);
+        put_column(to, &s->items, column, &r.rates, s->ok, &held);
         ROLLED for (int point = 0; job->wanted & WANT_MANIFOLD_RATES && point < job->max_points;
                     point++) {
-            reload_addresses(&s->pairs);
-            write_point_rates(to, &s->pairs, point, column, &r.rates, s->ok);
+            reload_addresses(&s->items);
+            write_point_rates(to, &s->items, point, column, &r.rates, s->ok);
         }
         if (to->hessian.data) {
-            write_hessian_column(&to->hessian, &s->pairs, s->ok, place, column,
+            write_hessian_column(&to->hessian, &s->items, s->ok, place, column,
                                  alpha_gradient(s, side), gradient_rate(s, side, &r, motion.linear),
                                  motion);
         }
@@ -128,17 +129,17 @@ INLINE void write_columns(const pair_job *job, newton_lanes *s, const sensitivit
             real entries[6];
             unpark_motion_frame(&s->place[SIDE_A], SIDE_A);
             to_body_axes(&s->place[SIDE_A], gradient_rate(s, SIDE_A, &r, zero_vector()), entries);
-            write_derivatives(&job->mixed_hessian, &s->pairs, column, 6, 6, entries, s->ok);
+            write_or_zero(&job->mixed_hessian, &s->items, column, 6, 6, entries, s->ok);
         }
     }
 }
 
 INLINE void write_pose_gradients(const pair_job *job, newton_lanes *s, const sensitivity *d) {
-    quantities cotangents = read_cotangents(job, &s->pairs);
+    quantities cotangents = read_cotangents(job, &s->items);
     ROLLED for (int point = 0; job->wanted & WANT_MANIFOLD_RATES && point < job->max_points;
                 point++) {
-        reload_addresses(&s->pairs);
-        add_point_cotangents(job, &s->pairs, point, &cotangents);
+        reload_addresses(&s->items);
+        add_point_cotangents(job, &s->items, point, &cotangents);
     }
     twist gradient[2];
     pull_back(&s->contact, d, &s->line, &cotangents, gradient);
@@ -146,7 +147,7 @@ INLINE void write_pose_gradients(const pair_job *job, newton_lanes *s, const sen
         unpark_motion_frame(&s->place[side], side);
         gradient[side].angular =
             add(gradient[side].angular, cross(s->place[side].offset, gradient[side].linear));
-        write_pose_gradient(job, side, &s->pairs, s->ok, &s->place[side], gradient[side]);
+        write_pose_gradient(job, side, &s->items, s->ok, &s->place[side], gradient[side]);
     }
 }
 

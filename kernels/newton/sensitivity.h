@@ -13,6 +13,7 @@
 
 #include "abi/field.h"
 #include "abi/pair_fields.h"
+#include "io/center_line.h"
 #include "io/load_body.h"
 #include "io/pose_gradients.h"
 #include "io/quantities.h"

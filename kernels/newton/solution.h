@@ -4,6 +4,7 @@
 
 #include "abi/field.h"
 #include "abi/pair_fields.h"
+#include "io/center_line.h"
 #include "io/load_body.h"
 #include "io/quantities.h"
 #include "math/matrix3.h"
@@ -13,15 +14,6 @@
 #include "newton/tuning.h"
 #include "shapes/common/gauge.h"
 #include "simd/lanes.h"
-
-/* The line from a's centre to b's. */
-typedef struct {
-    vector direction; /* unit, in world axes */
-    real distance;    /* |r| */
-    vector unit;      /* the direction as a unit vector of a's unit frame */
-    real unit_length; /* of that vector, in the world */
-    mask coincident, finite;
-} center_line;
 
 /* What only the linear solve for the derivatives needs. */
 typedef struct {
@@ -43,31 +35,6 @@ typedef struct {
     real alpha, gauge;
     mask flat;
 } newton_solution;
-
-/* The positions are subtracted first, so that nothing more is lost far from the origin. */
-INLINE vector between_centers(const placement *a, const placement *b) {
-    return add(subtract(b->origin, a->origin), subtract(b->offset, a->offset));
-}
-
-INLINE center_line join_centers(const placement *a, const placement *b, vector axes_a,
-                                vector axes_b) {
-    center_line line;
-    vector r = between_centers(a, b);
-    vector parts = magnitudes(r);
-    real sum = parts.x + parts.y + parts.z;
-    line.finite = less(sum, REAL(LARGEST / 8));
-    line.coincident = less(sum, REAL(BY_PRECISION(1e-18, 1e-100)) * (axes_a.x + axes_b.x));
-    /* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): it misses that load_body wrote this */
-    vector up = make_vector(a->rotation.x.z, a->rotation.y.z, a->rotation.z.z);
-    r = choose_vector(line.coincident, up, scale(reciprocal(sum), r));
-    real length = square_root(length_squared(r));
-    line.direction = scale(reciprocal(length), r);
-    line.distance = where(negate(line.coincident), sum * length);
-    vector unit = times(reciprocals(axes_a), apply_transposed(&a->frame, line.direction));
-    line.unit_length = reciprocal_root(length_squared(unit));
-    line.unit = scale(line.unit_length, unit);
-    return line;
-}
 
 /* Whether S is positive definite on the plane normal to n. */
 INLINE mask is_positive_across(const symmetric *s, vector n) {

@@ -7,6 +7,7 @@
 #include "abi/field.h"
 #include "abi/pair_fields.h"
 #include "abi/pair_job.h"
+#include "io/center_line.h"
 #include "io/fields.h"
 #include "io/load_body.h"
 #include "io/quantities.h"
@@ -23,9 +24,9 @@
 
 /* Loads both bodies, and returns the map from b's unit frame to a's. */
 INLINE matrix load_pair(const pair_job *job, newton_lanes *s) {
-    load_body(&job->sides[SIDE_A], job->rotation_format, false, &s->pairs, &s->pair.a,
+    load_body(&job->sides[SIDE_A], job->rotation_format, false, &s->items, &s->pair.a,
               &s->place[SIDE_A]);
-    load_body(&job->sides[SIDE_B], job->rotation_format, false, &s->pairs, &s->pair.b,
+    load_body(&job->sides[SIDE_B], job->rotation_format, false, &s->items, &s->pair.b,
               &s->place[SIDE_B]);
     vector axes_a = s->pair.a.axes;
     vector axes_b = s->pair.b.axes;
@@ -94,7 +95,7 @@ INLINE void begin_growth(const pair_job *job, newton_lanes *s, start_plan *b) {
     b->skipped = negate(good_poses(s) & good_shapes(s) & s->line.finite);
     if (job->warm_in.data) {
         real state[WARM_VALUES];
-        read_reals(&job->warm_in, &s->pairs, WARM_VALUES, state);
+        read_reals(&job->warm_in, &s->items, WARM_VALUES, state);
         start_warm(s, state, negate(b->stale | b->skipped | s->line.coincident), b);
     }
 }
@@ -141,30 +142,30 @@ STAGE void write_values(const pair_job *job, newton_lanes *s, mask converged, re
     mask inputs = poses & good_shapes(s);
     s->ok = inputs & converged & is_finite(checked) &
             greater(contact->weight[SIDE_A] * contact->weight[SIDE_B], REAL(0));
-    write_quantities(job, &s->pairs, &values, s->ok);
+    write_quantities(job, &s->items, &values, s->ok);
     if (job->wanted & WANT_MANIFOLD) { /* smooth bodies touch at one point */
         ROLLED for (int point = 0; point < job->max_points; point++) {
-            write_point(job, &s->pairs, point, &values, s->ok);
+            write_point(job, &s->items, point, &values, s->ok);
         }
-        write_integers(&job->reports[REPORT_MANIFOLD_COUNT], &s->pairs, one_if(s->ok));
-        write_integers(&job->reports[REPORT_MANIFOLD_DIMENSION], &s->pairs, REAL(0));
-        write_integers(&job->reports[REPORT_CONE_DIMENSION], &s->pairs, REAL(0));
+        write_integers(&job->reports[REPORT_MANIFOLD_COUNT], &s->items, one_if(s->ok));
+        write_integers(&job->reports[REPORT_MANIFOLD_DIMENSION], &s->items, REAL(0));
+        write_integers(&job->reports[REPORT_CONE_DIMENSION], &s->items, REAL(0));
     }
 
     mask coincident = s->line.coincident;
     real status = failure_flags(poses, good_shapes(s), s->ok) +
                   flag(s->ok & coincident, STATUS_COINCIDENT | STATUS_NORMAL_JACOBIAN_INVALID) +
                   flag(s->ok & (coincident | contact->flat), STATUS_WITNESS_JACOBIAN_INVALID);
-    write_integers(&job->reports[REPORT_STATUS], &s->pairs, status);
-    write_integers(&job->reports[REPORT_ITERATIONS], &s->pairs, evaluations);
-    write_booleans(&job->reports[REPORT_OK], &s->pairs, s->ok);
+    write_integers(&job->reports[REPORT_STATUS], &s->items, status);
+    write_integers(&job->reports[REPORT_ITERATIONS], &s->items, evaluations);
+    write_booleans(&job->reports[REPORT_OK], &s->items, s->ok);
 
     real warm[WARM_VALUES];
     set_vector(warm, contact->point[SIDE_A]);
     set_vector(warm + 3, contact->point[SIDE_B]);
     warm[6] = contact->weight[SIDE_A];
     warm[7] = contact->weight[SIDE_B];
-    write_derivatives(&job->reports[REPORT_WARM], &s->pairs, 0, 1, WARM_VALUES, warm, s->ok);
+    write_or_zero(&job->reports[REPORT_WARM], &s->items, 0, 1, WARM_VALUES, warm, s->ok);
 }
 
 INLINE void finish_growth(const pair_job *job, newton_lanes *s, const newton_state *last,
@@ -175,7 +176,7 @@ INLINE void finish_growth(const pair_job *job, newton_lanes *s, const newton_sta
         PARK(PARKED_BENDING, s->contact.bends);
     }
     if (SHORT_OF_REGISTERS) {
-        reload_addresses(&s->pairs);
+        reload_addresses(&s->items);
         load_pair(job, s);
     }
     place_solution(&s->pair, s->place, &s->line, reach, normal, &s->contact);

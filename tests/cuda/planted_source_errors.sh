@@ -30,5 +30,5 @@ plant() { # file, sed script, what the failure says, and then the compiler
 }
 
 plant entry/cuda_thread.h 's/if (pair >= /if (pair > /' 'guard zone|may not' "$@"
-plant newton/jacobians.h 's/put_column(to, &s->pairs, column/put_column(to, \&s->pairs, 5 - column/' 'FAILED.*float32: d_' "$@"
+plant newton/jacobians.h 's/put_column(to, &s->items, column/put_column(to, \&s->items, 5 - column/' 'FAILED.*float32: d_' "$@"
 plant shapes/smooth/smooth_cone.h 's/REAL(1) + taper \* at.y.z/REAL(1.0001) + taper * at.y.z/' 'FAILED.*float32' "$@"

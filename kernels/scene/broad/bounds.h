@@ -17,7 +17,7 @@
 #include "shapes/convex/capsule.h"
 #include "simd/lanes.h"
 
-INLINE bool is_round(int family) {
+INLINE bool has_closed_form(int family) {
     return has_trait(family, TRAIT_SEGMENT_CORE | TRAIT_HALF_SPACE);
 }
 
@@ -106,7 +106,7 @@ OUTLINED void find_bounds(const scene_job *job, const lane_items *geoms) {
         }
     }
     write_integers(&job->geom_status, geoms, status);
-    if (is_round(shape.family)) {
+    if (has_closed_form(shape.family)) {
         real core[4];
         real half = has_trait(shape.family, TRAIT_HALF_SPACE)
                         ? REAL(1)

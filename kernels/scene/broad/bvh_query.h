@@ -72,7 +72,7 @@ OUTLINED void find_frame(const scene_job *job, long long env) {
     ROLLED for (int geom = 0; geom < job->geom_count; geom++) {
         planes += *reals_of(&job->radius, env, geom) > (scalar)LARGEST;
     }
-    job->environments[env].planes = planes;
+    job->environments[env].plane_count = planes;
 }
 
 /* Puts two zeros after each of the low 13 bits. */
@@ -215,9 +215,9 @@ INLINE void traverse_bvh(const scene_job *job, partners *p) {
         }
         FOR_EACH_BIT (child, hits) {
             if (level > 0) {
-                runs[depth++] = (first + (int)child) << 3 | (level - 1);
-            } else if (geom_of(keys[first + (int)child]) > p->geom) {
-                offer_partner(job, p, geom_of(keys[first + (int)child]));
+                runs[depth++] = (first + child) << 3 | (level - 1);
+            } else if (geom_of(keys[first + child]) > p->geom) {
+                offer_partner(job, p, geom_of(keys[first + child]));
             }
         }
     }
@@ -241,7 +241,7 @@ INLINE int rank_of(const bit_set *keys, int count, bit_set key) {
 OUTLINED void find_partners(const scene_job *job, long long env, int item, bool filling) {
     const bit_set *keys = keys_of(job, env);
     int *offsets = offsets_of(job, env);
-    int planes = job->environments[env].planes;
+    int planes = job->environments[env].plane_count;
     partners p;
     p.env = env;
     p.geom = geom_of(keys[item]);
@@ -278,7 +278,7 @@ INLINE void sum_partners(const scene_job *job, long long env) {
         int room = 0x7fffffff - offsets[geom];
         offsets[geom + 1] = offsets[geom] + (offsets[geom + 1] < room ? offsets[geom + 1] : room);
     }
-    job->environments[env].found = offsets[job->geom_count];
+    job->environments[env].pairs_found = offsets[job->geom_count];
 }
 
 #endif

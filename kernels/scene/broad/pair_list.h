@@ -50,13 +50,13 @@ OUTLINED void test_listed_pairs(const scene_job *job, long long env, unsigned la
         load_bounds(all + pair->b * each, row, 0, BOUND_CONVEX_RADIUS, &b);
         FOR_EACH_BIT (lane, hits & lane_bits(bounds_overlap(job, pair->a, pair->b, &a, &b))) {
             if (found[lane]++ < job->max_pairs) {
-                put_candidate(job, env + (int)lane, found[lane] - 1, pair->a, pair->b, pair->place,
+                put_candidate(job, env + lane, found[lane] - 1, pair->a, pair->b, pair->place,
                               pair->margin);
             }
         }
     }
     FOR_EACH_BIT (lane, lanes) {
-        job->environments[env + (int)lane].found = found[lane];
+        job->environments[env + lane].pairs_found = found[lane];
     }
 }
 

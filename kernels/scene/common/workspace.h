@@ -3,7 +3,6 @@
 #define ABUT_SCENE_COMMON_WORKSPACE_H
 
 #include "abi/field.h"
-#include "abi/pair_fields.h"
 #include "abi/scene_job.h"
 #include "io/fields.h"
 #include "simd/lanes.h"
@@ -19,6 +18,11 @@ INLINE bool is_active_environment(const scene_job *job, long long env) {
     return !job->active.data || ELEMENT(unsigned char, job->active, env, 0);
 }
 
+/* Whether the environment is to forget its warm states. */
+INLINE bool is_reset(const scene_job *job, long long env) {
+    return job->reset.data && ELEMENT(unsigned char, job->reset, env, 0);
+}
+
 INLINE candidate_header *candidate_at(const scene_job *job, long long env, long long slot) {
     return (candidate_header *)(job->candidates +
                                 (env * job->max_pairs + slot) * job->candidate_bytes);
@@ -30,10 +34,6 @@ INLINE candidate_header *cached_pair_at(const scene_job *job, long long env, lon
 }
 
 INLINE scalar *reals_after(candidate_header *header) { return (scalar *)(header + 1); }
-
-INLINE void copy_state(const scalar *__restrict__ from, scalar *__restrict__ to) {
-    UNROLLED for (int k = 0; k < WARM_VALUES; k++) { to[k] = from[k]; }
-}
 
 /* One item in every lane. */
 INLINE lane_items same_item(long long env, long long item) {

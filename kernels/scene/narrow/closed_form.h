@@ -1,96 +1,116 @@
 /* Spheres, capsules and planes in closed form, from the cores that the bounds phase left. They are
- * most of a robot's contacts, and any of them can share a vector. */
+ * most of a robot's contacts, and any of them can share a vector: a sphere is a capsule of no
+ * length. */
 #ifndef ABUT_SCENE_NARROW_CLOSED_FORM_H
 #define ABUT_SCENE_NARROW_CLOSED_FORM_H
 
-#include "abi/field.h"
 #include "abi/scene_job.h"
 #include "convex/manifold.h"
+#include "convex/tolerances.h"
 #include "io/fields.h"
 #include "math/vector3.h"
+#include "scene/narrow/convex_contact.h"
 #include "shapes/common/feature.h"
 #include "simd/lanes.h"
 
+/* Two cores that are nearer than this meet, and a shared length below the second is only a point.
+ */
+#define CORES_MEET POINT_NOISE
+#define MIN_SHARED_LENGTH MANIFOLD_NOISE
+
 typedef struct {
-    vector center, axis;
+    vector center;
+    vector axis; /* the core is center ± axis; a plane's is its normal */
     real radius;
     mask plane;
-} round_body;
+} simple_body;
 
-INLINE round_body load_round(const scene_job *job, const lane_items *geoms) {
-    real parts[8];
-    read_reals(&job->center, geoms, 8, parts);
-    round_body b = {vector_at(parts), vector_at(parts + 4), parts[7],
-                    greater(parts[3], REAL(LARGEST))};
-    return b;
+INLINE simple_body load_simple_body(const scene_job *job, const lane_items *geoms) {
+    real values[BOUND_VALUES];
+    read_reals(&job->center, geoms, BOUND_VALUES - BOUND_CENTER, values + BOUND_CENTER);
+    simple_body body = {vector_at(values + BOUND_CENTER), vector_at(values + BOUND_AXIS),
+                        values[BOUND_CONVEX_RADIUS], greater(values[BOUND_RADIUS], REAL(LARGEST))};
+    return body;
 }
 
-/* How many times `axis` is nearest to v, from -1 to 1. */
+/* The multiple of `axis`, from -1 to 1, that is nearest to v. */
 INLINE real share_along(vector axis, vector v) {
     return clamp(dot(axis, v) * reciprocal(length_squared(axis) + REAL(TINY)), REAL(-1), REAL(1));
 }
 
-/* Two points of each core, from a's centre. They are the same unless the pair touches on a line. */
+/* Two points of each core, from a's centre. They are the same unless the pair touches along a line.
+ */
 typedef struct {
     vector normal, a[2], b[2];
     mask line;
-} round_contact;
+} core_contact;
 
-INLINE round_contact segments_contact(const round_body *a, const round_body *b, real sine) {
+/* The segments are s·first and offset + t·second, and `apart` joins their closest points. */
+INLINE vector segments_normal(vector first, vector second, real s, real t, vector apart) {
+    /* Where the cores meet, the normal is across both, or across the longer if they are parallel.
+     */
+    vector longer =
+        choose_vector(less(length_squared(first), length_squared(second)), second, first);
+    vector across = stable_cross(longer, subtract(add(first, second), longer));
+    real rounding = REAL(STABLE_CROSS_SCALE * STABLE_CROSS_SCALE * LENGTH_NOISE * LENGTH_NOISE) *
+                    length_squared(longer);
+    across = choose_vector(greater(length_squared(across), rounding), across,
+                           perpendicular(unit_vector(longer)));
+
+    /* Rounding must not tilt the normal along a segment whose closest point is between its ends. */
+    mask inside_a = less(absolute(s), REAL(1));
+    mask inside_b = less(absolute(t), REAL(1));
+    apart = reject_from(choose_vector(inside_a, first, scale(one_if(inside_b), second)), apart);
+    return unit_vector(choose_vector(greater(length_squared(apart), REAL(CORES_MEET * CORES_MEET)),
+                                     apart, across));
+}
+
+INLINE core_contact segments_contact(const simple_body *a, const simple_body *b, real sine) {
     vector r = subtract(b->center, a->center);
     real shrink = reciprocal(a->radius + b->radius + largest(magnitudes(a->axis)) +
                              largest(magnitudes(b->axis)));
     vector first = scale(shrink, a->axis);
     vector second = scale(shrink, b->axis);
     vector offset = scale(shrink, r);
+
+    /* The closest points of the two lines, clamped to each segment in turn. */
     real s = share_along(reject_from(second, first), offset);
     real t = share_along(second, add_scaled(opposite(offset), s, first));
     s = share_along(first, add_scaled(offset, t, second));
-    vector apart = add(offset, mix(t, second, -s, first));
+    core_contact c;
+    c.normal = segments_normal(first, second, s, t, add(offset, mix(t, second, -s, first)));
 
-    /* Where the cores meet, the normal is across both; and rounding must not tilt it along either.
-     */
-    vector longer =
-        choose_vector(less(length_squared(first), length_squared(second)), second, first);
-    vector across = stable_cross(longer, subtract(add(first, second), longer));
-    across =
-        choose_vector(greater(length_squared(across),
-                              REAL(1e12 * LENGTH_NOISE * LENGTH_NOISE) * length_squared(longer)),
-                      across, perpendicular(unit_vector(longer)));
-    mask inner_a = less(absolute(s), REAL(1));
-    mask inner_b = less(absolute(t), REAL(1));
-    apart = reject_from(choose_vector(inner_a, first, scale(one_if(inner_b), second)), apart);
-    round_contact c;
-    c.normal = unit_vector(choose_vector(
-        greater(length_squared(apart), REAL(16 * LENGTH_NOISE * LENGTH_NOISE)), apart, across));
-
+    /* Seen along the normal, b covers a from s = ends[0] to ends[1]. */
     vector flat_a = add_scaled(first, -dot(first, c.normal), c.normal);
     vector flat_b = add_scaled(second, -dot(second, c.normal), c.normal);
     real span_a = length_squared(flat_a);
     real span_b = length_squared(flat_b);
-    real skew = length_squared(cross(flat_a, flat_b));
     real middle = dot(offset, flat_a) * reciprocal(span_a);
     real half = absolute(dot(flat_b, flat_a)) * reciprocal(span_a);
     real ends[2] = {maximum(middle - half, REAL(-1)), minimum(middle + half, REAL(1))};
-    real width = REAL(0.5 * SEGMENTS_APART) * shrink * minimum(a->radius, b->radius);
-    real level = REAL(1) - square(sine);
-    c.line = greater(span_a, level * length_squared(first)) &
-             greater(span_b, level * length_squared(second)) &
-             less(skew, minimum(square(sine) * span_a * span_b,
-                                square(width) * maximum(span_a, span_b))) &
-             greater(square(ends[1] - ends[0]) * span_a, REAL(256 * LENGTH_NOISE * LENGTH_NOISE)) &
-             greater(ends[1], ends[0]);
+
+    /* They touch along that line by the rules of convex/manifold.h, here in squares and half
+     * lengths. */
+    real cosine_squared = REAL(1) - square(sine);
+    mask level = greater(span_a, cosine_squared * length_squared(first)) &
+                 greater(span_b, cosine_squared * length_squared(second));
+    real width = REAL(0.5 * MAX_EDGES_APART) * shrink * minimum(a->radius, b->radius);
+    real max_skew =
+        minimum(square(sine) * span_a * span_b, square(width) * maximum(span_a, span_b));
+    mask parallel = less(length_squared(cross(flat_a, flat_b)), max_skew);
+    mask shared = greater(ends[1], ends[0]) & greater(square(ends[1] - ends[0]) * span_a,
+                                                      REAL(MIN_SHARED_LENGTH * MIN_SHARED_LENGTH));
+    c.line = level & parallel & shared;
     UNROLLED for (int k = 0; k < 2; k++) {
+        real opposite_end = share_along(flat_b, add_scaled(opposite(offset), ends[k], first));
         c.a[k] = scale(choose(c.line, ends[k], s), a->axis);
-        c.b[k] = add_scaled(
-            r, choose(c.line, share_along(flat_b, add_scaled(opposite(offset), ends[k], first)), t),
-            b->axis);
+        c.b[k] = add_scaled(r, choose(c.line, opposite_end, t), b->axis);
     }
     return c;
 }
 
-/* Where one is a plane, the other's two ends and their feet. */
-INLINE void take_planes(const round_body *a, const round_body *b, round_contact *c) {
+/* In the lanes where one body is a plane, takes the other's two ends and their feet instead. */
+INLINE void plane_contact(const simple_body *a, const simple_body *b, core_contact *c) {
     mask plane = a->plane | b->plane;
     vector r = subtract(b->center, a->center);
     vector axis = choose_vector(a->plane, b->axis, a->axis);
@@ -107,24 +127,30 @@ INLINE void take_planes(const round_body *a, const round_body *b, round_contact 
     }
 }
 
-/* Gives the normal, and each point's position and signed distance. Returns the count of points. */
-INLINE real collide_round(const scene_job *job, const lane_items *geoms, real sine, vector *normal,
-                          real (*points)[4]) {
-    round_body a = load_round(job, &geoms[SIDE_A]);
-    round_body b = load_round(job, &geoms[SIDE_B]);
-    round_contact c = segments_contact(&a, &b, sine);
-    take_planes(&a, &b, &c);
+/* Finds the one or two contacts within `margin`, and returns the lanes whose numbers are finite. */
+INLINE mask collide_closed_form(const simple_body *a, const simple_body *b, real margin,
+                                manifold_options options, pair_contacts *result) {
+    core_contact c = segments_contact(a, b, manifold_sine(options.manifold_angle));
+    plane_contact(a, b, &c);
+
+    /* The deeper point goes first. Each is midway between the two surfaces. */
     real gaps[2] = {dot(c.normal, subtract(c.b[0], c.a[0])),
                     dot(c.normal, subtract(c.b[1], c.a[1]))};
     mask swapped = less(gaps[1], gaps[0]);
+    mask within[2];
     UNROLLED for (int k = 0; k < 2; k++) {
+        real *point = result->points[k];
         vector sum = choose_vector(swapped, add(c.a[1 - k], c.b[1 - k]), add(c.a[k], c.b[k]));
-        set_vector(points[k],
-                   add_scaled(a.center, REAL(0.5), add_scaled(sum, a.radius - b.radius, c.normal)));
-        points[k][3] = choose(swapped, gaps[1 - k], gaps[k]) - a.radius - b.radius;
+        set_vector(point, add_scaled(a->center, REAL(0.5),
+                                     add_scaled(sum, a->radius - b->radius, c.normal)));
+        point[3] = choose(swapped, gaps[1 - k], gaps[k]) - a->radius - b->radius;
+        within[k] = negate(greater(point[3], margin));
     }
-    *normal = c.normal;
-    return REAL(1) + one_if(c.line & all_if(job->max_points > 1));
+    result->normal = c.normal;
+    result->max_count = options.max_points > 1 ? 2 : 1;
+    result->count =
+        where(within[0], REAL(1) + one_if(c.line & within[1] & all_if(options.max_points > 1)));
+    return is_finite(result->points[0][0] + result->points[0][3]);
 }
 
 #endif

@@ -5,6 +5,7 @@
 #include "abi/field.h"
 #include "abi/scene_job.h"
 #include "scene/common/workspace.h"
+#include "scene/narrow/pair_cache.h"
 #include "simd/lanes.h"
 
 INLINE void put_integer(const field *f, long long env, int item, int value) {
@@ -158,9 +159,9 @@ INLINE int count_within(const scene_job *job, long long env, scalar limit, scala
     int count = 0;
     *below = (scalar)-LARGEST;
     *above = (scalar)LARGEST;
-    ROLLED for (int slot = 0; slot < job->environments[env].kept; slot++) {
+    ROLLED for (int slot = 0; slot < job->environments[env].candidate_count; slot++) {
         candidate_header *c = candidate_at(job, env, slot);
-        ROLLED for (int point = 0; point < c->state; point++) {
+        ROLLED for (int point = 0; point < c->point_count; point++) {
             scalar gap = gap_of(c, point);
             count += gap <= limit;
             *below = gap <= limit ? greater_of(gap, *below) : *below;
@@ -197,34 +198,33 @@ OUTLINED scalar deepest_cut(const scene_job *job, long long env, int *ties) {
 OUTLINED void write_contacts(const scene_job *job, long long env) {
     environment_record *e = &job->environments[env];
     int needed = 0;
-    int status = e->found > e->kept ? STATUS_PAIRS_FULL : 0;
+    int status = e->pairs_found > e->candidate_count ? STATUS_PAIRS_FULL : 0;
     int count = 0;
     int ties = 0;
     const int *failures = &ELEMENT(int, job->geom_status, env, 0); /* which lie in a row */
     UNROLLED for (int geom = 0; geom < job->geom_count; geom++) { status |= failures[geom]; }
     e->cached_count = 0;
-    ROLLED for (int slot = 0; slot < e->kept; slot++) {
+    ROLLED for (int slot = 0; slot < e->candidate_count; slot++) {
         candidate_header *c = candidate_at(job, env, slot);
-        needed += c->state > 0 ? c->state : 0;
-        status |= c->state < 0 ? STATUS_NOT_CONVERGED : 0;
-        if (c->state >= 0 && c->kind != CLOSED_FORM_GROUP) {
-            candidate_header *memory = cached_pair_at(job, env, e->cached_count++);
-            *memory = *c;
-            copy_state(reals_after(c) + CANDIDATE_WARM_STATE, reals_after(memory));
+        needed += c->point_count;
+        status |= c->stage != CANDIDATE_DONE ? STATUS_NOT_CONVERGED : 0;
+        if (c->stage == CANDIDATE_DONE && c->group != CLOSED_FORM_GROUP) {
+            cache_warm_state(job, env, c);
         }
     }
     contact_rows rows = find_contact_rows(job, env);
     bool full = needed > job->max_contacts;
     scalar cut = full ? deepest_cut(job, env, &ties) : (scalar)LARGEST;
-    ROLLED for (int slot = 0; slot < e->kept; slot++) {
+    ROLLED for (int slot = 0; slot < e->candidate_count; slot++) {
         candidate_header *c = candidate_at(job, env, slot);
-        ROLLED for (int point = 0; point < c->state && count < job->max_contacts; point++) {
+        ROLLED for (int point = 0; point < c->point_count && count < job->max_contacts; point++) {
             if (gap_of(c, point) < cut || (gap_of(c, point) == cut && ties-- > 0)) {
                 put_contact(job, &rows, env, count++, c, point);
             }
         }
     }
-    finish_contacts(job, env, count, needed, e->found, status | (full ? STATUS_CONTACTS_FULL : 0));
+    finish_contacts(job, env, count, needed, e->pairs_found,
+                    status | (full ? STATUS_CONTACTS_FULL : 0));
 }
 
 #endif

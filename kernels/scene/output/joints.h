@@ -139,8 +139,8 @@ INLINE void write_joint_row(const scene_job *job, const lane_items *pairs,
                 entry += dot_six(earlier, bent[side]) + share * dot_six(earlier, bracketed[side]);
             }
         }
-        write_derivatives(&job->joint_hessian, pairs, i * job->dof_count + j, 1, 1, &entry, ok);
-        write_derivatives(&job->joint_hessian, pairs, j * job->dof_count + i, 1, 1, &entry, ok);
+        write_or_zero(&job->joint_hessian, pairs, i * job->dof_count + j, 1, 1, &entry, ok);
+        write_or_zero(&job->joint_hessian, pairs, j * job->dof_count + i, 1, 1, &entry, ok);
     }
 }
 
@@ -183,7 +183,7 @@ OUTLINED void write_measures(const scene_job *job, const lane_items *pairs,
         moves |= joint_twist(job, pairs, &bodies[SIDE_B], dof, twists[SIDE_B]);
         real rate = dot_six(bodies[SIDE_A].gradient, twists[SIDE_A]) +
                     dot_six(bodies[SIDE_B].gradient, twists[SIDE_B]);
-        write_derivatives(&job->joint_gradient, pairs, dof, 1, 1, &rate, ok);
+        write_or_zero(&job->joint_gradient, pairs, dof, 1, 1, &rate, ok);
         if (job->joint_hessian.data) {
             write_joint_row(job, pairs, bodies, blocks, twists, dof, moves, ok);
         }

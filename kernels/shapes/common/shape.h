@@ -30,7 +30,6 @@ typedef struct {
     /* Of a smooth shape. */
     vector axes;    /* its proxy ellipsoid's, which are the lengths of its unit frame */
     real sharpness; /* ∇²φ changes by its own size over 1/sharpness of the unit frame */
-    int exponent;
 
     /* The extent's, in the pair's unit of length. The convex solver sets it. */
     real convex_radius;

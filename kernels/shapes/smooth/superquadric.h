@@ -10,11 +10,13 @@
 #include "shapes/common/shape.h"
 #include "simd/lanes.h"
 
-enum { SUPERQUADRIC_EPSILON, SUPERQUADRIC_ROOT, SUPERQUADRIC_BEND };
+/* The parameters are n, ε, log(2)/2n and 2n - 2. */
+enum { SUPERQUADRIC_EXPONENT, SUPERQUADRIC_EPSILON, SUPERQUADRIC_ROOT, SUPERQUADRIC_BEND };
 
 INLINE mask superellipsoid_load(loaded_shape *shape, const shape_rows *rows, const real *size) {
-    shape->exponent = rows->table->headers[rows->row[0]].exponent;
-    real twice_n = splat((scalar)(2 * shape->exponent));
+    int n = rows->table->headers[rows->row[0]].exponent;
+    real twice_n = splat((scalar)(2 * n));
+    shape->parameters[SUPERQUADRIC_EXPONENT] = splat((scalar)n);
     shape->axes = make_vector(size[0], size[1], size[2]);
     shape->sharpness = twice_n + REAL(2);
     shape->parameters[SUPERQUADRIC_EPSILON] = read_value(rows, VALUE_EPSILON);
@@ -29,7 +31,8 @@ INLINE mask supercylinder_load(loaded_shape *shape, const shape_rows *rows, cons
 }
 
 /* u^(n - 2) by squaring, and u^(n - 1). For n = 1 the first is only ever multiplied by zero. */
-INLINE void superquadric_powers(int n, vector u, vector *lower, vector *upper) {
+INLINE void superquadric_powers(const loaded_shape *shape, vector u, vector *lower, vector *upper) {
+    const int n = (int)LANE(shape->parameters[SUPERQUADRIC_EXPONENT], 0); /* the lanes share it */
     vector power = all_three(REAL(1));
     vector base = u;
     ROLLED for (int bits = n - 2; bits > 0; bits >>= 1) {
@@ -66,7 +69,7 @@ INLINE implicit_sample superellipsoid_evaluate(const loaded_shape *shape, vector
     vector lower;
     vector upper;
     vector u = add(squares, all_three(shape->parameters[SUPERQUADRIC_EPSILON]));
-    superquadric_powers(shape->exponent, u, &lower, &upper);
+    superquadric_powers(shape, u, &lower, &upper);
     real common = superquadric_root(shape, dot(upper, u), &at);
     vector bend = add_scaled(upper, shape->parameters[SUPERQUADRIC_BEND], times(lower, squares));
     at.gradient = scale(common, times(upper, at.y));
@@ -83,7 +86,7 @@ INLINE implicit_sample supercylinder_evaluate(const loaded_shape *shape, vector 
     real epsilon = shape->parameters[SUPERQUADRIC_EPSILON];
     real radial = y.x * y.x + y.y * y.y + epsilon;
     real axial = y.z * y.z + epsilon;
-    superquadric_powers(shape->exponent, make_vector(radial, radial, axial), &lower, &upper);
+    superquadric_powers(shape, make_vector(radial, radial, axial), &lower, &upper);
     real common = superquadric_root(shape, upper.x * radial + upper.z * axial, &at);
     vector first = scale(common, upper);
     vector second = times(scale(common * shape->parameters[SUPERQUADRIC_BEND], lower), y);

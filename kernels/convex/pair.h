@@ -1,0 +1,112 @@
+/* Two convex bodies, as the convex solver takes them.
+ *
+ * The solver works in a's axes, from a's centre, and in the pair's own unit of length. So it never
+ * sees how large the bodies are, or how far from the world's origin. */
+#ifndef ABUT_CONVEX_PAIR_H
+#define ABUT_CONVEX_PAIR_H
+
+#include "abi/families.h"
+#include "abi/field.h"
+#include "abi/queries.h"
+#include "convex/support.h"
+#include "convex/tolerances.h"
+#include "io/center_line.h"
+#include "io/load_body.h"
+#include "math/matrix3.h"
+#include "math/vector3.h"
+#include "shapes/common/feature.h"
+#include "shapes/common/shape.h"
+#include "simd/lanes.h"
+
+#define NO_SIDE (-1)
+
+typedef struct {
+    loaded_body body[2]; /* the caller loads these, and join_bodies sets the rest */
+    query_descriptor query;
+    int half_space;   /* the side that is one, or NO_SIDE */
+    bool both_grow;   /* the query scales bodies, and neither is a half-space */
+    real unit;        /* the sum of the two outer radii, in the world */
+    center_line line; /* in the world */
+    extent size[2];
+    real convex_radius; /* the sum of the two */
+    matrix to_b;        /* takes a's axes to b's */
+    vector offset;      /* r, from a's centre to b's */
+    vector direction;   /* u, the unit vector along r */
+} convex_pair;
+
+INLINE const loaded_shape *shape_of(const convex_pair *pair, int side) {
+    return &pair->body[side].shape;
+}
+INLINE const placement *place_of(const convex_pair *pair, int side) {
+    return &pair->body[side].place;
+}
+
+INLINE bool has_implicit(const convex_pair *pair) {
+    return is_implicit(shape_of(pair, SIDE_A)) || is_implicit(shape_of(pair, SIDE_B));
+}
+
+INLINE real smaller_radius(const convex_pair *pair) {
+    return minimum(pair->size[SIDE_A].outer_radius, pair->size[SIDE_B].outer_radius);
+}
+
+INLINE real distance_tolerance(const convex_pair *pair) {
+    return REAL(LENGTH_NOISE) + REAL(DISTANCE_TOLERANCE) * smaller_radius(pair);
+}
+
+INLINE void rescale_shape(loaded_shape *shape, extent *size, real factor) {
+    size->outer_radius *= factor;
+    size->inner_radius *= factor;
+    size->convex_radius *= factor;
+    size->width *= factor;
+    shape->convex_radius = size->convex_radius;
+    if (is_exact(shape->family)) {
+        UNROLLED for (int k = 0; k < SHAPE_PARAMETERS; k++) { shape->parameters[k] *= factor; }
+    } else {
+        shape->axes = scale(factor, shape->axes);
+    }
+}
+
+/* Entries that are only rounding become zero, so that bodies whose axes agree break ties alike. */
+INLINE vector without_noise(vector v) {
+    return make_vector(where(greater(absolute(v.x), REAL(LENGTH_NOISE)), v.x),
+                       where(greater(absolute(v.y), REAL(LENGTH_NOISE)), v.y),
+                       where(greater(absolute(v.z), REAL(LENGTH_NOISE)), v.z));
+}
+
+/* Makes a pair of its two loaded bodies. This rescales their shapes in place. */
+OUTLINED void join_bodies(convex_pair *pair, query_descriptor query) {
+    pair->query = query;
+    pair->half_space = NO_SIDE;
+    ROLLED for (int side = 0; side < 2; side++) {
+        loaded_body *body = &pair->body[side];
+        pair->size[side] = extent_of(&body->shape);
+        if (has_trait(body->shape.family, TRAIT_HALF_SPACE)) {
+            body->place.good_shape &= all_if(pair->half_space == NO_SIDE);
+            pair->half_space = side;
+        }
+    }
+    pair->both_grow = query.scales_bodies && pair->half_space == NO_SIDE;
+
+    pair->unit = pair->size[SIDE_A].outer_radius + pair->size[SIDE_B].outer_radius;
+    real shrink = reciprocal(pair->unit);
+    UNROLLED for (int side = 0; side < 2; side++) {
+        rescale_shape(&pair->body[side].shape, &pair->size[side], shrink);
+    }
+    pair->convex_radius = pair->size[SIDE_A].convex_radius + pair->size[SIDE_B].convex_radius;
+
+    /* Growth uses only r's direction, so it has no limit on r's length. */
+    const placement *a = place_of(pair, SIDE_A);
+    const placement *b = place_of(pair, SIDE_B);
+    pair->line = join_centers(a, b, all_three(pair->unit), zero_vector());
+    pair->line.finite &= less(pair->line.distance * shrink, REAL(MAX_SEPARATION)) |
+                         all_if(pair->both_grow) | negate(is_finite(shrink));
+    pair->direction = apply_transposed(&a->frame, pair->line.direction);
+    pair->offset = scale(shrink, apply_transposed(&a->frame, between_centers(a, b)));
+
+    matrix frame_a = transpose(&a->frame);
+    matrix frame_b = transpose(&b->frame);
+    matrix to_b = product_transposed(&frame_b, &frame_a);
+    pair->to_b = make_matrix(without_noise(to_b.x), without_noise(to_b.y), without_noise(to_b.z));
+}
+
+#endif

@@ -1,0 +1,124 @@
+/* The tolerances and limits of the convex solver. Lengths are in the pair's unit, which is the sum
+ * of its two outer radii. shapes/common/feature.h has the rounding levels that these build on. */
+#ifndef ABUT_CONVEX_TOLERANCES_H
+#define ABUT_CONVEX_TOLERANCES_H
+
+#include "shapes/common/feature.h"
+#include "simd/lanes.h"
+
+/* Accuracy. */
+
+/* Of the distance, over the smaller outer radius. */
+#define DISTANCE_TOLERANCE BY_PRECISION(1e-5, 1e-10)
+/* Of α, relative. */
+#define GROWTH_TOLERANCE BY_PRECISION(1e-6, 1e-11)
+/* Refinement nearly always succeeds from a search that stops this early. */
+#define FIRST_PASS_TOLERANCE BY_PRECISION(1e-4, 1e-5)
+/* Two results that each meet a tolerance may differ by this many of it. */
+#define TOLERANCES_APART 2
+/* Beyond this distance, squares of lengths could overflow. */
+#define MAX_SEPARATION BY_PRECISION(1e11, 1e60)
+
+/* Both GJK and the growth LP. */
+
+#define MAX_SEARCH_ITERATIONS 200
+/* A bound must improve by more than rounding to replace the best, so that ties keep the first. */
+#define MIN_IMPROVEMENT (0.5 * LENGTH_NOISE)
+/* A pair's rounding floor may lie a little above the tolerance. So that doubles at each of these.
+ */
+#define FIRST_WIDENING 48
+#define SECOND_WIDENING 72
+
+INLINE real widened(real tolerance, int iteration) {
+    int doublings = (iteration >= FIRST_WIDENING) + (iteration >= SECOND_WIDENING);
+    return tolerance * splat((scalar)(1 << doublings));
+}
+
+/* GJK. */
+
+/* From this iteration on, r is taken to be on the simplex from this many times as far away. EPA
+ * then decides whether the cores overlap. */
+#define GJK_STALLED_FROM 96
+#define GJK_STALLED_WIDENING 8
+/* The gap between GJK's two bounds, in tolerances, at which its own result may stand. It covers the
+ * four of a fully widened search, and one for the witness points. */
+#define GJK_CONVERGED_GAP 5
+
+/* The growth LP. */
+
+/* The same gap for a search to full tolerance. */
+#define LP_CONVERGED_GAP 7
+/* The first triangle lies within this share of a ball that the Minkowski difference holds. */
+#define LP_START_SHARE 0.9
+
+/* EPA. */
+
+/* In distance tolerances. */
+#define EPA_TOLERANCE 2
+/* How closely a deep overlap is bounded before refinement takes over, as a share of its depth. */
+#define EPA_DEEP_TOLERANCE BY_PRECISION(1e-2, 0)
+/* An overlap is shallow up to this share of the smaller body's width. Its depth must be the least.
+ */
+#define SHALLOW_SHARE 0.25
+/* A new vertex sees a face only from this far beyond it, so that coplanar faces stay. */
+#define EPA_VISIBLE_HEIGHT (0.5 * LENGTH_NOISE)
+/* Faces whose depths differ by less than this may be parts of one plane. */
+#define EPA_COPLANAR_DEPTH (2 * LENGTH_NOISE)
+/* A depth within this many tolerances of EPA's lower bound is proved to be the least. */
+#define PROVED_DEPTH_GAP BY_PRECISION(8, 80)
+
+/* Descents from a bound on the depth. */
+
+#define MAX_DESCENTS 12
+/* A descent parts the bodies by this multiple of the depth, and this many tolerances more. */
+#define DESCENT_OVERSHOOT 1.01
+#define DESCENT_CLEARANCE 64
+
+/* EPA's restarts. */
+
+#define MAX_RESTARTS 8
+/* Two normals closer than this, in radians, are taken to lead to one minimum. */
+#define RESTART_ANGLE 3e-3
+/* A restart is worth trying only if it could gain this many tolerances. It is half the proof's gap.
+ */
+#define RESTART_MIN_GAIN (0.5 * PROVED_DEPTH_GAP)
+/* Along a valley: the most strides, the first in radians, and the share that follows a loss. */
+#define MAX_STRIDES 48
+#define FIRST_STRIDE 0.3
+#define STRIDE_AFTER_LOSS (-0.6)
+
+/* Refinement. */
+
+/* Newton steps, from a warm state and from a search. */
+#define MAX_WARM_REFINEMENTS BY_PRECISION(4, 5)
+#define MAX_COLD_REFINEMENTS BY_PRECISION(4, 6)
+/* A radius of curvature below this is a kink. */
+#define KINK_RADIUS BY_PRECISION(2e-6, 1e-11)
+/* If the points slide together by more than this many smaller radii for each radian, they are one
+ * of many. Implicit shapes are flagged sooner, since their flats end abruptly. */
+#define FLAT_SLIDE BY_PRECISION(1e3, 1e8)
+#define IMPLICIT_FLAT_SLIDE BY_PRECISION(1e2, 1e4)
+/* On a flat contact, a point is held still along each direction whose radius is above this. */
+#define HELD_RADIUS (0.1 * FLAT_SLIDE)
+/* The rounding in the two heights that a certificate of growth compares. */
+#define GROWTH_CERTIFICATE_NOISE (2 * LENGTH_NOISE)
+/* A witness may be moved over its rounded surface by this share of the convex radius. It leaves the
+ * surface only by the square of that. */
+#define MAX_ROLL (4 * SMALL_TURN + 1e-4)
+
+/* Manifolds. */
+
+/* The least sine of a manifold's angle, which takes in the faces that are level but for rounding.
+ */
+#define MIN_MANIFOLD_SINE (4 * LEVEL_SLOPE)
+/* Two edges share a line only while they stay within this many inner radii of each other. */
+#define MAX_EDGES_APART 0.1
+/* Points nearer than this are one, and depths that differ by less are equal. */
+#define MANIFOLD_NOISE (4 * POINT_NOISE)
+/* So are points whose squared distance is below this share of that across the manifold. */
+#define MIN_POINT_SPREAD 1e-10
+/* A point must be this many times as far, squared, to beat an earlier one. Ties then keep the
+ * first. */
+#define FARTHER_FACTOR 1.001
+
+#endif
