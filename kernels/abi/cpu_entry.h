@@ -1,4 +1,4 @@
-/* The CPU kernels' entry points: cpu.c, compiled once for each back end and precision. */
+/* The CPU kernels' entry points: entry/cpu.c, compiled once for each back end and precision. */
 #ifndef ABUT_ABI_CPU_ENTRY_H
 #define ABUT_ABI_CPU_ENTRY_H
 
@@ -16,7 +16,7 @@ typedef struct {
 
 typedef void scene_kernel(const scene_range *range);
 
-/* From a vector back end's float64 kernel to its float32 one. */
+/* From a vector back end's float64 kernel to its float32 one; see newton/float32_start.h. */
 typedef struct float32_pairs float32_pairs;
 typedef void float32_start_kernel(float32_pairs *all, int count);
 

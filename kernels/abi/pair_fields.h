@@ -36,7 +36,7 @@
     X(GAP, manifold_gap, 1)
 
 /* X(NAME, name, element, rows, stages): the outputs that have no derivatives. */
-#define REPORTS(X)                                                       \
+#define SHARED_REPORTS(X)                                                \
     X(ITERATIONS, iterations, ELEMENT_INT32, 0, 0)                       \
     X(STATUS, status, ELEMENT_INT32, 0, 0)                               \
     X(OK, ok, ELEMENT_BOOLEAN, 0, 0)                                     \
@@ -44,6 +44,10 @@
     X(MANIFOLD_COUNT, manifold_count, ELEMENT_INT32, 0, WANT_MANIFOLD)   \
     X(MANIFOLD_DIMENSION, manifold_dim, ELEMENT_INT32, 0, WANT_MANIFOLD) \
     X(CONE_DIMENSION, normal_cone_dim, ELEMENT_INT32, 0, WANT_MANIFOLD)
+
+#define GROWTH_ONLY_REPORTS(X)
+#define DISTANCE_ONLY_REPORTS(X)
+#define REPORTS(X) SHARED_REPORTS(X) GROWTH_ONLY_REPORTS(X) DISTANCE_ONLY_REPORTS(X)
 
 #define QUANTITY_ENUMERATOR(NAME, ...) QUANTITY_##NAME,
 #define MANIFOLD_ENUMERATOR(NAME, ...) MANIFOLD_##NAME,
@@ -125,13 +129,14 @@ enum { ROWS_OF_ROTATION = -1, ROWS_OF_SIZE_A = -2, ROWS_OF_SIZE_B = -3 };
     PAIR_FIELD(name, sides[SIDE].size_gradient, ROLE_SIZE_GRADIENT, ELEMENT_REAL, PER_PAIR, rows, \
                0, WANT_SIZE_GRADIENT)
 
-#define RESULT_FIELDS(measure, OWN_QUANTITIES)                                            \
+#define RESULT_FIELDS(measure, OWN_QUANTITIES, OWN_REPORTS)                               \
     DIFFERENTIABLE_FIELDS(measure, values[QUANTITY_MEASURE], jacobians[QUANTITY_MEASURE], \
                           PER_PAIR, 0, 0, WANT_MEASURE_GRADIENT, WANT_MEASURE_GRADIENT)   \
     SHARED_QUANTITIES(QUANTITY_FIELDS)                                                    \
     OWN_QUANTITIES(QUANTITY_FIELDS)                                                       \
     MANIFOLD_QUANTITIES(MANIFOLD_FIELDS)                                                  \
-    REPORTS(REPORT_FIELD)                                                                 \
+    SHARED_REPORTS(REPORT_FIELD)                                                          \
+    OWN_REPORTS(REPORT_FIELD)                                                             \
     HESSIAN_FIELD(dd_##measure, sides[SIDE_B].hessian, WANT_JACOBIANS_B)                  \
     HESSIAN_FIELD(dd_##measure##_a, sides[SIDE_A].hessian, WANT_JACOBIANS_A)              \
     HESSIAN_FIELD(dd_##measure##_ab, mixed_hessian, WANT_JACOBIANS_B)                     \
@@ -169,11 +174,12 @@ enum { ROWS_OF_ROTATION = -1, ROWS_OF_SIZE_A = -2, ROWS_OF_SIZE_B = -3 };
     PAIR_FIELD(warm, warm_in, ROLE_INPUT, ELEMENT_REAL, PER_PAIR, WARM_VALUES, 0, 0)
 
 /* abut_contacts_state and abut_contact_gradients */
-#define GROWTH_RESULT_FIELDS RESULT_FIELDS(alpha, GROWTH_ONLY_QUANTITIES)
+#define GROWTH_RESULT_FIELDS RESULT_FIELDS(alpha, GROWTH_ONLY_QUANTITIES, GROWTH_ONLY_REPORTS)
 #define GROWTH_GRADIENT_FIELDS GRADIENT_FIELDS(alpha, GROWTH_ONLY_QUANTITIES)
 
 /* abut_distances_state and abut_distance_gradients */
-#define DISTANCE_RESULT_FIELDS RESULT_FIELDS(distance, DISTANCE_ONLY_QUANTITIES)
+#define DISTANCE_RESULT_FIELDS \
+    RESULT_FIELDS(distance, DISTANCE_ONLY_QUANTITIES, DISTANCE_ONLY_REPORTS)
 #define DISTANCE_GRADIENT_FIELDS GRADIENT_FIELDS(distance, DISTANCE_ONLY_QUANTITIES)
 
 #endif

@@ -1,12 +1,27 @@
-/* Which pairs of geoms may collide. The host lists them by this, and the tree asks it of each. */
+/* Which pairs of geoms may collide. The host lists them by this, and the BVH asks it of each. */
 #ifndef ABUT_ABI_PAIR_FILTER_H
 #define ABUT_ABI_PAIR_FILTER_H
 
 #include "abi/host_and_kernel.h"
 #include "abi/scene_job.h"
 
+/* Keys sort by the lesser of the two, and then by the greater. */
 HOST_AND_KERNEL unsigned long long pair_key(int a, int b) {
     return (unsigned long long)(a < b ? a : b) << 32 | (unsigned)(a < b ? b : a);
+}
+
+/* How many of the sorted keys are below this one. */
+HOST_AND_KERNEL int rank_of(const unsigned long long *keys, int count, unsigned long long key) {
+    int low = 0;
+    for (int high = count; low < high;) {
+        int middle = low + (high - low) / 2;
+        if (keys[middle] < key) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
 }
 
 /* NULL unless the pair is among those listed. */
@@ -23,6 +38,7 @@ HOST_AND_KERNEL const pair_record *find_listed(const pair_record *pairs, int cou
     return low < count && pair_key(pairs[low].a, pairs[low].b) == pair_key(a, b) ? pairs + low : 0;
 }
 
+/* The rules are those of abut_scene_info. `excluded` holds the sorted keys of pairs of links. */
 HOST_AND_KERNEL bool passes_filters(const geom_record *a, const geom_record *b,
                                     const unsigned long long *excluded, int excluded_count) {
     bool related =
@@ -32,16 +48,8 @@ HOST_AND_KERNEL bool passes_filters(const geom_record *a, const geom_record *b,
         return false;
     }
     unsigned long long key = pair_key(a->link, b->link);
-    int low = 0;
-    for (int high = excluded_count; low < high;) {
-        int middle = low + (high - low) / 2;
-        if (excluded[middle] < key) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
-    return low == excluded_count || excluded[low] != key;
+    int rank = rank_of(excluded, excluded_count, key);
+    return rank == excluded_count || excluded[rank] != key;
 }
 
 #endif

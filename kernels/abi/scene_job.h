@@ -7,35 +7,41 @@
 #include "abi/pair_job.h"
 
 /* Each phase runs over the items of every environment, and none waits on another item of its own
- * phase. So a GPU needs no atomics, and the order of contacts never varies. */
+ * phase. So a GPU needs no atomics, and the order of contacts never varies. Each comment gives the
+ * phase's items; where there is none, the environment is its one item. */
 enum {
-    PHASE_BOUNDS,    /* geoms */
-    PHASE_PAIR_LIST, /* one item */
-    PHASE_BVH_FRAME, /* one item; it and the next six are the tree's */
+    /* The broad phase: bounds, and then either the list of pairs or the BVH. */
+    PHASE_BOUNDS, /* geoms */
+    PHASE_PAIR_LIST,
+    PHASE_BVH_FRAME,
     PHASE_BVH_KEYS,  /* leaves */
-    PHASE_BVH_SORT,  /* one item on a CPU; on a GPU leaves, once for each step of a bitonic network
-                      */
+    PHASE_BVH_SORT,  /* on a GPU leaves, once for each step of a bitonic network */
     PHASE_BVH_LEVEL, /* the nodes of one level */
     PHASE_BVH_COUNT, /* leaves */
-    PHASE_BVH_SUM,   /* one item */
-    PHASE_BVH_FILL,  /* leaves */
-    PHASE_RECALL,    /* one item */
-    PHASE_CULL,      /* candidates, as are the next two */
-    PHASE_WARM,
-    PHASE_COLD,
-    PHASE_CONTACTS, /* one item */
-    PHASE_GATHER,   /* listed pairs, as is the next */
-    PHASE_JOINTS
+    PHASE_BVH_SUM,
+    PHASE_BVH_FILL, /* leaves */
+
+    /* The narrow phase, and its output. */
+    PHASE_RECALL,
+    PHASE_CULL, /* candidates */
+    PHASE_WARM, /* candidates */
+    PHASE_COLD, /* candidates */
+    PHASE_CONTACTS,
+
+    /* The dense mode, before and after its solve. */
+    PHASE_GATHER, /* listed pairs */
+    PHASE_JOINTS  /* listed pairs */
 };
 
 #define SOLVER_PARAMETERS 7
-#define FRICTIONS 3
-#define BVH_FAN_OUT 16 /* of the tree, and at least the widest vector */
+#define FRICTIONS 3    /* sliding, torsional and rolling */
+#define BVH_FAN_OUT 16 /* the children of a node; at least the widest vector */
 #define BVH_MAX_LEVELS 7
-#define BVH_GEOM_BITS 22 /* of a sorting key; its geom */
+#define BVH_GEOM_BITS 22 /* the low bits of a sorting key, which hold its geom */
 
-/* The components of a geom's bounds. A sphere's or capsule's core is center ± axis, and its
- * thickness is its radius; a plane's axis is its normal. */
+/* The components of a geom's bounds: its AABB, its bounding sphere, and for the closed forms its
+ * core. A sphere's or capsule's core is center ± axis. A plane's axis is its normal, and its radius
+ * is infinite. */
 enum {
     BOUND_LOWER = 0,
     BOUND_UPPER = 3,
@@ -51,7 +57,8 @@ typedef struct {
     int link, weld, parent_weld, fixed;
     int root; /* its row of root_com */
     unsigned contype, conaffinity;
-    double margin, reach; /* its share of a pair's margin, and at least of any listed pair's */
+    double margin; /* its share of a pair's margin */
+    double reach;  /* that widens its bounds: no less, and enough for any listed pair's margin */
 } geom_record;
 
 /* Sorted by a, and then by b, which is the greater. */
@@ -76,6 +83,8 @@ typedef struct {
     unsigned long long group; /* that the candidates of one vector share */
 } candidate_header;
 
+#define CONTACT_POINT_VALUES 4 /* the position, and the signed distance */
+
 /* A candidate's reals: the normal from a to b and the margin; the warm state; and for each point
  * its position and signed distance. The pair cache keeps only the header and the warm state. */
 enum {
@@ -93,7 +102,8 @@ typedef struct {
     int plane_count;     /* geoms that the BVH leaves out */
 } environment_record;
 
-/* The reals of one pair in the dense mode. Its rows of the table and its status are kept apart. */
+/* The reals of one pair in the dense mode. Its two rows of the table and its status are integers,
+ * which are kept apart. */
 enum {
     DENSE_POSITION = 0,
     DENSE_ROTATION = 3,

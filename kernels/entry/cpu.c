@@ -15,7 +15,7 @@
 #include "queries/smooth_growth.h"
 #include "simd/lanes.h"
 
-enum { RUN = INTERLEAVED * LANES }; /* the pairs of one call to the solver */
+enum { PAIRS_PER_CALL = INTERLEAVED * LANES }; /* the pairs of one call to the solver */
 
 #if LANES > 1 && ABUT_BITS == 32
 void ENTRY(float32_start, 32)(float32_pairs *all, int count) { solve_in_float32(all, count); }
@@ -30,8 +30,8 @@ INLINE void leave_vectors(void) {
 }
 
 static void solve_pairs(const void *job, const lane_items *pairs, int count,
-                        unsigned long long kind) {
-    (void)kind;
+                        unsigned long long group) {
+    (void)group;
     if (is_for_newton(job, pairs->inner[0], pairs->outer[0])) {
         newton_lanes all[INTERLEAVED];
         all[0].items = pairs[0];
@@ -56,7 +56,9 @@ INLINE bool starts_run(const body_fields *side, long long inner, long long outer
     }
     const int *first = (const int *)f->data + inner * f->inner_stride + outer * f->outer_stride;
     int differences = 0;
-    UNROLLED for (int k = 1; k < RUN; k++) { differences |= first[k * f->inner_stride] ^ first[0]; }
+    UNROLLED for (int k = 1; k < PAIRS_PER_CALL; k++) {
+        differences |= first[k * f->inner_stride] ^ first[0];
+    }
     return differences == 0;
 }
 
@@ -69,11 +71,12 @@ void ENTRY(pairs, ABUT_BITS)(const void *argument, long long begin, long long en
     long long inner = begin % job->inner_count;
     long long outer = begin / job->inner_count;
     for (long long left = end - begin; left > 0;) {
-        long long count = left < RUN ? left : RUN;
+        long long count = left < PAIRS_PER_CALL ? left : PAIRS_PER_CALL;
         count = count < job->inner_count - inner ? count : job->inner_count - inner;
-        if (count == RUN && starts_run(a, inner, outer) && starts_run(b, inner, outer)) {
+        /* A run of like pairs is already a whole call, and skips the packer. */
+        if (count == PAIRS_PER_CALL && starts_run(a, inner, outer) && starts_run(b, inner, outer)) {
             lane_items run[INTERLEAVED];
-            UNROLLED for (int k = 0; k < RUN; k++) {
+            UNROLLED for (int k = 0; k < PAIRS_PER_CALL; k++) {
                 run[k / LANES].inner[k % LANES] = inner + k;
                 run[k / LANES].outer[k % LANES] = outer;
                 run[k / LANES].consecutive = true;
@@ -81,7 +84,7 @@ void ENTRY(pairs, ABUT_BITS)(const void *argument, long long begin, long long en
             solve_pairs(job, run, INTERLEAVED, 0);
         } else {
             for (long long at = inner; at < inner + count; at++) {
-                pack(&p, group_of(a, at, outer) << 32 | group_of(b, at, outer), at, outer);
+                pack(&p, pair_group(header_of(a, at, outer), header_of(b, at, outer)), at, outer);
             }
         }
         left -= count;

@@ -10,25 +10,31 @@
 #include "entry/packing.h"
 #include "entry/scene_phases.h"
 #include "io/fields.h"
+#include "io/load_body.h"
 #include "scene/broad/bounds.h"
-#include "scene/broad/bvh_query.h"
+#include "scene/broad/bvh_build.h"
 #include "scene/broad/pair_list.h"
+#include "scene/common/elements.h"
 #include "scene/common/workspace.h"
+#include "scene/dense/joints.h"
 #include "scene/narrow/candidates.h"
 #include "scene/output/contacts.h"
-#include "scene/output/joints.h"
 #include "simd/bits.h"
 #include "simd/lanes.h"
 
+#define CACHE_LINE 64
+/* In bytes. A field whose items are farther apart would take too many fetches. */
+#define MAX_PREFETCH_STRIDE 16
+
 static void solve_scene_vector(const void *argument, const lane_items *lanes, int count,
-                               unsigned long long kind) {
+                               unsigned long long group) {
     (void)count;
     const scene_range *range = argument;
     if (range->phase == PHASE_BOUNDS) {
         find_bounds(range->job, lanes);
     } else if (range->phase == PHASE_JOINTS) {
-        write_measures(range->job, lanes, &range->job->pairs[kind]);
-    } else if (kind == CLOSED_FORM_GROUP) {
+        write_measures(range->job, lanes, &range->job->pairs[group]);
+    } else if (group == CLOSED_FORM_GROUP) {
         solve_closed_form(range->job, lanes);
     } else {
         solve_candidates(range->job, lanes, stage_of(range->phase));
@@ -64,13 +70,15 @@ static void pack_geoms(const scene_range *range, packer *p) {
             }
             for (int env = first; env < first + count; env++) {
                 if (is_active_environment(job, env)) {
-                    pack(p, group_of(&job->geoms, env, geom), env, geom);
+                    pack(p, (unsigned long long)header_of(&job->geoms, env, geom)->group, env,
+                         geom);
                 }
             }
         }
     }
 }
 
+/* A vector is one listed pair in several environments, so the pair's number is its group. */
 static void pack_listed_pairs(const scene_range *range, packer *p) {
     for (int item = range->first_item; item < range->end_item; item++) {
         for (int env = range->first_env; env < range->end_env; env++) {
@@ -81,6 +89,7 @@ static void pack_listed_pairs(const scene_range *range, packer *p) {
     }
 }
 
+/* Packs the candidates that wait for this phase. */
 static void pack_candidates(const scene_range *range, packer *p) {
     const scene_job *job = range->job;
     for (int env = range->first_env; env < range->end_env; env++) {
@@ -90,9 +99,9 @@ static void pack_candidates(const scene_range *range, packer *p) {
                 ? e->candidate_count
                 : 0;
         int end = kept < range->end_item ? kept : range->end_item;
-        for (int first = range->first_item; first < end; first += 64) {
+        for (int first = range->first_item; first < end; first += BIT_SET_SIZE) {
             bit_set due = 0; /* a branch on each would often be mispredicted */
-            for (int k = 0; k < 64 && first + k < end; k++) {
+            for (int k = 0; k < BIT_SET_SIZE && first + k < end; k++) {
                 due |= (bit_set)(candidate_at(job, env, first + k)->stage == stage_of(range->phase))
                        << k;
             }
@@ -105,8 +114,8 @@ static void pack_candidates(const scene_range *range, packer *p) {
 
 INLINE void prefetch_row(const field *f, long long env, int count, int bytes) {
     long long step = f->outer_stride * bytes;
-    if (f->data && step > 0 && step <= 16) {
-        for (long long item = 0; item < count; item += 64 / step) {
+    if (f->data && step > 0 && step <= MAX_PREFETCH_STRIDE) {
+        for (long long item = 0; item < count; item += CACHE_LINE / step) {
             prefetch(f, env, item, bytes);
         }
     }
@@ -116,12 +125,12 @@ INLINE void prefetch_row(const field *f, long long env, int count, int bytes) {
 static void prefetch_environment(const scene_job *job, int phase, long long env) {
     const environment_record *e = &job->environments[env];
     if (phase == PHASE_RECALL) {
-        for (long long at = 0; at < e->cached_count * job->cached_pair_bytes; at += 64) {
+        for (long long at = 0; at < e->cached_count * job->cached_pair_bytes; at += CACHE_LINE) {
             __builtin_prefetch((const char *)cached_pair_at(job, env, 0) + at);
         }
     } else if (phase == PHASE_CONTACTS) {
-        for (int k = 0; k < 5; k++) {
-            prefetch_row(integer_field(job, k), env, e->candidate_count, sizeof(int));
+        for (int k = 0; k < INDEX_FIELDS; k++) {
+            prefetch_row(index_field(job, k), env, e->candidate_count, sizeof(int));
         }
         prefetch_row(&job->position, env, e->candidate_count, sizeof(scalar));
         prefetch_row(&job->normal, env, e->candidate_count, sizeof(scalar));
@@ -129,6 +138,7 @@ static void prefetch_environment(const scene_job *job, int phase, long long env)
     }
 }
 
+/* For the phases that need no packing. The pair list takes a vector of environments at a time. */
 static void run_by_environment(const scene_range *range) {
     const scene_job *job = range->job;
     unsigned lanes = 0;

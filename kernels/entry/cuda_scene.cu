@@ -4,11 +4,12 @@
 #include "entry/scene_phases.h"
 #include "io/fields.h"
 #include "scene/broad/bounds.h"
-#include "scene/broad/bvh_query.h"
+#include "scene/broad/bvh_build.h"
 #include "scene/broad/pair_list.h"
+#include "scene/common/elements.h"
 #include "scene/common/workspace.h"
+#include "scene/dense/joints.h"
 #include "scene/narrow/candidates.h"
-#include "scene/output/joints.h"
 #include "simd/lanes.h"
 
 extern "C" __global__ void __launch_bounds__(CUDA_CONVEX_BLOCK, BY_PRECISION(4, 2))

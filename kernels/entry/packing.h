@@ -1,30 +1,31 @@
-/* Packs work into vectors whose lanes are of one kind. It is for CPUs alone. */
+/* Packs a CPU's work into vectors whose lanes are of one group, and so run the same code.
+ *
+ * Each item waits in its group's bucket of a small hash table, until the bucket is full. */
 #ifndef ABUT_ENTRY_PACKING_H
 #define ABUT_ENTRY_PACKING_H
 
-#include "abi/pair_job.h"
 #include "io/fields.h"
-#include "io/load_body.h"
 #include "simd/lanes.h"
 
 #define BUCKET_BITS 7
 #define BUCKETS (1 << BUCKET_BITS)
-#define PROBES 6
+#define MAX_PROBES 6
+#define HASH_MULTIPLIER 0x9e3779b97f4a7c15ULL /* 2^64 over the golden ratio */
 
-/* For `count` vectors. */
+/* Does the work of `count` vectors of one group. */
 typedef void vector_task(const void *argument, const lane_items *lanes, int count,
-                         unsigned long long kind);
+                         unsigned long long group);
 
 typedef struct {
     vector_task *task;
     const void *argument;
     int width; /* the most vectors that the task is given */
     unsigned char count[BUCKETS];
-    unsigned long long kind[BUCKETS];
+    unsigned long long group[BUCKETS];
     lane_items *waiting; /* [BUCKETS][width] */
 } packer;                /* the counts start at zero */
 
-/* Spare lanes repeat the first. */
+/* Hands a bucket to the task, and empties it. Spare lanes repeat the first. */
 STAGE void flush_bucket(packer *p, int bucket) {
     int count = 0;
     for (int left = p->count[bucket]; left > 0; left -= LANES) {
@@ -41,15 +42,15 @@ STAGE void flush_bucket(packer *p, int bucket) {
         lanes->consecutive = differences == 0;
     }
     p->count[bucket] = 0;
-    p->task(p->argument, &p->waiting[(long)bucket * p->width], count, p->kind[bucket]);
+    p->task(p->argument, &p->waiting[(long)bucket * p->width], count, p->group[bucket]);
 }
 
-/* The bucket that holds this kind, or else an empty one: the fullest is solved to make room. */
-INLINE int find_bucket(packer *p, int home, unsigned long long kind) {
+/* The bucket that holds this group, or else an empty one: the fullest is solved to make room. */
+INLINE int find_bucket(packer *p, int home, unsigned long long group) {
     int spare = home;
-    for (int probe = 0; probe < PROBES; probe++) {
+    for (int probe = 0; probe < MAX_PROBES; probe++) {
         int next = (home + probe) % BUCKETS;
-        if (p->count[next] > 0 && p->kind[next] == kind) {
+        if (p->count[next] > 0 && p->group[next] == group) {
             return next;
         }
         if (p->count[spare] > 0 && (p->count[next] == 0 || p->count[next] > p->count[spare])) {
@@ -59,14 +60,14 @@ INLINE int find_bucket(packer *p, int home, unsigned long long kind) {
     if (p->count[spare] > 0) {
         flush_bucket(p, spare);
     }
-    p->kind[spare] = kind;
+    p->group[spare] = group;
     return spare;
 }
 
-INLINE void pack(packer *p, unsigned long long kind, long long inner, long long outer) {
-    int bucket = (int)(kind * 0x9e3779b97f4a7c15ULL >> (64 - BUCKET_BITS));
-    if (p->kind[bucket] != kind) {
-        bucket = find_bucket(p, bucket, kind);
+INLINE void pack(packer *p, unsigned long long group, long long inner, long long outer) {
+    int bucket = (int)(group * HASH_MULTIPLIER >> (64 - BUCKET_BITS));
+    if (p->group[bucket] != group) {
+        bucket = find_bucket(p, bucket, group);
     }
     unsigned place = p->count[bucket]++;
     lane_items *lanes = &p->waiting[bucket * p->width + (int)(place / LANES)];
@@ -77,16 +78,13 @@ INLINE void pack(packer *p, unsigned long long kind, long long inner, long long 
     }
 }
 
+/* Does whatever is still waiting. */
 INLINE void end_packing(packer *p) {
     for (int bucket = 0; bucket < BUCKETS; bucket++) {
         if (p->count[bucket] > 0) {
             flush_bucket(p, bucket);
         }
     }
-}
-
-INLINE unsigned long long group_of(const body_fields *side, long long inner, long long outer) {
-    return (unsigned long long)header_of(side, inner, outer)->group;
 }
 
 #endif

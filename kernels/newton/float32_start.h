@@ -1,5 +1,5 @@
 /* A vector holds twice as many pairs in float32, so a float64 pair's cold start is that kernel's
- * answer. It is only a start: what float32 cannot solve is caught as any bad warm state is. */
+ * result. It is only a start: what float32 cannot solve is caught as any bad warm state is. */
 #ifndef ABUT_NEWTON_FLOAT32_START_H
 #define ABUT_NEWTON_FLOAT32_START_H
 
@@ -9,6 +9,7 @@
 #include "abi/shape_table.h"
 #include "math/matrix3.h"
 #include "math/vector3.h"
+#include "newton/kkt_step.h"
 #include "newton/line_search.h"
 #include "newton/loop.h"
 #include "newton/start.h"
@@ -71,13 +72,14 @@ INLINE void solve_in_float32(float32_pairs *all, int count) {
     for (int k = 0; k < count; k++) {
         const newton_state *last = &solvers[k].now;
         real taken = one_if(last->result.quadratic);
-        real *state = all[k].state;
-        set_vector(state, scale(reciprocal(last->both.a.value + taken * last->step.slope_a),
-                                add_scaled(last->at.p, taken, last->step.move_a)));
-        set_vector(state + 3, scale(reciprocal(last->both.b.value + taken * last->step.slope_b),
-                                    add_scaled(last->at.q, taken, last->step.move_b)));
-        state[6] = last->at.weight_a + taken * last->step.weight;
-        state[7] = last->at.weight_b - taken * last->step.weight;
+        const newton_step *step = &last->step;
+        iterate result = {scale(reciprocal(last->both.a.value + taken * step->slope_a),
+                                add_scaled(last->at.p, taken, step->move_a)),
+                          scale(reciprocal(last->both.b.value + taken * step->slope_b),
+                                add_scaled(last->at.q, taken, step->move_b)),
+                          last->at.weight_a + taken * step->weight,
+                          last->at.weight_b - taken * step->weight};
+        pack_iterate(result, all[k].state);
         all[k].evaluations = last->evaluations;
     }
 }
@@ -87,30 +89,30 @@ INLINE void solve_in_float32(float32_pairs *all, int count) {
 typedef float float32_half __attribute__((vector_size(VECTOR_BYTES / 2), may_alias));
 
 /* The first half fills the second too, in case it has no vector of its own. */
-INLINE void narrow(float32_vector *to, int half, real x) {
+INLINE void to_float32(float32_vector *to, int half, real x) {
     ((float32_half *)to)[half] = ((float32_half *)to)[1] = __builtin_convertvector(x, float32_half);
 }
 
-INLINE real widen(const float32_vector *from, int half) {
+INLINE real from_float32(const float32_vector *from, int half) {
     return __builtin_convertvector(((const float32_half *)from)[half], real);
 }
 
-INLINE void narrow_vector(float32_vector *to, int half, vector v) {
-    narrow(to, half, v.x);
-    narrow(to + 1, half, v.y);
-    narrow(to + 2, half, v.z);
+INLINE void vector_to_float32(float32_vector *to, int half, vector v) {
+    to_float32(to, half, v.x);
+    to_float32(to + 1, half, v.y);
+    to_float32(to + 2, half, v.z);
 }
 
-INLINE void narrow_matrix(float32_vector *to, int half, const matrix *m) {
-    narrow_vector(to, half, m->x);
-    narrow_vector(to + 3, half, m->y);
-    narrow_vector(to + 6, half, m->z);
+INLINE void matrix_to_float32(float32_vector *to, int half, const matrix *m) {
+    vector_to_float32(to, half, m->x);
+    vector_to_float32(to + 3, half, m->y);
+    vector_to_float32(to + 6, half, m->z);
 }
 
-INLINE void narrow_shape(const loaded_shape *shape, int half, float32_shape *to) {
-    narrow(&to->sharpness, half, shape->sharpness);
+INLINE void shape_to_float32(const loaded_shape *shape, int half, float32_shape *to) {
+    to_float32(&to->sharpness, half, shape->sharpness);
     UNROLLED for (int k = 0; k < SHAPE_PARAMETERS; k++) {
-        narrow(&to->parameters[k], half, shape->parameters[k]);
+        to_float32(&to->parameters[k], half, shape->parameters[k]);
     }
     bool has_faces = shape->faces.max_count > 0;
     for (int lane = half * LANES; lane < FLOAT32_LANES; lane++) {
@@ -130,14 +132,14 @@ INLINE void narrow_shape(const loaded_shape *shape, int half, float32_shape *to)
 }
 
 /* Puts a float64 vector in one half of a float32 one. */
-INLINE void narrow_pairs(const newton_problem *pair, const matrix *to_a, vector direction,
-                         mask wanted, int half, float32_pairs *to) {
-    narrow_shape(&pair->a, half, &to->shapes[SIDE_A]);
-    narrow_shape(&pair->b, half, &to->shapes[SIDE_B]);
-    narrow_matrix(to->to_a, half, to_a);
-    narrow_matrix(to->to_b, half, &pair->to_b);
-    narrow_vector(to->direction, half, direction);
-    narrow(&to->wanted, half, one_if(wanted));
+INLINE void pairs_to_float32(const newton_problem *pair, const matrix *to_a, vector direction,
+                             mask wanted, int half, float32_pairs *to) {
+    shape_to_float32(&pair->a, half, &to->shapes[SIDE_A]);
+    shape_to_float32(&pair->b, half, &to->shapes[SIDE_B]);
+    matrix_to_float32(to->to_a, half, to_a);
+    matrix_to_float32(to->to_b, half, &pair->to_b);
+    vector_to_float32(to->direction, half, direction);
+    to_float32(&to->wanted, half, one_if(wanted));
 }
 
 #endif

@@ -1,4 +1,5 @@
-/* The 6×6 Newton-KKT step. The paper's six equations in z = (x, α, λa, λb) are
+/* The 6×6 Newton-KKT step. The six equations of iDCOL (Mathew and others, 2026) in z = (x, α, λa,
+ * λb) are
  *
  *   φa(x/α) = 0      φb(Rᵀ(x - r)/α) = 0
  *   λa ∇ₓφa + λb ∇ₓφb = 0      1 + λa ∂φa/∂α + λb ∂φb/∂α = 0.
@@ -42,7 +43,7 @@ INLINE void bring_to_a(const newton_problem *pair, gauge *b) {
     b->hessian = congruence(&b->hessian, &pair->to_b);
 }
 
-/* G */
+/* G, the weighted curvature of the two proxy ellipsoids. */
 INLINE symmetric proxy_curvature(const newton_problem *pair, const iterate *at) {
     matrix to_b = pair->to_b;
     to_b.x = make_vector(opaque(to_b.x.x), opaque(to_b.x.y), opaque(to_b.x.z));
@@ -57,6 +58,8 @@ typedef struct {
     ldl_factors factored;
 } step_system;
 
+/* A step takes these four stages in turn. The first forms the system, with damping that follows the
+ * residual as in Levenberg-Marquardt. */
 INLINE void damp_step(const newton_problem *pair, const iterate *at, const gauges *both,
                       real damping_rate, step_system *s, newton_step *step) {
     real wa = at->weight_a;
@@ -83,13 +86,14 @@ INLINE void factor_step(step_system *s, real damping) {
         add_symmetric(add_outer(s->curvature, s->penalty, s->difference), damping, s->metric));
 }
 
+/* Eliminates d to find dw, and then finds d. */
 INLINE void solve_step(const iterate *at, const gauges *both, const step_system *s,
                        newton_step *step) {
     const ldl_factors *f = &s->factored;
     vector lower_error = solve_lower(f, s->error);
     vector lower_difference = solve_lower(f, s->difference);
     vector scaled = times(f->inverse_pivots, lower_difference);
-    /* Far from the answer, two like bodies can have the very same gradient. */
+    /* Far from the solution, two like bodies can have the very same gradient. */
     real weight = (both->a.value - both->b.value - dot(scaled, lower_error)) *
                   reciprocal(dot(scaled, lower_difference) + REAL(TINY));
     step->weight = clamp(weight, -at->weight_a, at->weight_b);
@@ -97,8 +101,9 @@ INLINE void solve_step(const iterate *at, const gauges *both, const step_system 
         solve_upper(f, add_scaled(times(f->inverse_pivots, lower_error), step->weight, scaled)));
 }
 
-INLINE void measure_step(const newton_problem *pair, const gauges *both, const step_system *s,
-                         newton_step *step) {
+/* Takes the penalty's part back out of dw, and finds what the line search needs. */
+INLINE void describe_step(const newton_problem *pair, const gauges *both, const step_system *s,
+                          newton_step *step) {
     real weight = step->weight;
     step->move_b = apply(&pair->to_b, step->move_a);
     step->slope_a = dot(both->a.gradient, step->move_a);
@@ -107,55 +112,6 @@ INLINE void measure_step(const newton_problem *pair, const gauges *both, const s
     step->greatest_weight = maximum(weight, step->weight);
     step->least_weight = minimum(weight, step->weight);
     step->curvature = absolute(dot(step->move_a, apply_symmetric(&s->curvature, step->move_a)));
-}
-
-typedef struct {
-    mask converged;
-    mask quadratic; /* the step is short enough to be taken without another evaluation */
-    mask improving; /* a longer one would still improve the normal */
-} convergence;
-
-/* The sums let a NaN anywhere fail every test. */
-INLINE convergence test_convergence(const iterate *at, const gauges *both, const newton_step *step,
-                                    scalar step_tolerance, int iteration) {
-    real wa = at->weight_a;
-    real wb = at->weight_b;
-    real unit = square(step->inverse_gauge);
-    real length_a = length_squared(step->move_a);
-    real length_b = length_squared(step->move_b);
-    real miss_a = both->a.value - both->a.scale;
-    real miss_b = both->b.value - both->b.scale;
-    real excess = both->a.value - both->b.value;
-    real span = unit * (square(both->a.sharpness) * (length_a + square(miss_a)) +
-                        square(both->b.sharpness) * (length_b + square(miss_b)) + square(excess));
-    mask weights_settled = less(absolute(step->weight), REAL(0.05) * wa * wb);
-    convergence v;
-    v.quadratic = less(span, REAL(1)) & weights_settled;
-    /* At the tip of a pointed cone, one rounding of the position is already a long step. */
-    real sharpness = maximum(both->a.sharpness, both->b.sharpness);
-    real allowed = splat(step_tolerance) +
-                   splat(iteration < STUBBORN_FROM ? 0 : (scalar)(4 * ROUNDING)) * sharpness;
-    v.converged = less(span, square(allowed)) & v.quadratic;
-
-    /* On a flat the step stays long, and only the residual can tell. What rounding leaves in it
-     * across a sharp edge is discounted: a step would cut that part to sharpness·dᵀK d. */
-    real length = wa * length_a + wb * length_b;
-    real after = step->damping * square_root(length) + sharpness * step->curvature *
-                                                           step->inverse_gauge *
-                                                           reciprocal_root(REAL(4) * wa * wb);
-    real mismatch =
-        (wa * absolute(miss_a) + wb * absolute(miss_b) + REAL(2) * wa * wb * absolute(excess)) *
-        step->inverse_gauge;
-    real remainder = minimum(after, step->residual) + mismatch + REAL(1e-3) * step->residual;
-    v.improving = v.quadratic | less(after, step->residual);
-    mask flat = less(step->curvature, REAL(0.7 * FLAT_CURVATURE) * step->inverse_gauge * length);
-    /* The rounding floor of a stubborn pair may lie a little above the tolerance. */
-    scalar tolerance = (scalar)RESIDUAL_TOLERANCE * (scalar)(iteration < STUBBORN_FROM       ? 1
-                                                             : iteration < 3 * STUBBORN_FROM ? 2
-                                                                                             : 4);
-    v.converged |=
-        less(remainder, splat(tolerance)) & (iteration < STUBBORN_FROM ? flat : all_lanes());
-    return v;
 }
 
 #endif

@@ -1,9 +1,10 @@
-/* The search along a Newton step: whether a trial point is accepted, and where to try next. */
+/* The line search along a Newton step: whether a trial point is accepted, and where to try next. */
 #ifndef ABUT_NEWTON_LINE_SEARCH_H
 #define ABUT_NEWTON_LINE_SEARCH_H
 
 #include "math/matrix3.h"
 #include "math/vector3.h"
+#include "newton/convergence.h"
 #include "newton/kkt_step.h"
 #include "newton/start.h"
 #include "newton/tuning.h"
@@ -19,6 +20,7 @@ typedef struct {
     real damping_rate;
 } line_search;
 
+/* The last evaluation, and the step from it. */
 typedef struct {
     iterate at; /* where `both` was evaluated */
     gauges both;
@@ -92,14 +94,15 @@ INLINE real next_cost(real cost, real weight, scalar fall) {
     return maximum(wanted, cost + splat(fall) * (wanted - cost));
 }
 
-/* Makes the step the search's own, in the lanes that `advance`. */
+/* Makes the step the line search's own, in the lanes that `advance`. */
 INLINE void adopt_step(line_search *line, mask advance, const newton_state *now, real damping_rate,
                        int iteration) {
     const newton_step *step = &now->step;
     real wa = now->at.weight_a;
     real wb = now->at.weight_b;
     /* Costs that keep falling can cycle, and costs that never fall can stall. */
-    scalar fall = iteration < STUBBORN_FROM ? (scalar)MERIT_FALL : (scalar)(iteration % 16 == 0);
+    scalar fall = iteration < STUBBORN_FROM ? (scalar)MERIT_FALL
+                                            : (scalar)(iteration % MERIT_FALL_PERIOD == 0);
     real longest = maximum(length_squared(step->move_a), length_squared(step->move_b));
     real room = TUNED(STEP_MAX, iteration) *
                 reciprocal_root(longest * square(step->inverse_gauge) + REAL(TINY));
@@ -133,6 +136,7 @@ INLINE real predict_gauge(real base, real slope, real length) {
     return maximum(base + length * slope, REAL(GAUGE_KEPT) * base);
 }
 
+/* Whether φ was evaluated so far from the surface that the gauge cannot be trusted. */
 INLINE mask poor_guess(const gauge *g, int iteration) {
     if (iteration == 0) {
         return no_lanes();
@@ -146,7 +150,7 @@ INLINE mask poor_guess(const gauge *g, int iteration) {
 /* Far out, a cone's φ is not convex along the ray, and full corrections could swing for ever. */
 INLINE real better_guess(const gauge *g) {
     real miss = g->value - g->scale;
-    return g->scale + maximum(miss, REAL(-0.15) * g->scale);
+    return g->scale + maximum(miss, REAL(-GUESS_FALL_MAX) * g->scale);
 }
 
 #endif

@@ -1,8 +1,15 @@
-/* The Newton loop. Every iteration evaluates both bodies once, and then either steps on from there
- * or retreats along the last step, so that lanes never wait on a nested line search. */
+/* The Newton loop. Every iteration
+ *
+ *   1. evaluates both gauges at the trial point;
+ *   2. tests that point against the line search's merit;
+ *   3. works out a Newton step from it, and stops the lanes that have converged;
+ *   4. moves to the next trial point: along the new step if the last was accepted, or else back.
+ *
+ * A retreat is an iteration like any other, so lanes never wait on a nested line search. */
 #ifndef ABUT_NEWTON_LOOP_H
 #define ABUT_NEWTON_LOOP_H
 
+#include "newton/convergence.h"
 #include "newton/kkt_step.h"
 #include "newton/line_search.h"
 #include "newton/start.h"
@@ -23,7 +30,7 @@ typedef struct {
     newton_state now;
     line_search line;
     real guess_a, guess_b;
-    mask brief; /* from a caller's warm state, which is given up early */
+    mask from_caller; /* from a caller's warm state, which is given up early */
     mask finished;
 
     /* From one stage of an iteration to the next. */
@@ -33,6 +40,7 @@ typedef struct {
     real travel, damping_rate;
 } newton_solver;
 
+/* The lanes of `skipped` are never solved. */
 INLINE void begin_newton(newton_solver *s, const newton_problem *pair, iterate first, mask warm,
                          mask skipped) {
     s->pair = pair;
@@ -40,17 +48,18 @@ INLINE void begin_newton(newton_solver *s, const newton_problem *pair, iterate f
     s->line = begin_line_search(warm);
     s->step_tolerance = (scalar)STEP_TOLERANCE;
     s->guess_a = s->guess_b = where(warm, REAL(1));
-    s->brief = no_lanes();
+    s->from_caller = no_lanes();
     s->finished = skipped;
     s->now.at = first;
     s->now.evaluations = REAL(0);
     s->now.result.converged = no_lanes();
 }
 
+/* Step 2. It also stops the lanes that have run out of iterations. */
 INLINE void test_trial_point(newton_solver *s, int iteration) {
     s->now.evaluations = choose(s->finished, s->now.evaluations, splat((scalar)(iteration + 1)));
     s->finished |= iteration + 1 == MAX_NEWTON_ITERATIONS ? all_lanes()
-                   : iteration + 1 == MAX_WARM_ITERATIONS ? s->brief
+                   : iteration + 1 == MAX_WARM_ITERATIONS ? s->from_caller
                                                           : no_lanes();
     if (LANES > 1 && iteration == 0) {
         s->again = no_lanes();
@@ -88,6 +97,7 @@ INLINE void begin_next_step(newton_solver *s, int iteration) {
     s->travel = choose(advance, s->line.length, s->travel);
 }
 
+/* Step 4, with a guess at each gauge there. */
 INLINE void move_to_trial(newton_solver *s) {
     const line_search *line = &s->line;
     move_along(s->pair, &s->now.at, line, s->travel, s->finished);
@@ -99,6 +109,7 @@ INLINE void move_to_trial(newton_solver *s) {
                                predict_gauge(line->gauge_b, line->slope_b, line->length)));
 }
 
+/* Runs one stage for each vector `s` that has not finished. */
 #define FOR_EACH_LIVE(...)                                                         \
     ROLLED for (newton_solver *s = all; s < all + (LANES == 1 ? 1 : count); s++) { \
         if (LANES == 1 || s->live) {                                               \
@@ -107,7 +118,7 @@ INLINE void move_to_trial(newton_solver *s) {
     }
 
 /* A finished lane's state is left as it is, so every later iteration computes the same bits for it,
- * and its vector's last iteration holds every lane's answer. */
+ * and its vector's last iteration holds every lane's result. */
 STAGE void newton_solve(newton_solver *all, int count) {
     ROLLED for (int iteration = 0;; iteration++) {
         FOR_EACH_LIVE(evaluate_shape(&s->pair->b, &s->now.at.q, s->guess_b, &s->found))
@@ -123,7 +134,7 @@ STAGE void newton_solve(newton_solver *all, int count) {
                                     &s->now.step))
             FOR_EACH_LIVE(factor_step(&s->system, s->now.step.damping))
             FOR_EACH_LIVE(solve_step(&s->now.at, &s->now.both, &s->system, &s->now.step))
-            FOR_EACH_LIVE(measure_step(s->pair, &s->now.both, &s->system, &s->now.step))
+            FOR_EACH_LIVE(describe_step(s->pair, &s->now.both, &s->system, &s->now.step))
             FOR_EACH_LIVE(going |= finish_converged_lanes(s, iteration))
             if (!going) {
                 return;

@@ -1,4 +1,5 @@
-/* Derivatives of the contact, by the implicit function theorem. All is in world axes.
+/* The Newton solver's outputs that have derivatives: their values, and their rates by the implicit
+ * function theorem. All is in world axes.
  *
  * Let b turn at Ω relative to a, and let c be the velocity of b's witness relative to a's, once the
  * centres' motion is divided by α. With N = n/h, Kᵢ = wᵢ ∇²γᵢ, and δp the contact point's motion as
@@ -25,12 +26,35 @@
 #include "newton/start.h"
 #include "simd/lanes.h"
 
+/* iDCOL's multiplier λ = w α/(∇φ·y). */
+INLINE real multiplier(const newton_solution *s, int side) {
+    return s->weight[side] * s->alpha * reciprocal(s->slope[side]);
+}
+
+INLINE quantities contact_values(const newton_solution *s, const placement *place,
+                                 const center_line *line) {
+    const placement *a = &place[SIDE_A];
+    const placement *b = &place[SIDE_B];
+    quantities q;
+    q.of[QUANTITY_MEASURE][0] = s->alpha;
+    set_vector(q.of[QUANTITY_POINT],
+               add(a->origin, add_scaled(a->offset, s->alpha, s->arm[SIDE_A])));
+    set_vector(q.of[QUANTITY_NORMAL], s->normal);
+    set_vector(q.of[QUANTITY_WITNESS_A], add(a->origin, add(a->offset, s->arm[SIDE_A])));
+    set_vector(q.of[QUANTITY_WITNESS_B], add(b->origin, add(b->offset, s->arm[SIDE_B])));
+    q.of[QUANTITY_GAP][0] = line->distance - s->reach;
+    q.of[QUANTITY_SEPARATION][0] = (line->distance - s->reach) * dot(line->direction, s->normal);
+    q.of[QUANTITY_MULTIPLIERS][0] = multiplier(s, SIDE_A);
+    q.of[QUANTITY_MULTIPLIERS][1] = multiplier(s, SIDE_B);
+    return q;
+}
+
 typedef struct {
     symmetric curvature[2], compliance; /* Ka, Kb and T */
     vector yield;                       /* z */
     vector slope_gradient[2];
     real inverse_alpha; /* 0 at coincident centres, where the direction is held still */
-    real inverse_weight[2], inverse_support;
+    real inverse_weight[2], inverse_height;
 } sensitivity;
 
 /* The rates of change for one twist. */
@@ -72,7 +96,7 @@ INLINE sensitivity linearise(const newton_problem *pair, const placement *place,
     d.inverse_alpha = where(negate(line->coincident), reciprocal(s->alpha));
     d.inverse_weight[SIDE_A] = reciprocal(wa);
     d.inverse_weight[SIDE_B] = reciprocal(wb);
-    d.inverse_support = reciprocal(s->support);
+    d.inverse_height = reciprocal(s->height);
     return d;
 }
 
@@ -95,11 +119,11 @@ INLINE response push_forward(const newton_solution *s, const sensitivity *d,
     /* Each witness over its own surface, and the normal as seen by a and by b. */
     vector slide_a = add_scaled(slide, -growth, p);
     vector slide_b = add_scaled(subtract(slide, c), -growth, q);
-    vector bend = scale(s->support, apply_symmetric(&d->curvature[SIDE_A], slide));
+    vector bend = scale(s->height, apply_symmetric(&d->curvature[SIDE_A], slide));
     vector normal_a = add_scaled(bend, -dot(bend, n), n);
-    vector normal_b = add_scaled(normal_a, -s->support, torque);
-    real rise_a = dot(normal_a, p) * d->inverse_support;
-    real rise_b = -dot(normal_b, q) * d->inverse_support;
+    vector normal_b = add_scaled(normal_a, -s->height, torque);
+    real rise_a = dot(normal_a, p) * d->inverse_height;
+    real rise_b = -dot(normal_b, q) * d->inverse_height;
 
     vector normal = side == SIDE_A ? add(normal_a, cross(turn, n)) : normal_a;
     vector arm_a = side == SIDE_A ? add(slide_a, carried) : slide_a;
@@ -112,7 +136,7 @@ INLINE response push_forward(const newton_solution *s, const sensitivity *d,
     response r;
     r.point = mix(alpha, p, s->alpha, arm_a);
     r.point = side == SIDE_A ? add(r.point, velocity) : r.point;
-    r.force = mix(d->inverse_support, normal, -(rise_a + rise_b), s->force);
+    r.force = mix(d->inverse_height, normal, -(rise_a + rise_b), s->force);
     r.rates.of[QUANTITY_MEASURE][0] = alpha;
     set_vector(r.rates.of[QUANTITY_POINT], r.point);
     set_vector(r.rates.of[QUANTITY_NORMAL], normal);
@@ -121,7 +145,7 @@ INLINE response push_forward(const newton_solution *s, const sensitivity *d,
                side == SIDE_B ? add(slide_b, add(carried, velocity)) : slide_b);
     r.rates.of[QUANTITY_GAP][0] = stretch * (REAL(1) - d->inverse_alpha) + s->reach * growth;
     r.rates.of[QUANTITY_SEPARATION][0] =
-        gap * dot(line->direction, normal) + s->support * (along + turning);
+        gap * dot(line->direction, normal) + s->height * (along + turning);
     real common = rise_a + rise_b;
     r.rates.of[QUANTITY_MULTIPLIERS][0] =
         s->weight[SIDE_A] * reciprocal(s->slope[SIDE_A]) *
@@ -159,14 +183,14 @@ INLINE void pull_back(const newton_solution *s, const sensitivity *d, const cent
     lambda_b *= s->alpha;
     normal = add_scaled(normal, separation * (line->distance - s->reach), line->direction);
     vector arm_a = add_scaled(witness_a, s->alpha, point);
-    real along = alpha + s->support * separation;
-    real turning = s->alpha * alpha + s->support * separation;
+    real along = alpha + s->height * separation;
+    real turning = s->alpha * alpha + s->height * separation;
 
-    real rise_a = (lambda_a * d->inverse_weight[SIDE_A] - lambda_a - lambda_b) * d->inverse_support;
-    real rise_b = (lambda_b * d->inverse_weight[SIDE_B] - lambda_a - lambda_b) * d->inverse_support;
+    real rise_a = (lambda_a * d->inverse_weight[SIDE_A] - lambda_a - lambda_b) * d->inverse_height;
+    real rise_b = (lambda_b * d->inverse_weight[SIDE_B] - lambda_a - lambda_b) * d->inverse_height;
     vector normal_b = scale(-rise_b, q);
     vector normal_a = add(add_scaled(normal, rise_a, p), normal_b);
-    vector bend = scale(s->support, add_scaled(normal_a, -dot(normal_a, n), n));
+    vector bend = scale(s->height, add_scaled(normal_a, -dot(normal_a, n), n));
     vector slide_a = add_scaled(arm_a, -lambda_a, d->slope_gradient[SIDE_A]);
     vector slide_b = add_scaled(witness_b, -lambda_b, d->slope_gradient[SIDE_B]);
     vector slide = add(add(slide_a, slide_b), apply_symmetric(&d->curvature[SIDE_A], bend));
@@ -175,7 +199,7 @@ INLINE void pull_back(const newton_solution *s, const sensitivity *d, const cent
     real growth = s->reach * gap - dot(slide_a, p) - dot(slide_b, q) + dot(slide, d->yield);
     vector c = add_scaled(subtract(apply_symmetric(&d->curvature[SIDE_B], load), slide_b), growth,
                           s->force);
-    vector relative_turn = cross(s->force, add_scaled(load, -s->support, normal_b));
+    vector relative_turn = cross(s->force, add_scaled(load, -s->height, normal_b));
     vector drift = add_scaled(mix(d->inverse_alpha, c, along, s->force),
                               gap * (REAL(1) - d->inverse_alpha), line->direction);
     vector carried = add_scaled(c, turning, s->force);

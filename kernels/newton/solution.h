@@ -3,10 +3,8 @@
 #define ABUT_NEWTON_SOLUTION_H
 
 #include "abi/field.h"
-#include "abi/pair_fields.h"
 #include "io/center_line.h"
 #include "io/load_body.h"
-#include "io/quantities.h"
 #include "math/matrix3.h"
 #include "math/vector3.h"
 #include "newton/line_search.h"
@@ -30,7 +28,7 @@ typedef struct {
     vector arm[2]; /* P and Q: from each centre to its witness */
     vector normal;
     vector force; /* N = n/h = wa ∇γa = -wb ∇γb, which is also ∂α/∂r */
-    real support; /* h = n·(P - Q) */
+    real height;  /* h = n·(P - Q), the sum of the two support functions */
     real reach;   /* |P - Q| = |r|/α: how far apart the centres would be at touching */
     real alpha, gauge;
     mask flat;
@@ -48,6 +46,7 @@ INLINE mask is_positive_across(const symmetric *s, vector n) {
     return greater(xx, REAL(0)) & greater(xx * yy, xy * xy);
 }
 
+/* Takes one body's point along the last step, by which its gauge rises, and onto its surface. */
 INLINE void finish_point(newton_solution *s, int side, const gauge *g, vector point, vector move,
                          real rise) {
     s->point[side] = scale(reciprocal(g->value + rise), add(point, move));
@@ -99,6 +98,7 @@ INLINE vector finish_step(const newton_problem *pair, const newton_state *last,
     return normal;
 }
 
+/* Takes the points and the normal to the world, and scales the problem back from its reach t. */
 INLINE void place_solution(const newton_problem *pair, const placement *place,
                            const center_line *line, real reach, vector unit_normal,
                            newton_solution *s) {
@@ -109,38 +109,15 @@ INLINE void place_solution(const newton_problem *pair, const placement *place,
     s->normal = scale(reciprocal_root(length_squared(normal)), normal);
     s->arm[SIDE_A] = apply(&a->frame, times(pair->a.axes, s->point[SIDE_A]));
     s->arm[SIDE_B] = apply(&b->frame, times(pair->b.axes, s->point[SIDE_B]));
-    real support_a = dot(s->normal, s->arm[SIDE_A]);
-    real support_b = -dot(s->normal, s->arm[SIDE_B]);
-    s->support = support_a + support_b;
-    real inverse_support = reciprocal(s->support);
-    s->force = scale(inverse_support, s->normal);
-    s->weight[SIDE_A] = support_a * inverse_support;
-    s->weight[SIDE_B] = support_b * inverse_support;
+    real height_a = dot(s->normal, s->arm[SIDE_A]);
+    real height_b = -dot(s->normal, s->arm[SIDE_B]);
+    s->height = height_a + height_b;
+    real inverse_height = reciprocal(s->height);
+    s->force = scale(inverse_height, s->normal);
+    s->weight[SIDE_A] = height_a * inverse_height;
+    s->weight[SIDE_B] = height_b * inverse_height;
     s->reach = reach * line->unit_length * reciprocal(s->gauge);
     s->alpha = line->distance * reciprocal(s->reach);
-}
-
-/* The paper's λ = w α/(∇φ·y). */
-INLINE real multiplier(const newton_solution *s, int side) {
-    return s->weight[side] * s->alpha * reciprocal(s->slope[side]);
-}
-
-INLINE quantities contact_values(const newton_solution *s, const placement *place,
-                                 const center_line *line) {
-    const placement *a = &place[SIDE_A];
-    const placement *b = &place[SIDE_B];
-    quantities q;
-    q.of[QUANTITY_MEASURE][0] = s->alpha;
-    set_vector(q.of[QUANTITY_POINT],
-               add(a->origin, add_scaled(a->offset, s->alpha, s->arm[SIDE_A])));
-    set_vector(q.of[QUANTITY_NORMAL], s->normal);
-    set_vector(q.of[QUANTITY_WITNESS_A], add(a->origin, add(a->offset, s->arm[SIDE_A])));
-    set_vector(q.of[QUANTITY_WITNESS_B], add(b->origin, add(b->offset, s->arm[SIDE_B])));
-    q.of[QUANTITY_GAP][0] = line->distance - s->reach;
-    q.of[QUANTITY_SEPARATION][0] = (line->distance - s->reach) * dot(line->direction, s->normal);
-    q.of[QUANTITY_MULTIPLIERS][0] = multiplier(s, SIDE_A);
-    q.of[QUANTITY_MULTIPLIERS][1] = multiplier(s, SIDE_B);
-    return q;
 }
 
 #endif

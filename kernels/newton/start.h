@@ -24,12 +24,29 @@ typedef struct {
     real weight_a, weight_b;
 } iterate;
 
+/* The warm state is the last iterate, with each point on its own surface. */
+enum { STATE_P = 0, STATE_Q = 3, STATE_WEIGHT_A = 6, STATE_WEIGHT_B = 7 };
+
+INLINE void pack_iterate(iterate at, real *state) {
+    set_vector(state + STATE_P, at.p);
+    set_vector(state + STATE_Q, at.q);
+    state[STATE_WEIGHT_A] = at.weight_a;
+    state[STATE_WEIGHT_B] = at.weight_b;
+}
+
+INLINE iterate unpack_iterate(const real *state) {
+    iterate at = {vector_at(state + STATE_P), vector_at(state + STATE_Q), state[STATE_WEIGHT_A],
+                  state[STATE_WEIGHT_B]};
+    return at;
+}
+
 typedef struct {
     iterate at;
     real reach; /* t */
 } newton_start;
 
-/* Moves both points, each by its share, so that p - q = t·u. Returns the larger move, squared. */
+/* Moves p and q, each by its weight's share, until they are one point of space: p - q = t·u, with q
+ * taken into a's unit frame. Returns the larger move, squared. */
 INLINE real close_mismatch(newton_start *from, const matrix *to_a, const matrix *to_b, vector u) {
     iterate *at = &from->at;
     vector mismatch = add_scaled(subtract(at->p, apply(to_a, at->q)), -from->reach, u);
@@ -55,16 +72,16 @@ INLINE newton_start cold_start(const matrix *to_a, const matrix *to_b, vector u)
         normal = solve(&spread, u);
     }
     vector normal_b = apply(&axes_b, normal);
-    real support_a = square_root(length_squared(normal));
-    real support_b = square_root(length_squared(normal_b));
-    real share = reciprocal(support_a + support_b);
+    real height_a = square_root(length_squared(normal));
+    real height_b = square_root(length_squared(normal_b));
+    real share = reciprocal(height_a + height_b);
 
     newton_start from;
-    from.reach = (support_a + support_b) * reciprocal(dot(normal, u));
+    from.reach = (height_a + height_b) * reciprocal(dot(normal, u));
     from.at.p = scale(from.reach * inverse_a, normal);
     from.at.q = scale(-from.reach * inverse_b, normal_b);
-    from.at.weight_a = support_a * share;
-    from.at.weight_b = support_b * share;
+    from.at.weight_a = height_a * share;
+    from.at.weight_b = height_b * share;
     close_mismatch(&from, to_a, to_b, u);
     return from;
 }
@@ -85,11 +102,14 @@ INLINE newton_start warm_start(iterate last, const matrix *to_a, const matrix *t
     from.reach = dot(subtract(last.p, apply(to_a, last.q)), u);
     real moved = close_mismatch(&from, to_a, to_b, u);
     *usable = less(moved, REAL(WARM_MISMATCH_MAX * WARM_MISMATCH_MAX)) &
-              within(length_squared(last.p), (scalar)1e-8, (scalar)1e4) &
-              within(length_squared(last.q), (scalar)1e-8, (scalar)1e4) &
-              within(last.weight_a * last.weight_b, (scalar)1e-12, 1) &
-              within(last.weight_a + last.weight_b, (scalar)0.999, (scalar)1.001) &
-              greater(from.reach, REAL(1e-6));
+              within(length_squared(last.p), (scalar)WARM_POINT_SQUARED_MIN,
+                     (scalar)WARM_POINT_SQUARED_MAX) &
+              within(length_squared(last.q), (scalar)WARM_POINT_SQUARED_MIN,
+                     (scalar)WARM_POINT_SQUARED_MAX) &
+              within(last.weight_a * last.weight_b, (scalar)WARM_WEIGHT_PRODUCT_MIN, 1) &
+              within(last.weight_a + last.weight_b, (scalar)(1 - WARM_WEIGHT_SUM_ERROR),
+                     (scalar)(1 + WARM_WEIGHT_SUM_ERROR)) &
+              greater(from.reach, REAL(WARM_REACH_MIN));
     return from;
 }
 

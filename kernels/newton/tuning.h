@@ -45,7 +45,17 @@
 #ifndef MAX_NEWTON_ITERATIONS /* the playground stops sooner, to show each iterate */
 #define MAX_NEWTON_ITERATIONS 1024
 #endif
-#define WARM_MISMATCH_MAX 0.25 /* in the unit frames; beyond it the pose has jumped */
+#define MERIT_FALL_PERIOD 16 /* a stubborn pair's costs fall only once in this many iterations */
+#define GUESS_FALL_MAX 0.15  /* the share by which one correction may lower a guess at a gauge */
+
+/* A warm state is given up if the pose has jumped by this much, in the unit frames, or if it is
+ * outside the ranges that any solve leaves. */
+#define WARM_MISMATCH_MAX 0.25
+#define WARM_POINT_SQUARED_MIN 1e-8
+#define WARM_POINT_SQUARED_MAX 1e4
+#define WARM_WEIGHT_PRODUCT_MIN 1e-12
+#define WARM_WEIGHT_SUM_ERROR 1e-3
+#define WARM_REACH_MIN 1e-6
 
 /* The least damping: just above the rounding error in the curvature. */
 #define DAMPING_FLOOR BY_PRECISION(1e-5, 1e-12)
@@ -57,5 +67,14 @@
 #define RESIDUAL_TOLERANCE BY_PRECISION(2e-6, 5e-11)
 /* Curvature, relative to the proxy ellipsoids', below which the contact point is not unique. */
 #define FLAT_CURVATURE BY_PRECISION(1e-2, 1e-4)
+/* Only a step with less than this share of that curvature may stop on its residual, so that a
+ * contact which stops so is also flagged. */
+#define FLAT_STEP_SHARE 0.7
+/* The share of the residual that counts however sharp an edge it lies across. */
+#define RESIDUAL_FLOOR_SHARE 1e-3
+/* The change in the weights, over wa wb, below which the quadratic model holds. */
+#define WEIGHT_STEP_MAX 0.05
+/* The rounding in a position. A stubborn pair may stop at a step of this length. */
+#define POSITION_NOISE (4 * ROUNDING)
 
 #endif

@@ -1,4 +1,9 @@
-/* Growth contact for one vector of pairs: load, start, Newton, values, derivatives. */
+/* The growth query for pairs of smooth shapes, by the Newton solver. growth.h has the other pairs.
+ *
+ *   1. Load both bodies.
+ *   2. Start each lane from its warm state, or from float32's result, or from the proxy ellipsoids.
+ *   3. Run the Newton loop, and go back to 2 if a warm start has not converged.
+ *   4. Write the values, and then whichever derivatives are wanted. */
 #ifndef ABUT_QUERIES_SMOOTH_GROWTH_H
 #define ABUT_QUERIES_SMOOTH_GROWTH_H
 
@@ -17,6 +22,7 @@
 #include "newton/jacobians.h"
 #include "newton/line_search.h"
 #include "newton/loop.h"
+#include "newton/sensitivity.h"
 #include "newton/solution.h"
 #include "newton/start.h"
 #include "simd/lanes.h"
@@ -54,9 +60,9 @@ typedef struct {
     matrix to_a;
     newton_start from;
     mask skipped;
-    mask warm;          /* `from` is an earlier answer */
-    mask stale;         /* such a start has been tried, and did not converge */
-    real wasted, rough; /* the evaluations of that try, and those in float32 */
+    mask warm;               /* `from` is an earlier result */
+    mask stale;              /* such a start has been tried, and did not converge */
+    real wasted, in_float32; /* the evaluations of that try, and those in float32 */
 } start_plan;
 
 INLINE void choose_start(mask chosen, const newton_start *other, newton_start *from) {
@@ -69,16 +75,16 @@ INLINE void choose_start(mask chosen, const newton_start *other, newton_start *f
 
 INLINE mask unstarted(const start_plan *b) { return negate(b->warm | b->skipped); }
 
-/* In those of the `wanted` lanes where the state is usable. */
-STAGE void start_warm(const newton_lanes *s, const real *w, mask wanted, start_plan *b) {
-    iterate last = {vector_at(w), vector_at(w + 3), w[6], w[7]};
+/* Starts from a state, in those of the `wanted` lanes where the state is usable. */
+STAGE void start_warm(const newton_lanes *s, const real *state, mask wanted, start_plan *b) {
+    iterate last = unpack_iterate(state);
     mask usable;
     newton_start from = warm_start(last, &b->to_a, &s->pair.to_b, s->line.unit, &usable);
     choose_start(wanted & usable, &from, &b->from);
     b->warm |= wanted & usable;
 }
 
-/* In the lanes that are left. */
+/* Starts from the proxy ellipsoids, in the lanes that are left. */
 STAGE void start_cold(const newton_lanes *s, start_plan *b) {
     if (any_lane(unstarted(b))) {
         newton_start from = cold_start(&b->to_a, &s->pair.to_b, s->line.unit);
@@ -91,7 +97,7 @@ INLINE void begin_growth(const pair_job *job, newton_lanes *s, start_plan *b) {
     b->to_a = load_pair(job, s);
     b->from = none;
     b->warm = no_lanes();
-    b->rough = REAL(0);
+    b->in_float32 = REAL(0);
     b->skipped = negate(good_poses(s) & good_shapes(s) & s->line.finite);
     if (job->warm_in.data) {
         real state[WARM_VALUES];
@@ -101,7 +107,7 @@ INLINE void begin_growth(const pair_job *job, newton_lanes *s, start_plan *b) {
 }
 
 #if LANES > 1 && ABUT_BITS == 64
-/* A user's function is called in float64 anyway. */
+/* Starts from float32's result. That would gain nothing for a user's function, which is float64. */
 STAGE void start_from_float32(const newton_lanes *all, start_plan *b, int count) {
     mask wanted[INTERLEAVED];
     mask any = no_lanes();
@@ -112,28 +118,30 @@ STAGE void start_from_float32(const newton_lanes *all, start_plan *b, int count)
         has_trait(all->pair.b.family, TRAIT_CALLBACK)) {
         return;
     }
-    float32_pairs rough[INTERLEAVED / 2];
+    float32_pairs in_float32[INTERLEAVED / 2];
     for (int k = 0; k < count; k++) {
-        narrow_pairs(&all[k].pair, &b[k].to_a, all[k].line.unit, wanted[k], k % 2, &rough[k / 2]);
+        pairs_to_float32(&all[k].pair, &b[k].to_a, all[k].line.unit, wanted[k], k % 2,
+                         &in_float32[k / 2]);
     }
-    ENTRY(float32_start, 32)(rough, (count + 1) / 2);
+    ENTRY(float32_start, 32)(in_float32, (count + 1) / 2);
     for (int k = 0; k < count; k++) {
         real state[WARM_VALUES];
         UNROLLED for (int part = 0; part < WARM_VALUES; part++) {
-            state[part] = widen(&rough[k / 2].state[part], k % 2);
+            state[part] = from_float32(&in_float32[k / 2].state[part], k % 2);
         }
         start_warm(&all[k], state, wanted[k], &b[k]);
-        b[k].rough = widen(&rough[k / 2].evaluations, k % 2);
+        b[k].in_float32 = from_float32(&in_float32[k / 2].evaluations, k % 2);
     }
 }
 #else
 #define start_from_float32(all, b, count) ((void)0)
 #endif
 
-/* Settles `ok`, and writes the values, the status and the warm state. */
+/* Decides `ok`, and writes the values, the status and the warm state. */
 STAGE void write_values(const pair_job *job, newton_lanes *s, mask converged, real evaluations) {
     const newton_solution *contact = &s->contact;
     quantities values = contact_values(contact, s->place, &s->line);
+    /* A sum is not finite if any of its terms is not. */
     real checked = values.of[QUANTITY_SEPARATION][0];
     UNROLLED for (int k = 0; k < 3; k++) {
         checked += values.of[QUANTITY_POINT][k] + values.of[QUANTITY_WITNESS_B][k];
@@ -161,10 +169,9 @@ STAGE void write_values(const pair_job *job, newton_lanes *s, mask converged, re
     write_booleans(&job->reports[REPORT_OK], &s->items, s->ok);
 
     real warm[WARM_VALUES];
-    set_vector(warm, contact->point[SIDE_A]);
-    set_vector(warm + 3, contact->point[SIDE_B]);
-    warm[6] = contact->weight[SIDE_A];
-    warm[7] = contact->weight[SIDE_B];
+    iterate last = {contact->point[SIDE_A], contact->point[SIDE_B], contact->weight[SIDE_A],
+                    contact->weight[SIDE_B]};
+    pack_iterate(last, warm);
     write_or_zero(&job->reports[REPORT_WARM], &s->items, 0, 1, WARM_VALUES, warm, s->ok);
 }
 
@@ -175,7 +182,7 @@ INLINE void finish_growth(const pair_job *job, newton_lanes *s, const newton_sta
     if (linearised) {
         PARK(PARKED_BENDING, s->contact.bends);
     }
-    if (SHORT_OF_REGISTERS) {
+    if (SHORT_OF_REGISTERS) { /* the poses were not kept through the loop */
         reload_addresses(&s->items);
         load_pair(job, s);
     }
@@ -207,19 +214,20 @@ INLINE void solve_smooth_growth(const pair_job *job, newton_lanes *all, int coun
         ROLLED for (int k = 0; k < count; k++) {
             start_cold(&all[k], &b[k]);
             begin_newton(&solvers[k], &all[k].pair, b[k].from.at, b[k].warm, b[k].skipped);
-            solvers[k].brief = b[k].warm & less(b[k].rough, REAL(1));
+            solvers[k].from_caller = b[k].warm & less(b[k].in_float32, REAL(1));
         }
         newton_solve(solvers, count);
         again = false;
         ROLLED for (int k = 0; k < count; k++) {
             mask stale = b[k].warm & negate(solvers[k].now.result.converged);
-            b[k].wasted += where(stale, b[k].rough + solvers[k].now.evaluations);
+            b[k].wasted += where(stale, b[k].in_float32 + solvers[k].now.evaluations);
             b[k].stale |= stale;
             again |= any_lane(stale);
         }
     }
     ROLLED for (int k = 0; k < count; k++) {
-        finish_growth(job, &all[k], &solvers[k].now, b[k].from.reach, b[k].wasted + b[k].rough);
+        finish_growth(job, &all[k], &solvers[k].now, b[k].from.reach,
+                      b[k].wasted + b[k].in_float32);
     }
 }
 

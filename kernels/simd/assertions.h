@@ -1,5 +1,5 @@
 /* Checks of the kernels' own invariants. Debug and sanitizer builds define ABUT_ASSERTIONS, and in
- * any other build they cost nothing. No input may trip one, however bad: that gets a status
+ * any other build they cost nothing. No input may break one, however bad: that gets a status
  * instead. */
 #ifndef ABUT_SIMD_ASSERTIONS_H
 #define ABUT_SIMD_ASSERTIONS_H

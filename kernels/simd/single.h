@@ -2,6 +2,9 @@
 #ifndef ABUT_SIMD_SINGLE_H
 #define ABUT_SIMD_SINGLE_H
 
+#include "simd/precision.h"
+#include "simd/qualifiers.h"
+
 /* Masks are combined with & and | on every target. */
 #if defined(__clang__) && __clang_major__ >= 14
 #pragma clang diagnostic ignored "-Wbitwise-instead-of-logical"

@@ -7,6 +7,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "simd/precision.h"
+#include "simd/qualifiers.h"
+
 #define LANES (VECTOR_BYTES * 8 / ABUT_BITS)
 #define LANE(x, lane) ((x)[lane])
 #define MANTISSA_BITS BY_PRECISION(23, 52)

@@ -1,4 +1,4 @@
-/* World boxes and spheres, from support points. */
+/* Each geom's AABB and bounding sphere in the world, from its support points. */
 #ifndef ABUT_SCENE_BROAD_BOUNDS_H
 #define ABUT_SCENE_BROAD_BOUNDS_H
 
@@ -11,54 +11,46 @@
 #include "io/quantities.h"
 #include "math/matrix3.h"
 #include "math/vector3.h"
+#include "scene/common/elements.h"
 #include "scene/common/workspace.h"
 #include "shapes/common/feature.h"
 #include "shapes/common/shape.h"
 #include "shapes/convex/capsule.h"
 #include "simd/lanes.h"
 
-INLINE bool has_closed_form(int family) {
-    return has_trait(family, TRAIT_SEGMENT_CORE | TRAIT_HALF_SPACE);
+/* Bounds are widened by the rounding in a position, and by the error in a support point, which is
+ * greater for an implicit shape. The first is a share of the position, and the others of the
+ * radius. */
+#define POSITION_ROUNDING (4 * ROUNDING)
+#define SUPPORT_ROUNDING (8 * ROUNDING)
+#define IMPLICIT_SUPPORT_ERROR BY_PRECISION(2e-5, 1e-9)
+
+#define ABSENT_GEOM (-1) /* as a shape index */
+
+INLINE vector z_axis_of(const matrix *frame) {
+    return make_vector(frame->x.z, frame->y.z, frame->z.z);
 }
 
-INLINE void write_bound(const field *f, const lane_items *geoms, int count, const real *values,
-                        mask good) {
-    if (f->data && contiguous(f, geoms)) {
-        scalar *to = (scalar *)f->data + offset_of(f, geoms, 0);
-        UNROLLED for (int k = 0; k < count; k++) {
-            store_lanes(to + k * f->component_stride, choose(good, values[k], not_a_number()));
-        }
-    } else if (f->data) {
-        write_reals(f, geoms, 0, 1, count, values, good, not_a_number());
-    }
-}
-
-/* The core's reach both ways along each of the world's axes. */
-INLINE void find_reaches(const loaded_shape *shape, const matrix *frame, mask wanted, real *lower,
-                         real *upper) {
-    bool symmetric_body = has_trait(shape->family, TRAIT_SYMMETRIC);
+/* How far the core extends from its centre, down and up each of the world's axes. */
+INLINE void find_core_extents(const loaded_shape *shape, const matrix *frame, mask wanted,
+                              real *below, real *above) {
     if (has_trait(shape->family, TRAIT_SEGMENT_CORE)) {
-        set_vector(upper, scale(shape->parameters[CAPSULE_HALF_LENGTH],
-                                magnitudes(make_vector(frame->x.z, frame->y.z, frame->z.z))));
-        set_vector(lower, vector_at(upper));
+        set_vector(above,
+                   scale(shape->parameters[CAPSULE_HALF_LENGTH], magnitudes(z_axis_of(frame))));
+        set_vector(below, vector_at(above));
         return;
     }
     ROLLED for (int k = 0; k < 3; k++) {
         vector n = k == 0 ? frame->x : k == 1 ? frame->y : frame->z;
-        upper[k] = lower[k] = dot(n, support_of(shape, n, wanted));
-        if (!symmetric_body) {
-            lower[k] = -dot(n, support_of(shape, opposite(n), wanted));
+        above[k] = below[k] = dot(n, support_of(shape, n, wanted));
+        if (!has_trait(shape->family, TRAIT_SYMMETRIC)) {
+            below[k] = -dot(n, support_of(shape, opposite(n), wanted));
         }
     }
 }
 
-/* The lanes share a family. */
-OUTLINED void find_bounds(const scene_job *job, const lane_items *geoms) {
-    loaded_shape shape;
-    placement place;
-    load_body(&job->geoms, job->rotation_format, job->own_frames_keep_sizes, geoms, &shape, &place);
-    extent size = extent_of(&shape);
-    shape.convex_radius = size.convex_radius;
+/* What each geom's bounds must be widened by for its pairs' margins. abut_bounds has none. */
+INLINE real margin_of(const scene_job *job, const lane_items *geoms) {
     real margin = REAL(0);
     if (job->geom_records) {
         margin = splat((scalar)job->geom_records[geoms->outer[0]].reach);
@@ -66,102 +58,76 @@ OUTLINED void find_bounds(const scene_job *job, const lane_items *geoms) {
             LANE(margin, lane) = (scalar)job->geom_records[geoms->outer[lane]].reach;
         }
     }
-    vector center = add(place.origin, place.offset);
-    vector sizes = magnitudes(center);
-    mask posed = place.good_pose & is_finite(sizes.x + sizes.y + sizes.z);
-    mask good = posed & place.good_shape;
+    return margin;
+}
 
+/* A geom that is absent has no bounds, but that is no failure. */
+INLINE void write_geom_status(const scene_job *job, const lane_items *geoms, mask good_pose,
+                              mask good_shape, mask good) {
+    real status = REAL(0);
+    if (any_lane(negate(good))) {
+        const field *index = &job->geoms.index;
+        status = failure_flags(good_pose, good_shape, good);
+        for (int lane = 0; lane < LANES && index->data; lane++) {
+            LANE(status, lane) *=
+                ELEMENT(int, *index, geoms->inner[lane], geoms->outer[lane]) != ABSENT_GEOM;
+        }
+    }
+    write_integers(&job->geom_status, geoms, status);
+}
+
+/* The lanes share a family. A geom that has failed gets NaN, which overlaps nothing. */
+OUTLINED void find_bounds(const scene_job *job, const lane_items *geoms) {
+    loaded_shape shape;
+    placement place;
+    load_body(&job->geoms, job->rotation_format, job->own_frames_keep_sizes, geoms, &shape, &place);
+    extent size = extent_of(&shape);
+    shape.convex_radius = size.convex_radius;
+    bool half_space = has_trait(shape.family, TRAIT_HALF_SPACE);
+    vector center = add(place.origin, place.offset);
+    vector from_origin = magnitudes(center);
+    mask good_pose = place.good_pose & is_finite(from_origin.x + from_origin.y + from_origin.z);
+    mask good = good_pose & place.good_shape;
+
+    /* An implicit shape's outer radius is no bound, so its sphere is the one round its AABB. */
     real below[3];
     real above[3];
-    real middle[3];
     real radius = size.outer_radius;
-    find_reaches(&shape, &place.frame, good, below, above);
+    find_core_extents(&shape, &place.frame, good, below, above);
     if (is_implicit(&shape)) {
         radius = length_of(make_vector(maximum(below[0], above[0]), maximum(below[1], above[1]),
                                        maximum(below[2], above[2])));
         good &= is_finite(below[0] + below[1] + below[2] + above[0] + above[1] + above[2]);
     }
-    margin +=
-        REAL(4 * ROUNDING) * largest(sizes) +
-        splat((scalar)(is_implicit(&shape) ? BY_PRECISION(2e-5, 1e-9) : 8 * ROUNDING)) * radius;
-    margin +=
-        where(all_if(has_trait(shape.family, TRAIT_HALF_SPACE)), REAL(LARGEST) * REAL(LARGEST));
+
+    /* NVRTC has no INFINITY, so a half-space gets it by overflow. */
+    real widening = margin_of(job, geoms);
+    widening +=
+        REAL(POSITION_ROUNDING) * largest(from_origin) +
+        splat((scalar)(is_implicit(&shape) ? IMPLICIT_SUPPORT_ERROR : SUPPORT_ROUNDING)) * radius;
+    widening += where(all_if(half_space), REAL(LARGEST) * REAL(LARGEST));
+    real middle[3];
+    real lower[3];
+    real upper[3];
     set_vector(middle, center);
     UNROLLED for (int k = 0; k < 3; k++) {
-        below[k] = middle[k] - (below[k] + size.convex_radius + margin);
-        above[k] = middle[k] + (above[k] + size.convex_radius + margin);
+        lower[k] = middle[k] - (below[k] + size.convex_radius + widening);
+        upper[k] = middle[k] + (above[k] + size.convex_radius + widening);
     }
-    radius += margin;
-    write_bound(&job->lower, geoms, 3, below, good);
-    write_bound(&job->upper, geoms, 3, above, good);
-    write_bound(&job->center, geoms, 3, middle, good);
-    write_bound(&job->radius, geoms, 1, &radius, good);
-    real status = REAL(0);
-    if (any_lane(negate(good))) { /* an absent geom is no failure */
-        const field *index = &job->geoms.index;
-        status = failure_flags(posed, place.good_shape, good);
-        for (int lane = 0; lane < LANES && index->data; lane++) {
-            LANE(status, lane) *=
-                ELEMENT(int, *index, geoms->inner[lane], geoms->outer[lane]) != -1;
-        }
-    }
-    write_integers(&job->geom_status, geoms, status);
+    radius += widening;
+    write_or_nan(&job->lower, geoms, 3, lower, good);
+    write_or_nan(&job->upper, geoms, 3, upper, good);
+    write_or_nan(&job->center, geoms, 3, middle, good);
+    write_or_nan(&job->radius, geoms, 1, &radius, good);
+    write_geom_status(job, geoms, good_pose, place.good_shape, good);
+
     if (has_closed_form(shape.family)) {
-        real core[4];
-        real half = has_trait(shape.family, TRAIT_HALF_SPACE)
-                        ? REAL(1)
-                        : shape.parameters[CAPSULE_HALF_LENGTH];
-        set_vector(core,
-                   scale(half, make_vector(place.frame.x.z, place.frame.y.z, place.frame.z.z)));
-        core[3] = size.convex_radius;
-        write_bound(&job->axis, geoms, 4, core, good);
+        real core[BOUND_VALUES - BOUND_AXIS];
+        real length = half_space ? REAL(1) : shape.parameters[CAPSULE_HALF_LENGTH];
+        set_vector(core, scale(length, z_axis_of(&place.frame)));
+        core[BOUND_CONVEX_RADIUS - BOUND_AXIS] = size.convex_radius;
+        write_or_nan(&job->axis, geoms, BOUND_VALUES - BOUND_AXIS, core, good);
     }
-}
-
-/* The first BOUND_VALUES of a geom, or fewer if there is no need for the rest. */
-typedef struct {
-    real of[BOUND_VALUES];
-} geom_bounds;
-
-INLINE mask is_plane(const geom_bounds *b) { return greater(b->of[BOUND_RADIUS], REAL(LARGEST)); }
-
-INLINE mask aabbs_overlap(const real *a, const real *b) {
-    real apart = maximum(a[BOUND_LOWER] - b[BOUND_UPPER], b[BOUND_LOWER] - a[BOUND_UPPER]);
-    UNROLLED for (int k = 1; k < 3; k++) {
-        apart = maximum(apart, maximum(a[BOUND_LOWER + k] - b[BOUND_UPPER + k],
-                                       b[BOUND_LOWER + k] - a[BOUND_UPPER + k]));
-    }
-    return less(apart, REAL(0));
-}
-
-/* Whether both the other's box and its sphere reach the plane. */
-INLINE mask reaches_plane(const geom_bounds *plane, const geom_bounds *other, real margin) {
-    vector n = vector_at(plane->of + BOUND_AXIS);
-    vector point = vector_at(plane->of + BOUND_CENTER);
-    real lowest[3];
-    UNROLLED for (int k = 0; k < 3; k++) {
-        lowest[k] = choose(less(plane->of[BOUND_AXIS + k], REAL(0)), other->of[BOUND_UPPER + k],
-                           other->of[BOUND_LOWER + k]);
-    }
-    margin += REAL(4 * ROUNDING) * largest(magnitudes(point));
-    return negate(is_plane(other)) & less(dot(n, subtract(vector_at(lowest), point)), margin) &
-           less(dot(n, subtract(vector_at(other->of + BOUND_CENTER), point)) -
-                    other->of[BOUND_RADIUS],
-                margin);
-}
-
-/* The rest of the broad phase's test, for geoms whose boxes meet. NaN fails it. */
-INLINE mask bounds_overlap(const scene_job *job, int first, int second, const geom_bounds *a,
-                           const geom_bounds *b) {
-    vector apart = subtract(vector_at(a->of + BOUND_CENTER), vector_at(b->of + BOUND_CENTER));
-    mask meet = less(length_squared(apart), square(a->of[BOUND_RADIUS] + b->of[BOUND_RADIUS]));
-    if (any_lane(is_plane(a) | is_plane(b))) {
-        meet = choose_mask(
-            is_plane(a), reaches_plane(a, b, splat((scalar)job->geom_records[first].reach)), meet);
-        meet = choose_mask(
-            is_plane(b), reaches_plane(b, a, splat((scalar)job->geom_records[second].reach)), meet);
-    }
-    return meet;
 }
 
 #endif

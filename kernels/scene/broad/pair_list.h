@@ -3,20 +3,13 @@
 #define ABUT_SCENE_BROAD_PAIR_LIST_H
 
 #include "abi/scene_job.h"
-#include "scene/broad/bounds.h"
+#include "scene/broad/overlap.h"
+#include "scene/common/elements.h"
 #include "scene/common/workspace.h"
 #include "simd/bits.h"
 #include "simd/lanes.h"
 
-INLINE void put_candidate(const scene_job *job, long long env, int slot, int a, int b, int place,
-                          double margin) {
-    candidate_header *c = candidate_at(job, env, slot);
-    c->a = a;
-    c->b = b;
-    c->place = place;
-    reals_after(c)[CANDIDATE_MARGIN] = (scalar)margin;
-}
-
+/* Loads the components from `first` up to `end`, which are `row` apart. */
 INLINE void load_bounds(const scalar *from, long long row, int first, int end, geom_bounds *b) {
     UNROLLED for (int k = first; k < end; k++) { b->of[k] = load_lanes(from + k * row); }
 }
@@ -26,7 +19,7 @@ INLINE void load_bounds(const scalar *from, long long row, int first, int end, g
 OUTLINED void test_listed_pairs(const scene_job *job, long long env, unsigned lanes) {
     const scalar *all = reals_of(&job->lower, env, 0);
     const long long row = job->lower.component_stride;
-    const long long each = job->lower.outer_stride;
+    const long long geom_stride = job->lower.outer_stride;
     const pair_record *end = job->pairs + job->pair_count;
     int found[LANES] = {0};
     ROLLED for (const pair_record *pair = job->pairs; pair < end; pair++) {
@@ -34,11 +27,14 @@ OUTLINED void test_listed_pairs(const scene_job *job, long long env, unsigned la
         geom_bounds a;
         geom_bounds b;
         unsigned hits = 0;
-        load_bounds(all + first * each, row, 0, BOUND_CENTER, &a);
-        ROLLED for (;; pair++) { /* most pairs miss, and follow one with the same first geom */
-            geom_bounds box;
-            load_bounds(all + pair->b * each, row, 0, BOUND_CENTER, &box);
-            hits = lanes & lane_bits(aabbs_overlap(a.of, box.of));
+        load_bounds(all + first * geom_stride, row, 0, BOUND_CENTER, &a);
+
+        /* Most pairs miss, and follow one with the same first geom, whose AABB stays in registers.
+         */
+        ROLLED for (;; pair++) {
+            geom_bounds aabb;
+            load_bounds(all + pair->b * geom_stride, row, 0, BOUND_CENTER, &aabb);
+            hits = lanes & lane_bits(aabbs_overlap(a.of, aabb.of));
             if (hits || pair + 1 == end || pair[1].a != first) {
                 break;
             }
@@ -46,8 +42,10 @@ OUTLINED void test_listed_pairs(const scene_job *job, long long env, unsigned la
         if (!hits) {
             continue;
         }
-        load_bounds(all + first * each, row, BOUND_CENTER, BOUND_CONVEX_RADIUS, &a);
-        load_bounds(all + pair->b * each, row, 0, BOUND_CONVEX_RADIUS, &b);
+
+        /* Pairs beyond the room for candidates are still counted. */
+        load_bounds(all + first * geom_stride, row, BOUND_CENTER, BOUND_CONVEX_RADIUS, &a);
+        load_bounds(all + pair->b * geom_stride, row, 0, BOUND_CONVEX_RADIUS, &b);
         FOR_EACH_BIT (lane, hits & lane_bits(bounds_overlap(job, pair->a, pair->b, &a, &b))) {
             if (found[lane]++ < job->max_pairs) {
                 put_candidate(job, env + lane, found[lane] - 1, pair->a, pair->b, pair->place,

@@ -1,18 +1,12 @@
-/* Finding one environment's part of a scene's arrays. */
+/* One environment's flags, candidates and cached pairs. */
 #ifndef ABUT_SCENE_COMMON_WORKSPACE_H
 #define ABUT_SCENE_COMMON_WORKSPACE_H
 
-#include "abi/field.h"
+#include "abi/families.h"
 #include "abi/scene_job.h"
-#include "io/fields.h"
+#include "scene/common/elements.h"
+#include "simd/assertions.h"
 #include "simd/lanes.h"
-
-#define ELEMENT(type, f, env, item) \
-    (((type *)(f).data)[(env) * (f).inner_stride + (item) * (f).outer_stride])
-
-INLINE scalar *reals_of(const field *f, long long env, long long item) {
-    return &ELEMENT(scalar, *f, env, item);
-}
 
 INLINE bool is_active_environment(const scene_job *job, long long env) {
     return !job->active.data || ELEMENT(unsigned char, job->active, env, 0);
@@ -35,15 +29,19 @@ INLINE candidate_header *cached_pair_at(const scene_job *job, long long env, lon
 
 INLINE scalar *reals_after(candidate_header *header) { return (scalar *)(header + 1); }
 
-/* One item in every lane. */
-INLINE lane_items same_item(long long env, long long item) {
-    lane_items same;
-    UNROLLED for (int lane = 0; lane < LANES; lane++) {
-        same.inner[lane] = env;
-        same.outer[lane] = item;
-    }
-    same.consecutive = LANES == 1;
-    return same;
+/* A pair of these families is solved in scene/narrow/closed_form.h. */
+INLINE bool has_closed_form(int family) {
+    return has_trait(family, TRAIT_SEGMENT_CORE | TRAIT_HALF_SPACE);
+}
+
+INLINE void put_candidate(const scene_job *job, long long env, int slot, int a, int b, int place,
+                          double margin) {
+    ASSERT(a < b && slot < job->max_pairs);
+    candidate_header *c = candidate_at(job, env, slot);
+    c->a = a;
+    c->b = b;
+    c->place = place;
+    reals_after(c)[CANDIDATE_MARGIN] = (scalar)margin;
 }
 
 #endif

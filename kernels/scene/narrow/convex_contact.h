@@ -8,6 +8,7 @@
 #include "abi/families.h"
 #include "abi/field.h"
 #include "abi/pair_fields.h"
+#include "abi/scene_job.h"
 #include "convex/manifold.h"
 #include "convex/manifold_quantities.h"
 #include "convex/minkowski.h"
@@ -19,8 +20,6 @@
 #include "math/vector3.h"
 #include "queries/distance.h"
 #include "simd/lanes.h"
-
-#define CONTACT_POINT_VALUES 4 /* the position, and the signed distance */
 
 /* The contacts of one pair, in the world. */
 typedef struct {

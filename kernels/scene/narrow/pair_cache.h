@@ -9,7 +9,6 @@
 #include "abi/scene_job.h"
 #include "abi/shape_table.h"
 #include "io/load_body.h"
-#include "scene/broad/bounds.h"
 #include "scene/common/workspace.h"
 #include "simd/lanes.h"
 

@@ -1,66 +1,29 @@
-/* Writes one environment's contacts as its host has them, and remembers its warm states. */
+/* Writes one environment's contacts in its simulator's layout and signs. */
 #ifndef ABUT_SCENE_OUTPUT_CONTACTS_H
 #define ABUT_SCENE_OUTPUT_CONTACTS_H
 
 #include "abi/field.h"
 #include "abi/scene_job.h"
+#include "scene/common/elements.h"
 #include "scene/common/workspace.h"
 #include "scene/narrow/pair_cache.h"
+#include "scene/output/materials.h"
+#include "scene/output/overflow.h"
+#include "simd/assertions.h"
 #include "simd/lanes.h"
 
-INLINE void put_integer(const field *f, long long env, int item, int value) {
-    if (f->data) {
-        ELEMENT(int, *f, env, item) = value;
-    }
-}
-
-INLINE void put_real(const field *f, long long env, int item, int component, scalar value) {
-    if (f->data) {
-        reals_of(f, env, item)[component * f->component_stride] = value;
-    }
-}
-
-INLINE scalar get_real(const field *f, long long env, int item, int component, scalar otherwise) {
-    return f->data ? reals_of(f, env, item)[component * f->component_stride] : otherwise;
-}
-
-INLINE scalar greater_of(scalar a, scalar b) { return a < b ? b : a; }
-
-INLINE scalar gap_of(candidate_header *c, int point) {
-    return reals_after(c)[CANDIDATE_POINTS + 4 * point + 3];
-}
-
-INLINE void put_materials(const scene_job *job, long long env, int item,
-                          const candidate_header *c) {
-    ROLLED for (int k = 0; k < FRICTIONS; k++) {
-        if (job->contact_frictions[k].data) {
-            scalar a = get_real(&job->frictions[k], env, c->a, 0, 0) *
-                       get_real(&job->friction_ratio, env, c->a, 0, 1);
-            scalar b = get_real(&job->frictions[k], env, c->b, 0, 0) *
-                       get_real(&job->friction_ratio, env, c->b, 0, 1);
-            put_real(&job->contact_frictions[k], env, item, 0,
-                     greater_of(greater_of(a, b), k == 0 ? (scalar)job->least_friction : 0));
-        }
-    }
-    ROLLED for (int k = 0; k < SOLVER_PARAMETERS && job->contact_parameters.data; k++) {
-        scalar mean = (get_real(&job->solver_parameters, env, c->a, k, 0) +
-                       get_real(&job->solver_parameters, env, c->b, k, 0)) /
-                      2;
-        bool floored = k == 0 && job->least_time_constant > 0;
-        put_real(&job->contact_parameters, env, item, k,
-                 floored ? greater_of(mean, (scalar)job->least_time_constant) : mean);
-    }
-}
+/* A contact's two geoms, its two links and its pair. */
+#define INDEX_FIELDS 5
 
 /* One environment's part of an output, or NULL. They are found once, since any store might change
  * the job as far as a compiler can tell. */
 typedef struct {
-    int *integers[5];
+    int *indices[INDEX_FIELDS];
     scalar *position, *normal, *penetration;
     bool materials;
 } contact_rows;
 
-INLINE const field *integer_field(const scene_job *job, int k) {
+INLINE const field *index_field(const scene_job *job, int k) {
     return k < 2 ? &job->contact_geoms[k] : k < 4 ? &job->contact_links[k - 2] : &job->contact_pair;
 }
 
@@ -72,9 +35,9 @@ INLINE contact_rows find_contact_rows(const scene_job *job, long long env) {
                          row_of(&job->normal, env),
                          row_of(&job->penetration, env),
                          job->contact_parameters.data != 0};
-    UNROLLED for (int k = 0; k < 5; k++) {
-        rows.integers[k] =
-            integer_field(job, k)->data ? &ELEMENT(int, *integer_field(job, k), env, 0) : 0;
+    UNROLLED for (int k = 0; k < INDEX_FIELDS; k++) {
+        rows.indices[k] =
+            index_field(job, k)->data ? &ELEMENT(int, *index_field(job, k), env, 0) : 0;
     }
     UNROLLED for (int k = 0; k < FRICTIONS; k++) {
         rows.materials |= job->contact_frictions[k].data != 0;
@@ -94,14 +57,15 @@ INLINE void put_contact(const scene_job *job, const contact_rows *rows, long lon
                         candidate_header *c, int point) {
     const scalar *reals = reals_after(c);
     const scalar sign = job->mujoco_signs ? 1 : -1;
-    const int integers[5] = {c->a, c->b, job->geom_records[c->a].link, job->geom_records[c->b].link,
-                             c->place};
-    UNROLLED for (int k = 0; k < 5; k++) {
-        if (rows->integers[k]) {
-            rows->integers[k][item * integer_field(job, k)->outer_stride] = integers[k];
+    const int indices[INDEX_FIELDS] = {c->a, c->b, job->geom_records[c->a].link,
+                                       job->geom_records[c->b].link, c->place};
+    UNROLLED for (int k = 0; k < INDEX_FIELDS; k++) {
+        if (rows->indices[k]) {
+            rows->indices[k][item * index_field(job, k)->outer_stride] = indices[k];
         }
     }
-    put_three(rows->position, &job->position, item, 1, reals + CANDIDATE_POINTS + 4LL * point);
+    put_three(rows->position, &job->position, item, 1,
+              reals + CANDIDATE_POINTS + (long long)CONTACT_POINT_VALUES * point);
     put_three(rows->normal, &job->normal, item, sign, reals + CANDIDATE_NORMAL);
     if (rows->penetration) {
         rows->penetration[item * job->penetration.outer_stride] = sign * gap_of(c, point);
@@ -111,7 +75,8 @@ INLINE void put_contact(const scene_job *job, const contact_rows *rows, long lon
     }
 }
 
-/* A field with no components holds indices. */
+/* Fills the items from `first` up to `end` with zeros. A field with no components holds indices,
+ * and gets -1. */
 INLINE void pad_field(const field *f, long long env, int first, int end, int components) {
 #ifndef __CUDACC__
     long long each = components ? components : 1;
@@ -132,7 +97,9 @@ INLINE void pad_field(const field *f, long long env, int first, int end, int com
 
 OUTLINED void pad_contacts(const scene_job *job, long long env, int first) {
     int end = job->max_contacts;
-    ROLLED for (int k = 0; k < 5; k++) { pad_field(integer_field(job, k), env, first, end, 0); }
+    ROLLED for (int k = 0; k < INDEX_FIELDS; k++) {
+        pad_field(index_field(job, k), env, first, end, 0);
+    }
     pad_field(&job->penetration, env, first, end, 1);
     pad_field(&job->position, env, first, end, 3);
     pad_field(&job->normal, env, first, end, 3);
@@ -153,68 +120,38 @@ INLINE void finish_contacts(const scene_job *job, long long env, int count, int 
     }
 }
 
-/* Counts the gaps up to `limit`, and finds the nearest gaps on its two sides. */
-INLINE int count_within(const scene_job *job, long long env, scalar limit, scalar *below,
-                        scalar *above) {
-    int count = 0;
-    *below = (scalar)-LARGEST;
-    *above = (scalar)LARGEST;
-    ROLLED for (int slot = 0; slot < job->environments[env].candidate_count; slot++) {
-        candidate_header *c = candidate_at(job, env, slot);
-        ROLLED for (int point = 0; point < c->point_count; point++) {
-            scalar gap = gap_of(c, point);
-            count += gap <= limit;
-            *below = gap <= limit ? greater_of(gap, *below) : *below;
-            *above = gap > limit && gap < *above ? gap : *above;
-        }
-    }
-    return count;
-}
-
-/* The greatest gap that is kept, by bisection among the gaps. `ties` is how many of that very gap
- * fit. */
-OUTLINED scalar deepest_cut(const scene_job *job, long long env, int *ties) {
-    scalar low;
-    scalar high;
-    scalar below;
-    scalar above;
-    count_within(job, env, (scalar)-LARGEST, &below, &low);
-    count_within(job, env, (scalar)LARGEST, &high, &above);
-    *ties = job->max_contacts;
-    ROLLED while (low < high) {
-        scalar middle = low / 2 + high / 2;
-        int count =
-            count_within(job, env, middle >= low && middle < high ? middle : low, &below, &above);
-        if (count >= job->max_contacts) {
-            high = below;
-        } else {
-            low = above;
-            *ties = job->max_contacts - count;
-        }
-    }
-    return low;
+/* Gathers the failures of an environment's geoms, whose statuses lie in a row. */
+INLINE int geom_failures(const scene_job *job, long long env) {
+    const int *statuses = &ELEMENT(int, job->geom_status, env, 0);
+    int failures = 0;
+    UNROLLED for (int geom = 0; geom < job->geom_count; geom++) { failures |= statuses[geom]; }
+    return failures;
 }
 
 OUTLINED void write_contacts(const scene_job *job, long long env) {
     environment_record *e = &job->environments[env];
+    int status =
+        geom_failures(job, env) | (e->pairs_found > e->candidate_count ? STATUS_PAIRS_FULL : 0);
+
+    /* The first pass counts the contacts, and fills the pair cache for the next step. */
     int needed = 0;
-    int status = e->pairs_found > e->candidate_count ? STATUS_PAIRS_FULL : 0;
-    int count = 0;
-    int ties = 0;
-    const int *failures = &ELEMENT(int, job->geom_status, env, 0); /* which lie in a row */
-    UNROLLED for (int geom = 0; geom < job->geom_count; geom++) { status |= failures[geom]; }
     e->cached_count = 0;
     ROLLED for (int slot = 0; slot < e->candidate_count; slot++) {
         candidate_header *c = candidate_at(job, env, slot);
+        ASSERT(c->stage >= CANDIDATE_DONE && c->point_count <= job->max_points);
         needed += c->point_count;
-        status |= c->stage != CANDIDATE_DONE ? STATUS_NOT_CONVERGED : 0;
+        status |= c->stage == CANDIDATE_DONE ? 0 : STATUS_NOT_CONVERGED;
         if (c->stage == CANDIDATE_DONE && c->group != CLOSED_FORM_GROUP) {
             cache_warm_state(job, env, c);
         }
     }
-    contact_rows rows = find_contact_rows(job, env);
+
+    /* The second writes those that are deep enough to be kept, in order. */
     bool full = needed > job->max_contacts;
+    int ties = 0;
     scalar cut = full ? deepest_cut(job, env, &ties) : (scalar)LARGEST;
+    contact_rows rows = find_contact_rows(job, env);
+    int count = 0;
     ROLLED for (int slot = 0; slot < e->candidate_count; slot++) {
         candidate_header *c = candidate_at(job, env, slot);
         ROLLED for (int point = 0; point < c->point_count && count < job->max_contacts; point++) {

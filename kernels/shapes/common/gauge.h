@@ -17,8 +17,8 @@ typedef struct {
     vector gradient;
     symmetric hessian;
     real scale;            /* the guess at γ that φ was evaluated with */
-    real sharpness;        /* as in shape.h, near this point */
-    real slope;            /* ∇φ·y, which relates the weights to the paper's multipliers */
+    real sharpness;        /* as in loaded_shape, near this point */
+    real slope;            /* ∇φ·y, which relates the weights to iDCOL's multipliers */
     vector slope_gradient; /* of log(slope) */
 } gauge;
 

@@ -1,4 +1,4 @@
-/* Cylinders, cones and truncated cones: the hull of two discs, at z = -below and z = +above. */
+/* Cylinders, cones and truncated cones: all between two discs, at z = -below and z = +above. */
 #ifndef ABUT_SHAPES_CONVEX_FRUSTUM_H
 #define ABUT_SHAPES_CONVEX_FRUSTUM_H
 

@@ -1,70 +1,27 @@
-/* The dense mode. It gathers each listed pair's poses for an ordinary solve, and then carries that
- * solve's derivatives into joint coordinates.
+/* The dense mode's last phase: carries an ordinary solve's derivatives into joint coordinates.
  *
  * With Sᵢ a body's twist for degree of freedom i, and i nearer the root than j, a step q moves the
  * body by Exp(Σ Sᵢ qᵢ + ½ Σ [Sᵢ, Sⱼ] qᵢ qⱼ). So the Hessian is SᵀH S, plus half the gradient's
  * product with each bracket. */
-#ifndef ABUT_SCENE_OUTPUT_JOINTS_H
-#define ABUT_SCENE_OUTPUT_JOINTS_H
+#ifndef ABUT_SCENE_DENSE_JOINTS_H
+#define ABUT_SCENE_DENSE_JOINTS_H
 
-#include "abi/families.h"
 #include "abi/field.h"
 #include "abi/pair_fields.h"
-#include "abi/pair_job.h"
 #include "abi/scene_job.h"
-#include "abi/shape_table.h"
 #include "io/fields.h"
 #include "io/load_body.h"
 #include "math/matrix3.h"
 #include "math/twist.h"
 #include "math/vector3.h"
-#include "scene/broad/bounds.h"
-#include "scene/common/workspace.h"
-#include "scene/output/contacts.h"
+#include "scene/common/elements.h"
+#include "scene/dense/gather.h"
 #include "simd/lanes.h"
 
-INLINE int listed_geom(const pair_record *pair, int side) {
-    return (side == SIDE_A) != (pair->swapped != 0) ? pair->a : pair->b;
-}
-
-/* An environment that is not active gets a shape that is not in the table, which costs no solve. */
-OUTLINED void gather_pair(const scene_job *job, long long env, int item) {
-    const pair_record *pair = &job->pairs[item];
-    const body_fields *from = &job->geoms;
-    bool matrices = job->rotation_format == ROTATION_MATRIX;
-    ROLLED for (int side = 0; side < 2; side++) {
-        int geom = listed_geom(pair, side);
-        int row = shape_index(from, env, geom);
-        int first = side * DENSE_SIDE;
-        (&ELEMENT(int, job->dense_integers, env,
-                  pair->place))[side * job->dense_integers.component_stride] =
-            is_active_environment(job, env) ? row : -1;
-        ROLLED for (int k = 0; k < 3; k++) {
-            put_real(&job->dense, env, pair->place, first + DENSE_POSITION + k,
-                     get_real(&from->position, env, geom, k, 0));
-        }
-        ROLLED for (int k = 0; k < (matrices ? 9 : 4); k++) {
-            bool is_one =
-                matrices ? k % 4 == 0 : k == (job->rotation_format == ROTATION_WXYZ ? 0 : 3);
-            put_real(&job->dense, env, pair->place, first + DENSE_ROTATION + k,
-                     get_real(&from->rotation, env, geom, k, is_one ? 1 : 0));
-        }
-        int family = family_of(from, env, geom);
-        const scalar *own = (const scalar *)from->shapes.values +
-                            (long long)(row < 0 ? 0 : row) * SHAPE_VALUES + VALUE_SIZE;
-        ROLLED for (int k = 0; k < size_count(family) && from->size.data; k++) {
-            put_real(&job->dense, env, pair->place, first + DENSE_SIZE + k,
-                     job->own_frames_keep_sizes && has_trait(family, TRAIT_OWN_FRAME)
-                         ? own[k]
-                         : get_real(&from->size, env, geom, k, 0));
-        }
-    }
-    ROLLED for (int k = 0;
-                k < WARM_VALUES && job->reset.data && ELEMENT(unsigned char, job->reset, env, 0);
-                k++) {
-        put_real(&job->dense, env, pair->place, DENSE_WARM + k, 0);
-    }
-}
+/* The Hessian's blocks are a's, b's and the mixed one, in that order. */
+#define BLOCK_VALUES (TWIST_SIZE * TWIST_SIZE)
+#define MIXED_BLOCK 2
+#define HESSIAN_VALUES (3 * BLOCK_VALUES)
 
 typedef struct {
     int link;
@@ -112,14 +69,16 @@ INLINE real dot_six(const real *a, const real *b) {
 INLINE void write_joint_row(const scene_job *job, const lane_items *pairs,
                             const jointed_body *bodies, const real *blocks, real (*later)[6], int j,
                             bool moves, mask ok) {
-    real bent[2][6];
+    real bent[2][6]; /* H Sⱼ */
     real bracketed[2][6];
     ROLLED for (int side = 0; side < 2 && moves; side++) {
         ROLLED for (int row = 0; row < 6; row++) {
-            bent[side][row] = dot_six(blocks + 36LL * side + 6LL * row, later[side]);
+            bent[side][row] =
+                dot_six(blocks + (long long)BLOCK_VALUES * side + 6LL * row, later[side]);
             UNROLLED for (int k = 0; k < 6; k++) {
-                bent[side][row] +=
-                    blocks[72 + (side == SIDE_A ? 6 * row + k : 6 * k + row)] * later[1 - side][k];
+                bent[side][row] += blocks[MIXED_BLOCK * BLOCK_VALUES +
+                                          (side == SIDE_A ? 6 * row + k : 6 * k + row)] *
+                                   later[1 - side][k];
             }
         }
         /* g·[Sᵢ, Sⱼ] = ωᵢ·(ωⱼ × τ + vⱼ × f) + vᵢ·(ωⱼ × f) */
@@ -133,6 +92,7 @@ INLINE void write_joint_row(const scene_job *job, const lane_items *pairs,
     ROLLED for (int i = 0; i <= j; i++) {
         real entry = REAL(0);
         real earlier[6];
+        /* Degrees of freedom that turn as one rotation vector have no bracket. */
         real share = splat(job->dof_groups[i] == job->dof_groups[j] ? 0 : (scalar)0.5);
         ROLLED for (int side = 0; side < 2 && moves; side++) {
             if (joint_twist(job, pairs, &bodies[side], i, earlier)) {
@@ -148,14 +108,14 @@ INLINE void write_joint_row(const scene_job *job, const lane_items *pairs,
 OUTLINED void write_measures(const scene_job *job, const lane_items *pairs,
                              const pair_record *pair) {
     real value;
-    real blocks[108];
+    real blocks[HESSIAN_VALUES];
     read_reals_from(&job->dense, pairs, DENSE_VALUE, 1, &value);
     mask ok = is_finite(value);
-    write_bound(&job->value, pairs, 1, &value, ok);
+    write_or_nan(&job->value, pairs, 1, &value, ok);
     UNROLLED for (int lane = 0; lane < LANES; lane++) {
-        const int *integers = &ELEMENT(int, job->dense_integers, pairs->inner[lane], pair->place);
-        put_integer(&job->pair_status, pairs->inner[lane], pair->place,
-                    integers[2 * job->dense_integers.component_stride]);
+        long long env = pairs->inner[lane];
+        put_integer(&job->pair_status, env, pair->place,
+                    *dense_integer(job, env, pair, DENSE_STATUS));
     }
     if (!job->joint_gradient.data && !job->joint_hessian.data) {
         return;
@@ -175,7 +135,7 @@ OUTLINED void write_measures(const scene_job *job, const lane_items *pairs,
         read_reals_from(&job->dense, pairs, DENSE_GRADIENT + 6 * side, 6, bodies[side].gradient);
     }
     if (job->joint_hessian.data) {
-        read_reals_from(&job->dense, pairs, DENSE_HESSIAN, 108, blocks);
+        read_reals_from(&job->dense, pairs, DENSE_HESSIAN, HESSIAN_VALUES, blocks);
     }
     ROLLED for (int dof = 0; dof < job->dof_count; dof++) {
         real twists[2][6];
