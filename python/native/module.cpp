@@ -111,7 +111,7 @@ nb::dict run_on_numpy(std::string_view operation, const nb::dict &settings, cons
             throw std::invalid_argument("warm is for another batch");
         }
     }
-    const nb::dict results;
+    nb::dict results;
     for (const nb::handle name : outputs) {
         results[name] = allocate(own.call, own.field_named(name), batch);
     }
@@ -137,7 +137,7 @@ nb::object describe_axis(int axis) {
 
 nb::dict describe_fields(std::string_view operation) {
     constexpr std::array<const char *, 3> element_names = {"real", "int32", "bool"};
-    const nb::dict described;
+    nb::dict described;
     for (const Field &field : find_operation(operation).fields) {
         nb::list axes;
         for (const int axis : field.axes) {

@@ -101,9 +101,14 @@ def test_joint_derivatives_predict_the_next_step(world):
             moved[:, joint.q_start : joint.q_end] += step
     solver.set_qpos(moved)
     solver.get_geoms_pos()
-    change = ours.measure(query="distance").value - before.value
-    miss = (change - (before.d_value * speed[:, None]).sum(-1)).abs()
-    assert miss.median() < 0.01 * change.abs().median()
+    after = ours.measure(query="distance")
+    change = after.value - before.value
+    first, last = ((each.d_value * speed[:, None]).sum(-1) for each in (before, after))
+    assert (change - first).abs().median() < 0.01 * change.abs().median()
+    # Nearly level faces may tip over within the step. The change then lies between the two slopes.
+    beyond = (change - change.clamp(first.minimum(last), first.maximum(last))).abs()
+    assert before.ok.all() and after.ok.all()
+    assert beyond[(before.status | after.status) == 0].max() < 1e-5
     solver.set_qpos(qpos)
 
 
