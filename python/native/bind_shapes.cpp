@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
-#include "abi/shape_table.h"
+#include "abi/families.h"
 #include "binding.h"
 #include "objects.h"
 

@@ -53,12 +53,13 @@ def bounds(
     if not isinstance(shape, Shape):
         raise TypeError(f"shape must be a Shape or table[index], not {type(shape).__name__}")
     # The body's arguments are read as those of a query's body b.
-    pos, rot = split_pose("pose", pose)
-    _, inputs = convert({"index_b": shape._index, "pos_b": pos, "rot_b": rot}, {"size_b": shape})
+    given_pos, given_rot = split_pose("pose", pose)
+    given = {"index_b": shape._index, "pos_b": given_pos, "rot_b": given_rot}
+    _, inputs = convert(given, {"size_b": shape})
     batch, flat = _flatten_batch(inputs)
     count = math.prod(batch)
     pos = flat.get("pos_b")
-    rot = flat.get("rot_b")
+    rot: Array = flat.get("rot_b")
     if pos is None:  # convert() leaves out the position only if there is a rotation.
         pos = namespace(rot).zeros_like(rot[..., 0] if has_matrices(inputs) else rot[..., :3])
 
