@@ -24,7 +24,7 @@ static void count_batch(tally *t, const batch *b, const batch *expected, strictn
     for (int64_t pair = 0; pair < b->count; pair++) {
         int64_t evaluations = (int64_t)*row(b, ITERATIONS, pair);
         bool ok = *row(b, OK, pair) != 0;
-        finding f = {0, OK, pair};
+        discrepancy f = {0, OK, pair};
         if (ok && (!expected || *row(expected, OK, pair) != 0)) {
             f = expected ? compare_pair(b, expected, pair, ABUT_FLOAT32, how)
                          : certify_pair(b, pair);

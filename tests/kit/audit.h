@@ -14,7 +14,6 @@ typedef struct {
     int64_t pair;
 } discrepancy;
 
-typedef discrepancy finding; /* the name that bench/ uses */
 
 typedef enum {
     ALPHA_ONLY,  /* α, gap and separation, which hold over the whole supported range */

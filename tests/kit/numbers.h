@@ -1,4 +1,4 @@
-/* Seeded random numbers, and plain vector algebra that shares nothing with the kernels'. */
+/* Plain vector algebra that shares nothing with the kernels'. */
 #ifndef NUMBERS_H
 #define NUMBERS_H
 
@@ -7,6 +7,8 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+
+#include "random.h"
 
 #define COUNT(array) ((int)(sizeof(array) / sizeof *(array)))
 
@@ -27,22 +29,6 @@ static inline void *zeroed(int64_t count, size_t bytes) {
 /* The larger, with NaN counting as infinite so that it fails every tolerance. */
 static inline double worse(double a, double b) {
     return isnan(a) || isnan(b) ? INFINITY : fmax(a, b);
-}
-
-/* SplitMix64, on [0, 1). */
-static inline double uniform(uint64_t *seed) {
-    uint64_t z = *seed += 0x9e3779b97f4a7c15ULL;
-    z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9ULL;
-    z = (z ^ z >> 27) * 0x94d049bb133111ebULL;
-    return (double)((z ^ z >> 31) >> 11) * 0x1p-53;
-}
-static inline int pick(uint64_t *seed, int count) { return (int)(uniform(seed) * count); }
-static inline double log_uniform(uint64_t *seed, double low, double high) {
-    return low * pow(high / low, uniform(seed));
-}
-static inline double gaussian(uint64_t *seed) {
-    double radius = sqrt(-2 * log(1 - uniform(seed)));
-    return radius * cos(2 * M_PI * uniform(seed));
 }
 
 static inline double dot(const double *a, const double *b) {
