@@ -48,6 +48,15 @@ build() {
     fi
 }
 
+# build_here TARGET [CMAKE OPTIONS...] builds in build/, with machine code for one GPU: this machine's, or
+# else an H100. That is far sooner than for all five. A driver compiles the PTX for any other.
+build_here() {
+    local chip
+    chip=$(nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null | head -n 1 | tr -d .) || true
+    nvcc --list-gpu-code 2>/dev/null | grep -x "sm_$chip" >/dev/null || chip=90
+    build build "$@" -DABUT_CUDA_ARCHITECTURES="$chip"
+}
+
 # A private Python with CPU builds of the frameworks. PyPI's torch is several GB, so conda-forge's is
 # preferred where micromamba is at hand.
 python_bin=$PWD/build-python/env/bin
@@ -76,9 +85,10 @@ install_package() {
         -Ccmake.define.ABUT_WERROR=ON "${@:2}" .
 }
 
-# One chip's machine code builds far sooner than five's. A driver compiles the PTX for any other.
+# The package links the library that the C tests use, so that the kernels are compiled only once.
 need_package() {
     need_python
+    build_here abut_static
     install_package "$python_bin/python" -Cbuild-dir=build-python/cmake \
-        -Ccmake.define.ABUT_CUDA_ARCHITECTURES=75
+        -Ccmake.define.ABUT_PREBUILT_LIBRARY="$PWD/build/libabut.a"
 }

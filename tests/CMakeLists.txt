@@ -22,6 +22,8 @@ if(abut_cuda_major GREATER 0)
 endif()
 
 if(NOT ABUT_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
+  add_subdirectory(kernels)
+
   function(add_rebuild_test name kind)
     add_test(NAME ${name} COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/rebuild.sh
              ${kind} ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/${name})
@@ -31,9 +33,12 @@ if(NOT ABUT_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
   add_rebuild_test(sanitize_thread thread)
   if(ABUT_X86_64)
     add_rebuild_test(neon neon)
+    set_tests_properties(neon PROPERTIES LABELS slow)
   endif()
   foreach(way installed fetched)
     add_test(NAME package_${way} COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/packaging/check.sh
              ${way} ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
   endforeach()
+  # Each of these compiles the kernels once more.
+  set_tests_properties(sanitize_thread package_fetched PROPERTIES LABELS slow)
 endif()
