@@ -95,12 +95,9 @@ enum { ROWS_OF_ROTATION = -1, ROWS_OF_SIZE_A = -2, ROWS_OF_SIZE_B = -3 };
 #define ROWS_FOR(components) ((components) > 1 ? (components) : 0)
 #define WANT_POINT_RATES (WANT_MANIFOLD | WANT_MANIFOLD_RATES)
 
-#define BODY_INPUT_FIELDS(SIDE, side, size_rows)                                              \
-    PAIR_FIELD(index_##side, sides[SIDE].index, ROLE_INPUT, ELEMENT_INT32, PER_PAIR, 0, 0, 0) \
-    PAIR_FIELD(pos_##side, sides[SIDE].position, ROLE_INPUT, ELEMENT_REAL, PER_PAIR, 3, 0, 0) \
-    PAIR_FIELD(rot_##side, sides[SIDE].rotation, ROLE_INPUT, ELEMENT_REAL, PER_PAIR,          \
-               ROWS_OF_ROTATION, 0, 0)                                                        \
-    PAIR_FIELD(size_##side, sides[SIDE].size, ROLE_INPUT, ELEMENT_REAL, PER_PAIR, size_rows, 0, 0)
+#define INPUT_FIELDS(name, target, element, rows_a, rows_b)                                 \
+    PAIR_FIELD(name##_a, sides[SIDE_A].target, ROLE_INPUT, element, PER_PAIR, rows_a, 0, 0) \
+    PAIR_FIELD(name##_b, sides[SIDE_B].target, ROLE_INPUT, element, PER_PAIR, rows_b, 0, 0)
 
 #define DIFFERENTIABLE_FIELDS(name, value, jacobian, per, rows, stages, stages_a, stages_b)  \
     PAIR_FIELD(name, value, ROLE_VALUE, ELEMENT_REAL, per, rows, 0, stages)                  \
@@ -168,10 +165,12 @@ enum { ROWS_OF_ROTATION = -1, ROWS_OF_SIZE_A = -2, ROWS_OF_SIZE_B = -3 };
     POSE_GRADIENT_FIELDS(SIDE_B, b)
 
 /* abut_pairs_state */
-#define PAIR_INPUT_FIELDS                        \
-    BODY_INPUT_FIELDS(SIDE_A, a, ROWS_OF_SIZE_A) \
-    BODY_INPUT_FIELDS(SIDE_B, b, ROWS_OF_SIZE_B) \
-    PAIR_FIELD(warm, warm_in, ROLE_INPUT, ELEMENT_REAL, PER_PAIR, WARM_VALUES, 0, 0)
+#define PAIR_INPUT_FIELDS                                                            \
+    INPUT_FIELDS(pos, position, ELEMENT_REAL, 3, 3)                                  \
+    INPUT_FIELDS(rot, rotation, ELEMENT_REAL, ROWS_OF_ROTATION, ROWS_OF_ROTATION)    \
+    INPUT_FIELDS(size, size, ELEMENT_REAL, ROWS_OF_SIZE_A, ROWS_OF_SIZE_B)           \
+    PAIR_FIELD(warm, warm_in, ROLE_INPUT, ELEMENT_REAL, PER_PAIR, WARM_VALUES, 0, 0) \
+    INPUT_FIELDS(index, index, ELEMENT_INT32, 0, 0)
 
 /* abut_contacts_state and abut_contact_gradients */
 #define GROWTH_RESULT_FIELDS RESULT_FIELDS(alpha, GROWTH_ONLY_QUANTITIES, GROWTH_ONLY_REPORTS)

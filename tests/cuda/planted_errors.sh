@@ -50,7 +50,7 @@ plant "outputs" kernel st $slight "float32"
 # Refinement mends a small error of the search before it, so those errors have to be gross.
 begin_kernel convex
 plant "GJK" gjk fma $gross "distance"
-plant "EPA" '[0-9]epa' fma $gross "distance"
+plant "EPA" '^epa' fma $gross "distance"
 plant "growth LP" growth_lp fma $gross "growth"
 plant "refinement" linearise_features fma $slight ""
 plant "manifold" 'find_manifold' fma $small "manifold"
