@@ -42,6 +42,7 @@ INLINE vector2 normal_turn(const normal_compliance *c, vector2 mismatch, vector2
 typedef struct {
     feature of[2];  /* each in its own body's axes */
     vector axes[2]; /* of a's feature, across its normal */
+    vector normal;  /* that they were chosen for */
     normal_compliance compliance;
     real safe_radius;      /* the least, over all directions, of the sum of the two features' */
     mask flat;             /* the witness points are not unique */

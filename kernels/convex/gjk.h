@@ -75,7 +75,8 @@ OUTLINED void gjk(const convex_pair *pair, vector r, vector first_normal, real t
         active &= negate(met);
 
         /* Step 5. */
-        add_vertex(&s, &next, r, less(upper, on_simplex_distance(iteration)), active);
+        mask on_simplex = less(upper, on_simplex_distance(iteration));
+        add_vertex(&s, &next, r, on_simplex, iteration >= GJK_LENIENT_FROM, active);
         active &= negate(s.encloses);
     }
 

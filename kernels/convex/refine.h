@@ -25,6 +25,7 @@ OUTLINED void linearise_features(const convex_pair *pair, const contact_estimate
     find_feature(shape_of(pair, SIDE_A), at->points.a, at->normal, &m->of[SIDE_A]);
     find_feature(shape_of(pair, SIDE_B), at->points.b, normal_of_b(pair, at->normal),
                  &m->of[SIDE_B]);
+    m->normal = at->normal;
 
     /* The tangent plane is a's. In it, b's axes are turned by `angle`, and its normal tilts by ω.
      */

@@ -9,6 +9,7 @@
 #include "convex/minkowski.h"
 #include "convex/triangle.h"
 #include "math/vector3.h"
+#include "shapes/common/feature.h"
 #include "simd/assertions.h"
 #include "simd/lanes.h"
 
@@ -42,7 +43,10 @@ typedef struct {
     mask outside[3];      /* r is beyond face k of the tetrahedron, or there is no tetrahedron */
 } voronoi_tests;
 
-INLINE voronoi_tests test_regions(const simplex *s, vector apex, vector r) {
+/* The last nearest point may be on a face's far edge, with r's foot inside that edge by less than a
+ * rounding. If the face is then refused, the simplex gets worse, and GJK can cycle. So a `lenient`
+ * test allows for that rounding, at some cost. */
+INLINE voronoi_tests test_regions(const simplex *s, vector apex, vector r, bool lenient) {
     voronoi_tests t;
     t.used[0] = all_lanes();
     t.used[1] = s->has_edge;
@@ -63,8 +67,12 @@ INLINE voronoi_tests test_regions(const simplex *s, vector apex, vector r) {
         mask exists = t.used[k] & t.used[next];
         vector normal = stable_cross(edges[k], edges[next]);
         vector far_edge = subtract(s->vertices[next].w, s->vertices[k].w);
-        t.inside_far[k] =
-            greater(dot(cross(far_edge, subtract(r, s->vertices[k].w)), normal), REAL(0));
+        real inside = dot(cross(far_edge, subtract(r, s->vertices[k].w)), normal);
+        if (lenient) {
+            inside +=
+                REAL(POINT_NOISE) * largest(magnitudes(far_edge)) * largest(magnitudes(normal));
+        }
+        t.inside_far[k] = greater(inside, REAL(0));
         t.inside_first[k] = exists & greater(dot(moments[k], normal), REAL(0));
         t.inside_last[k] = exists & less(dot(moments[next], normal), REAL(0));
         real height = dot(normal, offset);
@@ -127,9 +135,10 @@ INLINE void reduce_simplex(simplex *s, const minkowski_vertex *added, const mask
  *
  * Where r is already `on` the simplex to within rounding, the signs mean nothing. Every vertex is
  * then kept, so that the simplex grows to a tetrahedron for EPA. */
-INLINE void add_vertex(simplex *s, const minkowski_vertex *added, vector r, mask on, mask active) {
+INLINE void add_vertex(simplex *s, const minkowski_vertex *added, vector r, mask on, bool lenient,
+                       mask active) {
     ASSERT_LANES(active, negate(s->encloses));
-    voronoi_tests t = test_regions(s, added->w, r);
+    voronoi_tests t = test_regions(s, added->w, r, lenient);
 
     /* The interior region: r is behind all three new faces, and was in front of the old one. */
     mask interior = negate(t.outside[0] | t.outside[1] | t.outside[2]);

@@ -20,7 +20,9 @@ typedef struct {
     real value; /* the reach |r|/α if both bodies grow, or else the signed distance of the cores */
     real evaluations;
     mask converged;
-    mask deep; /* the depth is not proved to be the least */
+    mask unrefined; /* it is a search's own result, whose witness points are only as good as its
+                       value */
+    mask deep;      /* the depth is not proved to be the least */
 } convex_solution;
 
 /* A driver's state. A lane ends with a certified refinement, or else with its search's own result.
@@ -97,7 +99,7 @@ OUTLINED void solve_half_space(const convex_pair *pair, mask wanted, convex_solu
     linearise_features(pair, at, &result->model);
     result->evaluations = REAL(1);
     result->converged = wanted;
-    result->deep = no_lanes();
+    result->unrefined = result->deep = no_lanes();
 }
 
 #endif

@@ -36,6 +36,8 @@ INLINE real widened(real tolerance, int iteration) {
 
 /* GJK. */
 
+/* Most pairs are done before this iteration, from which the simplex's tests allow for rounding. */
+#define GJK_LENIENT_FROM 12
 /* From this iteration on, r is taken to be on the simplex from this many times as far away. EPA
  * then decides whether the cores overlap. */
 #define GJK_STALLED_FROM 96

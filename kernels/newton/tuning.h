@@ -56,6 +56,9 @@
 #define WARM_WEIGHT_PRODUCT_MIN 1e-12
 #define WARM_WEIGHT_SUM_ERROR 1e-3
 #define WARM_REACH_MIN 1e-6
+/* A warm start has gauges near 1. If they end below this, p and q have shrunk so far that the
+ * rounding of the first steps is large beside them, and the pair is solved again cold. */
+#define WARM_GAUGE_MIN 0.25
 
 /* The least damping: just above the rounding error in the curvature. */
 #define DAMPING_FLOOR BY_PRECISION(1e-5, 1e-12)

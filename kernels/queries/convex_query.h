@@ -62,18 +62,27 @@ INLINE mask is_sound(const world_contact *contact, const quantities *values) {
     return is_finite(sum) & greater(length_squared(contact->normal), REAL(0.5));
 }
 
-/* Witness points at the very corner of a flat contact look like a kink. The dimensions of the
- * contact set and of the set of normals sum to at most 2, so the manifold of exactly level faces
- * tells which it is. */
+/* The features alone can mislead in two ways, and then the manifold of the level faces decides.
+ *
+ *   - Witness points at the very corner of a flat contact look like a kink. But the dimensions of
+ * the contact set and of the set of normals sum to at most 2.
+ *   - The last Newton step may have turned the normal until an inactive edge or face is level. */
 INLINE void resolve_degeneracy(convex_lanes *s, mask coincident) {
     feature_model *model = &s->solution.model;
-    mask doubtful = model->flat & greater(model->cone_dimension, REAL(0)) & negate(coincident);
-    if (any_lane(doubtful)) {
+    mask at_corner = model->flat & greater(model->cone_dimension, REAL(0)) & negate(coincident);
+    vector turn = magnitudes(subtract(s->solution.at.normal, model->normal));
+    real slope = minimum(model->of[SIDE_A].inactive_slope, model->of[SIDE_B].inactive_slope);
+    mask may_be_level = s->ok & negate(model->flat) &
+                        less(slope, turn.x + turn.y + turn.z + REAL(MIN_MANIFOLD_SINE));
+    if (any_lane(at_corner | may_be_level)) {
         find_manifold(&s->pair, &s->solution.at, REAL(MIN_MANIFOLD_SINE), REAL(LARGEST), 1, false,
-                      &s->contact_manifold);
-        real max_cone = choose(doubtful, REAL(2) - s->contact_manifold.dimension, REAL(2));
-        model->cone_dimension = minimum(model->cone_dimension, max_cone);
-        model->flat &= negate(doubtful) | less(max_cone, REAL(2)) | all_if(has_implicit(&s->pair));
+                      s->contact_manifold);
+        real dimension = s->contact_manifold->dimension;
+        mask spread = greater(dimension, REAL(0));
+        model->cone_dimension = choose(
+            at_corner, minimum(model->cone_dimension, REAL(2) - dimension), model->cone_dimension);
+        model->flat &= negate(at_corner) | spread | all_if(has_implicit(&s->pair));
+        model->flat |= may_be_level & spread;
     }
 }
 
@@ -81,10 +90,13 @@ INLINE void resolve_degeneracy(convex_lanes *s, mask coincident) {
 INLINE void write_convex_reports(const pair_job *job, const convex_lanes *s, real failures,
                                  mask coincident) {
     const feature_model *model = &s->solution.model;
-    real remarks =
-        flag(coincident, STATUS_COINCIDENT) + flag(s->solution.deep, STATUS_DEEP) +
-        flag(coincident | model->flat, STATUS_WITNESS_JACOBIAN_INVALID) +
-        flag(coincident | greater(model->cone_dimension, REAL(0)), STATUS_NORMAL_JACOBIAN_INVALID);
+    mask kink = greater(model->cone_dimension, REAL(0));
+    /* Away from a kink, refinement fails only where the contact is too nearly flat to place the
+     * point. */
+    mask loose = model->flat | (s->solution.unrefined & negate(kink));
+    real remarks = flag(coincident, STATUS_COINCIDENT) + flag(s->solution.deep, STATUS_DEEP) +
+                   flag(coincident | loose, STATUS_WITNESS_JACOBIAN_INVALID) +
+                   flag(coincident | kink, STATUS_NORMAL_JACOBIAN_INVALID);
     write_integers(&job->reports[REPORT_STATUS], &s->items, failures + where(s->ok, remarks));
     write_integers(&job->reports[REPORT_ITERATIONS], &s->items, s->solution.evaluations);
     write_booleans(&job->reports[REPORT_OK], &s->items, s->ok);
@@ -94,7 +106,7 @@ INLINE void write_convex_reports(const pair_job *job, const convex_lanes *s, rea
 }
 
 OUTLINED void write_manifold(const pair_job *job, convex_lanes *s) {
-    manifold *m = &s->contact_manifold;
+    manifold *m = s->contact_manifold;
     find_manifold(&s->pair, &s->solution.at, manifold_sine(job->manifold_angle), REAL(LARGEST),
                   job->max_points, job->wanted & WANT_MANIFOLD_RATES, m);
     place_manifold(&s->pair, m);
@@ -108,6 +120,21 @@ OUTLINED void write_manifold(const pair_job *job, convex_lanes *s) {
     write_integers(&job->reports[REPORT_MANIFOLD_DIMENSION], &s->items, where(s->ok, m->dimension));
     write_integers(&job->reports[REPORT_CONE_DIMENSION], &s->items,
                    where(s->ok, s->solution.model.cone_dimension));
+}
+
+/* Writes the outputs that may need the manifold: the reports, the manifold itself and the
+ * derivatives. */
+OUTLINED void write_convex_details(const pair_job *job, convex_lanes *s, real failures,
+                                   mask coincident) {
+    manifold m;
+    s->contact_manifold = &m;
+    resolve_degeneracy(s, coincident);
+    write_convex_reports(job, s, failures, coincident);
+    if (job->wanted & WANT_MANIFOLD) {
+        write_manifold(job, s);
+    }
+    write_convex_derivatives(job, s);
+    s->contact_manifold = 0;
 }
 
 /* `s->items` is already set, and its lanes share their families. */
@@ -125,12 +152,7 @@ INLINE void solve_convex_query(const pair_job *job, convex_lanes *s) {
     s->ok = good_poses & good_shapes & s->solution.converged & is_sound(&s->contact, &values);
 
     write_quantities(job, &s->items, &values, s->ok);
-    resolve_degeneracy(s, coincident);
-    write_convex_reports(job, s, failure_flags(good_poses, good_shapes, s->ok), coincident);
-    if (job->wanted & WANT_MANIFOLD) {
-        write_manifold(job, s);
-    }
-    write_convex_derivatives(job, s);
+    write_convex_details(job, s, failure_flags(good_poses, good_shapes, s->ok), coincident);
 }
 
 #endif

@@ -93,6 +93,7 @@ OUTLINED void solve_distance(const convex_pair *pair, mask wanted, mask warm,
     result->at = m->next;
     result->value = distance_at(pair, &m->next);
     result->evaluations = searched->evaluations;
+    result->unrefined = refined->unproved;
     /* EPA's upper bound always parts the cores, so an overlap never fails. It may only be deep. */
     result->converged =
         wanted & (negate(refined->unproved) | searched->converged | overlap.overlapping);

@@ -51,6 +51,7 @@ OUTLINED void solve_growth(const convex_pair *pair, mask wanted, mask warm,
     result->at = m->next;
     result->value = reach_at(pair, &m->next);
     result->evaluations = searched->evaluations;
+    result->unrefined = refined->unproved;
     result->converged = wanted & (negate(refined->unproved) | searched->converged);
     result->deep = no_lanes();
 

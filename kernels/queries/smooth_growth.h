@@ -25,6 +25,7 @@
 #include "newton/sensitivity.h"
 #include "newton/solution.h"
 #include "newton/start.h"
+#include "newton/tuning.h"
 #include "simd/lanes.h"
 #include "simd/parking.h"
 
@@ -219,8 +220,11 @@ INLINE void solve_smooth_growth(const pair_job *job, newton_lanes *all, int coun
         newton_solve(solvers, count);
         again = false;
         ROLLED for (int k = 0; k < count; k++) {
-            mask stale = b[k].warm & negate(solvers[k].now.result.converged);
-            b[k].wasted += where(stale, b[k].in_float32 + solvers[k].now.evaluations);
+            const newton_state *last = &solvers[k].now;
+            mask accurate =
+                last->result.converged & greater(last->both.a.value, REAL(WARM_GAUGE_MIN));
+            mask stale = b[k].warm & negate(accurate);
+            b[k].wasted += where(stale, b[k].in_float32 + last->evaluations);
             b[k].stale |= stale;
             again |= any_lane(stale);
         }

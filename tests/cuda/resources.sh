@@ -24,12 +24,13 @@ check() { # kernel, most registers, most stack bytes, and for float32 the most f
     fi
 }
 
-# The budgets are the greatest figures from sm_75 to sm_120, with CUDA 13.0. The float32 scene kernel
-# reads its margins and options as float64.
+# The budgets are the greatest figures from sm_75 to sm_120, with CUDA 13.0. The float32 scene
+# kernel reads its margins and options as float64. Two blocks of a float64 kernel fit in any count
+# of registers.
 check newton_32 128 0 0
-check newton_64 248 0
-check convex_32 128 10048 0
-check convex_64 255 17728
-check scene_32 128 10160 22
-check scene_64 255 17840
+check newton_64 255 0
+check convex_32 128 9216 0
+check convex_64 255 16064
+check scene_32 128 10048 22
+check scene_64 255 17616
 exit $failed

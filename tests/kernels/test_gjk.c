@@ -19,13 +19,15 @@ static point nearest_with_apex(const simplex *s, int lane, point apex, point tar
 }
 
 static bool tetrahedron_holds(const simplex *s, int lane, point apex, point target) {
-    int signs = 0;
+    int inside_faces = 0;
     for (int k = 0; k < 3; k++) {
         point first = minus(point_of(s->vertices[k].w, lane), apex);
         point second = minus(point_of(s->vertices[(k + 1) % 3].w, lane), apex);
-        signs += inner(outer(first, second), minus(target, apex)) > 0 ? 1 : -1;
+        point third = minus(point_of(s->vertices[(k + 2) % 3].w, lane), apex);
+        point normal = outer(first, second);
+        inside_faces += inner(normal, minus(target, apex)) * inner(normal, third) > 0;
     }
-    return is_set(s->has_face, lane) && abs(signs) == 3;
+    return is_set(s->has_face, lane) && inside_faces == 3;
 }
 
 Test(gjk, each_new_vertex_leads_to_the_nearest_part_of_the_simplex) {
@@ -53,7 +55,7 @@ Test(gjk, each_new_vertex_leads_to_the_nearest_part_of_the_simplex) {
             }
             const simplex before = s;
             added = vertex_at(w);
-            add_vertex(&s, &added, zero_vector(), no_lanes(), active);
+            add_vertex(&s, &added, zero_vector(), no_lanes(), false, active);
             n = search_direction(&s, zero_vector());
             FOR_EACH_LANE (lane, active) {
                 cr_assert(is_set(s.encloses, lane) ==

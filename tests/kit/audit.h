@@ -14,7 +14,6 @@ typedef struct {
     int64_t pair;
 } discrepancy;
 
-
 typedef enum {
     ALPHA_ONLY,  /* α, gap and separation, which hold over the whole supported range */
     EVERY_FIELD, /* also points, normals and derivatives where no flag is raised, as on `paper` */

@@ -13,8 +13,9 @@
 #define DEFAULT_PAIRS_EACH 5
 #define VALUE_CHECKS_EACH 50 /* times that count, for each set of hard shapes */
 
-/* The convex solver has defects that show in a few poses in 10,000. A run of all parts stays within
- * the poses that are known to be clear of them. */
+/* Beyond these come a few poses in 10,000 whose derivatives miss the tolerances that are promised
+ * only on `paper`; docs/limits.md has the figures. A run of the convex part alone goes on to them.
+ */
 #define MOST_CONVEX_ROUNDS 20
 
 static int passed;

@@ -200,30 +200,6 @@ static double solve_and_prove(proof *whole, const convex_suite *suite, backend o
     return evaluations;
 }
 
-static bool touches_tapered_side(const convex_pair *pair, const pair_result *result) {
-    const double level = 1e-6;
-    for (int side = 0; side < SIDES; side++) {
-        placed_body placed = body_of(pair, side);
-        double outward[3];
-        double segment[3];
-        scale_vector(side == SIDE_A ? 1 : -1, result->values.normal, outward);
-        bool tapered = placed.body->kind == BODY_CONE || placed.body->kind == BODY_TRUNCATED_CONE;
-        if (tapered && most_level_segment(&placed, outward, segment) &&
-            fabs(dot(segment, outward)) < level) {
-            return true;
-        }
-    }
-    return false;
-}
-
-/* Two defects of the library that show after a move, so these pairs get only an unmoved state. On
- * an exactly level edge a warm solve can stay at one end, and omit the flag. On a cone's side it
- * keeps the curvature of the point that it started from, which spoils the derivatives. */
-static bool meets_known_defect(const convex_pair *pair, const pair_result *expected) {
-    return has_flag(expected, ABUT_STATUS_WITNESS_JACOBIAN_INVALID) ||
-           touches_tapered_side(pair, expected);
-}
-
 /* The suite's pairs, each with the state of a solve at its own pose, a nearby one or a far one. */
 static convex_pair *with_warm_states(const convex_suite *suite, backend on) {
     pair_solver solver = solver_on(suite, on);
@@ -231,8 +207,7 @@ static convex_pair *with_warm_states(const convex_suite *suite, backend on) {
     pair_result *earlier = zeroed(suite->count, sizeof *earlier);
     for (int64_t pair = 0; pair < suite->count; pair++) {
         pairs[pair] = suite->pairs[pair];
-        if (warm_state_of(pair) != STATE_UNMOVED &&
-            !meets_known_defect(&pairs[pair], &suite->expected[pair].result)) {
+        if (warm_state_of(pair) != STATE_UNMOVED) {
             double motion = warm_state_of(pair) == STATE_MOVED ? WARM_MOTION : STALE_MOTION;
             uint64_t seed = (uint64_t)pair;
             nudge_pose(&seed, &pairs[pair].pose[SIDE_B], motion);

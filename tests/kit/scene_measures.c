@@ -187,15 +187,15 @@ static void measure_step(const scene_suite *suite, backend on, abut_scene *scene
 }
 
 static void check_query(proof *whole, const scene_suite *suite, backend on, query asked) {
-    const environment *envs = suite->steps[0].envs;
     pair_solver reference = suite->reference;
     reference.query = asked;
     abut_scene *scene = make_scene(suite, on, ABUT_BROAD_PHASE_AUTO, true);
     environment_measures *got = zeroed(suite->env_count, sizeof *got);
     int32_t(*statuses)[LISTED_PAIRS] = zeroed(suite->env_count, sizeof *statuses);
 
-    /* The warm call is at the same poses, for the reason that meets_known_defect gives. */
+    /* The second call is warm, from the poses of the first. */
     for (int call = 0; call < 2; call++) {
+        const environment *envs = suite->steps[call].envs;
         measure_step(suite, on, scene, asked, envs, got, statuses);
         double compared_count = 0;
         for (int64_t env = 0; env < suite->env_count; env++) {

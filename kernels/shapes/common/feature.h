@@ -57,6 +57,9 @@ typedef struct {
     /* A radius that holds far from the point as well: for every turn x <= 1 of the normal, the
      * support function exceeds the point's height by at least safe_radius x²/2. */
     real safe_radius[2];
+    /* The least slope along n of the edges and faces that meet here and are not active. If the
+     * normal turns by this much, one of them may be level. */
+    real inactive_slope;
     /* As in a gauge, for the multipliers. An exact shape's are 1 and 0. */
     real slope;
     vector slope_gradient;
@@ -93,8 +96,9 @@ INLINE mask is_active(real slope, real room, real inverse_length) {
 
 INLINE feature vertex_feature(vector point, vector n) {
     real zero = REAL(0);
-    feature at = {point,        n,       perpendicular(n), {zero, zero}, {zero, zero},
-                  {zero, zero}, REAL(1), zero_vector()};
+    feature at = {
+        point,         n,       perpendicular(n), {zero, zero}, {zero, zero}, {zero, zero},
+        REAL(LARGEST), REAL(1), zero_vector()};
     return at;
 }
 

@@ -42,6 +42,7 @@ INLINE feature box_feature(const loaded_shape *shape, vector p, vector n) {
     real normal[3];
     real room[3];
     mask active[3];
+    real inactive_slope = REAL(LARGEST);
     set_vector(point, p);
     set_vector(normal, n);
     UNROLLED for (int k = 0; k < 3; k++) {
@@ -50,9 +51,12 @@ INLINE feature box_feature(const loaded_shape *shape, vector p, vector n) {
         active[k] = is_active(with_sign_of(point[k], normal[k]), room[k], reciprocal(half)) &
                     less(absolute(normal[k]), REAL(MAX_BOX_SLOPE));
         point[k] = choose(active[k], clamp(point[k], -half, half), with_sign_of(normal[k], half));
+        inactive_slope =
+            choose(active[k], inactive_slope, minimum(absolute(normal[k]), inactive_slope));
         normal[k] = where(negate(active[k]), normal[k]);
     }
     feature at = vertex_feature(vector_at(point), unit_vector(vector_at(normal)));
+    at.inactive_slope = inactive_slope;
     vector first = first_axis(active);
     vector other = other_axis(active);
     mask edge = active[0] | active[1] | active[2];

@@ -35,6 +35,7 @@ INLINE feature capsule_feature(const loaded_shape *shape, vector p, vector n) {
     feature at = vertex_feature(make_vector(REAL(0), REAL(0), height),
                                 unit_vector(make_vector(n.x, n.y, where(negate(side), n.z))));
     at.tangent = choose_vector(side, coordinate_axis(2), at.tangent);
+    at.inactive_slope = choose(side, REAL(LARGEST), absolute(n.z));
     straighten(&at, 0, side, room);
     return at;
 }

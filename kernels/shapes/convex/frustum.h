@@ -146,6 +146,7 @@ INLINE feature frustum_feature(const loaded_shape *shape, vector p, vector n) {
     feature at = vertex_feature(
         make_vector(radial * out.x, radial * out.y, share * f.above - (REAL(1) - share) * f.below),
         choose_vector(apex, n, normal));
+    at.inactive_slope = choose(cap | side, REAL(LARGEST), minimum(absolute(rise), across));
 
     /* Direction 0 runs round the axis, and direction 1 up the side or across the cap. */
     at.tangent = choose_vector(apex, at.tangent, make_vector(-out.y, out.x, REAL(0)));
@@ -155,6 +156,11 @@ INLINE feature frustum_feature(const loaded_shape *shape, vector p, vector n) {
     at.safe_radius[0] = choose(side, REAL(SIDE_SAFETY), REAL(RIM_SAFETY)) * radius;
     straighten(&at, 0, cap, cap_room);
     straighten(&at, 1, cap | side, choose(cap, cap_room, side_room));
+
+    /* Up a tapering side the radius changes, so the curvature holds only for a short slide. */
+    real taper = absolute(flare) * inverse_slant;
+    mask changes = side & greater(taper * at.room[1], REAL(SMALL_TURN) * radius);
+    at.room[1] = choose(changes, REAL(SMALL_TURN) * radius * reciprocal(taper), at.room[1]);
     at.safe_radius[1] *= choose(side, REAL(SLANT_SAFETY), REAL(1));
     return at;
 }

@@ -68,6 +68,10 @@ STAGE feature polytope_feature(const loaded_shape *shape, vector p, vector n) {
 
     /* A vertex with a level edge is the very end of that edge. */
     mask on_vertex = negate(on_face | on_edge);
+    /* The face is the more level of an edge's two only if p is near enough for the probe to choose.
+     */
+    mask near_edge = less(length_squared(subtract(p, point)), REAL(PROBE_RANGE * PROBE_RANGE));
+    real inactive_slope = choose(on_face, REAL(LARGEST), where(near_edge, length_of(tilt)));
     if (any_lane(on_vertex)) {
         real slope;
         vector vertex = support_vertex(shape, n);
@@ -77,6 +81,7 @@ STAGE feature polytope_feature(const loaded_shape *shape, vector p, vector n) {
         edge.direction = choose_vector(level, unit_vector(flattest), edge.direction);
         room = where(negate(level), room);
         on_edge |= level;
+        inactive_slope = choose(on_vertex, slope, inactive_slope);
     }
 
     /* The point goes onto the feature, and the normal into the feature's cone. */
@@ -88,6 +93,7 @@ STAGE feature polytope_feature(const loaded_shape *shape, vector p, vector n) {
     vector tangent =
         unit_vector(add_scaled(edge.direction, -dot(edge.direction, at.normal), at.normal));
     at.tangent = choose_vector(on_face | on_edge, tangent, at.tangent);
+    at.inactive_slope = inactive_slope;
     mask well_inside = on_face & greater(edge.room, REAL(POINT_NOISE));
     straighten(&at, 0, on_face | on_edge, outer * choose(well_inside, edge.room, room));
     straighten(&at, 1, on_face, outer * edge.room);

@@ -12,6 +12,8 @@
 
 /* Among the faces and edges at a point, this much of its slope picks the most level. */
 #define SLOPE_WEIGHT BY_PRECISION(1e-3, 1e-6)
+/* That choice holds for points within this distance of the edge between two faces. */
+#define PROBE_RANGE (0.1 * SLOPE_WEIGHT)
 /* A shorter edge has no direction that can be trusted. */
 #define MIN_EDGE_LENGTH (8 * LENGTH_NOISE)
 /* A point is past a tip if it is this much farther from every edge than twice its room. */
