@@ -1,56 +1,57 @@
-/* Checks a call's fields, and hands them to a job. */
+/* Binding: collects the fields that a call was given, checks them, and hands them to a job. */
 #ifndef ABUT_SOURCE_API_BINDING_H
 #define ABUT_SOURCE_API_BINDING_H
 
-#include <stdbool.h>
+#include <stdint.h>
 
+#include "abi/field.h"
+#include "abi/pair_fields.h"
 #include "abi/pair_job.h"
 #include "abut/contact.h"
-#include "backends/context.h"
+#include "abut/core.h"
+#include "core/fields.h"
 
-#define MAX_FIELDS 80
-
-typedef enum { READ, WRITTEN } field_access;
-enum { REAL_ITEM = 0 }; /* as an item's size: that of the batch's precision */
+/* A call on pairs binds its inputs and one other struct, so this has a byte for each field of the
+ * largest such call. The calls on scenes have fewer, which scene/call.c asserts. */
+#define PAIR_FIELD(...) +1 /* NOLINT(bugprone-macro-parentheses): a term of a sum */
+typedef struct {
+    char inputs[PAIR_INPUT_FIELDS];
+    union {
+        char growth_results[GROWTH_RESULT_FIELDS];
+        char growth_gradients[GROWTH_GRADIENT_FIELDS];
+        char distance_results[DISTANCE_RESULT_FIELDS];
+        char distance_gradients[DISTANCE_GRADIENT_FIELDS];
+    } other;
+} byte_for_each_field;
+#undef PAIR_FIELD
+#define MAX_FIELDS sizeof(byte_for_each_field)
 
 typedef struct {
-    const char *name;
-    abut_field from;
-    field *to;
-    int components, item_bytes;
-    field_access access;
-    int64_t items; /* along pair_stride */
+    field_use use;
+    field *target; /* in the job */
 } bound_field;
 
-/* The fields that are present. */
+/* The fields that are present. A call sets only the count to zero, since the array is large. */
 typedef struct {
     bound_field fields[MAX_FIELDS];
     int count;
-} binding;
+} field_binding;
 
-static inline void bind_field(binding *all, bound_field f) {
-    if (f.from.data) {
-        all->fields[all->count++] = f;
+/* Adds a field to the binding, unless the caller left it out. */
+static inline void bind_field(field_binding *binding, field_use use, field *target) {
+    if (use.array.data) {
+        binding->fields[binding->count] = (bound_field){use, target};
+        binding->count++;
     }
 }
 
-/* Fills in the job's fields and its two counts. */
-abut_result abut_apply_binding(const binding *all, const abut_pairs_state *pairs, pair_job *job,
-                               abut_error *error);
+/* Checks the fields and writes them into a job on pairs, with the job's two counts. The inner axis
+ * is the pair or the environment, whichever is closer in memory. */
+abut_result abut_apply_pair_binding(const field_binding *binding, const abut_pairs_state *pairs,
+                                    pair_job *job, abut_error *error);
 
-/* Fills in a scene's fields, whose inner axis is always the environment. */
-abut_result abut_bind_by_environment(const binding *all, int64_t n_envs, abut_precision precision,
-                                     abut_error *error);
-
-/* NULL options are the defaults. */
-abut_result abut_read_solve_options(abut_solve_options *to, const abut_solve_options *given,
-                                    abut_error *error);
-
-abut_result abut_check_manifold(const char *owner, int64_t max_points, double angle,
-                                abut_error *error);
-
-/* The GPU that holds every field, or -1 for the host, as the context's back end allows. */
-abut_result abut_locate_binding(const abut_context *context, const binding *all, int *device,
-                                abut_error *error);
+/* The same for a scene's job, whose inner axis is always the environment. */
+abut_result abut_apply_scene_binding(const field_binding *binding, int64_t n_envs,
+                                     abut_precision precision, abut_error *error);
 
 #endif

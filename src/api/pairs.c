@@ -1,24 +1,31 @@
-/* The calls on pairs: from the public structs to a job, and on to a back end. */
+/* The calls on pairs. Each reads the inputs, binds its own struct of outputs to the same job, and
+ * runs the job on the back end that holds the arrays. The lists in abi/pair_fields.h do all the
+ * binding, so this file names no field. */
+#include "api/pairs.h"
+
+#include <float.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "abi/families.h"
+#include "abi/field.h"
+#include "abi/pair_fields.h"
+#include "abi/pair_job.h"
+#include "abi/queries.h"
+#include "abut/contact.h"
+#include "abut/context.h"
+#include "abut/core.h"
 #include "abut/distance.h"
 #include "api/binding.h"
+#include "api/location.h"
 #include "backends/context.h"
 #include "backends/cpu_backend.h"
+#include "backends/cuda_device.h"
+#include "backends/cuda_launch.h"
+#include "core/arguments.h"
 #include "core/error.h"
+#include "core/fields.h"
 #include "shapes/table.h"
-
-#define SAME(name) \
-    _Static_assert((int)ABUT_##name == (int)(name), "the kernels' " #name " is the public one")
-SAME(ROTATION_WXYZ);
-SAME(ROTATION_XYZW);
-SAME(ROTATION_MATRIX);
-SAME(STATUS_BAD_POSE);
-SAME(STATUS_BAD_SHAPE);
-SAME(STATUS_NOT_CONVERGED);
-SAME(STATUS_COINCIDENT);
-SAME(STATUS_WITNESS_JACOBIAN_INVALID);
-SAME(STATUS_NORMAL_JACOBIAN_INVALID);
-SAME(STATUS_DEEP);
-_Static_assert(ABUT_MAX_POINTS == MAX_POINTS, "the kernels hold every point");
 
 /* Each public struct has exactly the fields that abi/pair_fields.h lists. One that is listed but
  * missing fails to compile where it is bound, and one that is not listed fails here. */
@@ -27,7 +34,7 @@ _Static_assert(ABUT_MAX_POINTS == MAX_POINTS, "the kernels hold every point");
 #define HAS_ONLY(type, other_bytes, FIELDS) \
     _Static_assert(sizeof(type) == (other_bytes)FIELDS, #type " has a field that is not listed")
 #define PAIR_SETTING_BYTES (offsetof(abut_pairs_state, index_a) + sizeof(int64_t) + sizeof(double))
-#if UINTPTR_MAX == UINT64_MAX /* elsewhere the structs have padding */
+#if UINTPTR_MAX == UINT64_MAX /* Elsewhere the structs have padding. */
 HAS_ONLY(abut_pairs_state, PAIR_SETTING_BYTES, PAIR_INPUT_FIELDS);
 HAS_ONLY(abut_contacts_state, sizeof(size_t), GROWTH_RESULT_FIELDS);
 HAS_ONLY(abut_contact_gradients, sizeof(size_t), GROWTH_GRADIENT_FIELDS);
@@ -36,22 +43,25 @@ HAS_ONLY(abut_distance_gradients, sizeof(size_t), DISTANCE_GRADIENT_FIELDS);
 #endif
 #undef PAIR_FIELD
 
+/* A smaller angle counts as zero, so that none underflows in float32. */
+#define NEGLIGIBLE_ANGLE 1e-30
+
 static const query_descriptor growth_query = GROWTH_QUERY;
 static const query_descriptor distance_query = DISTANCE_QUERY;
 
 typedef struct {
     abut_pairs_state pairs;
     abut_solve_options options;
-    binding fields;
+    field_binding binding;
     pair_job job;
 } pair_call;
 
 int abut_warm_size(void) { return WARM_VALUES; }
 
-/* How many elements one pair has in a field with these axes. */
+/* How many elements one pair has in a field with these axes. A count of 0 is a missing axis. */
 static inline int count_components(const abut_pairs_state *pairs, int per, int rows, int columns) {
     if (rows == ROWS_OF_ROTATION) {
-        rows = pairs->rotation_format == ABUT_ROTATION_MATRIX ? 9 : 4;
+        rows = rotation_components(pairs->rotation_format);
     } else if (rows == ROWS_OF_SIZE_A) {
         rows = pairs->shapes_a->size_count;
     } else if (rows == ROWS_OF_SIZE_B) {
@@ -61,28 +71,61 @@ static inline int count_components(const abut_pairs_state *pairs, int per, int r
     return points * (rows ? rows : 1) * (columns ? columns : 1);
 }
 
-static inline int element_bytes(int element) {
-    return element == ELEMENT_INT32 ? 4 : element == ELEMENT_BOOLEAN ? 1 : REAL_ITEM;
-}
-
-/* Binds one member of the struct `own`, if it is present. OWNER names that struct in errors. */
-#define PAIR_FIELD(member, target, role, element, per, rows, columns, stages)                   \
-    if (own.member.data) {                                                                      \
-        bind_field(&call->fields,                                                               \
-                   (bound_field){OWNER "." #member, own.member, &call->job.target,              \
-                                 count_components(&call->pairs, per, rows, columns),            \
-                                 element_bytes(element), (role) >= ROLE_VALUE ? WRITTEN : READ, \
-                                 call->pairs.n_pairs});                                         \
-        call->job.wanted |= (stages);                                                           \
+/* Binds one member of a struct, if it is present, and asks for the stages that it needs. Where a
+ * list is expanded, `call` is the pair_call, `fields` points to the struct, and OWNER is what
+ * errors call that struct. */
+#define PAIR_FIELD(member, target, role, element_type, per, rows, columns, stages)         \
+    if (fields->member.data) {                                                             \
+        field_use use = {.name = OWNER "." #member,                                        \
+                         .array = fields->member,                                          \
+                         .items = call->pairs.n_pairs,                                     \
+                         .components = count_components(&call->pairs, per, rows, columns), \
+                         .element = (element_type),                                        \
+                         .access = (role) >= ROLE_VALUE ? FIELD_WRITTEN : FIELD_READ};     \
+        bind_field(&call->binding, use, &call->job.target);                                \
+        call->job.wanted |= (stages);                                                      \
     }
 
-/* Rounding would raise a flag in the caller's floating-point state. */
-static float truncated(double x) {
+#define OWNER "pairs"
+static void bind_inputs(pair_call *call, const abut_pairs_state *fields) { PAIR_INPUT_FIELDS }
+#undef OWNER
+
+#define OWNER "contacts"
+static void bind_growth_results(pair_call *call, const abut_contacts_state *fields) {
+    GROWTH_RESULT_FIELDS
+}
+#undef OWNER
+
+#define OWNER "distances"
+static void bind_distance_results(pair_call *call, const abut_distances_state *fields) {
+    DISTANCE_RESULT_FIELDS
+}
+#undef OWNER
+
+#define OWNER "results"
+static void bind_common_results(pair_call *call, const common_results *fields) {
+    COMMON_RESULT_FIELDS
+}
+#undef OWNER
+
+#define OWNER "gradients"
+static void bind_growth_gradients(pair_call *call, const abut_contact_gradients *fields) {
+    GROWTH_GRADIENT_FIELDS
+}
+
+static void bind_distance_gradients(pair_call *call, const abut_distance_gradients *fields) {
+    DISTANCE_GRADIENT_FIELDS
+}
+#undef OWNER
+
+/* Clears the bits that float32 lacks before it converts. A conversion that rounded would raise the
+ * inexact flag in the caller's floating-point state. */
+static float angle_as_float32(double angle) {
     union {
         double value;
         uint64_t bits;
-    } number = {x > 1e-30 ? x : 0};
-    number.bits &= ~0ULL << 29;
+    } number = {angle > NEGLIGIBLE_ANGLE ? angle : 0};
+    number.bits &= ~0ULL << (DBL_MANT_DIG - FLT_MANT_DIG);
     return (float)number.value;
 }
 
@@ -115,98 +158,94 @@ static abut_result check_pairs(const abut_pairs_state *pairs, abut_error *error)
     return ABUT_OK;
 }
 
-#define OWNER "pairs"
+/* Reads and checks the inputs and the options, and starts the job with them. */
 static abut_result begin_call(pair_call *call, const query_descriptor *query,
                               const abut_pairs_state *pairs, const abut_solve_options *options,
                               abut_error *error) {
     TRY(abut_read_struct(&call->pairs, sizeof call->pairs, END_OF(abut_pairs_state, manifold_angle),
-                         pairs, OWNER, error));
-    const abut_pairs_state own = call->pairs;
-    TRY(check_pairs(&own, error));
+                         pairs, "pairs", error));
+    TRY(check_pairs(&call->pairs, error));
     TRY(abut_read_solve_options(&call->options, options, error));
-    call->fields.count = 0;
+    call->binding.count = 0;
     call->job = (pair_job){.query = *query,
-                           .rotation_format = (int)own.rotation_format,
-                           .max_points = (int)own.max_points,
-                           .manifold_angle = truncated(own.manifold_angle)};
-    PAIR_INPUT_FIELDS
+                           .rotation_format = (int)call->pairs.rotation_format,
+                           .max_points = (int)call->pairs.max_points,
+                           .manifold_angle = angle_as_float32(call->pairs.manifold_angle)};
+    bind_inputs(call, &call->pairs);
     return ABUT_OK;
 }
-#undef OWNER
 
-static abut_result finish_call(abut_context *context, pair_call *call, abut_error *error) {
+/* Hands the bound fields to the job, and runs it where they are. */
+static abut_result run_call(abut_context *context, pair_call *call, abut_error *error) {
     const abut_pairs_state *pairs = &call->pairs;
-    if (pairs->n_pairs == 0 || pairs->n_envs == 0 || call->fields.count == 0) {
+    if (pairs->n_pairs == 0 || pairs->n_envs == 0 || call->binding.count == 0) {
         return ABUT_OK;
     }
-    TRY(abut_apply_binding(&call->fields, pairs, &call->job, error));
-    int device = -1;
-    TRY(abut_locate_binding(context, &call->fields, &device, error));
-    if (device >= 0) {
-        return abut_cuda_solve(context->cuda, device, pairs, &call->job, call->options.stream,
-                               error);
+    TRY(abut_apply_pair_binding(&call->binding, pairs, &call->job, error));
+    int device = NO_DEVICE;
+    TRY(abut_locate_fields(context, &call->binding, &device, error));
+    if (device != NO_DEVICE) {
+        return abut_cuda_launch_pairs(context->cuda, device, pairs, &call->job,
+                                      call->options.stream, error);
     }
-    call->job.sides[SIDE_A].shapes =
-        abut_table_view(pairs->shapes_a, pairs->shapes_a->block, pairs->precision);
-    call->job.sides[SIDE_B].shapes =
-        abut_table_view(pairs->shapes_b, pairs->shapes_b->block, pairs->precision);
-    abut_cpu_solve(context ? context->cpu : abut_cpu_fastest(), pairs->precision, &call->job,
-                   context ? context->pool : NULL, call->options.threads);
+    abut_cpu_solve_pairs(context_cpu(context), pairs, &call->job, context_pool(context),
+                         call->options.threads);
     return ABUT_OK;
 }
 
-#define OWNER "contacts"
 abut_result abut_contact(abut_context *context, const abut_pairs_state *pairs,
                          const abut_contacts_state *contacts, const abut_solve_options *options,
                          abut_error *error) {
-    pair_call call[1];
-    abut_contacts_state own;
-    TRY(begin_call(call, &growth_query, pairs, options, error));
-    TRY(abut_read_struct(&own, sizeof own, END_OF(abut_contacts_state, d_manifold_gap_a), contacts,
-                         OWNER, error));
-    GROWTH_RESULT_FIELDS
-    return finish_call(context, call, error);
+    pair_call call;
+    TRY(begin_call(&call, &growth_query, pairs, options, error));
+    abut_contacts_state fields;
+    TRY(abut_read_struct(&fields, sizeof fields, END_OF(abut_contacts_state, d_manifold_gap_a),
+                         contacts, "contacts", error));
+    bind_growth_results(&call, &fields);
+    return run_call(context, &call, error);
 }
-#undef OWNER
 
-#define OWNER "distances"
 abut_result abut_distance(abut_context *context, const abut_pairs_state *pairs,
                           const abut_distances_state *distances, const abut_solve_options *options,
                           abut_error *error) {
-    pair_call call[1];
-    abut_distances_state own;
-    TRY(begin_call(call, &distance_query, pairs, options, error));
-    TRY(abut_read_struct(&own, sizeof own, END_OF(abut_distances_state, d_manifold_gap_a),
-                         distances, OWNER, error));
-    DISTANCE_RESULT_FIELDS
-    return finish_call(context, call, error);
+    pair_call call;
+    TRY(begin_call(&call, &distance_query, pairs, options, error));
+    abut_distances_state fields;
+    TRY(abut_read_struct(&fields, sizeof fields, END_OF(abut_distances_state, d_manifold_gap_a),
+                         distances, "distances", error));
+    bind_distance_results(&call, &fields);
+    return run_call(context, &call, error);
 }
-#undef OWNER
 
-#define OWNER "gradients"
 abut_result abut_contact_vjp(abut_context *context, const abut_pairs_state *pairs,
                              const abut_contact_gradients *gradients,
                              const abut_solve_options *options, abut_error *error) {
-    pair_call call[1];
-    abut_contact_gradients own;
-    TRY(begin_call(call, &growth_query, pairs, options, error));
-    TRY(abut_read_struct(&own, sizeof own, END_OF(abut_contact_gradients, rot_b), gradients, OWNER,
-                         error));
-    GROWTH_GRADIENT_FIELDS
-    return finish_call(context, call, error);
+    pair_call call;
+    TRY(begin_call(&call, &growth_query, pairs, options, error));
+    abut_contact_gradients fields;
+    TRY(abut_read_struct(&fields, sizeof fields, END_OF(abut_contact_gradients, rot_b), gradients,
+                         "gradients", error));
+    bind_growth_gradients(&call, &fields);
+    return run_call(context, &call, error);
 }
-#undef OWNER
 
-#define OWNER "gradients"
 abut_result abut_distance_vjp(abut_context *context, const abut_pairs_state *pairs,
                               const abut_distance_gradients *gradients,
                               const abut_solve_options *options, abut_error *error) {
-    pair_call call[1];
-    abut_distance_gradients own;
-    TRY(begin_call(call, &distance_query, pairs, options, error));
-    TRY(abut_read_struct(&own, sizeof own, END_OF(abut_distance_gradients, rot_b), gradients, OWNER,
-                         error));
-    DISTANCE_GRADIENT_FIELDS
-    return finish_call(context, call, error);
+    pair_call call;
+    TRY(begin_call(&call, &distance_query, pairs, options, error));
+    abut_distance_gradients fields;
+    TRY(abut_read_struct(&fields, sizeof fields, END_OF(abut_distance_gradients, rot_b), gradients,
+                         "gradients", error));
+    bind_distance_gradients(&call, &fields);
+    return run_call(context, &call, error);
 }
-#undef OWNER
+
+abut_result abut_solve_pairs(abut_context *context, const query_descriptor *query,
+                             const abut_pairs_state *pairs, const common_results *results,
+                             const abut_solve_options *options, abut_error *error) {
+    pair_call call;
+    TRY(begin_call(&call, query, pairs, options, error));
+    bind_common_results(&call, results);
+    return run_call(context, &call, error);
+}

@@ -1,52 +1,41 @@
+/* Chooses a CPU kernel for the processor, and runs it on a pool's threads. */
 #include "backends/cpu_backend.h"
 
-/* A result must not depend on its thread's floating-point mode, so each range is solved with
- * rounding to nearest, no traps, and denormals (which are slow) flushed to zero. */
-#if defined(__x86_64__)
-#include <xmmintrin.h>
-typedef unsigned float_mode;
-static float_mode enter_float_mode(void) {
-    float_mode before = _mm_getcsr();
-    _mm_setcsr(0x9fc0);
-    return before;
-}
-static void leave_float_mode(const float_mode *before) { _mm_setcsr(*before); }
-#else
-#include <fenv.h>
-typedef fenv_t float_mode;
-static float_mode enter_float_mode(void) {
-    float_mode before;
-    feholdexcept(&before);
-    fesetenv(FE_DFL_ENV);
-#ifdef __aarch64__
-    __asm__ volatile("msr fpcr, %0" : : "r"(1UL << 24));
-#endif
-    return before;
-}
-static void leave_float_mode(const float_mode *before) { fesetenv(before); }
-#endif
+#include <stdbool.h>
+#include <stddef.h>
 
-/* By back end, then abut_precision. */
-#define KERNELS(name)                                       \
-    {                                                       \
-        {abut_pairs_##name##_64, abut_scene_##name##_64}, { \
-            abut_pairs_##name##_32, abut_scene_##name##_32  \
-        }                                                   \
-    }
-static const struct {
-    pair_kernel *pairs;
-    scene_kernel *scene;
-} kernels[ABUT_BACKEND_CUDA][2] = {
-    [ABUT_BACKEND_SCALAR] = KERNELS(scalar),
+#include "abi/cpu_entry.h"
+#include "abi/field.h"
+#include "abi/pair_job.h"
+#include "abut/contact.h"
+#include "abut/context.h"
+#include "backends/float_mode.h"
+#include "core/fields.h"
+#include "core/threads.h"
+#include "shapes/table.h"
+
+typedef struct {
+    pair_kernel *pairs[PRECISION_COUNT];
+    scene_kernel *scene[PRECISION_COUNT];
+} cpu_kernels;
+
+#define IN_BOTH_PRECISIONS(name) \
+    { [ABUT_FLOAT64] = name##_64, [ABUT_FLOAT32] = name##_32 }
+#define KERNELS_OF(backend) \
+    { IN_BOTH_PRECISIONS(abut_pairs_##backend), IN_BOTH_PRECISIONS(abut_scene_##backend) }
+
+/* By abut_backend, of which CUDA is the last. Those that this build lacks are NULL. */
+static const cpu_kernels kernels[ABUT_BACKEND_CUDA] = {
+    [ABUT_BACKEND_SCALAR] = KERNELS_OF(scalar),
 #if defined(__x86_64__)
-    [ABUT_BACKEND_AVX2] = KERNELS(avx2),
-    [ABUT_BACKEND_AVX512] = KERNELS(avx512),
+    [ABUT_BACKEND_AVX2] = KERNELS_OF(avx2),
+    [ABUT_BACKEND_AVX512] = KERNELS_OF(avx512),
 #elif defined(__aarch64__)
-    [ABUT_BACKEND_NEON] = KERNELS(neon),
+    [ABUT_BACKEND_NEON] = KERNELS_OF(neon),
 #endif
 };
 
-bool abut_cpu_supports(abut_backend backend) {
+bool abut_cpu_can_run(abut_backend backend) {
 #if defined(__x86_64__)
     __builtin_cpu_init();
     if (backend == ABUT_BACKEND_AVX2) {
@@ -56,19 +45,20 @@ bool abut_cpu_supports(abut_backend backend) {
         return __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq");
     }
 #endif
-    return kernels[backend][0].pairs != NULL;
+    return kernels[backend].pairs[ABUT_FLOAT64] != NULL;
 }
 
+/* On each architecture the later back ends are the faster, and the scalar one always runs. */
 abut_backend abut_cpu_fastest(void) {
     abut_backend backend = ABUT_BACKEND_NEON;
-    while (!abut_cpu_supports(backend)) {
+    while (!abut_cpu_can_run(backend)) {
         backend--;
     }
     return backend;
 }
 
 scene_kernel *abut_cpu_scene_kernel(abut_backend backend, abut_precision precision) {
-    return kernels[backend][precision].scene;
+    return kernels[backend].scene[precision];
 }
 
 typedef struct {
@@ -89,8 +79,11 @@ void abut_cpu_run(thread_pool *pool, long long threads, range_task *task, const 
     abut_pool_run(pool, threads, run_in_float_mode, &wrapped, count);
 }
 
-void abut_cpu_solve(abut_backend backend, abut_precision precision, const pair_job *job,
-                    thread_pool *pool, long long threads) {
-    abut_cpu_run(pool, threads, kernels[backend][precision].pairs, job,
+void abut_cpu_solve_pairs(abut_backend backend, const abut_pairs_state *pairs, pair_job *job,
+                          thread_pool *pool, long long threads) {
+    abut_precision precision = pairs->precision;
+    job->sides[SIDE_A].shapes = abut_table_view(pairs->shapes_a, pairs->shapes_a->block, precision);
+    job->sides[SIDE_B].shapes = abut_table_view(pairs->shapes_b, pairs->shapes_b->block, precision);
+    abut_cpu_run(pool, threads, kernels[backend].pairs[precision], job,
                  job->inner_count * job->outer_count);
 }

@@ -1,17 +1,25 @@
-/* Choosing and running a CPU kernel. */
+/* Chooses a CPU kernel for the processor, and runs it on a pool's threads. */
 #ifndef ABUT_SOURCE_BACKENDS_CPU_BACKEND_H
 #define ABUT_SOURCE_BACKENDS_CPU_BACKEND_H
 
 #include <stdbool.h>
 
 #include "abi/cpu_entry.h"
+#include "abi/pair_job.h"
 #include "abut/contact.h"
+#include "abut/context.h"
 #include "core/threads.h"
 
-bool abut_cpu_supports(abut_backend backend);
+/* Whether the build has this CPU back end, and the processor has its instructions. */
+bool abut_cpu_can_run(abut_backend backend);
+
 abut_backend abut_cpu_fastest(void);
-void abut_cpu_solve(abut_backend backend, abut_precision precision, const pair_job *job,
-                    thread_pool *pool, long long threads);
+
+/* Points the job at the pairs' tables, and solves it. `threads` is as for abut_pool_run. */
+void abut_cpu_solve_pairs(abut_backend backend, const abut_pairs_state *pairs, pair_job *job,
+                          thread_pool *pool, long long threads);
+
+/* The kernel must be called from a task of abut_cpu_run. */
 scene_kernel *abut_cpu_scene_kernel(abut_backend backend, abut_precision precision);
 
 /* As abut_pool_run, with each thread in the kernels' floating-point mode. */

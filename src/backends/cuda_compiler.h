@@ -1,12 +1,13 @@
-/* Compiles the kernels together with users' own shapes, through NVRTC, which is loaded at run time.
- */
+/* Compiles a kernel together with users' own shapes, through NVRTC. */
 #ifndef ABUT_SOURCE_BACKENDS_CUDA_COMPILER_H
 #define ABUT_SOURCE_BACKENDS_CUDA_COMPILER_H
 
-#include "abut/contact.h"
+#include "abut/core.h"
+#include "abut/shapes.h"
 
-/* PTX for the pairs' precision and every user's shape in their two tables. The caller frees it. */
-abut_result abut_compile_user_shapes(const char *kernel, const abut_pairs_state *pairs, char **ptx,
-                                     abut_error *error);
+/* Makes PTX from a kernel's source and every user's shape in the two sides' tables. The caller sets
+ * `ptx` to NULL first, and frees it even after a failure. */
+abut_result abut_compile_user_shapes(const char *kernel_source, const abut_shapes *const tables[2],
+                                     char **ptx, abut_error *error);
 
 #endif

@@ -1,14 +1,20 @@
+/* Loads the CUDA driver, and turns its failures into errors that name the cause. */
 #include "backends/cuda_driver.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
 #include <string.h>
 
+#include "abut/core.h"
 #include "core/error.h"
 
 #define DRIVER_LIBRARY "libcuda.so.1"
 
-/* Written once, by load_driver. */
+/* The driver gives its version as 1000 major + 10 minor. */
+#define VERSION_MAJOR_UNIT 1000
+#define VERSION_MINOR_UNIT 10
+
+/* These are written once, by load_driver. */
 static cuda_driver driver;
 static abut_error load_failure;
 static pthread_once_t load_once = PTHREAD_ONCE_INIT;
@@ -48,15 +54,18 @@ abut_result abut_driver_start(abut_error *error) {
     }
     int version = 0;
     TRY(abut_driver_check(driver.version(&version), "read its version", error));
-    if (version / 1000 < ABUT_CUDA_MAJOR) {
+    int major = version / VERSION_MAJOR_UNIT;
+    int minor = version % VERSION_MAJOR_UNIT / VERSION_MINOR_UNIT;
+    if (major < ABUT_CUDA_MAJOR) {
         return FAIL(error, ABUT_ERROR_UNAVAILABLE,
                     "the CUDA driver is too old: it runs CUDA %d.%d, and abut was built with "
                     "CUDA %d; update the driver, or build with an older toolkit",
-                    version / 1000, version % 1000 / 10, ABUT_CUDA_MAJOR);
+                    major, minor, ABUT_CUDA_MAJOR);
     }
     return abut_driver_check(driver.init(0), "start", error);
 }
 
+/* The failures that a user can mend, in plainer words than the driver's own. */
 static const struct {
     CUresult result;
     abut_result code;

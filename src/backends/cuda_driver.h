@@ -3,8 +3,11 @@
 #ifndef ABUT_SOURCE_BACKENDS_CUDA_DRIVER_H
 #define ABUT_SOURCE_BACKENDS_CUDA_DRIVER_H
 
+#include <stddef.h>
+
 #include "abut/core.h"
 
+/* These restate what abut uses of cuda.h. After that header, they check it instead. */
 #ifndef CUDA_VERSION
 typedef unsigned CUresult, CUpointer_attribute, CUstreamCaptureMode, CUdevice_attribute;
 typedef int CUdevice;

@@ -1,6 +1,9 @@
+/* Embeds the files that nvcc and the preprocessor left in ABUT_IMAGE_FOLDER. */
 #include "backends/cuda_images.h"
 
 #ifdef ABUT_IMAGE_FOLDER
+/* Makes a hidden symbol for the bytes of a file, and ends them with a zero so that text is a
+ * string. */
 #define EMBED(symbol, file)                                \
     __asm__(".pushsection .rodata\n"                       \
             ".balign 64\n"                                 \
@@ -23,9 +26,9 @@ EMBED_BOTH(scene_64)
 EMBED_BOTH(scene_32)
 
 const cuda_image abut_cuda_images[KERNEL_COUNT][2] = {
-    {IMAGE(newton_64), IMAGE(newton_32)},
-    {IMAGE(convex_64), IMAGE(convex_32)},
-    {IMAGE(scene_64), IMAGE(scene_32)},
+    [KERNEL_NEWTON] = {IMAGE(newton_64), IMAGE(newton_32)},
+    [KERNEL_CONVEX] = {IMAGE(convex_64), IMAGE(convex_32)},
+    [KERNEL_SCENE] = {IMAGE(scene_64), IMAGE(scene_32)},
 };
 #else
 const cuda_image abut_cuda_images[KERNEL_COUNT][2] = {{{0, 0}}};

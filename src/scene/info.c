@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "abi/pair_filter.h"
+#include "core/arguments.h"
 #include "core/error.h"
 #include "scene/scene.h"
 

@@ -1,5 +1,6 @@
 /* The order of a scene's phases, and how each back end shares them out. */
 #include "backends/cpu_backend.h"
+#include "backends/cuda_launch.h"
 #include "core/error.h"
 #include "scene/scene.h"
 
@@ -55,8 +56,9 @@ static void run_phases(runner *r) {
 static void launch(runner *r, int items) {
     r->job->item_count = items;
     if (items > 0 && r->result == ABUT_OK) {
-        r->result = abut_cuda_scene(r->on->context->cuda, r->on->device, r->on->shapes,
-                                    r->on->precision, r->job, r->on->options.stream, r->error);
+        r->result =
+            abut_cuda_launch_scene(r->on->context->cuda, r->on->device, r->on->shapes,
+                                   r->on->precision, r->job, r->on->options.stream, r->error);
     }
 }
 

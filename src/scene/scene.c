@@ -5,14 +5,9 @@
 
 #include "abut/distance.h"
 #include "api/binding.h"
+#include "api/location.h"
+#include "core/arguments.h"
 #include "core/error.h"
-
-_Static_assert((int)ABUT_STATUS_CONTACTS_FULL == STATUS_CONTACTS_FULL &&
-                   (int)ABUT_STATUS_PAIRS_FULL == STATUS_PAIRS_FULL,
-               "the kernels' flags are the public ones");
-_Static_assert(ABUT_MAX_GEOMS >> BVH_GEOM_BITS == 1, "a sorting key holds any geom");
-_Static_assert(sizeof(scene_job) <= 4096 && sizeof(pair_job) <= 4096,
-               "a job fits a kernel's parameters");
 
 static abut_result check_options(const abut_scene_options *options, abut_error *error) {
     TRY(abut_check_count("options", "signs", options->signs, 0, ABUT_HOST_MUJOCO, error));
@@ -104,19 +99,22 @@ int64_t abut_scene_pairs(const abut_scene *scene, int32_t (*pairs)[2], int64_t c
 typedef struct {
     scene_target on;
     abut_geoms_state geoms;
-    binding fields;
+    field_binding fields;
     scene_job job;
 } call;
 
 /* The member's own text names it in errors. */
-#define BIND(owner, member, to, items, components, item_bytes, access)                    \
-    bind_field(&c->fields, (bound_field){#owner "." #member, (owner)->member, &c->job.to, \
-                                         components, item_bytes, access, items})
+#define BIND(owner, member, to, items, components, element, access)                           \
+    bind_field(                                                                               \
+        &c->fields,                                                                           \
+        (field_use){#owner "." #member, (owner)->member, items, components, element, access}, \
+        &c->job.to)
 #define BIND_INPUT(owner, member, to, items, components) \
-    BIND(owner, member, to, items, components, REAL_ITEM, READ)
+    BIND(owner, member, to, items, components, ELEMENT_REAL, FIELD_READ)
 #define BIND_OUTPUT(owner, member, to, items, components) \
-    BIND(owner, member, to, items, components, REAL_ITEM, WRITTEN)
-#define BIND_INTEGERS(owner, member, to, items) BIND(owner, member, to, items, 1, 4, WRITTEN)
+    BIND(owner, member, to, items, components, ELEMENT_REAL, FIELD_WRITTEN)
+#define BIND_INTEGERS(owner, member, to, items) \
+    BIND(owner, member, to, items, 1, ELEMENT_INT32, FIELD_WRITTEN)
 
 /* The context and the shapes are already in place. */
 static abut_result begin_call(call *c, const abut_geoms_state *given,
@@ -139,8 +137,8 @@ static abut_result begin_call(call *c, const abut_geoms_state *given,
     BIND_INPUT(geoms, rot, geoms.rotation, count,
                geoms->rotation_format == ABUT_ROTATION_MATRIX ? 9 : 4);
     BIND_INPUT(geoms, size, geoms.size, count, c->on.shapes->size_count);
-    BIND(geoms, shape_idx, geoms.index, count, 1, 4, READ);
-    BIND(geoms, active, active, 1, 1, 1, READ);
+    BIND(geoms, shape_idx, geoms.index, count, 1, ELEMENT_INT32, FIELD_READ);
+    BIND(geoms, active, active, 1, 1, ELEMENT_BOOLEAN, FIELD_READ);
     return ABUT_OK;
 }
 
@@ -167,18 +165,18 @@ static abut_result begin_step(call *c, abut_scene *scene, const abut_geoms_state
                       geoms->precision == ABUT_FLOAT32 ? 32 : 64, c->job.geom_count,
                       c->job.env_count, scene->precision == ABUT_FLOAT32 ? 32 : 64);
     }
-    BIND(geoms, reset, reset, 1, 1, 1, READ);
+    BIND(geoms, reset, reset, 1, 1, ELEMENT_BOOLEAN, FIELD_READ);
     return ABUT_OK;
 }
 
 /* A scene's fields must be where its memory is. */
 static abut_result finish_binding(call *c, bool for_scene, abut_error *error) {
-    TRY(abut_bind_by_environment(&c->fields, c->geoms.n_envs, c->on.precision, error));
-    TRY(abut_locate_binding(c->on.context, &c->fields, &c->on.device, error));
+    TRY(abut_apply_scene_binding(&c->fields, c->geoms.n_envs, c->on.precision, error));
+    TRY(abut_locate_fields(c->on.context, &c->fields, &c->on.device, error));
     int own = c->on.context && c->on.context->cuda ? c->on.context->device : -1;
     if (for_scene && c->fields.count > 0 && c->on.device != own) {
         return REFUSE(error, "%s is not on GPU %d, where the scene is; see abut_allocate",
-                      c->fields.fields[0].name, own);
+                      c->fields.fields[0].use.name, own);
     }
     c->on.device = for_scene ? own : c->on.device;
     return ABUT_OK;

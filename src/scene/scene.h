@@ -2,11 +2,13 @@
 #ifndef ABUT_SOURCE_SCENE_SCENE_H
 #define ABUT_SOURCE_SCENE_SCENE_H
 
+#include <stdatomic.h>
 #include <stdbool.h>
 
 #include "abi/scene_job.h"
 #include "abut/scene.h"
 #include "backends/context.h"
+#include "shapes/table.h"
 
 /* The constant tables on the host, from which the back end's copy is made. */
 typedef struct {

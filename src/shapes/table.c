@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "backends/cuda_backend.h"
 #include "core/error.h"
 
 #define MAX_ROWS (1 << 26) /* of shapes, or of items in one section */
@@ -230,11 +229,8 @@ int abut_shapes_count(const abut_shapes *shapes) { return shapes ? shapes->count
 
 int abut_shapes_size_count(const abut_shapes *shapes) { return shapes ? shapes->size_count : 0; }
 
-void abut_shapes_destroy(abut_shapes *shapes) {
-    if (shapes) {
-        abut_cuda_drop_table(shapes);
-        free((void *)shapes->device_copies);
-        free(shapes->block);
-        free(shapes);
-    }
+void abut_table_free(abut_shapes *shapes) {
+    free((void *)shapes->device_copies);
+    free(shapes->block);
+    free(shapes);
 }

@@ -39,6 +39,9 @@ typedef struct {
 
 abut_shapes *abut_table_create(const shape_record *records, int count, abut_error *error);
 
+/* Frees the host's memory alone. abut_shapes_destroy frees the GPUs' copies first. */
+void abut_table_free(abut_shapes *shapes);
+
 /* NULL unless the row is a user's shape. */
 const user_record *abut_table_user(const abut_shapes *shapes, int row);
 

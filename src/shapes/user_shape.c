@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/arguments.h"
 #include "core/error.h"
 #include "shapes/checks.h"
 #include "shapes/proxy_ellipsoid.h"

@@ -1,0 +1,98 @@
+/* Chooses the CUDA kernels that a job needs, and launches them with one thread for each item. */
+#include "backends/cuda_launch.h"
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "abi/families.h"
+#include "abi/field.h"
+#include "abi/pair_job.h"
+#include "abi/scene_job.h"
+#include "abi/shape_table.h"
+#include "abut/contact.h"
+#include "abut/core.h"
+#include "abut/shapes.h"
+#include "backends/cuda_driver.h"
+#include "backends/cuda_images.h"
+#include "backends/cuda_memory.h"
+#include "backends/cuda_modules.h"
+#include "core/error.h"
+#include "shapes/table.h"
+
+/* A batch that cannot fill the GPU gets small blocks, which spread over more multiprocessors. */
+#define SMALL_BATCH 16384
+#define SMALL_BLOCK 64
+
+/* The job is the kernel's one parameter, which the driver copies before this returns. */
+static abut_result launch(const cuda_kernel *kernel, long long items, unsigned full_block,
+                          void *job, void *stream, abut_error *error) {
+    const cuda_driver *driver = abut_driver();
+    unsigned block = items < SMALL_BATCH ? SMALL_BLOCK : full_block;
+    unsigned grid = (unsigned)((items + block - 1) / block);
+    TRY(abut_driver_check(driver->push(kernel->context), "open the device", error));
+    CUresult launched =
+        driver->launch(kernel->function, grid, 1, 1, block, 1, 1, 0, stream, &job, NULL);
+    abut_result result = abut_driver_check(launched, "launch the kernel", error);
+    CUcontext popped = NULL;
+    (void)driver->pop(&popped);
+    return result;
+}
+
+static abut_result view_on_device(int device, const abut_shapes *shapes, abut_precision precision,
+                                  shape_table *view, abut_error *error) {
+    TRY(abut_cuda_upload_table(device, shapes, error));
+    *view = abut_table_view(shapes, atomic_load(&shapes->device_copies[device]), precision);
+    return ABUT_OK;
+}
+
+abut_result abut_cuda_launch_pairs(cuda_modules *modules, int device, const abut_pairs_state *pairs,
+                                   pair_job *job, void *stream, abut_error *error) {
+    /* The pairs' rows are on the GPU, so the choice goes by what the tables hold. If both kernels
+     * are launched, each runs over the whole batch and skips the other's pairs. */
+    const abut_shapes *const tables[2] = {pairs->shapes_a, pairs->shapes_b};
+    unsigned families_a = tables[SIDE_A]->families;
+    unsigned families_b = tables[SIDE_B]->families;
+    bool both_have_smooth = (families_a & ~EXACT_FAMILY_SET) && (families_b & ~EXACT_FAMILY_SET);
+    bool either_has_exact = (families_a | families_b) & EXACT_FAMILY_SET;
+    bool needs_newton = job->query.uses_newton && both_have_smooth;
+    bool needs_convex = !job->query.uses_newton || either_has_exact;
+    job->mixed = needs_convex;
+
+    /* All the set-up comes first, so that if it fails nothing has been written. */
+    abut_precision precision = pairs->precision;
+    cuda_kernel newton = {NULL, NULL};
+    cuda_kernel convex = {NULL, NULL};
+    if (needs_newton) {
+        TRY(abut_cuda_get_kernel(modules, device, KERNEL_NEWTON, precision, tables, &newton,
+                                 error));
+    }
+    if (needs_convex) {
+        TRY(abut_cuda_get_kernel(modules, device, KERNEL_CONVEX, precision, tables, &convex,
+                                 error));
+    }
+    for (int side = SIDE_A; side <= SIDE_B; side++) {
+        TRY(view_on_device(device, tables[side], precision, &job->sides[side].shapes, error));
+    }
+
+    long long count = job->inner_count * job->outer_count;
+    if (needs_newton) {
+        unsigned block = precision == ABUT_FLOAT32 ? CUDA_NEWTON_BLOCK_32 : CUDA_NEWTON_BLOCK_64;
+        TRY(launch(&newton, count, block, job, stream, error));
+    }
+    if (needs_convex) {
+        TRY(launch(&convex, count, CUDA_CONVEX_BLOCK, job, stream, error));
+    }
+    return ABUT_OK;
+}
+
+abut_result abut_cuda_launch_scene(cuda_modules *modules, int device, const abut_shapes *shapes,
+                                   abut_precision precision, scene_job *job, void *stream,
+                                   abut_error *error) {
+    const abut_shapes *const tables[2] = {shapes, shapes};
+    cuda_kernel kernel;
+    TRY(abut_cuda_get_kernel(modules, device, KERNEL_SCENE, precision, tables, &kernel, error));
+    TRY(view_on_device(device, shapes, precision, &job->geoms.shapes, error));
+    long long count = (long long)job->env_count * job->item_count;
+    return launch(&kernel, count, CUDA_CONVEX_BLOCK, job, stream, error);
+}

@@ -1,0 +1,21 @@
+/* Puts a job's kernels on a CUDA stream. Each call first points the job at the device's copies of
+ * the shape tables. Once those copies and the modules exist, it does nothing but enqueue work. */
+#ifndef ABUT_SOURCE_BACKENDS_CUDA_LAUNCH_H
+#define ABUT_SOURCE_BACKENDS_CUDA_LAUNCH_H
+
+#include "abi/pair_job.h"
+#include "abi/scene_job.h"
+#include "abut/contact.h"
+#include "abut/core.h"
+#include "abut/shapes.h"
+#include "backends/cuda_modules.h"
+
+abut_result abut_cuda_launch_pairs(cuda_modules *modules, int device, const abut_pairs_state *pairs,
+                                   pair_job *job, void *stream, abut_error *error);
+
+/* Launches the job's present phase, over job->item_count items of every environment. */
+abut_result abut_cuda_launch_scene(cuda_modules *modules, int device, const abut_shapes *shapes,
+                                   abut_precision precision, scene_job *job, void *stream,
+                                   abut_error *error);
+
+#endif

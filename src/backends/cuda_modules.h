@@ -1,0 +1,32 @@
+/* A context's cache of CUDA modules. A module is one kernel in one precision on one GPU. It is
+ * loaded at first use, and compiled then if the tables hold users' shapes. */
+#ifndef ABUT_SOURCE_BACKENDS_CUDA_MODULES_H
+#define ABUT_SOURCE_BACKENDS_CUDA_MODULES_H
+
+#include "abut/contact.h"
+#include "abut/core.h"
+#include "abut/shapes.h"
+#include "backends/cuda_driver.h"
+
+typedef struct cuda_modules cuda_modules;
+
+/* What a launch needs of a module. */
+typedef struct {
+    CUcontext context;
+    CUfunction function;
+} cuda_kernel;
+
+/* Starts the driver, and loads every built-in module on the device, unless that is NO_DEVICE.
+ * `modules` is written only on success. */
+abut_result abut_cuda_create_modules(int device, cuda_modules **modules, abut_error *error);
+
+/* Accepts NULL. */
+void abut_cuda_destroy_modules(cuda_modules *modules);
+
+/* Finds or loads the kernel that can solve the shapes of both sides' tables. `kind` is one of the
+ * KERNEL_ values of cuda_images.h. Several threads may call this at once. */
+abut_result abut_cuda_get_kernel(cuda_modules *modules, int device, int kind,
+                                 abut_precision precision, const abut_shapes *const tables[2],
+                                 cuda_kernel *kernel, abut_error *error);
+
+#endif
