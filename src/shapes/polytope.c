@@ -1,227 +1,307 @@
-/* The exact polytope and polygon: finds each face's corners by clipping it with all the others. */
+/* The constructors of the exact polytope and the polygon, from faces.
+ *
+ * 1. Each face starts as a large square in its own plane, and is clipped by all the other faces
+ *    (Sutherland and Hodgman). What is left is its loop of vertices.
+ * 2. A first pass of that finds the outer radius, so that the squares need be no larger.
+ * 3. A second pass merges the vertices that faces share, and drops the faces that have no area. */
 #include <math.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "abi/families.h"
+#include "abi/shape_table.h"
+#include "abut/core.h"
+#include "abut/shapes.h"
 #include "core/error.h"
+#include "core/vectors.h"
 #include "shapes/checks.h"
 #include "shapes/faces.h"
 #include "shapes/proxy_ellipsoid.h"
 #include "shapes/table.h"
 
-/* In outer radii. A corner may be this far beyond a face, and corners this close are one. */
+/* These allow for rounding. A vertex may be the first beyond a face, and two that are within the
+ * second are one; both are in outer radii. Faces whose normals are within the third are parallel.
+ */
 #define OVERHANG 1e-14
-#define SAME_CORNER 1e-12
+#define SAME_VERTEX 1e-12
+#define SAME_NORMAL 1e-14
 
-typedef double table_row[ITEM_REALS];
+/* The first square, in units of the farthest face's distance. It is as wide as any polytope that
+ * faces.c takes for bounded. */
+#define FIRST_HALF_WIDTH 2e9
 
-/* The polytope's items in the table's sections, and room to clip one face. */
+/* Clipping a square costs the vertices about one rounding of its width. So the outer radius is
+ * trusted once it is the first of these fractions of the half-width, and until then the square
+ * shrinks, though never to less than the second fraction at once. */
+#define TRUSTED_RADIUS 1e-3
+#define MAX_SHRINK 1e-10
+#define MAX_RADIUS_PASSES 4
+
+/* By Euler's formula, a polytope's loops have fewer than 6 vertices for each face, and one loop has
+ * fewer vertices than there are faces. These leave room for the few more that rounding may add. */
+#define LOOP_ROOM_PER_FACE 8
+#define SPARE_LOOP_ROOM 64
+#define CLIP_ROOM_PER_FACE 2
+#define SPARE_CLIP_ROOM 8
+
+#define MIN_LOOP_VERTICES 3
+#define MIN_POLYTOPE_FACES 4
+
+/* A vertex (x, y, z, 0), or a face plane (normal, distance). */
+typedef double table_item[ITEM_REALS];
+
+/* Room to clip one face. Each clip reads `vertices` and writes `clipped`, and then they swap. */
 typedef struct {
-    table_row *vertices, *faces, *scratch[2];
-    table_range *loops;
-    int *corners;
-    int vertex_count, face_count, corner_count, corner_room, scratch_room;
-    double outer;
-} outline;
+    table_item *vertices, *clipped;
+    int room;
+} clip_buffers;
 
-static double separation(const double *a, const double *b) {
+/* The polytope's items, as the table's sections hold them. Lengths are in outer radii. */
+typedef struct {
+    table_item *vertices, *face_planes;
+    table_range *face_loops;
+    int *loop_vertices;
+    int vertex_count, face_count, loop_vertex_count;
+    int loop_room;
+    double outer_radius;
+} polytope_items;
+
+static double manhattan_distance(const double a[3], const double b[3]) {
     return fabs(a[0] - b[0]) + fabs(a[1] - b[1]) + fabs(a[2] - b[2]);
 }
 
-static int clip(table_row *from, int count, const face *f, double overhang, table_row *to,
-                int room) {
+/* Keeps the part of a loop of `count` vertices that is behind a face, and returns its count. */
+static int clip_loop(clip_buffers *buffers, int count, const face *by, double overhang) {
+    table_item *from = buffers->vertices;
+    table_item *to = buffers->clipped;
     int kept = 0;
-    for (int k = 0; k < count && kept + 2 <= room; k++) {
+    /* One edge adds at most two vertices. */
+    for (int k = 0; k < count && kept + 2 <= buffers->room; k++) {
         const double *start = from[k];
         const double *end = from[(k + 1) % count];
-        double first = abut_dot(f->normal, start) - f->distance;
-        double last = abut_dot(f->normal, end) - f->distance;
-        if (first <= overhang) {
-            memcpy(to[kept++], start, sizeof *to);
+        double start_height = vector_dot(by->normal, start) - by->distance;
+        double end_height = vector_dot(by->normal, end) - by->distance;
+        if (start_height <= overhang) {
+            memcpy(to[kept], start, sizeof *to);
+            kept++;
         }
-        if (fmin(first, last) < -overhang && fmax(first, last) > overhang) {
-            const double *near = fabs(first) < fabs(last) ? start : end;
+        if (fmin(start_height, end_height) < -overhang &&
+            fmax(start_height, end_height) > overhang) {
+            /* The crossing is more accurate if it is reached from the nearer end. */
+            const double *near = fabs(start_height) < fabs(end_height) ? start : end;
             const double *far = near == start ? end : start;
-            double share = fmin(fabs(first), fabs(last)) / fabs(first - last);
+            double fraction =
+                fmin(fabs(start_height), fabs(end_height)) / fabs(start_height - end_height);
             for (int axis = 0; axis < 3; axis++) {
-                to[kept][axis] = near[axis] + share * (far[axis] - near[axis]);
+                to[kept][axis] = near[axis] + fraction * (far[axis] - near[axis]);
             }
             kept++;
         }
     }
+    buffers->vertices = to;
+    buffers->clipped = from;
     return kept;
 }
 
-/* Leaves a face's corners in scratch[0], anticlockwise from outside, and returns their count. */
-static int trace_face(const face_list *shape, int which, double reach, outline *o) {
-    const face *own = &shape->faces[which];
+/* Writes a square in the face's plane, anticlockwise from outside, and returns its count. */
+static int start_square(const face *own, double half_width, table_item *vertices) {
+    enum { SQUARE_VERTICES = 4 };
+    static const double signs[SQUARE_VERTICES][2] = {{-1, -1}, {1, -1}, {1, 1}, {-1, 1}};
     double basis[3][3];
-    abut_basis_about(own->normal, basis);
-    for (int k = 0; k < 12; k++) {
-        o->scratch[0][k / 3][k % 3] = own->distance * own->normal[k % 3] +
-                                      (k / 3 % 3 ? reach : -reach) * basis[0][k % 3] +
-                                      (k < 6 ? -reach : reach) * basis[1][k % 3];
+    basis_about(own->normal, basis);
+    for (int k = 0; k < SQUARE_VERTICES; k++) {
+        for (int axis = 0; axis < 3; axis++) {
+            vertices[k][axis] = own->distance * own->normal[axis] +
+                                signs[k][0] * half_width * basis[0][axis] +
+                                signs[k][1] * half_width * basis[1][axis];
+        }
     }
-    int count = 4;
-    for (int k = 0; k < shape->count && count >= 3; k++) {
-        const face *other = &shape->faces[k];
-        if (separation(other->normal, own->normal) <
-            OVERHANG) { /* of two alike, the first stands */
-            count =
-                other->distance < own->distance || (other->distance == own->distance && k < which)
-                    ? 0
-                    : count;
+    return SQUARE_VERTICES;
+}
+
+/* Leaves one face's loop in buffers->vertices, and returns its count, or 0 if it has no area. */
+static int trace_face(const face_list *list, int index, double half_width, clip_buffers *buffers) {
+    const face *own = &list->faces[index];
+    int count = start_square(own, half_width, buffers->vertices);
+    for (int k = 0; k < list->count; k++) {
+        const face *other = &list->faces[k];
+        if (manhattan_distance(other->normal, own->normal) < SAME_NORMAL) {
+            /* Of two parallel faces the nearer stands, or the earlier if they coincide. */
+            if (other->distance < own->distance ||
+                (other->distance == own->distance && k < index)) {
+                return 0;
+            }
             continue;
         }
-        count =
-            clip(o->scratch[0], count, other, OVERHANG * reach / 2, o->scratch[1], o->scratch_room);
-        table_row *clipped = o->scratch[1];
-        o->scratch[1] = o->scratch[0];
-        o->scratch[0] = clipped;
+        count = clip_loop(buffers, count, other, OVERHANG * half_width / 2);
+        if (count < MIN_LOOP_VERTICES) {
+            return 0;
+        }
     }
-    return count < 3 ? 0 : count;
+    return count;
 }
 
-/* The starting square costs the corners its own rounding, so it shrinks until it is about as small
- * as it can be. The first is as wide as a polytope that passes for bounded can be. */
-static void measure(const face_list *shape, int first_face, outline *o) {
-    double reach = 0;
-    for (int k = 0; k < shape->count; k++) {
-        reach = fmax(reach, 2e9 * shape->faces[k].distance);
+/* The distance of the farthest vertex from the centre. */
+static double find_outer_radius(const face_list *list, int first_face, clip_buffers *buffers) {
+    double half_width = 0;
+    for (int k = 0; k < list->count; k++) {
+        half_width = fmax(half_width, FIRST_HALF_WIDTH * list->faces[k].distance);
     }
-    for (int round = 0; round < 4; round++) {
-        o->outer = 0;
-        for (int which = first_face; which < shape->count; which++) {
-            for (int k = trace_face(shape, which, reach, o) - 1; k >= 0; k--) {
-                o->outer = fmax(o->outer, sqrt(abut_dot(o->scratch[0][k], o->scratch[0][k])));
+    double radius = 0;
+    for (int pass = 0; pass < MAX_RADIUS_PASSES; pass++) {
+        radius = 0;
+        for (int index = first_face; index < list->count; index++) {
+            int count = trace_face(list, index, half_width, buffers);
+            for (int k = 0; k < count; k++) {
+                radius = fmax(radius, vector_length(buffers->vertices[k]));
             }
         }
-        if (o->outer > 1e-3 * reach) {
-            return;
+        if (radius > TRUSTED_RADIUS * half_width) {
+            break;
         }
-        reach = fmax(2 * o->outer, 1e-10 * reach);
+        half_width = fmax(2 * radius, MAX_SHRINK * half_width);
     }
+    return radius;
 }
 
-static int vertex_at(outline *o, const double *corner) {
-    for (int k = o->vertex_count - 1; k >= 0; k--) {
-        if (separation(o->vertices[k], corner) < SAME_CORNER) {
+/* Returns the index of the vertex at this point, which it adds if no face has it yet. */
+static int find_or_add_vertex(polytope_items *items, const double point[3]) {
+    const table_item vertex = {point[0] / items->outer_radius, point[1] / items->outer_radius,
+                               point[2] / items->outer_radius, 0};
+    for (int k = items->vertex_count - 1; k >= 0; k--) {
+        if (manhattan_distance(items->vertices[k], vertex) < SAME_VERTEX) {
             return k;
         }
     }
-    memcpy(o->vertices[o->vertex_count], corner, sizeof(table_row));
-    return o->vertex_count++;
+    memcpy(items->vertices[items->vertex_count], vertex, sizeof vertex);
+    return items->vertex_count++;
 }
 
-/* A face that the others leave no area is dropped. */
-static void add_face(const face *f, int count, outline *o) {
-    int first = o->corner_count;
-    int vertex_count = o->vertex_count;
-    for (int k = 0; k < count && o->corner_count < o->corner_room; k++) {
-        table_row corner = {o->scratch[0][k][0] / o->outer, o->scratch[0][k][1] / o->outer,
-                            o->scratch[0][k][2] / o->outer, 0};
-        int vertex = vertex_at(o, corner);
-        if (o->corner_count == first ||
-            (vertex != o->corners[o->corner_count - 1] && vertex != o->corners[first])) {
-            o->corners[o->corner_count++] = vertex;
+/* Adds a face with its loop, unless too few of the loop's points are distinct. */
+static void add_face(polytope_items *items, const face *own, table_item *points, int count) {
+    int *loop = items->loop_vertices + items->loop_vertex_count;
+    int room = items->loop_room - items->loop_vertex_count;
+    int vertices_before = items->vertex_count;
+    int length = 0;
+    for (int k = 0; k < count && length < room; k++) {
+        int vertex = find_or_add_vertex(items, points[k]);
+        if (length == 0 || (vertex != loop[length - 1] && vertex != loop[0])) {
+            loop[length++] = vertex;
         }
     }
-    if (o->corner_count - first < 3) {
-        o->corner_count = first;
-        o->vertex_count = vertex_count;
+    if (length < MIN_LOOP_VERTICES) {
+        items->vertex_count = vertices_before;
         return;
     }
-    memcpy(o->faces[o->face_count], f->normal, sizeof f->normal);
-    o->faces[o->face_count][3] = f->distance / o->outer;
-    o->loops[o->face_count++] = (table_range){first, o->corner_count - first};
+    double *plane = items->face_planes[items->face_count];
+    memcpy(plane, own->normal, sizeof own->normal);
+    plane[3] = own->distance / items->outer_radius;
+    items->face_loops[items->face_count] = (table_range){items->loop_vertex_count, length};
+    items->face_count++;
+    items->loop_vertex_count += length;
 }
 
-static abut_shapes *store(const outline *o, shape_record *record, abut_error *error) {
-    table_range *ranges = record->header.ranges;
-    ranges[SECTION_VERTICES].count = o->vertex_count;
-    ranges[SECTION_FACE_PLANES].count = o->face_count;
-    ranges[SECTION_FACE_LOOPS].count = o->face_count;
-    ranges[SECTION_LOOP_VERTICES].count = o->corner_count;
-    record->items[SECTION_VERTICES] = o->vertices;
-    record->items[SECTION_FACE_PLANES] = o->faces;
-    record->items[SECTION_FACE_LOOPS] = o->loops;
-    record->items[SECTION_LOOP_VERTICES] = o->corners;
-    return abut_table_create(record, 1, error);
-}
-
-static abut_shapes *build(const face_list *shape, shape_record *record, double scale,
-                          abut_error *error) {
-    /* A polytope has fewer than 6 corners for each face. Rounding may add a few. */
-    outline o = {.corner_room = 8 * shape->count + 64, .scratch_room = 2 * shape->count + 8};
-    size_t faces = (size_t)shape->count;
-    size_t corners = (size_t)o.corner_room;
-    size_t scratch = (size_t)o.scratch_room;
-    table_row *block = calloc(2 * (faces + corners + scratch), sizeof *block);
-    if (!block) {
-        abut_set_error(error, ABUT_ERROR_MEMORY, "%s: no memory for %d faces", shape->name,
-                       shape->count);
-        return NULL;
-    }
-    o.vertices = block;
-    o.faces = o.vertices + corners;
-    o.scratch[0] = o.faces + faces;
-    o.scratch[1] = o.scratch[0] + scratch;
-    o.loops = (void *)(o.scratch[1] + scratch);
-    o.corners = (void *)(o.loops + faces);
-    int first_face = record->header.family == FAMILY_POLYGON ? shape->count - 2 : 0;
-    measure(shape, first_face, &o);
-    double inner = o.outer;
-    double width = 2 * o.outer;
-    for (int which = first_face; which < shape->count; which++) {
-        add_face(&shape->faces[which], trace_face(shape, which, 2 * o.outer, &o), &o);
-        inner = fmin(inner, shape->faces[which].distance);
-    }
-    for (int which = 0; which < o.face_count; which++) {
-        double behind = 0;
-        for (int k = 0; k < o.vertex_count; k++) {
-            behind = fmin(behind, abut_dot(o.faces[which], o.vertices[k]));
+/* The least thickness of the polytope along any face's normal. */
+static double least_width(const polytope_items *items) {
+    double width = 2 * items->outer_radius;
+    for (int index = 0; index < items->face_count; index++) {
+        const double *plane = items->face_planes[index];
+        double lowest = 0;
+        for (int k = 0; k < items->vertex_count; k++) {
+            lowest = fmin(lowest, vector_dot(plane, items->vertices[k]));
         }
-        width = fmin(width, o.outer * (o.faces[which][3] - behind));
+        width = fmin(width, items->outer_radius * (plane[3] - lowest));
     }
-    const proxy_ellipsoid unturned = {.basis = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
-    abut_store_proxy(&unturned, shape->center, scale, record->values);
-    record->values[VALUE_OUTER_RADIUS] = o.outer;
-    record->values[VALUE_INNER_RADIUS] = inner;
-    record->values[VALUE_WIDTH] = width;
-    abut_shapes *result = NULL;
-    if (o.face_count < (first_face ? 2 : 4) || o.corner_count == o.corner_room) {
-        (void)REFUSE(error,
-                     "%s: its faces are so nearly alike, or it is so thin, that rounding hides its "
-                     "corners; drop or merge some rows of A",
-                     shape->name);
-    } else if (!abut_check_length(shape->name, "the distance of its farthest corner", o.outer,
-                                  error)) {
-        result = store(&o, record, error);
+    return width;
+}
+
+/* Finds the polytope's items, and fills in the values that follow from them. */
+static abut_result trace_faces(const face_list *list, clip_buffers *buffers, polytope_items *items,
+                               shape_record *record, abut_error *error) {
+    /* A polygon's edges only clip its two flat faces. */
+    bool is_polygon = record->header.family == FAMILY_POLYGON;
+    int first_face = is_polygon ? list->count - POLYGON_FLAT_FACES : 0;
+    items->outer_radius = find_outer_radius(list, first_face, buffers);
+    double inner_radius = items->outer_radius;
+    for (int index = first_face; index < list->count; index++) {
+        int count = trace_face(list, index, 2 * items->outer_radius, buffers);
+        add_face(items, &list->faces[index], buffers->vertices, count);
+        inner_radius = fmin(inner_radius, list->faces[index].distance);
     }
-    free(block);
-    return result;
+    int least_faces = is_polygon ? POLYGON_FLAT_FACES : MIN_POLYTOPE_FACES;
+    if (items->face_count < least_faces || items->loop_vertex_count == items->loop_room) {
+        return REFUSE(
+            error,
+            "%s: its faces are so nearly alike, or it is so thin, that rounding hides its "
+            "corners; drop or merge some rows of A",
+            list->name);
+    }
+    record->values[VALUE_OUTER_RADIUS] = items->outer_radius;
+    record->values[VALUE_INNER_RADIUS] = inner_radius;
+    record->values[VALUE_WIDTH] = least_width(items);
+    return abut_check_length(list->name, "the distance of its farthest corner", items->outer_radius,
+                             error);
+}
+
+/* The record has the family, and any size but the scale. */
+static abut_shapes *from_faces(const face_list *list, shape_record *record, double scale,
+                               abut_error *error) {
+    clip_buffers buffers = {.room = CLIP_ROOM_PER_FACE * list->count + SPARE_CLIP_ROOM};
+    buffers.vertices = calloc((size_t)buffers.room, sizeof *buffers.vertices);
+    buffers.clipped = calloc((size_t)buffers.room, sizeof *buffers.clipped);
+    polytope_items items = {.loop_room = LOOP_ROOM_PER_FACE * list->count + SPARE_LOOP_ROOM};
+    items.vertices = calloc((size_t)items.loop_room, sizeof *items.vertices);
+    items.face_planes = calloc((size_t)list->count, sizeof *items.face_planes);
+    items.face_loops = calloc((size_t)list->count, sizeof *items.face_loops);
+    items.loop_vertices = calloc((size_t)items.loop_room, sizeof *items.loop_vertices);
+
+    abut_shapes *shapes = NULL;
+    if (!buffers.vertices || !buffers.clipped || !items.vertices || !items.face_planes ||
+        !items.face_loops || !items.loop_vertices) {
+        abut_set_error(error, ABUT_ERROR_MEMORY, "%s: no memory for %d faces", list->name,
+                       list->count);
+    } else if (trace_faces(list, &buffers, &items, record, error) == ABUT_OK) {
+        const proxy_ellipsoid unturned = {.basis = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
+        abut_store_own_frame(&unturned, list->center, scale, record->values);
+        set_section(record, SECTION_VERTICES, items.vertices, items.vertex_count);
+        set_section(record, SECTION_FACE_PLANES, items.face_planes, items.face_count);
+        set_section(record, SECTION_FACE_LOOPS, items.face_loops, items.face_count);
+        set_section(record, SECTION_LOOP_VERTICES, items.loop_vertices, items.loop_vertex_count);
+        shapes = abut_table_create(record, 1, error);
+    }
+    free(buffers.vertices);
+    free(buffers.clipped);
+    free(items.vertices);
+    free(items.face_planes);
+    free(items.face_loops);
+    free(items.loop_vertices);
+    return shapes;
 }
 
 abut_shapes *abut_polytope(const double *A, const double *b, int n_faces, const double *center,
                            double scale, abut_error *error) {
-    face_list shape = {.name = "Polytope"};
-    shape_record record = {.header.family = FAMILY_POLYTOPE};
-    bool fit = !abut_check_length(shape.name, "scale", scale, error) &&
-               !abut_read_faces(&shape, A, b, n_faces, 3, center, error);
-    abut_shapes *result = fit ? build(&shape, &record, scale, error) : NULL;
-    free(shape.faces);
-    return result;
+    face_list list = {.name = "Polytope"};
+    abut_shapes *shapes = NULL;
+    if (abut_check_length(list.name, "scale", scale, error) == ABUT_OK &&
+        abut_read_faces(&list, A, b, n_faces, 3, center, error) == ABUT_OK) {
+        shape_record record = {.header.family = FAMILY_POLYTOPE};
+        shapes = from_faces(&list, &record, scale, error);
+    }
+    free(list.faces);
+    return shapes;
 }
 
 abut_shapes *abut_polygon(const double *A, const double *b, int n_edges, const double *center,
                           double scale, double radius, abut_error *error) {
-    face_list shape = {.name = "Polygon"};
-    shape_record record = {.header.family = FAMILY_POLYGON, .values[VALUE_SIZE + 1] = radius};
-    bool fit = !abut_check_length(shape.name, "scale", scale, error) &&
-               !abut_check_length(shape.name, "radius", radius, error) &&
-               !abut_read_faces(&shape, A, b, n_edges, 2, center, error);
-    abut_shapes *result = fit ? build(&shape, &record, scale, error) : NULL;
-    free(shape.faces);
-    return result;
+    face_list list = {.name = "Polygon"};
+    abut_shapes *shapes = NULL;
+    if (abut_check_length(list.name, "scale", scale, error) == ABUT_OK &&
+        abut_check_length(list.name, "radius", radius, error) == ABUT_OK &&
+        abut_read_faces(&list, A, b, n_edges, 2, center, error) == ABUT_OK) {
+        shape_record record = {.header.family = FAMILY_POLYGON, .values[VALUE_SIZE + 1] = radius};
+        shapes = from_faces(&list, &record, scale, error);
+    }
+    free(list.faces);
+    return shapes;
 }

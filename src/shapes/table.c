@@ -1,20 +1,33 @@
+/* Lays shapes out in a table's block, and reads them back from it. */
 #include "shapes/table.h"
 
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "abi/families.h"
+#include "abi/shape_table.h"
+#include "abut/contact.h"
+#include "abut/core.h"
+#include "abut/shapes.h"
 #include "core/error.h"
 
-#define MAX_ROWS (1 << 26) /* of shapes, or of items in one section */
-#define PADDING_RATE 1e4   /* 2^-rate is zero in both precisions */
-#define PART_ALIGNMENT 32  /* of each part of the block: an item of reals in float64 */
-#define HASH_MULTIPLIER 0x9e3779b97f4a7c15ULL /* 2^64 over the golden ratio */
+/* The B of the face that pads smooth polytopes. Its term is 2^-B, which is zero in both precisions.
+ */
+#define PADDING_RATE 1e4
+
+/* Each part of the block starts at a multiple of this, which is an item of reals in float64. */
+#define PART_ALIGNMENT 32
+
+/* 2^64 over the golden ratio, which mixes each source's hash into the table's. */
+#define HASH_MULTIPLIER 0x9e3779b97f4a7c15ULL
 
 _Static_assert(3 * FAMILY_COUNT <= 64, "size_count packs every family into one word");
 
 #define GEOMETRY_OF(NAME, name, sizes, GEOMETRY, traits) GEOMETRY_##GEOMETRY,
 static const int geometries[FAMILY_COUNT] = {ALL_FAMILIES(GEOMETRY_OF)};
 
+/* What each section holds. */
 static const struct {
     size_t item_bytes; /* in float64, if it holds reals */
     bool holds_reals;
@@ -32,7 +45,8 @@ shape_table abut_table_view(const abut_shapes *shapes, const void *block,
                             abut_precision precision) {
     const table_layout *layout = &shapes->layout;
     const char *start = block;
-#define SECTION(NAME, in) ((const void *)(start + layout->sections[SECTION_##NAME][in]))
+#define SECTION(NAME, in_precision) \
+    ((const void *)(start + layout->sections[SECTION_##NAME][in_precision]))
     return (shape_table){.headers = (const void *)(start + layout->headers),
                          .values = start + layout->values[precision],
                          .smooth_faces = SECTION(SMOOTH_FACES, precision),
@@ -59,8 +73,20 @@ static unsigned char *item_at(const abut_shapes *shapes, int section, int item) 
            (size_t)item * sections[section].item_bytes;
 }
 
-/* Polytopes share a vector if their counts of faces are within a factor of two, and superquadrics
- * if their exponents are equal. */
+shape_record abut_table_record(const abut_shapes *shapes, int row) {
+    shape_table view = abut_table_view(shapes, shapes->block, ABUT_FLOAT64);
+    shape_record record = {.header = view.headers[row]};
+    memcpy(record.values, (const double *)view.values + (size_t)row * SHAPE_VALUES,
+           sizeof record.values);
+    for (int section = 0; section < SECTION_COUNT; section++) {
+        record.items[section] = item_at(shapes, section, record.header.ranges[section].first);
+    }
+    return record;
+}
+
+/* Only shapes of one group share a SIMD vector. A group is of one family. Its polytopes' counts of
+ * faces round up to the same power of two, and its superquadrics' exponents are equal. No family
+ * has both faces and an exponent, so the two can be added. */
 static int group_of(const shape_header *header) {
     int faces =
         header->ranges[SECTION_SMOOTH_FACES].count + header->ranges[SECTION_FACE_PLANES].count;
@@ -78,9 +104,9 @@ static size_t reserve(abut_shapes *shapes, size_t bytes) {
     return offset;
 }
 
-/* Sets all but the table's memory, and counts the items of each section. */
-static abut_result lay_out(abut_shapes *shapes, const shape_record *records, int *item_counts,
-                           abut_error *error) {
+/* Works out the table's layout, its families and its count of sizes. */
+static abut_result lay_out(abut_shapes *shapes, const shape_record *records, abut_error *error) {
+    int item_counts[SECTION_COUNT];
     for (int section = 0; section < SECTION_COUNT; section++) {
         item_counts[section] = sections[section].padding_items;
     }
@@ -90,8 +116,8 @@ static abut_result lay_out(abut_shapes *shapes, const shape_record *records, int
         shapes->size_count = sizes > shapes->size_count ? sizes : shapes->size_count;
         shapes->families |= 1U << header->family;
         for (int section = 0; section < SECTION_COUNT; section++) {
-            if (header->ranges[section].count > MAX_ROWS - item_counts[section]) {
-                return REFUSE(error, "a table holds at most %d faces", MAX_ROWS);
+            if (header->ranges[section].count > MAX_TABLE_ROWS - item_counts[section]) {
+                return REFUSE(error, "a table holds at most %d faces", MAX_TABLE_ROWS);
             }
             item_counts[section] += header->ranges[section].count;
         }
@@ -101,8 +127,10 @@ static abut_result lay_out(abut_shapes *shapes, const shape_record *records, int
         size_t bytes = (size_t)item_counts[section] * sections[section].item_bytes;
         size_t *offsets = layout->sections[section];
         offsets[ABUT_FLOAT64] = reserve(shapes, bytes);
-        offsets[ABUT_FLOAT32] =
-            sections[section].holds_reals ? reserve(shapes, bytes / 2) : offsets[ABUT_FLOAT64];
+        offsets[ABUT_FLOAT32] = offsets[ABUT_FLOAT64];
+        if (sections[section].holds_reals) {
+            offsets[ABUT_FLOAT32] = reserve(shapes, bytes / sizeof(double) * sizeof(float));
+        }
     }
     size_t value_count = (size_t)shapes->count * SHAPE_VALUES;
     layout->values[ABUT_FLOAT64] = reserve(shapes, value_count * sizeof(double));
@@ -117,7 +145,8 @@ static void round_reals(const double *from, float *to, size_t count) {
     }
 }
 
-static void fill_block(abut_shapes *shapes, const shape_record *records, const int *item_counts) {
+/* Writes each shape's header and its row of values. */
+static void fill_rows(abut_shapes *shapes, const shape_record *records) {
     shape_header *headers = (void *)(shapes->block + shapes->layout.headers);
     double *values = (void *)(shapes->block + shapes->layout.values[ABUT_FLOAT64]);
     for (int row = 0; row < shapes->count; row++) {
@@ -129,32 +158,54 @@ static void fill_block(abut_shapes *shapes, const shape_record *records, const i
     }
     round_reals(values, (void *)(shapes->block + shapes->layout.values[ABUT_FLOAT32]),
                 (size_t)shapes->count * SHAPE_VALUES);
+}
 
+/* Writes each shape's items in one section, and puts where they start in its header. */
+static void fill_section(abut_shapes *shapes, const shape_record *records, int section) {
+    shape_header *headers = (void *)(shapes->block + shapes->layout.headers);
+    int item_count = sections[section].padding_items;
+    for (int row = 0; row < shapes->count; row++) {
+        table_range *range = &headers[row].ranges[section];
+        range->first = item_count;
+        item_count += range->count;
+        if (range->count > 0) {
+            memcpy(item_at(shapes, section, range->first), records[row].items[section],
+                   (size_t)range->count * sections[section].item_bytes);
+        }
+    }
+    if (sections[section].holds_reals) {
+        void *rounded = shapes->block + shapes->layout.sections[section][ABUT_FLOAT32];
+        round_reals((void *)item_at(shapes, section, 0), rounded, (size_t)item_count * ITEM_REALS);
+    }
+}
+
+static void fill_block(abut_shapes *shapes, const shape_record *records) {
+    fill_rows(shapes, records);
     const double padding_face[ITEM_REALS] = {0, 0, 0, PADDING_RATE};
     memcpy(item_at(shapes, SECTION_SMOOTH_FACES, 0), padding_face, sizeof padding_face);
     for (int section = 0; section < SECTION_COUNT; section++) {
-        int next = sections[section].padding_items;
-        for (int row = 0; row < shapes->count; row++) {
-            table_range *range = &headers[row].ranges[section];
-            range->first = next;
-            next += range->count;
-            if (range->count > 0) {
-                memcpy(item_at(shapes, section, range->first), records[row].items[section],
-                       (size_t)range->count * sections[section].item_bytes);
-            }
-        }
-        if (sections[section].holds_reals) {
-            void *rounded = shapes->block + shapes->layout.sections[section][ABUT_FLOAT32];
-            round_reals((void *)item_at(shapes, section, 0), rounded,
-                        (size_t)item_counts[section] * ITEM_REALS);
+        fill_section(shapes, records, section);
+    }
+}
+
+/* Tables with the same hash share a CUDA module. A run of shapes with one source counts once, and
+ * the lowest bit is set so that the hash is 0 only if there are no users' shapes. */
+static unsigned long long hash_user_sources(const abut_shapes *shapes) {
+    unsigned long long hash = 0;
+    unsigned long long previous = 0;
+    for (int row = 0; row < shapes->count; row++) {
+        const user_record *user = abut_table_user(shapes, row);
+        if (user && user->identity != previous) {
+            hash = (hash * HASH_MULTIPLIER + user->identity) | 1;
+            previous = user->identity;
         }
     }
+    return hash;
 }
 
 abut_shapes *abut_table_create(const shape_record *records, int count, abut_error *error) {
     abut_shapes planned = {.count = count, .size_count = 1};
-    int item_counts[SECTION_COUNT];
-    if (lay_out(&planned, records, item_counts, error) != ABUT_OK) {
+    if (lay_out(&planned, records, error) != ABUT_OK) {
         return NULL;
     }
     planned.block = calloc(planned.bytes, 1);
@@ -168,61 +219,9 @@ abut_shapes *abut_table_create(const shape_record *records, int count, abut_erro
         return NULL;
     }
     *shapes = planned;
-    fill_block(shapes, records, item_counts);
-    unsigned long long last = 0;
-    for (int row = 0; row < count; row++) {
-        const user_record *user = abut_table_user(shapes, row);
-        if (user && user->identity != last) {
-            last = user->identity;
-            shapes->user_sources = (shapes->user_sources * HASH_MULTIPLIER + last) | 1;
-        }
-    }
+    fill_block(shapes, records);
+    shapes->user_sources = hash_user_sources(shapes);
     return shapes;
-}
-
-static abut_result count_shapes(abut_shapes *const *tables, int n_tables, int *count,
-                                abut_error *error) {
-    if (!tables || n_tables < 1) {
-        return REFUSE(error, "tables is empty; a table needs at least one shape");
-    }
-    for (int k = 0; k < n_tables; k++) {
-        if (!tables[k]) {
-            return REFUSE(error, "tables[%d] is NULL", k);
-        }
-        *count += tables[k]->count;
-        if (*count > MAX_ROWS) {
-            return REFUSE(error, "a table holds at most %d shapes", MAX_ROWS);
-        }
-    }
-    return ABUT_OK;
-}
-
-abut_shapes *abut_shapes_join(abut_shapes *const *tables, int n_tables, abut_error *error) {
-    int count = 0;
-    if (count_shapes(tables, n_tables, &count, error) != ABUT_OK) {
-        return NULL;
-    }
-    shape_record *records = calloc((size_t)count, sizeof *records);
-    shape_record *next = records;
-    if (!records) {
-        abut_set_error(error, ABUT_ERROR_MEMORY, "no memory for a table of %d shapes", count);
-        return NULL;
-    }
-    for (int k = 0; k < n_tables; k++) {
-        shape_table view = abut_table_view(tables[k], tables[k]->block, ABUT_FLOAT64);
-        for (size_t row = 0; row < (size_t)view.count; row++, next++) {
-            next->header = view.headers[row];
-            memcpy(next->values, (const double *)view.values + row * SHAPE_VALUES,
-                   sizeof next->values);
-            for (int section = 0; section < SECTION_COUNT; section++) {
-                next->items[section] =
-                    item_at(tables[k], section, next->header.ranges[section].first);
-            }
-        }
-    }
-    abut_shapes *joined = abut_table_create(records, count, error);
-    free(records);
-    return joined;
 }
 
 int abut_shapes_count(const abut_shapes *shapes) { return shapes ? shapes->count : 0; }
