@@ -46,8 +46,8 @@ HAS_ONLY(abut_distance_gradients, sizeof(size_t), DISTANCE_GRADIENT_FIELDS);
 /* A smaller angle counts as zero, so that none underflows in float32. */
 #define NEGLIGIBLE_ANGLE 1e-30
 
-static const query_descriptor growth_query = GROWTH_QUERY;
-static const query_descriptor distance_query = DISTANCE_QUERY;
+const query_descriptor abut_growth_query = GROWTH_QUERY;
+const query_descriptor abut_distance_query = DISTANCE_QUERY;
 
 typedef struct {
     abut_pairs_state pairs;
@@ -197,7 +197,7 @@ abut_result abut_contact(abut_context *context, const abut_pairs_state *pairs,
                          const abut_contacts_state *contacts, const abut_solve_options *options,
                          abut_error *error) {
     pair_call call;
-    TRY(begin_call(&call, &growth_query, pairs, options, error));
+    TRY(begin_call(&call, &abut_growth_query, pairs, options, error));
     abut_contacts_state fields;
     TRY(abut_read_struct(&fields, sizeof fields, END_OF(abut_contacts_state, d_manifold_gap_a),
                          contacts, "contacts", error));
@@ -209,7 +209,7 @@ abut_result abut_distance(abut_context *context, const abut_pairs_state *pairs,
                           const abut_distances_state *distances, const abut_solve_options *options,
                           abut_error *error) {
     pair_call call;
-    TRY(begin_call(&call, &distance_query, pairs, options, error));
+    TRY(begin_call(&call, &abut_distance_query, pairs, options, error));
     abut_distances_state fields;
     TRY(abut_read_struct(&fields, sizeof fields, END_OF(abut_distances_state, d_manifold_gap_a),
                          distances, "distances", error));
@@ -221,7 +221,7 @@ abut_result abut_contact_vjp(abut_context *context, const abut_pairs_state *pair
                              const abut_contact_gradients *gradients,
                              const abut_solve_options *options, abut_error *error) {
     pair_call call;
-    TRY(begin_call(&call, &growth_query, pairs, options, error));
+    TRY(begin_call(&call, &abut_growth_query, pairs, options, error));
     abut_contact_gradients fields;
     TRY(abut_read_struct(&fields, sizeof fields, END_OF(abut_contact_gradients, rot_b), gradients,
                          "gradients", error));
@@ -233,7 +233,7 @@ abut_result abut_distance_vjp(abut_context *context, const abut_pairs_state *pai
                               const abut_distance_gradients *gradients,
                               const abut_solve_options *options, abut_error *error) {
     pair_call call;
-    TRY(begin_call(&call, &distance_query, pairs, options, error));
+    TRY(begin_call(&call, &abut_distance_query, pairs, options, error));
     abut_distance_gradients fields;
     TRY(abut_read_struct(&fields, sizeof fields, END_OF(abut_distance_gradients, rot_b), gradients,
                          "gradients", error));

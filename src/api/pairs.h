@@ -8,6 +8,9 @@
 #include "abut/context.h"
 #include "abut/core.h"
 
+extern const query_descriptor abut_growth_query;
+extern const query_descriptor abut_distance_query;
+
 /* The outputs that every query has. They are named as in abut_contacts_state, with `measure` in
  * place of `alpha`: measure, d_measure, dd_measure_ab, status and so on. */
 #define EMPTY_LIST(X)

@@ -1,175 +1,231 @@
-/* The order of a scene's phases, and how each back end shares them out. */
+/* The order of a scene's phases, and the three ways in which they are shared out.
+ *
+ * - A GPU takes one launch for each phase, over all environments.
+ * - On a CPU, each thread takes a block of environments through every phase, and then another.
+ * - In a large scene, the blocks are taken in turn, and the threads share each phase's items. */
+#include "scene/phases.h"
+
+#include <stdatomic.h>
+#include <stdbool.h>
+
+#include "abi/cpu_entry.h"
+#include "abi/scene_job.h"
+#include "abut/core.h"
+#include "abut/scene.h"
+#include "backends/context.h"
 #include "backends/cpu_backend.h"
+#include "backends/cuda_device.h"
 #include "backends/cuda_launch.h"
-#include "core/error.h"
-#include "scene/scene.h"
+#include "core/threads.h"
+#include "scene/call.h"
+#include "scene/state.h"
+#include "scene/workspace.h"
+#include "shapes/table.h"
 
-#define BLOCK_WEIGHT 256 /* of a block of environments, as the pool counts work */
-#define PLAIN_BLOCK 32   /* environments, for work that needs no scratch */
+/* How much of the pool's work one block counts as. Each block is worth a thread of its own. */
+#define WORK_PER_BLOCK MIN_WORK_PER_THREAD
 
-typedef struct runner {
-    void (*run)(struct runner *, int phase, int level, int items);
-    const scene_target *on;
+/* The environments of one block, in a pipeline that needs no scratch: two of the widest vectors. */
+#define BLOCK_ENVS_WITHOUT_SCRATCH 32
+
+typedef struct phase_runner phase_runner;
+
+/* Runs one phase over this many items of each environment. Only PHASE_BVH_LEVEL has a level. */
+typedef void phase_function(phase_runner *runner, int phase, int level, int items);
+
+struct phase_runner {
+    phase_function *run;
+    const scene_call *call;
+    scene_pipeline pipeline;
     scene_job *job;
-    scene_work work;
+
+    /* On a CPU. */
     scene_kernel *kernel;
-    scene_range range;
-    int block;
+    int block_envs;
+    int first_env, end_env; /* of the block in progress */
+
+    /* On a GPU. Nothing more is launched after a failure. */
     abut_result result;
     abut_error *error;
-} runner;
+};
 
-static void run_bvh_phases(runner *r) {
-    const scene_job *job = r->job;
-    r->run(r, PHASE_BVH_FRAME, 0, 1);
-    r->run(r, PHASE_BVH_KEYS, 0, job->key_count);
-    r->run(r, PHASE_BVH_SORT, 0, 1);
+static void run_phase(phase_runner *runner, int phase, int items) {
+    runner->run(runner, phase, 0, items);
+}
+
+/* Builds the BVH, and then queries it with every geom. */
+static void run_bvh_phases(phase_runner *runner) {
+    const scene_job *job = runner->job;
+    run_phase(runner, PHASE_BVH_FRAME, 1);
+    run_phase(runner, PHASE_BVH_KEYS, job->key_count);
+    run_phase(runner, PHASE_BVH_SORT, 1);
     for (int level = 0; level < job->level_count; level++) {
-        r->run(r, PHASE_BVH_LEVEL, level, job->level_start[level + 1] - job->level_start[level]);
+        int nodes = job->level_start[level + 1] - job->level_start[level];
+        runner->run(runner, PHASE_BVH_LEVEL, level, nodes);
     }
-    r->run(r, PHASE_BVH_COUNT, 0, job->geom_count);
-    r->run(r, PHASE_BVH_SUM, 0, 1);
-    r->run(r, PHASE_BVH_FILL, 0, job->geom_count);
+    run_phase(runner, PHASE_BVH_COUNT, job->geom_count);
+    run_phase(runner, PHASE_BVH_SUM, 1);
+    run_phase(runner, PHASE_BVH_FILL, job->geom_count);
 }
 
-static void run_phases(runner *r) {
-    if (r->work == WORK_GATHER || r->work == WORK_JOINTS) {
-        r->run(r, r->work == WORK_GATHER ? PHASE_GATHER : PHASE_JOINTS, 0, r->job->pair_count);
-        return;
-    }
-    r->run(r, PHASE_BOUNDS, 0, r->job->geom_count);
-    if (r->work == WORK_BOUNDS) {
-        return;
-    }
-    if (r->work == WORK_BVH) {
-        run_bvh_phases(r);
+static void run_collision_phases(phase_runner *runner) {
+    const scene_job *job = runner->job;
+    run_phase(runner, PHASE_BOUNDS, job->geom_count);
+    if (runner->call->scene->uses_bvh) {
+        run_bvh_phases(runner);
     } else {
-        r->run(r, PHASE_PAIR_LIST, 0, 1);
+        run_phase(runner, PHASE_PAIR_LIST, 1);
     }
-    r->run(r, PHASE_RECALL, 0, 1);
-    for (int phase = PHASE_CULL; phase <= PHASE_COLD; phase++) {
-        r->run(r, phase, 0, r->job->max_pairs);
-    }
-    r->run(r, PHASE_CONTACTS, 0, 1);
+    run_phase(runner, PHASE_RECALL, 1);
+    run_phase(runner, PHASE_CULL, job->max_pairs);
+    run_phase(runner, PHASE_WARM, job->max_pairs);
+    run_phase(runner, PHASE_COLD, job->max_pairs);
+    run_phase(runner, PHASE_CONTACTS, 1);
 }
 
-static void launch(runner *r, int items) {
-    r->job->item_count = items;
-    if (items > 0 && r->result == ABUT_OK) {
-        r->result =
-            abut_cuda_launch_scene(r->on->context->cuda, r->on->device, r->on->shapes,
-                                   r->on->precision, r->job, r->on->options.stream, r->error);
+static void run_phases(phase_runner *runner) {
+    switch (runner->pipeline) {
+    case PIPELINE_BOUNDS:
+        run_phase(runner, PHASE_BOUNDS, runner->job->geom_count);
+        break;
+    case PIPELINE_COLLIDE:
+        run_collision_phases(runner);
+        break;
+    case PIPELINE_GATHER:
+        run_phase(runner, PHASE_GATHER, runner->job->pair_count);
+        break;
+    case PIPELINE_JOINTS:
+        run_phase(runner, PHASE_JOINTS, runner->job->pair_count);
+        break;
     }
 }
 
-static void run_on_gpu(runner *r, int phase, int level, int items) {
-    scene_job *job = r->job;
+static void launch(phase_runner *runner, int items) {
+    const scene_call *call = runner->call;
+    runner->job->item_count = items;
+    if (items > 0 && runner->result == ABUT_OK) {
+        runner->result = abut_cuda_launch_scene(call->context->cuda, call->device, call->shapes,
+                                                call->geoms.precision, runner->job,
+                                                call->options.stream, runner->error);
+    }
+}
+
+/* A phase_function. A GPU sorts with a bitonic network, each step of which is a launch. */
+static void run_on_gpu(phase_runner *runner, int phase, int level, int items) {
+    scene_job *job = runner->job;
     job->phase = phase;
     job->step = level;
     if (phase != PHASE_BVH_SORT) {
-        launch(r, items);
+        launch(runner, items);
         return;
     }
     for (job->span = 2; job->span <= job->key_count; job->span *= 2) {
         for (job->step = job->span / 2; job->step > 0; job->step /= 2) {
-            launch(r, job->key_count);
+            launch(runner, job->key_count);
         }
     }
 }
 
-static void run_here(runner *r, int phase, int level, int items) {
-    r->range.phase = phase;
-    r->range.level = level;
-    r->range.first_item = 0;
-    r->range.end_item = items;
-    r->kernel(&r->range);
+static scene_range range_of_block(const phase_runner *runner, int phase, int level, int items) {
+    return (scene_range){.job = runner->job,
+                         .phase = phase,
+                         .level = level,
+                         .first_env = runner->first_env,
+                         .end_env = runner->end_env,
+                         .first_item = 0,
+                         .end_item = items};
 }
 
-static void *shifted(void *pointer, long long bytes) {
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie before the array until it is indexed */
-    return pointer ? (void *)((uintptr_t)pointer + (uintptr_t)bytes) : NULL;
+/* A phase_function, for a thread that is already in the kernels' floating-point mode. */
+static void run_on_this_thread(phase_runner *runner, int phase, int level, int items) {
+    scene_range range = range_of_block(runner, phase, level, items);
+    runner->kernel(&range);
 }
 
-/* Moves the job's scratch arrays so that environment `first` falls at the start of one scratch. */
-static void point_at_scratch(const runner *r, scene_job *job, int which, long long first) {
-    const scene_job *whole = r->job;
-    long long start = which * (long long)r->on->scratch->bytes;
-    long long real = r->on->precision == ABUT_FLOAT32 ? 4 : 8;
-#define SHIFT(member, bytes_each) job->member = shifted(whole->member, start - first * (bytes_each))
-    long long bound = whole->lower.inner_stride * real;
-    SHIFT(lower.data, bound);
-    SHIFT(upper.data, bound);
-    SHIFT(center.data, bound);
-    SHIFT(radius.data, bound);
-    SHIFT(axis.data, bound);
-    SHIFT(geom_status.data, whole->geom_count * (long long)sizeof(int));
-    SHIFT(candidates, whole->max_pairs * whole->candidate_bytes);
-    SHIFT(keys, 2LL * whole->key_count * (long long)sizeof *whole->keys);
-    SHIFT(boxes, 6 * real * whole->level_start[whole->level_count]);
-    SHIFT(frames, 4 * real);
-    SHIFT(offsets, (whole->geom_count + 1LL) * (long long)sizeof(int));
-}
+typedef struct {
+    scene_kernel *kernel;
+    scene_range range;
+} shared_phase;
 
-/* Takes each block through every phase. No more threads than scratches can have a block at once. */
-static void run_blocks(const void *argument, long long begin, long long end) {
-    const runner *shared = argument;
-    const scene_scratch *scratch =
-        shared->work == WORK_LIST || shared->work == WORK_BVH ? shared->on->scratch : NULL;
-    runner own = *shared;
-    scene_job job = *shared->job;
-    own.range.job = own.job = &job;
-    for (long long block = (begin + BLOCK_WEIGHT - 1) / BLOCK_WEIGHT; block * BLOCK_WEIGHT < end;
-         block++) {
-        int first = (int)block * own.block;
-        int which = 0;
-        own.range.first_env = first;
-        own.range.end_env = job.env_count - first < own.block ? job.env_count : first + own.block;
-        if (scratch) {
-            while (atomic_exchange(&scratch->busy[which], true)) {
-                which = (which + 1) % scratch->count;
-            }
-            point_at_scratch(shared, &job, which, first);
-        }
-        run_phases(&own);
-        if (scratch) {
-            atomic_store(&scratch->busy[which], false);
-        }
-    }
-}
-
+/* A range_task over the items of a shared_phase. */
 static void run_items(const void *argument, long long begin, long long end) {
-    const runner *r = argument;
-    scene_range range = r->range;
+    const shared_phase *shared = argument;
+    scene_range range = shared->range;
     range.first_item = (int)begin;
     range.end_item = (int)end;
-    r->kernel(&range);
+    shared->kernel(&range);
 }
 
-static void run_shared(runner *r, int phase, int level, int items) {
-    r->range.phase = phase;
-    r->range.level = level;
-    abut_cpu_run(r->on->context ? r->on->context->pool : NULL, r->on->options.threads, run_items, r,
-                 items);
+/* A phase_function. */
+static void run_on_all_threads(phase_runner *runner, int phase, int level, int items) {
+    const scene_call *call = runner->call;
+    shared_phase shared = {runner->kernel, range_of_block(runner, phase, level, items)};
+    abut_cpu_run(context_pool(call->context), call->options.threads, run_items, &shared, items);
 }
 
-abut_result abut_run_scene(const scene_target *on, scene_job *job, scene_work work,
-                           abut_error *error) {
-    runner r = {run_on_gpu, on, job, work, NULL, {.job = job}, PLAIN_BLOCK, ABUT_OK, error};
-    if (on->device >= 0) {
-        run_phases(&r);
-        return r.result;
+/* There are as many scratches as blocks that can be in progress at once, so one is always free. */
+static int claim_scratch(const scene_scratches *scratches) {
+    int scratch = 0;
+    while (atomic_exchange(&scratches->busy[scratch], true)) {
+        scratch = (scratch + 1) % scratches->count;
     }
-    job->geoms.shapes = abut_table_view(on->shapes, on->shapes->block, on->precision);
-    r.kernel =
-        abut_cpu_scene_kernel(on->context ? on->context->cpu : abut_cpu_fastest(), on->precision);
-    r.block = work == WORK_LIST || work == WORK_BVH ? on->scratch->environments : r.block;
-    long long weight = (job->env_count + r.block - 1LL) / r.block * BLOCK_WEIGHT;
-    r.run = job->geom_count >= LARGE_SCENE ? run_shared : run_here;
-    if (r.run == run_shared) {
-        run_blocks(&r, 0, weight);
+    return scratch;
+}
+
+static void run_block(phase_runner *runner, int block) {
+    int remaining_envs = runner->job->env_count - block * runner->block_envs;
+    runner->first_env = block * runner->block_envs;
+    runner->end_env = runner->first_env +
+                      (remaining_envs < runner->block_envs ? remaining_envs : runner->block_envs);
+    if (runner->pipeline != PIPELINE_COLLIDE) {
+        run_phases(runner);
+        return;
+    }
+    const abut_scene *scene = runner->call->scene;
+    int scratch = claim_scratch(&scene->scratches);
+    abut_point_at_scratch(scene, scratch, runner->first_env, runner->job);
+    run_phases(runner);
+    atomic_store(&scene->scratches.busy[scratch], false);
+}
+
+/* A range_task, which runs the blocks whose work starts in the range. It has its own copy of the
+ * job, to point at its own scratch. */
+static void run_blocks(const void *argument, long long begin, long long end) {
+    phase_runner runner = *(const phase_runner *)argument;
+    scene_job job = *runner.job;
+    runner.job = &job;
+    long long first_block = (begin + WORK_PER_BLOCK - 1) / WORK_PER_BLOCK;
+    for (long long block = first_block; block * WORK_PER_BLOCK < end; block++) {
+        run_block(&runner, (int)block);
+    }
+}
+
+static void run_on_cpu(phase_runner *runner) {
+    const scene_call *call = runner->call;
+    scene_job *job = runner->job;
+    job->geoms.shapes = abut_table_view(call->shapes, call->shapes->block, call->geoms.precision);
+    runner->kernel = abut_cpu_scene_kernel(context_cpu(call->context), call->geoms.precision);
+    runner->block_envs = runner->pipeline == PIPELINE_COLLIDE ? call->scene->scratches.block_envs
+                                                              : BLOCK_ENVS_WITHOUT_SCRATCH;
+    long long blocks = (job->env_count + runner->block_envs - 1LL) / runner->block_envs;
+    if (job->geom_count >= LARGE_SCENE_GEOMS) {
+        runner->run = run_on_all_threads;
+        run_blocks(runner, 0, blocks * WORK_PER_BLOCK);
     } else {
-        abut_cpu_run(on->context ? on->context->pool : NULL, on->options.threads, run_blocks, &r,
-                     weight);
+        runner->run = run_on_this_thread;
+        abut_cpu_run(context_pool(call->context), call->options.threads, run_blocks, runner,
+                     blocks * WORK_PER_BLOCK);
     }
-    return ABUT_OK;
+}
+
+abut_result abut_run_pipeline(scene_call *call, scene_pipeline pipeline, abut_error *error) {
+    phase_runner runner = {
+        .call = call, .pipeline = pipeline, .job = &call->job, .result = ABUT_OK, .error = error};
+    if (call->device == NO_DEVICE) {
+        run_on_cpu(&runner);
+    } else {
+        runner.run = run_on_gpu;
+        run_phases(&runner);
+    }
+    return runner.result;
 }

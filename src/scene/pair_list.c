@@ -1,0 +1,148 @@
+/* Reads and lists a scene's pairs, and sorts them for the binary searches of abi/pair_filter.h. */
+#include "scene/pair_list.h"
+
+#include <math.h>
+#include <stdbool.h>
+#include <stdlib.h>
+
+#include "abi/field.h"
+#include "abi/pair_filter.h"
+#include "abi/scene_job.h"
+#include "abut/core.h"
+#include "abut/scene.h"
+#include "core/error.h"
+#include "scene/geom_shapes.h"
+#include "scene/reading.h"
+#include "scene/state.h"
+
+/* A full list doubles, and grows by this as well so that an empty one grows too. */
+#define LIST_GROWTH 64
+
+static int compare_keys(const void *first, const void *second) {
+    unsigned long long a = *(const unsigned long long *)first;
+    unsigned long long b = *(const unsigned long long *)second;
+    return (a > b) - (a < b);
+}
+
+static int compare_pairs(const void *first, const void *second) {
+    const pair_record *first_pair = first;
+    const pair_record *second_pair = second;
+    unsigned long long first_key = pair_key(first_pair->a, first_pair->b);
+    unsigned long long second_key = pair_key(second_pair->a, second_pair->b);
+    return compare_keys(&first_key, &second_key);
+}
+
+static void sort_pairs(scene_tables *tables) {
+    qsort(tables->pairs, (size_t)tables->pair_count, sizeof *tables->pairs, compare_pairs);
+}
+
+abut_result abut_read_excluded(scene_tables *tables, const abut_scene_info *info,
+                               abut_error *error) {
+    tables->excluded = abut_allocate_table(info->n_excluded, sizeof *tables->excluded, error);
+    if (!tables->excluded) {
+        return ABUT_ERROR_MEMORY;
+    }
+    tables->excluded_count = (int)info->n_excluded;
+    for (int k = 0; k < tables->excluded_count; k++) {
+        int link_a = abut_info_integer(&info->excluded, k, SIDE_A, NO_LINK);
+        int link_b = abut_info_integer(&info->excluded, k, SIDE_B, NO_LINK);
+        TRY(abut_check_index("excluded", k, link_a, tables->link_count, error));
+        TRY(abut_check_index("excluded", k, link_b, tables->link_count, error));
+        tables->excluded[k] = pair_key(link_a, link_b);
+    }
+    qsort(tables->excluded, (size_t)tables->excluded_count, sizeof *tables->excluded, compare_keys);
+    return ABUT_OK;
+}
+
+static abut_result read_given_pair(scene_tables *tables, const abut_scene_info *info, int place,
+                                   double scene_margin, abut_error *error) {
+    int first = abut_info_integer(&info->pairs, place, SIDE_A, -1);
+    int second = abut_info_integer(&info->pairs, place, SIDE_B, -1);
+    bool swapped = first > second;
+    pair_record *pair = &tables->pairs[place];
+    *pair = (pair_record){.a = swapped ? second : first,
+                          .b = swapped ? first : second,
+                          .place = place,
+                          .swapped = swapped};
+    TRY(abut_check_index("pairs", place, pair->a, info->n_geoms, error));
+    TRY(abut_check_index("pairs", place, pair->b, info->n_geoms, error));
+    geom_record *geom_a = &tables->geoms[pair->a];
+    geom_record *geom_b = &tables->geoms[pair->b];
+    geom_a->shape = GEOM_NEEDS_SHAPE;
+    geom_b->shape = GEOM_NEEDS_SHAPE;
+    if (!info->pair_margin.data) {
+        pair->margin = geom_a->margin + geom_b->margin;
+        return ABUT_OK;
+    }
+    double own_margin = abut_info_real(info, &info->pair_margin, place, 0);
+    TRY(abut_check_margin("pair_margin", place, own_margin, error));
+    pair->margin = own_margin + scene_margin;
+    /* Between them, the two geoms' bounds must be widened by the whole of this margin. */
+    geom_a->reach = fmax(geom_a->reach, pair->margin / 2);
+    geom_b->reach = fmax(geom_b->reach, pair->margin / 2);
+    return ABUT_OK;
+}
+
+abut_result abut_read_given_pairs(scene_tables *tables, const abut_scene_info *info,
+                                  double scene_margin, abut_error *error) {
+    tables->pairs = abut_allocate_table(info->n_pairs, sizeof *tables->pairs, error);
+    if (!tables->pairs) {
+        return ABUT_ERROR_MEMORY;
+    }
+    tables->pair_count = (int)info->n_pairs;
+    for (int place = 0; place < tables->pair_count; place++) {
+        TRY(read_given_pair(tables, info, place, scene_margin, error));
+    }
+    sort_pairs(tables);
+    for (int k = 0; k < tables->pair_count; k++) {
+        const pair_record *pair = &tables->pairs[k];
+        bool is_repeat = k > 0 && compare_pairs(pair, &tables->pairs[k - 1]) == 0;
+        if (pair->a == pair->b || is_repeat) {
+            return REFUSE(error, "info.pairs holds (%d, %d), which is one geom or is there twice",
+                          pair->a, pair->b);
+        }
+    }
+    return ABUT_OK;
+}
+
+static abut_result grow_list(scene_tables *tables, int *room, abut_error *error) {
+    if (*room >= MAX_SCENE_PAIRS) {
+        return REFUSE(error,
+                      "the filters leave over %d pairs to list; use the tree without the dense "
+                      "mode, or give info.pairs",
+                      MAX_SCENE_PAIRS);
+    }
+    *room = 2 * *room + LIST_GROWTH;
+    pair_record *larger = realloc(tables->pairs, (size_t)*room * sizeof *larger);
+    if (!larger) {
+        return FAIL(error, ABUT_ERROR_MEMORY, "no memory for %d pairs", *room);
+    }
+    tables->pairs = larger;
+    return ABUT_OK;
+}
+
+abut_result abut_list_filtered_pairs(scene_tables *tables, int geom_count, abut_error *error) {
+    int given_count = tables->pair_count;
+    int room = given_count;
+    for (int a = 0; a < geom_count; a++) {
+        const geom_record *geom_a = &tables->geoms[a];
+        if (geom_a->shape == GEOM_NEVER_COLLIDES) {
+            continue;
+        }
+        for (int b = a + 1; b < geom_count; b++) {
+            const geom_record *geom_b = &tables->geoms[b];
+            if (!passes_filters(geom_a, geom_b, tables->excluded, tables->excluded_count) ||
+                find_listed(tables->pairs, given_count, a, b)) {
+                continue;
+            }
+            if (tables->pair_count == room) {
+                TRY(grow_list(tables, &room, error));
+            }
+            int place = tables->pair_count++;
+            tables->pairs[place] = (pair_record){
+                .a = a, .b = b, .place = place, .margin = geom_a->margin + geom_b->margin};
+        }
+    }
+    sort_pairs(tables);
+    return ABUT_OK;
+}

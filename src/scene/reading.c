@@ -1,0 +1,64 @@
+/* Reads and checks single elements of an abut_scene_info's arrays. */
+#include "scene/reading.h"
+
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+
+#include "abi/shape_table.h"
+#include "abut/contact.h"
+#include "abut/core.h"
+#include "abut/scene.h"
+#include "core/error.h"
+
+static int64_t offset_of(const abut_field *array, int64_t item, int component) {
+    return item * array->pair_stride + component * array->component_stride;
+}
+
+int abut_info_integer(const abut_field *array, int64_t item, int component, int fallback) {
+    if (!array->data) {
+        return fallback;
+    }
+    return ((const int32_t *)array->data)[offset_of(array, item, component)];
+}
+
+double abut_info_real(const abut_scene_info *info, const abut_field *array, int64_t item,
+                      int component) {
+    if (!array->data) {
+        return 0;
+    }
+    int64_t offset = offset_of(array, item, component);
+    return info->precision == ABUT_FLOAT32 ? (double)((const float *)array->data)[offset]
+                                           : ((const double *)array->data)[offset];
+}
+
+/* Genesis gives a root the parent -1, and MuJoCo makes its world body its own parent. */
+int abut_info_parent(const abut_scene_info *info, int link) {
+    int parent = abut_info_integer(&info->parent_idx, link, 0, NO_LINK);
+    return parent >= 0 && parent < link ? parent : NO_LINK;
+}
+
+abut_result abut_check_index(const char *name, int64_t item, int value, int64_t count,
+                             abut_error *error) {
+    if (value < 0 || value >= count) {
+        return REFUSE(error, "info.%s[%lld] is %d; it must be from 0 to %lld", name,
+                      (long long)item, value, (long long)count - 1);
+    }
+    return ABUT_OK;
+}
+
+abut_result abut_check_margin(const char *name, int64_t item, double margin, abut_error *error) {
+    if (!(margin >= 0 && margin <= MAX_LENGTH)) {
+        return REFUSE(error, "info.%s[%lld] is %g; it must be finite and not negative", name,
+                      (long long)item, margin);
+    }
+    return ABUT_OK;
+}
+
+void *abut_allocate_table(int64_t count, size_t item_bytes, abut_error *error) {
+    void *table = calloc((size_t)count + 1, item_bytes);
+    if (!table) {
+        abut_set_error(error, ABUT_ERROR_MEMORY, "no memory for a scene's tables");
+    }
+    return table;
+}
