@@ -32,8 +32,8 @@ static inline abut_geoms_state abut_default_geoms(void) {
 /* A plane's bounds are infinite. Those of a geom that is absent or has failed are NaN. */
 typedef struct abut_bounds_state {
     size_t struct_size;
-    abut_field aabb_min, aabb_max; /* [3]: the least box, widened by a few roundings */
-    abut_field center, radius;     /* [3] and 1: a sphere about the body's centre */
+    abut_field aabb_min, aabb_max; /* [3]: the least AABB, widened by a few roundings */
+    abut_field center, radius;     /* [3] and 1: a bounding sphere about the body's centre */
     abut_field status;             /* int32: ABUT_STATUS_ failures */
 } abut_bounds_state;
 
@@ -43,7 +43,7 @@ static inline abut_bounds_state abut_default_bounds(void) {
     return bounds;
 }
 
-/* It runs where its arrays are, as abut_contact does. */
+/* Writes each geom's bounds in the world. It runs where its arrays are, as abut_contact does. */
 ABUT_API abut_result abut_bounds(abut_context *context, const abut_shapes *shapes,
                                  const abut_geoms_state *geoms, const abut_bounds_state *bounds,
                                  const abut_solve_options *options, abut_error *error);

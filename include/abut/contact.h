@@ -7,6 +7,7 @@
 #include "abut/core.h"
 #include "abut/shapes.h"
 
+/* The most pairs in one call, and the most points in one contact manifold. */
 #define ABUT_MAX_BATCH ((int64_t)1 << 37)
 #define ABUT_MAX_POINTS 8
 
@@ -22,10 +23,10 @@ typedef enum abut_rotation_format {
 enum {
     /* Failures. The pair's values are NaN, its derivatives zero and its warm state cold. */
     ABUT_STATUS_BAD_POSE = 1 << 0,  /* not finite, a zero quaternion, or not a rotation matrix */
-    ABUT_STATUS_BAD_SHAPE = 1 << 1, /* an index outside the table, unfit sizes, or two planes */
+    ABUT_STATUS_BAD_SHAPE = 1 << 1, /* an index outside the table, invalid sizes, or two planes */
     ABUT_STATUS_NOT_CONVERGED = 1 << 2,
     ABUT_STATUS_FAILED = 0xff, /* the mask of all failures */
-    /* Remarks on a good answer. */
+    /* Remarks on a result that can be trusted. */
     ABUT_STATUS_COINCIDENT = 1 << 8, /* α = 0; the rest is the limit as b nears along a's +z */
     ABUT_STATUS_WITNESS_JACOBIAN_INVALID = 1 << 9, /* flat on flat: the point is one of many */
     ABUT_STATUS_NORMAL_JACOBIAN_INVALID = 1 << 10, /* the normal is one of many */
@@ -70,7 +71,7 @@ typedef struct abut_contacts_state {
     abut_field gap;                  /* (1 - 1/α) |r|, where r joins the centres */
     abut_field separation;           /* (1 - 1/α) r·normal */
     abut_field multipliers;          /* [2]: λa and λb */
-    abut_field iterations;           /* int32: evaluations of the two shapes */
+    abut_field iterations;           /* int32: the solver's evaluations of the two shapes */
     abut_field status;               /* int32: ABUT_STATUS_ flags */
     abut_field ok;                   /* uint8: 1 if the values can be trusted */
     abut_field warm;                 /* [abut_warm_size]: for the next solve */
@@ -86,9 +87,9 @@ typedef struct abut_contacts_state {
     abut_field dd_alpha, dd_alpha_a, dd_alpha_ab;
     abut_field d_alpha_size_a, d_alpha_size_b; /* [abut_shapes_size_count] */
 
-    /* The manifold: the deepest point first, and padded to K by repeating it. */
+    /* The contact manifold. The deepest point is first, and is repeated to pad it to K points. */
     abut_field manifold_count;  /* int32 */
-    abut_field manifold_dim;    /* int32: 0 for a point, 1 for a line and 2 for a patch */
+    abut_field manifold_dim;    /* int32: 0 for a point, 1 for a line and 2 for an area */
     abut_field normal_cone_dim; /* int32: the same for the set of normals */
     abut_field manifold_points, manifold_witness_a, manifold_witness_b; /* [K][3] */
     abut_field manifold_gap;                                            /* [K] */
@@ -126,8 +127,8 @@ static inline abut_contact_gradients abut_default_contact_gradients(void) {
 ABUT_API int abut_warm_size(void);
 
 /* Solves every pair. On CUDA it only puts work on the stream. A NULL context is the fastest CPU
- * back end on the calling thread, and NULL options are the defaults. The result is about the call:
- * each pair has its own status. */
+ * back end on the calling thread, and NULL options are the defaults. What it returns is about the
+ * call: each pair has its own status. */
 ABUT_API abut_result abut_contact(abut_context *context, const abut_pairs_state *pairs,
                                   const abut_contacts_state *contacts,
                                   const abut_solve_options *options, abut_error *error);

@@ -48,6 +48,7 @@ ABUT_API void abut_context_destroy(abut_context *context);
 /* The back end that solves arrays from abut_allocate. It is never AUTO or CPU. */
 ABUT_API abut_backend abut_context_backend(const abut_context *context);
 
+/* How many CPU threads can share a solve, counting the caller's own. */
 ABUT_API int abut_context_threads(const abut_context *context);
 
 /* How one call runs. */

@@ -53,12 +53,13 @@ static inline abut_field abut_strided(const void *data, int64_t pair_stride, int
     return made;
 }
 
-/* data[component][pair], with `n_pairs` in each plane. This is the fastest layout on a GPU. */
+/* data[component][pair]: a structure of arrays, each of which has `n_pairs` elements. This is the
+ * fastest layout on a GPU. */
 static inline abut_field abut_planes(const void *data, int64_t n_pairs) {
     return abut_strided(data, 1, 0, n_pairs);
 }
 
-/* data[pair][component] */
+/* data[pair][component]: an array of structures. */
 static inline abut_field abut_rows(const void *data, int64_t n_components) {
     return abut_strided(data, n_components, 0, 1);
 }

@@ -45,10 +45,12 @@ static inline abut_distance_gradients abut_default_distance_gradients(void) {
     return gradients;
 }
 
+/* Solves every pair, by GJK where the bodies are apart and by EPA where they overlap. */
 ABUT_API abut_result abut_distance(abut_context *context, const abut_pairs_state *pairs,
                                    const abut_distances_state *distances,
                                    const abut_solve_options *options, abut_error *error);
 
+/* The vector-Jacobian product, as abut_contact_vjp. */
 ABUT_API abut_result abut_distance_vjp(abut_context *context, const abut_pairs_state *pairs,
                                        const abut_distance_gradients *gradients,
                                        const abut_solve_options *options, abut_error *error);

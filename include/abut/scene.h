@@ -8,12 +8,13 @@
 
 #define ABUT_MAX_GEOMS (1 << 22)
 
+/* The simulator whose conventions a scene follows. */
 typedef enum abut_host { ABUT_HOST_GENESIS = 0, ABUT_HOST_MUJOCO = 1 } abut_host;
 
 typedef enum abut_broad_phase {
     ABUT_BROAD_PHASE_AUTO = 0,
     ABUT_BROAD_PHASE_LIST = 1, /* tests every pair that the filters leave */
-    ABUT_BROAD_PHASE_TREE = 2  /* holds no list, and gives the same pairs in the same order */
+    ABUT_BROAD_PHASE_TREE = 2  /* a BVH, which gives the same pairs in the same order */
 } abut_broad_phase;
 
 /* What never changes. It lies in host memory, and is read only when the scene is made. */
@@ -21,7 +22,7 @@ typedef struct abut_scene_info {
     size_t struct_size;
     int64_t n_geoms, n_envs;  /* both 1 by default */
     abut_precision precision; /* of the reals here, and of every step's */
-    abut_host host;           /* whose numbers `type` and `data` hold */
+    abut_host host;           /* the simulator whose numbers `type` and `data` hold */
 
     /* A geom is row shape_idx of `shapes`. Where that is negative, or there is no table, it is what
      * its type and data say; a mesh or a terrain is then refused. Without shape_idx, geom i is row
@@ -36,7 +37,7 @@ typedef struct abut_scene_info {
     abut_field link_idx;             /* int32: each geom is its own link by default */
     abut_field contype, conaffinity; /* int32: 1 by default */
     abut_field is_fixed;             /* uint8, by geom */
-    abut_field margin;               /* by geom; a pair's is the sum of its two */
+    abut_field margin;               /* by geom; a pair's contact margin is the sum of its two */
     int64_t n_links;
     abut_field parent_idx; /* int32, by link: an earlier link; -1 or itself for a root */
     abut_field weld_idx;   /* int32, by link: the link that it moves with, itself by default */
@@ -158,18 +159,21 @@ ABUT_API abut_scene *abut_scene_create(abut_context *context, const abut_scene_i
 ABUT_API void abut_scene_destroy(abut_scene *scene);
 
 /* Writes up to `capacity` of the listed pairs of geoms, and returns how many there are. They are
- * info.pairs, in order, and then those that the filters leave. With a tree the second kind are
+ * info.pairs, in order, and then those that the filters leave. With a BVH the second kind are
  * listed only if options.dense is set. */
 ABUT_API int64_t abut_scene_pairs(const abut_scene *scene, int32_t (*pairs)[2], int64_t capacity);
 
-/* A step allocates nothing, and on CUDA only puts work on the stream. Its fields are where
- * abut_allocate's memory is. geoms.shape_idx names rows of info.shapes. With a MuJoCo host,
+/* One step: the broad phase, the narrow phase, and each environment's contacts.
+ *
+ * A step allocates nothing, and on CUDA only puts work on the stream. Its fields are where
+ * abut_allocate's memory is. geoms.shape_idx names rows of info.shapes. If info.host is MuJoCo,
  * geoms.size is a geom_size, and does not apply to polytopes. */
 ABUT_API abut_result abut_scene_collide(abut_scene *scene, const abut_geoms_state *geoms,
                                         const abut_collisions_state *collisions,
                                         const abut_solve_options *options, abut_error *error);
 
-/* The dense mode, for planners. `joints` is needed only for derivatives. */
+/* The dense mode, for planners: the measure of every listed pair, near or far, which is its α or
+ * its signed distance. `joints` is needed only for derivatives. */
 ABUT_API abut_result abut_scene_measure(abut_scene *scene, const abut_geoms_state *geoms,
                                         const abut_joints_state *joints,
                                         const abut_measures_state *measures,

@@ -65,7 +65,8 @@ ABUT_API abut_shapes *abut_polytope(const double *A, const double *b, int n_face
                                     const double *center, double scale, abut_error *error);
 
 /* All within `radius` of the flat polygon A (x, y) <= b, z = 0, where A holds two numbers for each
- * edge and `center` two or none. The scale leaves the radius as it is. Sizes: scale, radius. */
+ * edge and `center` two or none. The radius is a convex radius, which the scale leaves as it is.
+ * Sizes: scale, radius. */
 ABUT_API abut_shapes *abut_polygon(const double *A, const double *b, int n_edges,
                                    const double *center, double scale, double radius,
                                    abut_error *error);
