@@ -31,8 +31,10 @@
  * missing fails to compile where it is bound, and one that is not listed fails here. */
 #define PAIR_FIELD(...) \
     +sizeof(abut_field) /* NOLINT(bugprone-macro-parentheses): a term of a sum */
+/* NOLINTBEGIN(bugprone-macro-parentheses): FIELDS continues the sum */
 #define HAS_ONLY(type, other_bytes, FIELDS) \
     _Static_assert(sizeof(type) == (other_bytes)FIELDS, #type " has a field that is not listed")
+/* NOLINTEND(bugprone-macro-parentheses) */
 #define PAIR_SETTING_BYTES (offsetof(abut_pairs_state, index_a) + sizeof(int64_t) + sizeof(double))
 #if UINTPTR_MAX == UINT64_MAX /* Elsewhere the structs have padding. */
 HAS_ONLY(abut_pairs_state, PAIR_SETTING_BYTES, PAIR_INPUT_FIELDS);
