@@ -37,7 +37,13 @@ enum {
 #define FRICTIONS 3    /* sliding, torsional and rolling */
 #define BVH_FAN_OUT 16 /* the children of a node; at least the widest vector */
 #define BVH_MAX_LEVELS 7
-#define BVH_GEOM_BITS 22 /* the low bits of a sorting key, which hold its geom */
+#define BVH_KEY_BUFFERS 2 /* for the radix sort */
+#define BVH_GEOM_BITS 22  /* the low bits of a sorting key, which hold its geom */
+
+#define AABB_VALUES 6 /* the lower corner, and the upper */
+
+/* An environment's frame, which takes its geoms into the BVH's grid. */
+enum { FRAME_MIDDLE = 0, FRAME_SPREAD = 3, FRAME_VALUES = 4 };
 
 /* The components of a geom's bounds: its AABB, its bounding sphere, and for the closed forms its
  * core. A sphere's or capsule's core is center ± axis. A plane's axis is its normal, and its radius
@@ -57,8 +63,9 @@ typedef struct {
     int link, weld, parent_weld, fixed;
     int root; /* its row of root_com */
     unsigned contype, conaffinity;
-    double margin; /* its share of a pair's margin */
-    double reach;  /* that widens its bounds: no less, and enough for any listed pair's margin */
+    double margin;        /* its share of a pair's margin */
+    double bounds_margin; /* that widens its bounds: no less, and enough for any listed pair's
+                             margin */
 } geom_record;
 
 /* Sorted by a, and then by b, which is the greater. */
@@ -102,15 +109,16 @@ typedef struct {
     int plane_count;     /* geoms that the BVH leaves out */
 } environment_record;
 
-/* The reals of one pair in the dense mode. Its two rows of the table and its status are integers,
- * which are kept apart. */
+/* The integers of one pair in the dense mode, and its reals. The rows are those of the shape table.
+ */
+enum { DENSE_ROW_A, DENSE_ROW_B, DENSE_STATUS, DENSE_INTEGERS };
 enum {
     DENSE_POSITION = 0,
     DENSE_ROTATION = 3,
     DENSE_SIZE = 12,
     DENSE_SIDE = 16, /* the same again for b */
     DENSE_WARM = 32,
-    DENSE_VALUE = DENSE_WARM + WARM_VALUES,
+    DENSE_MEASURE = DENSE_WARM + WARM_VALUES,
     DENSE_GRADIENT,                      /* a's, and b's */
     DENSE_HESSIAN = DENSE_GRADIENT + 12, /* a's, b's and the mixed block */
     DENSE_VALUES = DENSE_HESSIAN + 108
@@ -118,7 +126,8 @@ enum {
 
 typedef struct {
     int phase;
-    int step, span; /* a bitonic step's distance and run; for a level, `step` is its number */
+    int level;                /* of the BVH, for PHASE_BVH_LEVEL */
+    int sort_step, sort_span; /* a bitonic step's distance and run */
     int env_count, item_count, geom_count;
     int rotation_format, max_points;
     int own_frames_keep_sizes, pairs_only, mujoco_signs, pad;
@@ -139,12 +148,12 @@ typedef struct {
     char *candidates, *pair_cache;
     long long candidate_bytes, cached_pair_bytes; /* of one */
     int max_pairs;
-    int level_count,
-        level_start[BVH_MAX_LEVELS + 1]; /* in nodes; leaves first, padded to BVH_FAN_OUT */
+    int level_count;
+    int level_start[BVH_MAX_LEVELS + 1]; /* in nodes; leaves first, padded to BVH_FAN_OUT */
     int key_count;                       /* a power of two */
-    unsigned long long *keys;            /* twice key_count for each environment */
-    void *boxes, *frames;
-    int *offsets;
+    unsigned long long *keys;            /* BVH_KEY_BUFFERS of key_count for each environment */
+    void *bvh_nodes, *bvh_frames;
+    int *offsets; /* of each geom's candidates */
 
     /* Written. */
     int max_contacts;
@@ -154,11 +163,11 @@ typedef struct {
 
     /* The dense mode. */
     int dof_count;
-    const unsigned char *moves; /* [link][dof] */
+    const unsigned char *moves; /* [link][dof]: whether that one moves the link */
     const int *dof_groups;
-    field dense, dense_integers; /* the second holds two rows and a status */
-    field angular, linear, link_jacobians, root_center;
-    field value, pair_status, joint_gradient, joint_hessian;
+    field dense, dense_integers;
+    field angular, linear, link_jacobians, root_center;      /* read */
+    field value, pair_status, joint_gradient, joint_hessian; /* written */
 } scene_job;
 
 #endif

@@ -14,6 +14,9 @@
 /* A smooth cone is convex if β (lesser radius) height >= this (origin to narrow end) |taper|. */
 #define CONE_CONVEXITY 0.307
 
+/* The sharpness of an ellipsoid, and the least of any smooth shape. */
+#define ELLIPSOID_SHARPNESS 4
+
 typedef struct {
     int first, count;
 } table_range;

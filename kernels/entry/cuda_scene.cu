@@ -30,7 +30,7 @@ extern "C" __global__ void __launch_bounds__(CUDA_CONVEX_BLOCK, BY_PRECISION(4, 
     } else if (job.phase == PHASE_JOINTS) {
         write_measures(&job, &own, &job.pairs[item]);
     } else if (job.phase < PHASE_CULL || job.phase > PHASE_COLD) {
-        run_item(&job, job.phase, job.step, env, item);
+        run_item(&job, job.phase, job.level, env, item);
     } else if (item < job.environments[env].candidate_count &&
                (candidate_at(&job, env, item)->stage == stage_of(job.phase))) {
         if (candidate_at(&job, env, item)->group == CLOSED_FORM_GROUP) {

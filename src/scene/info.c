@@ -86,7 +86,7 @@ static abut_result read_geom(const abut_scene_info *info, int link_count, double
     double own_margin = abut_info_real(info, &info->margin, geom, 0);
     TRY(abut_check_margin("margin", geom, own_margin, error));
     record->margin = own_margin + scene_margin / 2;
-    record->reach = record->margin;
+    record->bounds_margin = record->margin;
     return ABUT_OK;
 }
 

@@ -50,8 +50,8 @@ static abut_pairs_state gathered_pairs(const scene_call *call) {
     pairs.rotation_format = call->geoms.rotation_format;
     pairs.shapes_a = call->shapes;
     pairs.shapes_b = call->shapes;
-    pairs.index_a = dense_integer(call, PAIR_ROW_A);
-    pairs.index_b = dense_integer(call, PAIR_ROW_B);
+    pairs.index_a = dense_integer(call, DENSE_ROW_A);
+    pairs.index_b = dense_integer(call, DENSE_ROW_B);
     pairs.pos_a = dense_reals(call, DENSE_POSITION);
     pairs.pos_b = dense_reals(call, DENSE_SIDE + DENSE_POSITION);
     pairs.rot_a = dense_reals(call, DENSE_ROTATION);
@@ -68,8 +68,8 @@ static abut_pairs_state gathered_pairs(const scene_call *call) {
 static common_results wanted_results(const scene_call *call) {
     bool wants_hessian = call->job.joint_hessian.data != NULL;
     bool wants_gradient = wants_hessian || call->job.joint_gradient.data != NULL;
-    common_results results = {.measure = dense_reals(call, DENSE_VALUE),
-                              .status = dense_integer(call, PAIR_STATUS),
+    common_results results = {.measure = dense_reals(call, DENSE_MEASURE),
+                              .status = dense_integer(call, DENSE_STATUS),
                               .warm = dense_reals(call, DENSE_WARM)};
     if (wants_gradient) {
         results.d_measure_a = dense_reals(call, DENSE_GRADIENT);

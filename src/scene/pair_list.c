@@ -78,8 +78,8 @@ static abut_result read_given_pair(scene_tables *tables, const abut_scene_info *
     TRY(abut_check_margin("pair_margin", place, own_margin, error));
     pair->margin = own_margin + scene_margin;
     /* Between them, the two geoms' bounds must be widened by the whole of this margin. */
-    geom_a->reach = fmax(geom_a->reach, pair->margin / 2);
-    geom_b->reach = fmax(geom_b->reach, pair->margin / 2);
+    geom_a->bounds_margin = fmax(geom_a->bounds_margin, pair->margin / 2);
+    geom_b->bounds_margin = fmax(geom_b->bounds_margin, pair->margin / 2);
     return ABUT_OK;
 }
 

@@ -114,13 +114,13 @@ static void launch(phase_runner *runner, int items) {
 static void run_on_gpu(phase_runner *runner, int phase, int level, int items) {
     scene_job *job = runner->job;
     job->phase = phase;
-    job->step = level;
+    job->level = level;
     if (phase != PHASE_BVH_SORT) {
         launch(runner, items);
         return;
     }
-    for (job->span = 2; job->span <= job->key_count; job->span *= 2) {
-        for (job->step = job->span / 2; job->step > 0; job->step /= 2) {
+    for (job->sort_span = 2; job->sort_span <= job->key_count; job->sort_span *= 2) {
+        for (job->sort_step = job->sort_span / 2; job->sort_step > 0; job->sort_step /= 2) {
             launch(runner, job->key_count);
         }
     }

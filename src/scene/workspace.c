@@ -41,16 +41,10 @@
 #define MAX_BLOCK_ENVS 64
 #define MIN_BLOCKS_PER_THREAD 2
 
-/* What kernels/scene/broad/bvh_build.h stores. A node is an AABB, the frame is a centre and a
- * spread, and the radix sort moves the keys between two buffers. */
-#define REALS_PER_NODE 6
-#define REALS_PER_FRAME 4
-#define KEY_BUFFERS 2
-
 /* The bytes that one environment takes in each of a scratch's arrays, other than the bounds. */
 typedef struct {
     long long geom_status, candidates;
-    long long keys, boxes, frames, offsets;
+    long long keys, bvh_nodes, bvh_frames, offsets;
 } environment_bytes;
 
 static environment_bytes bytes_for_each_environment(const abut_scene *scene) {
@@ -60,9 +54,9 @@ static environment_bytes bytes_for_each_environment(const abut_scene *scene) {
     return (environment_bytes){
         .geom_status = job->geom_count * int_bytes,
         .candidates = job->max_pairs * job->candidate_bytes,
-        .keys = (long long)sizeof *job->keys * KEY_BUFFERS * job->key_count,
-        .boxes = real_bytes * REALS_PER_NODE * job->level_start[job->level_count],
-        .frames = real_bytes * REALS_PER_FRAME,
+        .keys = (long long)sizeof *job->keys * BVH_KEY_BUFFERS * job->key_count,
+        .bvh_nodes = real_bytes * AABB_VALUES * job->level_start[job->level_count],
+        .bvh_frames = real_bytes * FRAME_VALUES,
         .offsets = (job->geom_count + 1) * int_bytes,
     };
 }
@@ -156,8 +150,8 @@ static void lay_out_scratches(memory_layout *layout) {
                                .component_stride = 1};
     if (scene->uses_bvh) {
         job->keys = reserve(layout, envs, each.keys);
-        job->boxes = reserve(layout, envs, each.boxes);
-        job->frames = reserve(layout, envs, each.frames);
+        job->bvh_nodes = reserve(layout, envs, each.bvh_nodes);
+        job->bvh_frames = reserve(layout, envs, each.bvh_frames);
         job->offsets = reserve(layout, envs, each.offsets);
     }
     job->candidates = reserve(layout, envs, each.candidates);
@@ -179,7 +173,7 @@ static void lay_out_dense_mode(memory_layout *layout) {
     const field strides = {
         .inner_stride = 1, .outer_stride = job->env_count, .component_stride = row};
     job->dense_integers = strides;
-    job->dense_integers.data = reserve(layout, row, PAIR_INTEGERS * sizeof(int));
+    job->dense_integers.data = reserve(layout, row, DENSE_INTEGERS * sizeof(int));
     job->dense = strides;
     job->dense.data = reserve(layout, row, DENSE_VALUES * real_bytes);
 }
@@ -314,7 +308,7 @@ void abut_point_at_scratch(const abut_scene *scene, int scratch, long long first
     job->geom_status.data = rebased(own->geom_status.data, offset, first_env, each.geom_status);
     job->candidates = rebased(own->candidates, offset, first_env, each.candidates);
     job->keys = rebased(own->keys, offset, first_env, each.keys);
-    job->boxes = rebased(own->boxes, offset, first_env, each.boxes);
-    job->frames = rebased(own->frames, offset, first_env, each.frames);
+    job->bvh_nodes = rebased(own->bvh_nodes, offset, first_env, each.bvh_nodes);
+    job->bvh_frames = rebased(own->bvh_frames, offset, first_env, each.bvh_frames);
     job->offsets = rebased(own->offsets, offset, first_env, each.offsets);
 }

@@ -6,9 +6,6 @@
 #include "abut/core.h"
 #include "abut/scene.h"
 
-/* The components of scene_job.dense_integers: each side's row of the table, and the status. */
-enum { PAIR_ROW_A, PAIR_ROW_B, PAIR_STATUS, PAIR_INTEGERS };
-
 /* Allocates the scene's memory, copies its tables there, and points its job at all the parts. */
 abut_result abut_create_workspace(abut_scene *scene, const abut_scene_options *options,
                                   abut_error *error);

@@ -234,13 +234,13 @@ static abut_result trace_faces(const face_list *list, clip_buffers *buffers, pol
         return REFUSE(
             error,
             "%s: its faces are so nearly alike, or it is so thin, that rounding hides its "
-            "corners; drop or merge some rows of A",
+            "vertices; drop or merge some rows of A",
             list->name);
     }
     record->values[VALUE_OUTER_RADIUS] = items->outer_radius;
     record->values[VALUE_INNER_RADIUS] = inner_radius;
     record->values[VALUE_WIDTH] = least_width(items);
-    return abut_check_length(list->name, "the distance of its farthest corner", items->outer_radius,
+    return abut_check_length(list->name, "the distance of its farthest vertex", items->outer_radius,
                              error);
 }
 

@@ -6,10 +6,6 @@
 #ifndef ABUT_SOURCE_SHAPES_PROXY_ELLIPSOID_H
 #define ABUT_SOURCE_SHAPES_PROXY_ELLIPSOID_H
 
-/* A body's ∇²φ changes by its own size over 1/sharpness of the unit frame. This is an ellipsoid's
- * sharpness, and the least that any body is given. */
-#define LEAST_SHARPNESS 4
-
 typedef struct {
     double basis[3][3]; /* a rotation, whose rows are the directions of the axes */
     double semi_axes[3];

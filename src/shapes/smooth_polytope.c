@@ -98,7 +98,7 @@ static double reach_surface(const void *body, const double direction[3]) {
 /* Writes each face as the item (c, B) of SECTION_SMOOTH_FACES, and returns the body's sharpness. */
 static double write_faces(const smooth_polytope *shape, const proxy_ellipsoid *proxy,
                           double (*items)[ITEM_REALS]) {
-    double sharpness = LEAST_SHARPNESS;
+    double sharpness = ELLIPSOID_SHARPNESS;
     for (int k = 0; k < shape->count; k++) {
         const face *own = &shape->faces[k];
         for (int axis = 0; axis < 3; axis++) {

@@ -173,7 +173,7 @@ static double unit_laplacian(const user_body *body, const evaluation *at) {
 /* Fills in the samples and checks each on its own. The body's sharpness is that of the sharpest. */
 static abut_result sample_surface(const abut_user_shape_info *info, user_body *body,
                                   evaluation *samples, abut_error *error) {
-    body->sharpness = LEAST_SHARPNESS;
+    body->sharpness = ELLIPSOID_SHARPNESS;
     for (int sample = 0; sample < SURFACE_SAMPLES; sample++) {
         double local[3];
         double direction[3];
@@ -194,7 +194,8 @@ static abut_result sample_surface(const abut_user_shape_info *info, user_body *b
                           y[0], y[1], y[2]);
         }
         /* The factor gives φ = |y| - 1, whose Laplacian is 2, an ellipsoid's sharpness. */
-        double sharpness = LEAST_SHARPNESS / 2.0 * fabs(unit_laplacian(body, at)) / outward_slope;
+        double sharpness =
+            ELLIPSOID_SHARPNESS / 2.0 * fabs(unit_laplacian(body, at)) / outward_slope;
         body->sharpness = fmax(body->sharpness, sharpness);
     }
     return ABUT_OK;

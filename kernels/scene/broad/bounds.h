@@ -53,9 +53,9 @@ INLINE void find_core_extents(const loaded_shape *shape, const matrix *frame, ma
 INLINE real margin_of(const scene_job *job, const lane_items *geoms) {
     real margin = REAL(0);
     if (job->geom_records) {
-        margin = splat((scalar)job->geom_records[geoms->outer[0]].reach);
+        margin = splat((scalar)job->geom_records[geoms->outer[0]].bounds_margin);
         for (int lane = 1; lane < LANES && !geoms->consecutive; lane++) {
-            LANE(margin, lane) = (scalar)job->geom_records[geoms->outer[lane]].reach;
+            LANE(margin, lane) = (scalar)job->geom_records[geoms->outer[lane]].bounds_margin;
         }
     }
     return margin;

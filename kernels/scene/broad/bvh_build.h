@@ -19,9 +19,7 @@ typedef unsigned long long bvh_key;
 
 #define MORTON_AXIS_BITS 13
 #define PLANE_KEY (1ULL << 62)
-#define NO_KEY (1ULL << 63) /* of a geom that is absent or has failed, or of padding */
-#define AABB_VALUES 6
-
+#define NO_KEY (1ULL << 63)
 /* Step 1 samples about this many geoms, in this many rounds. Each round leaves out those that are
  * more than a few spreads from the last round's middle. */
 #define FRAME_SAMPLES 256
@@ -29,25 +27,23 @@ typedef unsigned long long bvh_key;
 #define FRAME_OUTLIER_SPREADS 4
 /* It takes in every geom at first, and leaves room to sum their distances. */
 #define FRAME_FIRST_SPREAD (LARGEST / 1e9)
-enum { FRAME_MIDDLE = 0, FRAME_SPREAD = 3, FRAME_VALUES = 4 };
 
 /* Six passes cover the 42 bits above the geom's number. */
 #define RADIX_BITS 7
 #define RADIX (1 << RADIX_BITS)
 
-/* An environment has room for its keys twice over, for the radix sort. */
 INLINE bvh_key *keys_of(const scene_job *job, long long env) {
-    return job->keys + 2 * env * job->key_count;
+    return job->keys + BVH_KEY_BUFFERS * env * job->key_count;
 }
 INLINE int geom_of(bvh_key key) { return (int)(key & ((1ULL << BVH_GEOM_BITS) - 1)); }
 INLINE scalar *frame_of(const scene_job *job, long long env) {
-    return (scalar *)job->frames + FRAME_VALUES * env;
+    return (scalar *)job->bvh_frames + FRAME_VALUES * env;
 }
 
 /* Each run of BVH_FAN_OUT nodes is a structure of arrays, so a node's bounds are that far apart. */
 INLINE scalar *node_at(const scene_job *job, long long env, int node) {
     long long run_start = env * job->level_start[job->level_count] + node - node % BVH_FAN_OUT;
-    return (scalar *)job->boxes + AABB_VALUES * run_start + node % BVH_FAN_OUT;
+    return (scalar *)job->bvh_nodes + AABB_VALUES * run_start + node % BVH_FAN_OUT;
 }
 
 INLINE scalar magnitude_of(scalar x) { return x < 0 ? -x : x; }
@@ -121,12 +117,12 @@ INLINE void make_key(const scene_job *job, long long env, int geom) {
     keys_of(job, env)[geom] = key | (bvh_key)geom;
 }
 
-/* Step 3 on a GPU. Each launch compares keys that are `step` apart, within runs of `span` that rise
- * and fall in turn. */
+/* Step 3 on a GPU. Each launch compares keys that are `sort_step` apart, within runs of `sort_span`
+ * that rise and fall in turn. */
 INLINE void bitonic_step(const scene_job *job, long long env, int item) {
     bvh_key *keys = keys_of(job, env);
-    int other = item ^ job->step;
-    bool rising = (item & job->span) == 0;
+    int other = item ^ job->sort_step;
+    bool rising = (item & job->sort_span) == 0;
     if (other > item && (keys[item] > keys[other]) == rising) {
         bvh_key first = keys[item];
         keys[item] = keys[other];

@@ -46,9 +46,11 @@ INLINE mask bounds_overlap(const scene_job *job, int first, int second, const ge
     mask meet = less(length_squared(apart), square(a->of[BOUND_RADIUS] + b->of[BOUND_RADIUS]));
     if (any_lane(is_plane(a) | is_plane(b))) {
         meet = choose_mask(
-            is_plane(a), reaches_plane(a, b, splat((scalar)job->geom_records[first].reach)), meet);
+            is_plane(a), reaches_plane(a, b, splat((scalar)job->geom_records[first].bounds_margin)),
+            meet);
         meet = choose_mask(
-            is_plane(b), reaches_plane(b, a, splat((scalar)job->geom_records[second].reach)), meet);
+            is_plane(b),
+            reaches_plane(b, a, splat((scalar)job->geom_records[second].bounds_margin)), meet);
     }
     return meet;
 }

@@ -14,9 +14,6 @@
 #include "scene/common/workspace.h"
 #include "simd/lanes.h"
 
-/* The components of dense_integers. The first two are each side's row of the table. */
-#define DENSE_STATUS 2
-
 /* The geom on one side of a pair, as the caller listed it. */
 INLINE int listed_geom(const pair_record *pair, int side) {
     return (side == SIDE_A) != (pair->swapped != 0) ? pair->a : pair->b;

@@ -109,7 +109,7 @@ OUTLINED void write_measures(const scene_job *job, const lane_items *pairs,
                              const pair_record *pair) {
     real value;
     real blocks[HESSIAN_VALUES];
-    read_reals_from(&job->dense, pairs, DENSE_VALUE, 1, &value);
+    read_reals_from(&job->dense, pairs, DENSE_MEASURE, 1, &value);
     mask ok = is_finite(value);
     write_or_nan(&job->value, pairs, 1, &value, ok);
     UNROLLED for (int lane = 0; lane < LANES; lane++) {

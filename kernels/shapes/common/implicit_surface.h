@@ -16,9 +16,6 @@
 #include "shapes/common/shape.h"
 #include "simd/lanes.h"
 
-/* The sharpness of an ellipsoid, and the least of any shape. */
-#define ELLIPSOID_SHARPNESS 4
-
 /* φ and its derivatives at y. */
 typedef struct {
     real bound; /* the gauge of the unsmoothed shape, which is never above the true one */

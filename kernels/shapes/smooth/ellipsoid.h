@@ -3,6 +3,7 @@
 #define ABUT_SHAPES_SMOOTH_ELLIPSOID_H
 
 #include "abi/families.h"
+#include "abi/shape_table.h"
 #include "math/matrix3.h"
 #include "math/vector3.h"
 #include "shapes/common/implicit_surface.h"
