@@ -35,7 +35,7 @@ INLINE table_item gather_items(const scalar *const *from) {
 /* Each lane's vertices, or its face planes, to be read in step. */
 typedef struct {
     const scalar *first[LANES];
-    const int *counts;
+    long long last[LANES]; /* the offset of the last item, in reals */
     int min_count;
     bool shared;
 } item_list;
@@ -43,33 +43,34 @@ typedef struct {
 INLINE item_list list_items(const loaded_shape *shape, const void *section,
                             const lane_ranges *ranges) {
     item_list list;
-    list.counts = ranges->count;
-    list.min_count = list.counts[0];
+    list.min_count = ranges->count[0];
     list.shared = shape->shared;
     UNROLLED for (int lane = 0; lane < LANES; lane++) {
         list.first[lane] = (const scalar *)section + ITEM_REALS * (long long)ranges->first[lane];
-        list.min_count = list.counts[lane] < list.min_count ? list.counts[lane] : list.min_count;
+        list.last[lane] = ITEM_REALS * (ranges->count[lane] - 1LL);
+        list.min_count =
+            ranges->count[lane] < list.min_count ? ranges->count[lane] : list.min_count;
     }
     return list;
 }
 
 /* A lane that has fewer items repeats its last. */
 INLINE table_item read_item(const item_list *list, long long index) {
+    const long long offset = ITEM_REALS * index;
     const scalar *from[LANES];
     if (LANES == 1 || list->shared) {
-        const scalar *all = list->first[0] + ITEM_REALS * index;
+        const scalar *all = list->first[0] + offset;
         table_item item = {splat_vector(all), splat(all[3])};
         return item;
     }
     if (index < list->min_count) {
         UNROLLED for (int lane = 0; lane < LANES; lane++) {
-            from[lane] = list->first[lane] + ITEM_REALS * index;
+            from[lane] = list->first[lane] + offset;
         }
         return gather_items(from);
     }
     UNROLLED for (int lane = 0; lane < LANES; lane++) {
-        long long own = index < list->counts[lane] ? index : list->counts[lane] - 1;
-        from[lane] = list->first[lane] + ITEM_REALS * own;
+        from[lane] = list->first[lane] + (offset < list->last[lane] ? offset : list->last[lane]);
     }
     return gather_items(from);
 }
@@ -87,16 +88,24 @@ STAGE vector loop_vertex(const loaded_shape *shape, real place) {
     return gather_vectors(from);
 }
 
-/* The first vertex that is farthest along n. */
+INLINE void keep_if_higher(vector v, vector n, real *best, vector *result) {
+    real height = dot(v, n);
+    *result = choose_vector(greater(height, *best), v, *result);
+    *best = maximum(height, *best);
+}
+
+/* The first vertex that is farthest along n. This is most of a polytope's cost, so the vertices
+ * that every lane has get a loop of their own. */
 STAGE vector support_vertex(const loaded_shape *shape, vector n) {
     real best = REAL(-2); /* below any vertex of the unit ball */
     vector result = zero_vector();
     const item_list vertices = list_items(shape, shape->table->vertices, &shape->vertices);
-    ROLLED for (int index = 0; index < shape->vertices.max_count; index++) {
-        vector v = read_item(&vertices, index).v;
-        real height = dot(v, n);
-        result = choose_vector(greater(height, best), v, result);
-        best = maximum(height, best);
+    int index = 0;
+    ROLLED for (; index < vertices.min_count; index++) {
+        keep_if_higher(read_item(&vertices, index).v, n, &best, &result);
+    }
+    ROLLED for (; LANES > 1 && index < shape->vertices.max_count; index++) {
+        keep_if_higher(read_item(&vertices, index).v, n, &best, &result);
     }
     return result;
 }
