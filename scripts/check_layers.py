@@ -46,7 +46,7 @@ PYTHON = [
 # Where two stacks share a folder, the first decides what it may use.
 STACKS = [KERNELS, HOST, BINDING, PYTHON]
 TREES = ["include", "kernels", "src", "python"]
-INCLUDE_PATH = ["include", "kernels", "src"]
+INCLUDE_PATH = [Path("include"), Path("kernels"), Path("src")]
 C_SUFFIXES = {".h", ".c", ".cpp", ".cu"}
 GENERATED = {"family_headers.h"}
 
@@ -54,7 +54,7 @@ GENERATED = {"family_headers.h"}
 def included(root: Path, file: Path) -> Iterator[Path]:
     text = (root / file).read_text(encoding="utf-8")
     for quote, name in re.findall(r'^\s*#\s*include\s*(["<])([^">]+)', text, re.MULTILINE):
-        places = [Path(folder, name) for folder in (file.parent, *INCLUDE_PATH)]
+        places = [folder / name for folder in (file.parent, *INCLUDE_PATH)]
         found = [(root / place).resolve() for place in places if (root / place).exists()]
         if found:
             yield found[0].relative_to(root)
