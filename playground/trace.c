@@ -25,9 +25,9 @@ void trace_newton(abut_shapes *const *shapes, void *pose, int iterations, double
     newton_solver solver;
     begin_newton(&solver, &s.pair, b.from.at, no_lanes(), no_lanes());
     newton_solve(&solver, 1);
-    real stretch = s.line.distance / (b.from.reach * s.line.unit_length);
-    set_vector(result, scale(stretch,
-                             apply(&s.place[SIDE_A].frame, times(s.pair.a.axes, solver.now.at.p))));
+    real stretch = s.line.distance / (b.from.reach * s.line.unit_frame_length);
+    set_vector(result, scale(stretch, apply(&s.place[SIDE_A].frame,
+                                            multiply(s.pair.a.axes, solver.now.at.p))));
     result[3] = stretch * maximum(solver.now.both.a.value, solver.now.both.b.value);
     result[4] = solver.now.step.residual;
 }

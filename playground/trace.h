@@ -3,8 +3,9 @@
 
 #include <abut/abut.h>
 
-/* Runs the library's own Newton loop for some trips, with b at this position and quaternion. Gives
- * the point, α and the residual that it has reached; NaN for a pair that is solved another way. */
-void trace_newton(abut_shapes *const *shapes, void *pose, int trips, double result[5]);
+/* Runs the library's own Newton loop for some iterations, with b at this position and quaternion.
+ * Gives the point, α and the residual that it has reached; NaN for a pair that is solved another
+ * way. */
+void trace_newton(abut_shapes *const *shapes, void *pose, int iterations, double result[5]);
 
 #endif

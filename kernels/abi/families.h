@@ -23,18 +23,19 @@ enum {
 };
 
 /* X(NAME, name): the support functions in kernels/shapes/convex, which families may share. A smooth
- * family that has none in closed form is GEOMETRY_IMPLICIT, and gets one from its φ. */
-#define CLOSED_FORM_GEOMETRIES(X) \
-    X(SPHERE, sphere)             \
-    X(ELLIPSOID, ellipsoid)       \
-    X(BOX, box)                   \
-    X(CAPSULE, capsule)           \
-    X(FRUSTUM, frustum)           \
-    X(POLYTOPE, polytope)         \
+ * family that has no explicit one is GEOMETRY_IMPLICIT, and gets one from its φ. */
+#define EXPLICIT_GEOMETRIES(X) \
+    X(SPHERE, sphere)          \
+    X(ELLIPSOID, ellipsoid)    \
+    X(BOX, box)                \
+    X(CAPSULE, capsule)        \
+    X(FRUSTUM, frustum)        \
+    X(POLYTOPE, polytope)      \
     X(PLANE, plane)
 
 /* X(NAME, name, count of sizes, geometry, traits). A smooth family provides the functions that
- * shapes/common/implicit_surface.h lists, and an exact one those of shapes/common/feature.h. */
+ * shapes/common/smooth_surface.h lists, and an exact one name_load and name_support_gradient.
+ * shapes/common/feature.h describes the last, and the functions of a geometry. */
 #define BUILT_IN_SMOOTH_FAMILIES(X)                                    \
     X(SPHERE, sphere, 1, SPHERE, TRAIT_SYMMETRIC | TRAIT_SEGMENT_CORE) \
     X(ELLIPSOID, ellipsoid, 3, ELLIPSOID, TRAIT_SYMMETRIC)             \
@@ -66,7 +67,7 @@ enum {
 #define FAMILY_ENUMERATOR(NAME, ...) FAMILY_##NAME,
 #define GEOMETRY_ENUMERATOR(NAME, name) GEOMETRY_##NAME,
 enum { ALL_FAMILIES(FAMILY_ENUMERATOR) FAMILY_COUNT };
-enum { CLOSED_FORM_GEOMETRIES(GEOMETRY_ENUMERATOR) GEOMETRY_IMPLICIT };
+enum { EXPLICIT_GEOMETRIES(GEOMETRY_ENUMERATOR) GEOMETRY_IMPLICIT };
 
 #define MAX_SIZES 4
 

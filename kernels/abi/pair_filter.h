@@ -38,12 +38,14 @@ HOST_AND_KERNEL const pair_record *find_listed(const pair_record *pairs, int cou
     return low < count && pair_key(pairs[low].a, pairs[low].b) == pair_key(a, b) ? pairs + low : 0;
 }
 
-/* The rules are those of abut_scene_info. `excluded` holds the sorted keys of pairs of links. */
+/* This drops geoms that are welded together, two fixed geoms, a parent and child of which neither
+ * is fixed, masks that do not meet, and excluded links. `excluded` holds the sorted keys of pairs
+ * of links. */
 HOST_AND_KERNEL bool passes_filters(const geom_record *a, const geom_record *b,
                                     const unsigned long long *excluded, int excluded_count) {
-    bool related =
+    bool parent_and_child =
         !a->fixed && !b->fixed && (a->parent_weld == b->weld || b->parent_weld == a->weld);
-    if (a->weld == b->weld || (a->fixed && b->fixed) || related ||
+    if (a->weld == b->weld || (a->fixed && b->fixed) || parent_and_child ||
         !((a->contype & b->conaffinity) | (b->contype & a->conaffinity))) {
         return false;
     }

@@ -71,8 +71,8 @@ typedef struct {
 /* Sorted by a, and then by b, which is the greater. */
 typedef struct {
     int a, b;
-    int place;   /* in the caller's order */
-    int swapped; /* the caller gave b first */
+    int pair_index; /* in the caller's order */
+    int swapped;    /* the caller gave b first */
     double margin;
 } pair_record;
 
@@ -83,14 +83,15 @@ enum { CANDIDATE_CULL, CANDIDATE_WARM, CANDIDATE_COLD, CANDIDATE_DONE, CANDIDATE
 
 /* A pair that the broad phase found. Its reals follow it. */
 typedef struct {
-    int a, b;  /* the geoms, of which b is the greater */
-    int place; /* among the listed pairs, or -1 */
+    int a, b;       /* the geoms, of which b is the greater */
+    int pair_index; /* among the listed pairs, or -1 */
     short stage;
     short point_count;        /* of its contacts, once it is done */
     unsigned long long group; /* that the candidates of one vector share */
 } candidate_header;
 
-#define CONTACT_POINT_VALUES 4 /* the position, and the signed distance */
+/* A contact point is its position, and then its signed distance. */
+enum { CONTACT_GAP = 3, CONTACT_POINT_VALUES = 4 };
 
 /* A candidate's reals: the normal from a to b and the margin; the warm state; and for each point
  * its position and signed distance. The pair cache keeps only the header and the warm state. */

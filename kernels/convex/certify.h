@@ -27,17 +27,17 @@ OUTLINED mask is_supporting(const convex_pair *pair, const contact_estimate *at,
     if (pair->both_grow) {
         /* The ray must leave by this plane, and not enter by it. */
         real height = dot(at->normal, difference_of(pair, at->points)) + pair->convex_radius;
-        allowed = where(greater(dot(at->normal, pair->direction), REAL(0)),
-                        REAL(GROWTH_CERTIFICATE_NOISE) + REAL(GROWTH_TOLERANCE) * height);
+        allowed = zero_unless(greater(dot(at->normal, pair->direction), REAL(0)),
+                              REAL(GROWTH_CERTIFICATE_NOISE) + REAL(GROWTH_TOLERANCE) * height);
     }
     return wanted & less(absolute(beyond), allowed);
 }
 
 /* Marks as proved those of the `refined` lanes whose result the support functions confirm. */
-INLINE void certify(const convex_pair *pair, mask refined, const feature_model *m,
+INLINE void certify(const convex_pair *pair, mask refined, const feature_model *model,
                     refinement *progress) {
     if (any_lane(refined)) {
-        progress->unproved &= negate(is_supporting(pair, &m->next, refined));
+        progress->unproved &= mask_not(is_supporting(pair, &model->next, refined));
     }
 }
 
@@ -45,13 +45,15 @@ INLINE void certify(const convex_pair *pair, mask refined, const feature_model *
  * holds the whole ball of that radius about r. The features hold the ball on the normal's side, and
  * a cone from them to the centre holds the rest of it, as long as
  *
- *   depth (4 |w| + 2 ρ) < ρ n·w,      where ρ is the safe radius. */
-INLINE mask is_least_depth(const convex_pair *pair, const feature_model *m) {
-    vector w = difference_of(pair, m->next.points);
-    real depth = -distance_at(pair, &m->next);
+ *   depth (4 |w| + 2 ρ) < ρ n·w,      where ρ is the safe radius.
+ *
+ * The condition is sufficient, and far from necessary. It is also true for cores that are apart. */
+INLINE mask is_least_depth(const convex_pair *pair, const feature_model *model) {
+    vector w = difference_of(pair, model->next.points);
+    real depth = -distance_at(pair, &model->next);
     mask apart = less(depth, REAL(LENGTH_NOISE));
-    return apart | less(depth * (REAL(4) * length_of(w) + REAL(2) * m->safe_radius),
-                        m->safe_radius * dot(m->next.normal, w));
+    return apart | less(depth * (REAL(4) * length_of(w) + REAL(2) * model->safe_radius),
+                        model->safe_radius * dot(model->next.normal, w));
 }
 
 #endif

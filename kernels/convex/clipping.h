@@ -70,7 +70,7 @@ INLINE void project_face(const loaded_shape *shape, const supporting_face *face,
      * normal. */
     mask disc = equal(face->count, REAL(DISC_VERTICES));
     real cosine = choose(disc, REAL(COSINE_45_DEGREES), -one_if(edge));
-    real sine = with_sign_of(cross2(first, second), choose(disc, cosine, one_if(negate(edge))));
+    real sine = with_sign_of(cross2(first, second), choose(disc, cosine, one_if(mask_not(edge))));
     vector2 angle = {REAL(1), REAL(0)};
     mask reversed = less(dot(n, face->normal), REAL(0));
     real stride = face->count * reciprocal(maximum(result->count, REAL(1)));
@@ -113,7 +113,7 @@ INLINE int clip_edges(const projected_face *faces, int side, mask wanted, clip_v
     const projected_face *own = &faces[side];
     const projected_face *other = &faces[1 - side];
     mask by_edge = is_edge(other);
-    wanted &= negate(by_edge) | is_edge(own);
+    wanted &= mask_not(by_edge) | is_edge(own);
     ROLLED for (int i = 0; i < own->max_count && any_lane(wanted); i++) {
         vector2 from = own->vertices[i];
         vector2 edge = from_to(from, own->vertices[i + 1]);
@@ -140,8 +140,8 @@ INLINE int clip_edges(const projected_face *faces, int side, mask wanted, clip_v
         }
 
         /* Between two edges, a clipped end is the other edge's own vertex, which that side adds. */
-        mask kept = wanted & less(splat((scalar)i), own->count) & negate(greater(enter, leave)) &
-                    negate(by_edge & greater(clipper, REAL(NO_EDGE)));
+        mask kept = wanted & less(splat((scalar)i), own->count) & mask_not(greater(enter, leave)) &
+                    mask_not(by_edge & greater(clipper, REAL(NO_EDGE)));
         if (any_lane(kept)) {
             ASSERT(count < MAX_CLIP_VERTICES);
             clip_vertex vertex = {{from.x + enter * edge.x, from.y + enter * edge.y},

@@ -74,11 +74,12 @@ INLINE radii_sum sum_radii(const real *a, const real *b, real common, vector2 an
     return s;
 }
 
-/* How many of its eigenvalues are too small, or negative. The lesser is about determinant/trace. */
+/* How many of its two eigenvalues are too small, or negative. The lesser is about
+ * determinant/trace. */
 INLINE real count_kinks(const radii_sum *s) {
-    mask both = negate(greater(s->trace, REAL(2 * KINK_RADIUS)));
+    mask both = mask_not(greater(s->trace, REAL(KINK_RADIUS + KINK_RADIUS)));
     return one_if(both) +
-           one_if(both | negate(greater(s->determinant, REAL(KINK_RADIUS) * s->trace)));
+           one_if(both | mask_not(greater(s->determinant, REAL(KINK_RADIUS) * s->trace)));
 }
 
 /* How far the points slide together for each radian: the trace of Ca (Ca + Cb + s I)⁻¹ Cb. It is
@@ -109,45 +110,47 @@ INLINE void invert_radii(const radii_sum *s, normal_compliance *result) {
 
 /* Sets the model's compliance and its degeneracy from its two features. `common` is s, and
  * `radius_b` gets the Cb that was used. */
-INLINE void set_compliance(const convex_pair *pair, real common, vector2 angle, feature_model *m,
-                           real *radius_b) {
-    const feature *a = &m->of[SIDE_A];
-    const feature *b = &m->of[SIDE_B];
-    real *radius_a = m->compliance.radius;
+INLINE void set_compliance(const convex_pair *pair, real common, vector2 angle,
+                           feature_model *model, real *radius_b) {
+    const feature *a = &model->of[SIDE_A];
+    const feature *b = &model->of[SIDE_B];
+    real *radius_a = model->compliance.radius;
     real smaller = pair->half_space == NO_SIDE ? smaller_radius(pair) : REAL(1);
     bool implicit = has_implicit(pair);
 
     /* Axes that are parallel or crossed but for rounding are taken to be exactly so. */
-    vector2 snapped = {where(negate(less(absolute(angle.x), REAL(LEVEL_SLOPE))), angle.x),
-                       where(negate(less(absolute(angle.y), REAL(LEVEL_SLOPE))), angle.y)};
+    vector2 snapped = {zero_unless(mask_not(less(absolute(angle.x), REAL(LEVEL_SLOPE))), angle.x),
+                       zero_unless(mask_not(less(absolute(angle.y), REAL(LEVEL_SLOPE))), angle.y)};
 
     /* Where both features are straight, the less flat one's point is held still, which keeps the
      * step and the derivatives finite. */
     real slide = common_slide(a, b, common, snapped);
     mask loose = greater(slide, REAL(FLAT_SLIDE) * smaller);
-    m->flat = implicit ? greater(slide, REAL(IMPLICIT_FLAT_SLIDE) * smaller) : loose;
+    model->flat = implicit ? greater(slide, REAL(IMPLICIT_FLAT_SLIDE) * smaller) : loose;
     mask hold_a = less(flatness(a, &pair->size[SIDE_A]), flatness(b, &pair->size[SIDE_B]));
     real limit = REAL(HELD_RADIUS) * smaller;
     UNROLLED for (int k = 0; k < 2; k++) {
-        radius_a[k] = where(negate(loose & hold_a & greater(a->radius[k], limit)), a->radius[k]);
-        radius_b[k] =
-            where(negate(loose & negate(hold_a) & greater(b->radius[k], limit)), b->radius[k]);
+        radius_a[k] =
+            zero_unless(mask_not(loose & hold_a & greater(a->radius[k], limit)), a->radius[k]);
+        radius_b[k] = zero_unless(mask_not(loose & mask_not(hold_a) & greater(b->radius[k], limit)),
+                                  b->radius[k]);
     }
 
     /* An implicit shape's safe radius is no true bound, so it cannot prove a depth. */
     radii_sum safe = sum_radii(a->safe_radius, b->safe_radius, REAL(0), snapped);
-    m->safe_radius = implicit ? REAL(0) : safe.determinant * reciprocal(safe.trace + REAL(TINY));
+    model->safe_radius =
+        implicit ? REAL(0) : safe.determinant * reciprocal(safe.trace + REAL(TINY));
 
     /* The normal is free along each kink. The very end of an edge or a face is a kink too, though
      * only its safe radius shows it. */
     safe = sum_radii(a->safe_radius, b->safe_radius, absolute(common), snapped);
     radii_sum sum = sum_radii(radius_a, radius_b, common, angle);
     real kinks = count_kinks(&sum);
-    m->cone_dimension = maximum(kinks, count_kinks(&safe));
+    model->cone_dimension = maximum(kinks, count_kinks(&safe));
 
     /* At a kink the system is singular, so s becomes the smaller body's radius. */
     sum = sum_radii(radius_a, radius_b, choose(greater(kinks, REAL(0)), smaller, common), angle);
-    invert_radii(&sum, &m->compliance);
+    invert_radii(&sum, &model->compliance);
 }
 
 #endif

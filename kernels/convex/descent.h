@@ -26,7 +26,7 @@ OUTLINED void descend(const convex_pair *pair, mask wanted, search_result *found
     vector parted = add_scaled(pair->offset, shift, found->at.normal);
     gjk(pair, parted, found->at.normal, tolerance, wanted, &s, &next);
     found->evaluations += next.evaluations;
-    wanted &= next.converged & negate(s.encloses);
+    wanted &= next.converged & mask_not(s.encloses);
     found->bound =
         choose(wanted, next.bound - shift * dot(next.at.normal, found->at.normal), found->bound);
     found->at = choose_estimate(wanted, &next.at, &found->at);
@@ -40,7 +40,7 @@ OUTLINED void descend(const convex_pair *pair, mask wanted, search_result *found
  * max_tries    of refinement */
 OUTLINED void refine_distance(const convex_pair *pair, mask wanted, mask overlapping,
                               mask descending, int max_tries, search_result *found,
-                              refinement *progress, feature_model *m) {
+                              refinement *progress, feature_model *model) {
     real slack = REAL(TOLERANCES_APART) * distance_tolerance(pair);
     ROLLED for (int tries = 0; tries < max_tries && any_lane(wanted); tries++) {
         if (any_lane(descending)) {
@@ -48,19 +48,19 @@ OUTLINED void refine_distance(const convex_pair *pair, mask wanted, mask overlap
         }
         progress->at = choose_estimate(wanted, &found->at, &progress->at);
         mask refined =
-            refine(pair, wanted, MAX_COLD_REFINEMENTS, &progress->at, m, &found->evaluations);
+            refine(pair, wanted, MAX_COLD_REFINEMENTS, &progress->at, model, &found->evaluations);
 
         /* It must not have wandered to a deeper minimum. And after a GJK that stopped early, an
          * overlap that refinement uncovers has had no EPA, so it needs a proof of its own. */
         real lowest = found->bound - slack - REAL(LENGTH_NOISE) * absolute(found->bound);
-        refined &= greater(distance_at(pair, &m->next), lowest);
-        refined &= overlapping | found->converged | is_least_depth(pair, m);
-        certify(pair, refined, m, progress);
+        refined &= greater(distance_at(pair, &model->next), lowest);
+        refined &= overlapping | found->converged | is_least_depth(pair, model);
+        certify(pair, refined, model, progress);
 
         /* Points that are already opposite each other have nowhere to descend to. */
         mask stationary = less(length_of(slip_at(pair, &found->at)), slack) &
                           (found->converged | all_if(tries > 0));
-        wanted &= progress->unproved & overlapping & negate(stationary);
+        wanted &= progress->unproved & overlapping & mask_not(stationary);
         descending = wanted;
     }
 }

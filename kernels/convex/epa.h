@@ -2,15 +2,16 @@
  * Bergen, "Proximity queries and penetration depth computation on 3D game objects", 2001).
  *
  * The depth is the distance from r to the boundary of the Minkowski difference, which holds r. It
- * has local minima, so only a polytope that holds the whole ball of that radius about r can prove
- * it.
+ * has local minima, so a proof must show that the difference holds the whole ball of that radius
+ * about r.
  *
  *   1. Start the polytope as GJK's tetrahedron round r.
  *   2. Find its face that is nearest to r. The polytope lies within the difference, so that face's
  *      depth is a lower bound.
  *   3. Find the support point along the face's normal. Moving b by that point's height parts the
  *      cores, so the height is an upper bound.
- *   4. Stop if the bounds have met, or if the polytope is full.
+ *   4. Stop if the bounds have met, or if the polytope is full. It also stops if rounding leaves no
+ *      face, or no way to add the point.
  *   5. Add the point: remove the faces that it sees, and join their horizon to it. Go to 2.
  *   6. Blend the witness points from the nearest face.
  *
@@ -53,22 +54,24 @@ INLINE void find_witnesses(const epa_polytope *polytopes, const minkowski_vertex
                            vector foot, real limit, mask wanted, core_points *result) {
     real least = REAL(LARGEST);
     minkowski_vertex triangle[3] = {vertices[0], vertices[0], vertices[0]};
-    int after[LANES] = {0};
-    ROLLED while (any_lane(wanted = step_faces(polytopes, limit, wanted, after))) {
+    int cursor[LANES] = {0};
+    wanted = next_face_per_lane(polytopes, limit, wanted, cursor);
+    ROLLED while (any_lane(wanted)) {
         FOR_EACH_LANE (lane, wanted) {
             for (int k = 0; k < 3; k++) {
-                const minkowski_vertex *from = &vertices[polytopes[lane].face[after[lane] - 1][k]];
+                const minkowski_vertex *from = &vertices[polytopes[lane].face[cursor[lane] - 1][k]];
                 copy_lane(&triangle[k].w, &from->w, lane);
                 copy_lane(&triangle[k].points.a, &from->points.a, lane);
                 copy_lane(&triangle[k].points.b, &from->points.b, lane);
             }
         }
         core_points points;
-        real miss = closest_on_triangle(triangle, foot, &points);
-        mask nearer = wanted & less(miss, least);
+        real miss_squared = closest_on_triangle(triangle, foot, &points);
+        mask nearer = wanted & less(miss_squared, least);
         *result = choose_points(nearer, points, *result);
-        least = choose(nearer, miss, least);
+        least = choose(nearer, miss_squared, least);
         wanted &= greater(least, REAL(LENGTH_NOISE * LENGTH_NOISE));
+        wanted = next_face_per_lane(polytopes, limit, wanted, cursor);
     }
 }
 
@@ -116,14 +119,14 @@ OUTLINED void epa(const convex_pair *pair, const simplex *start, epa_state *stat
         real height = dot(n, from_r);
 
         /* Step 4. The witness points come from the last face, so its normal is preferred. */
-        real tolerance = full_tolerance +
-                         where(greater(lower, shallow), REAL(EPA_DEEP_TOLERANCE) * absolute(lower));
+        real tolerance = full_tolerance + zero_unless(greater(lower, shallow),
+                                                      REAL(EPA_DEEP_TOLERANCE) * absolute(lower));
         mask met = less(height - lower, tolerance);
-        mask better = active & less(height, upper + where(met, tolerance));
+        mask better = active & less(height, upper + zero_unless(met, tolerance));
         best_normal = choose_vector(better, n, best_normal);
         upper = choose(better, height, upper);
         has_witnesses |= better & met;
-        active &= negate(met);
+        active &= mask_not(met);
         if (apex == EPA_MAX_VERTICES || !any_lane(active)) {
             break;
         }

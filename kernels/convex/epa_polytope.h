@@ -1,7 +1,7 @@
 /* The polytope that EPA expands, for one pair. Its vertices are measured from r.
  *
  * Here the lanes hold faces and not pairs, since each pair's faces come and go in their own way.
- * There is no heap and no adjacency: a scan of all the faces takes only a few vectors. */
+ * There is no heap and no adjacency: it scans all the faces, of which there are at most 128. */
 #ifndef ABUT_CONVEX_EPA_POLYTOPE_H
 #define ABUT_CONVEX_EPA_POLYTOPE_H
 
@@ -15,12 +15,12 @@
 #define EPA_MAX_FACES (2 * EPA_MAX_VERTICES)
 #define NO_FACE 1e30 /* the depth of an empty slot, which no point can see */
 
+/* The fourth entry of a vertex or a face is padding. */
 typedef struct {
-    scalar normal[3][EPA_MAX_FACES]; /* outward, by component */
-    scalar depth[EPA_MAX_FACES];     /* of r below each face */
-    scalar vertex[EPA_MAX_VERTICES]
-                 [4];   /* in the order that they were added; the fourth is padding */
-    scalar interior[4]; /* a point inside, which tells outward from inward */
+    scalar normal[3][EPA_MAX_FACES];      /* outward, by component */
+    scalar depth[EPA_MAX_FACES];          /* of r below each face */
+    scalar vertex[EPA_MAX_VERTICES][4];   /* in the order that they were added */
+    scalar interior[4];                   /* a point inside, which tells outward from inward */
     unsigned char face[EPA_MAX_FACES][4]; /* three vertices, all wound the same way */
     int used;                             /* slots that have ever held a face */
     int initialised;                      /* the same, rounded up to whole vectors */
@@ -42,7 +42,8 @@ INLINE void copy_normal(vector *to, const epa_polytope *polytope, int slot, int 
     LANE(to->z, lane) = polytope->normal[2][slot];
 }
 
-/* A needle's normal is only as good as its shortest edge, so that edge is used as it stands. */
+/* A sliver triangle's normal is only as good as its shortest edge, so that edge is used as it
+ * stands. */
 INLINE vector face_normal(const vector *at) {
     vector first = subtract(at[1], at[0]);
     vector second = subtract(at[2], at[1]);
@@ -57,7 +58,8 @@ INLINE vector face_normal(const vector *at) {
 
 /* Works out the normal and depth of the faces in these slots. Rounding can fold a face back over a
  * neighbour in its plane, which does no harm as long as both look outwards. */
-STAGE void set_face_planes(epa_polytope *polytope, const unsigned char *slots, int count) {
+OUTLINED_ON_CPU void set_face_planes(epa_polytope *polytope, const unsigned char *slots,
+                                     int count) {
     for (; polytope->initialised < polytope->used; polytope->initialised += LANES) {
         UNROLLED for (int k = 0; k < 3; k++) {
             store_lanes(polytope->normal[k] + polytope->initialised, REAL(0));
@@ -126,6 +128,8 @@ INLINE int find_visible_faces(const epa_polytope *polytope, vector point, unsign
     return count;
 }
 
+INLINE bool has_edge(const bit_set *edges, int from, int to) { return edges[from] >> to & 1; }
+
 /* Lists the horizon: each edge of a visible face whose reverse is not an edge of another. Returns
  * the count of its edges. `edges` is all zeros before and after. Meanwhile, bit j of its word i is
  * the edge from vertex i to vertex j. */
@@ -145,7 +149,7 @@ INLINE int find_horizon(const epa_polytope *polytope, const unsigned char *visib
              */
             horizon[count][0] = face[from];
             horizon[count][1] = face[(from + 1) % 3];
-            count += !(edges[face[(from + 1) % 3]] >> face[from] & 1);
+            count += !has_edge(edges, face[(from + 1) % 3], face[from]);
         }
     }
     ROLLED for (int k = 0; k < visible_count; k++) {
@@ -158,7 +162,7 @@ INLINE int find_horizon(const epa_polytope *polytope, const unsigned char *visib
 /* Replaces the faces that vertex `apex` sees with a fan from their horizon to it. Returns false,
  * and changes nothing, if it sees none or if rounding has torn the horizon so that the fan has no
  * room. */
-STAGE bool expand_polytope(epa_polytope *polytope, int apex, bit_set *edges) {
+OUTLINED_ON_CPU bool expand_polytope(epa_polytope *polytope, int apex, bit_set *edges) {
     unsigned char slots[EPA_MAX_FACES];
     unsigned char horizon[3 * EPA_MAX_FACES][2];
     int removed = find_visible_faces(polytope, splat_vector(polytope->vertex[apex]), slots);
@@ -189,7 +193,7 @@ INLINE int next_face(const epa_polytope *polytope, int from, scalar limit) {
         ROLLED for (int k = first; k < polytope->initialised && k < first + BIT_SET_SIZE;
                     k += LANES) {
             mask deeper = greater(load_lanes(polytope->depth + k), splat(limit));
-            within |= (bit_set)lane_bits(negate(deeper)) << (k - first);
+            within |= (bit_set)lane_bits(mask_not(deeper)) << (k - first);
         }
         within >>= from - first;
         if (within) {
@@ -214,13 +218,14 @@ INLINE int nearest_face(const epa_polytope *polytope) {
 }
 
 /* With one polytope for each lane: moves each wanted lane on to its next face that is no deeper
- * than `limit`, and returns the lanes that had one. `after` starts at zero, and is left one past
+ * than `limit`, and returns the lanes that had one. `cursor` starts at zero, and is left one past
  * its slot. */
-INLINE mask step_faces(const epa_polytope *polytopes, real limit, mask wanted, int *after) {
+INLINE mask next_face_per_lane(const epa_polytope *polytopes, real limit, mask wanted,
+                               int *cursor) {
     real more = REAL(0);
     FOR_EACH_LANE (lane, wanted) {
-        after[lane] = next_face(&polytopes[lane], after[lane], LANE(limit, lane)) + 1;
-        LANE(more, lane) = (scalar)after[lane];
+        cursor[lane] = next_face(&polytopes[lane], cursor[lane], LANE(limit, lane)) + 1;
+        LANE(more, lane) = (scalar)cursor[lane];
     }
     return greater(more, REAL(0));
 }

@@ -30,10 +30,11 @@ OUTLINED mask pick_restart_normal(const epa_polytope *polytopes, real limit, mas
     mask picked = no_lanes();
     vector n = tried[0];
     tried[count] = n;
-    int after[LANES] = {0};
-    ROLLED while (any_lane(wanted = step_faces(polytopes, limit, wanted, after))) {
+    int cursor[LANES] = {0};
+    wanted = next_face_per_lane(polytopes, limit, wanted, cursor);
+    ROLLED while (any_lane(wanted)) {
         FOR_EACH_LANE (lane, wanted) {
-            copy_normal(&n, &polytopes[lane], after[lane] - 1, lane);
+            copy_normal(&n, &polytopes[lane], cursor[lane] - 1, lane);
         }
         real apart = REAL(LARGEST);
         ROLLED for (int k = 0; k < count; k++) {
@@ -43,6 +44,7 @@ OUTLINED mask pick_restart_normal(const epa_polytope *polytopes, real limit, mas
         tried[count] = choose_vector(farther, n, tried[count]);
         farthest = choose(farther, apart, farthest);
         picked |= farther;
+        wanted = next_face_per_lane(polytopes, limit, wanted, cursor);
     }
     return picked;
 }
@@ -74,14 +76,22 @@ OUTLINED void follow_valley(const convex_pair *pair, mask active, search_result 
     }
 }
 
-/* Replaces `found` and `progress` wherever a restart finds a lesser depth. Afterwards `m` is again
- * the model at `progress->at`. */
+/* Every lane here overlaps, and descends before it is refined. */
+INLINE void refine_overlap(const convex_pair *pair, mask wanted, int max_tries,
+                           search_result *found, refinement *progress, feature_model *model) {
+    mask overlapping = wanted;
+    mask descending = wanted;
+    refine_distance(pair, wanted, overlapping, descending, max_tries, found, progress, model);
+}
+
+/* Replaces `found` and `progress` wherever a restart finds a lesser depth. Afterwards `model` is
+ * again the model at `progress->at`. */
 OUTLINED void restart_epa(const convex_pair *pair, const epa_polytope *polytopes, mask wanted,
-                          search_result *found, refinement *progress, feature_model *m) {
+                          search_result *found, refinement *progress, feature_model *model) {
     real tolerance = distance_tolerance(pair);
-    real distance = choose(progress->unproved, found->bound, distance_at(pair, &m->next));
+    real distance = choose(progress->unproved, found->bound, distance_at(pair, &model->next));
     vector tried[MAX_RESTARTS + 1];
-    tried[0] = choose_vector(progress->unproved, found->at.normal, m->next.normal);
+    tried[0] = choose_vector(progress->unproved, found->at.normal, model->next.normal);
     int count = 1;
     ROLLED for (; count <= MAX_RESTARTS; count++) {
         real limit = -distance - REAL(RESTART_MIN_GAIN) * tolerance;
@@ -90,17 +100,17 @@ OUTLINED void restart_epa(const convex_pair *pair, const epa_polytope *polytopes
             break;
         }
 
-        /* One try at refinement, and where that fails, two more from the bottom of the valley. */
+        /* Where refinement fails, it is tried again from the bottom of the valley. */
         search_result restart = descend_from(pair, tried[count], wanted);
         refinement own = {progress->at, wanted};
-        refine_distance(pair, wanted, wanted, wanted, 1, &restart, &own, m);
+        refine_overlap(pair, wanted, TRIES_FROM_RESTART, &restart, &own, model);
         if (any_lane(own.unproved)) {
             follow_valley(pair, own.unproved, &restart);
-            refine_distance(pair, own.unproved, own.unproved, own.unproved, 2, &restart, &own, m);
+            refine_overlap(pair, own.unproved, TRIES_FROM_VALLEY, &restart, &own, model);
         }
 
         /* Between equal depths, a refined result has the better witness points. */
-        real reached = choose(own.unproved, restart.bound, distance_at(pair, &m->next));
+        real reached = choose(own.unproved, restart.bound, distance_at(pair, &model->next));
         real preference = REAL(TOLERANCES_APART) * tolerance *
                           (one_if(progress->unproved) - one_if(own.unproved));
         mask better = wanted & greater(reached + preference, distance);
@@ -112,7 +122,7 @@ OUTLINED void restart_epa(const convex_pair *pair, const epa_polytope *polytopes
         distance = choose(better, reached, distance);
     }
     if (count > 1) {
-        linearise_features(pair, &progress->at, m);
+        linearise_features(pair, &progress->at, model);
     }
 }
 

@@ -1,20 +1,22 @@
 /* GJK: the distance between two cores that are apart (Gilbert, Johnson and Keerthi, "A fast
  * procedure for computing the distance between complex objects in three-dimensional space", 1988).
  *
- * It is the distance from r to the Minkowski difference, which minkowski.h describes.
+ * With r the offset from a's centre to b's, it is the distance from r to the Minkowski difference,
+ * which minkowski.h describes.
  *
  *   1. Start the simplex with the support point along a first normal.
- *   2. Take the direction n from the simplex towards r. The simplex lies within the difference, so
- * its distance from r is an upper bound.
+ *   2. Take the direction n from the simplex towards r. The simplex lies within the difference,
+ *      so its distance from r is an upper bound.
  *   3. Find the support point along n. Its plane has all the difference behind it, so r's height
- * above that plane is a lower bound.
- *   4. Stop if the bounds have met.
+ *      above that plane is a lower bound.
+ *   4. Stop if the bounds have met. It also stops if the cores touch to within the tolerance, or
+ *      after MAX_SEARCH_ITERATIONS.
  *   5. Add the point to the simplex, and keep only the part that is nearest to r. Stop if that is a
  *      tetrahedron round r: the cores overlap, and EPA takes over. Otherwise go to 2.
- *   6. Blend the witness points from the last simplex.
+ *   6. Blend the witness points from the last simplex, and decide from them if it has converged.
  *
  * It departs from the paper in returning the normal of the best lower bound, and that bound as the
- * distance. So its result is always a true separating plane. */
+ * distance. So its result is always a true lower bound, and a separating plane if positive. */
 #ifndef ABUT_CONVEX_GJK_H
 #define ABUT_CONVEX_GJK_H
 
@@ -33,12 +35,13 @@ INLINE real on_simplex_distance(int iteration) {
            splat(iteration < GJK_STALLED_FROM ? 1 : GJK_STALLED_WIDENING);
 }
 
-/* r            the offset of b's centre, which a descent moves from the pair's own
- * first_normal the direction to try first
- * tolerance    the gap between the bounds at which to stop
- * wanted       the lanes to solve; any other gets an arbitrary result
- * last         the final simplex, which `encloses` r in the lanes where the cores overlap
- * result       the distance in the other lanes, and in those still a true lower bound */
+/* r             the offset of b's centre, which a descent moves from the pair's own
+ * first_normal  the direction to try first
+ * tolerance     the gap between the bounds at which to stop
+ * wanted        the lanes to solve; in any other `encloses` is false, and the result arbitrary
+ * last          the final simplex, which `encloses` r in the lanes where the cores overlap
+ * result        its bound is the distance where the cores are apart, and a lower bound on the
+ *               signed distance where they overlap */
 OUTLINED void gjk(const convex_pair *pair, vector r, vector first_normal, real tolerance,
                   mask wanted, simplex *last, search_result *result) {
     /* Step 1. */
@@ -57,7 +60,7 @@ OUTLINED void gjk(const convex_pair *pair, vector r, vector first_normal, real t
         n = search_direction(&s, r);
         upper = dot(n, subtract(r, s.vertices[0].w));
         real allowed = widened(tolerance, iteration);
-        active &= negate(less(upper - lower, allowed) & less(upper, allowed));
+        active &= mask_not(less(upper - lower, allowed) & less(upper, allowed));
         if (!any_lane(active)) {
             break;
         }
@@ -65,25 +68,26 @@ OUTLINED void gjk(const convex_pair *pair, vector r, vector first_normal, real t
         /* Step 3. */
         minkowski_vertex next = minkowski_support(pair, n, active);
         evaluations += one_if(active);
-        real gap = dot(n, subtract(next.w, s.vertices[0].w));
+        real bound_gap = dot(n, subtract(next.w, s.vertices[0].w));
 
         /* Step 4. The witness points come from the last simplex, so its normal is preferred. */
-        mask met = less(gap, allowed);
-        mask better = active & (met | greater(upper - gap, lower + REAL(MIN_IMPROVEMENT)));
+        mask met = less(bound_gap, allowed);
+        mask better = active & (met | greater(upper - bound_gap, lower + REAL(MIN_IMPROVEMENT)));
         best_normal = choose_vector(better, n, best_normal);
-        lower = choose(better, upper - gap, lower);
-        active &= negate(met);
+        lower = choose(better, upper - bound_gap, lower);
+        active &= mask_not(met);
 
         /* Step 5. */
         mask on_simplex = less(upper, on_simplex_distance(iteration));
         add_vertex(&s, &next, r, on_simplex, iteration >= GJK_LENIENT_FROM, active);
-        active &= negate(s.encloses);
+        active &= mask_not(s.encloses);
     }
 
     /* Step 6. If r's foot misses the simplex, the true upper bound is the hypotenuse. */
-    real miss = closest_on_triangle(s.vertices, add_scaled(r, -upper, n), &result->at.points);
+    real miss_squared =
+        closest_on_triangle(s.vertices, add_scaled(r, -upper, n), &result->at.points);
     real allowed = REAL(GJK_CONVERGED_GAP) * distance_tolerance(pair) + REAL(POINT_NOISE) * upper;
-    result->converged = less(square_root(square(upper) + miss) - lower, allowed);
+    result->converged = less(square_root(square(upper) + miss_squared) - lower, allowed);
     result->at.normal = best_normal;
     result->bound = lower;
     result->evaluations = evaluations;

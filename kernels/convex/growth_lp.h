@@ -56,9 +56,9 @@ INLINE void pivot(pierced_triangle *t, const vector *across, const minkowski_ver
         from_to(make_vector2(REAL(RAY_NUDGE_X), REAL(RAY_NUDGE_Y)), to_plane(across, added->w));
     mask on_right[3];
     UNROLLED for (int k = 0; k < 3; k++) { on_right[k] = less(cross2(seen, t->seen[k]), REAL(0)); }
-    mask first = negate(on_right[1]) & on_right[2];
-    mask second = negate(on_right[2]) & on_right[0];
-    mask replaced[3] = {first, second, negate(first | second)};
+    mask first = mask_not(on_right[1]) & on_right[2];
+    mask second = mask_not(on_right[2]) & on_right[0];
+    mask replaced[3] = {first, second, mask_not(first | second)};
     UNROLLED for (int k = 0; k < 3; k++) {
         replaced[k] &= active;
         t->vertices[k] = choose_vertex(replaced[k], added, &t->vertices[k]);
@@ -98,7 +98,7 @@ OUTLINED void growth_lp(const convex_pair *pair, bool first_pass, mask wanted,
 
         /* Step 3. */
         real level = dot(n, t.vertices[0].w);
-        active &= negate(
+        active &= mask_not(
             less(height - level, widened(REAL(LENGTH_NOISE) + tolerance * level, iteration)));
 
         /* Step 4. */
@@ -109,7 +109,7 @@ OUTLINED void growth_lp(const convex_pair *pair, bool first_pass, mask wanted,
     /* Step 5. */
     vector target = scale(upper, u);
     real shortfall = dot(n, subtract(target, t.vertices[0].w));
-    real miss =
+    real miss_squared =
         closest_on_triangle(t.vertices, add_scaled(target, -shortfall, n), &result->at.points);
     result->at.normal = best_normal;
     result->bound = upper;
@@ -120,8 +120,8 @@ OUTLINED void growth_lp(const convex_pair *pair, bool first_pass, mask wanted,
      * for less. */
     real allowed = (first_pass ? REAL(1) : REAL(LP_CONVERGED_GAP)) *
                    (REAL(LENGTH_NOISE) + REAL(GROWTH_TOLERANCE) * upper * dot(n, u));
-    result->converged =
-        less(absolute(shortfall), allowed) & less(miss * square(dot(n, u)), square(allowed));
+    result->converged = less(absolute(shortfall), allowed) &
+                        less(miss_squared * square(dot(n, u)), square(allowed));
 }
 
 #endif

@@ -1,4 +1,4 @@
-/* The geometry of a smooth shape that has no support function in closed form. Each support point is
+/* The geometry of a smooth shape that has no explicit support function. Each support point is
  * a Newton solve of its own. */
 #ifndef ABUT_CONVEX_IMPLICIT_SUPPORT_H
 #define ABUT_CONVEX_IMPLICIT_SUPPORT_H
@@ -10,9 +10,9 @@
 #include "newton/start.h"
 #include "shapes/common/feature.h"
 #include "shapes/common/gauge.h"
-#include "shapes/common/implicit_surface.h"
 #include "shapes/common/shape.h"
 #include "shapes/common/smooth_feature.h"
+#include "shapes/common/smooth_surface.h"
 #include "shapes/dispatch/by_family.h"
 #include "shapes/smooth/ellipsoid.h"
 #include "simd/lanes.h"
@@ -33,13 +33,13 @@ INLINE extent implicit_extent(const loaded_shape *shape) {
 /* The support point is the body's growth contact with a half-space, and a half-space is a ball seen
  * through a map of rank one. It is NaN where the Newton loop fails. */
 OUTLINED vector implicit_support(const loaded_shape *shape, vector n, mask wanted) {
-    vector direction = unit_vector(times(shape->axes, n));
+    vector direction = unit_vector(multiply(shape->axes, n));
     newton_problem pair = {*shape, *shape,
                            make_matrix(opposite(direction), zero_vector(), zero_vector())};
     make_unit_ball(&pair.b);
     iterate first = {direction, coordinate_axis(0), REAL(0.5), REAL(0.5)};
     newton_solver solver;
-    begin_newton(&solver, &pair, first, no_lanes(), negate(wanted));
+    begin_newton(&solver, &pair, first, no_lanes(), mask_not(wanted));
     newton_solve(&solver, 1);
     const newton_state last = solver.now;
 
@@ -49,12 +49,12 @@ OUTLINED vector implicit_support(const loaded_shape *shape, vector n, mask wante
     vector move = scale(one_if(last.result.quadratic), last.step.move_a);
     real rise = dot(add_scaled(g->gradient, REAL(0.5), apply_symmetric(&g->hessian, move)), move);
     real shrink = choose(last.result.converged, reciprocal(g->value + rise), not_a_number());
-    return times(shape->axes, scale(shrink, add(last.at.p, move)));
+    return multiply(shape->axes, scale(shrink, add(last.at.p, move)));
 }
 
 OUTLINED void implicit_feature(const loaded_shape *shape, vector p, feature *result) {
-    vector y = times(reciprocals(shape->axes), p);
-    implicit_sample sample;
+    vector y = multiply(reciprocals(shape->axes), p);
+    phi_sample sample;
     evaluate_shape(shape, &y, REAL(1), &sample);
     smooth_feature(shape, p, &sample, result);
 }

@@ -19,8 +19,8 @@
 #include "io/quantities.h"
 #include "math/twist.h"
 #include "math/vector3.h"
-#include "shapes/common/implicit_surface.h"
 #include "shapes/common/shape.h"
+#include "shapes/common/smooth_surface.h"
 #include "shapes/dispatch/by_family.h"
 #include "simd/lanes.h"
 
@@ -135,9 +135,9 @@ INLINE void support_gradient(const convex_lanes *s, int side, vector p, vector n
     } else {
         p = add_scaled(p, s->pair.size[side].convex_radius, n);
         real height = dot(n, p);
-        surface_point at = {times(reciprocals(shape->axes), p),
-                            scale(reciprocal(height), times(shape->axes, n)),
-                            s->contact.slope[side]};
+        surface_point at = {multiply(reciprocals(shape->axes), p),
+                            scale(reciprocal(height), multiply(shape->axes, n)),
+                            s->contact.radial_derivative[side]};
         gauge_size_gradient(shape, &at, result);
         UNROLLED for (int k = 0; k < MAX_SIZES; k++) {
             result[k] *= -height * s->contact.unit * reciprocal(size[k]);

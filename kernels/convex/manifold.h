@@ -2,8 +2,8 @@
  *
  *   1. Find each body's supporting face at the main contact, and project it along the normal.
  *   2. Clip the two against each other.
- *   3. Reduce the overlap's vertices: keep the deepest, and then each that is farthest from those
- * kept. */
+ *   3. Reduce the overlap's vertices: keep the deepest, and then each that is farthest from
+ *      those kept. That does not maximise their area. A line keeps only its two ends. */
 #ifndef ABUT_CONVEX_MANIFOLD_H
 #define ABUT_CONVEX_MANIFOLD_H
 
@@ -62,10 +62,10 @@ INLINE matrix2 sliding_share(const manifold *m, const clip_vertex *vertex) {
         real sine = cross2(a, b);
         mask askew =
             greater(square(sine), REAL(LEVEL_SLOPE * LEVEL_SLOPE) * dot2(a, a) * dot2(b, b));
-        a = scale2(where(askew, reciprocal(sine)), a);
+        a = scale2(zero_unless(askew, reciprocal(sine)), a);
         share.xx = choose(crossing, a.x * b.y, share.xx);
-        share.xy = where(crossing, -a.x * b.x);
-        share.yx = where(crossing, a.y * b.y);
+        share.xy = zero_unless(crossing, -a.x * b.x);
+        share.yx = zero_unless(crossing, a.y * b.y);
         share.yy = choose(crossing, -a.y * b.x, share.yy);
     }
     return share;
@@ -78,14 +78,15 @@ INLINE void take_if(mask better, const clip_vertex *vertex, real score, clip_ver
     best->score = choose(better, score, best->score);
 }
 
-/* Drops the vertices that are more than `spare` farther apart than the main contact, and returns
- * the deepest. Its score is how much deeper than the main contact it is. */
-INLINE clip_vertex find_deepest(const manifold *m, clip_vertex *list, int count, real spare) {
+/* Drops the vertices that are more than `max_extra_gap` farther apart than the main contact, and
+ * returns the deepest. Its score is how much deeper than the main contact it is. */
+INLINE clip_vertex find_deepest(const manifold *m, clip_vertex *list, int count,
+                                real max_extra_gap) {
     clip_vertex deepest = {{REAL(0), REAL(0)}, REAL(0), REAL(NO_EDGE), REAL(-LARGEST)};
     ROLLED for (int k = 0; k < count; k++) {
         real depth =
             height_at(&m->faces[SIDE_A], list[k].at) - height_at(&m->faces[SIDE_B], list[k].at);
-        list[k].score = choose(greater(-depth, spare), REAL(-LARGEST), list[k].score);
+        list[k].score = choose(greater(-depth, max_extra_gap), REAL(-LARGEST), list[k].score);
         mask deeper =
             greater(list[k].score, REAL(0)) & greater(depth, deepest.score + REAL(POINT_NOISE));
         take_if(deeper, &list[k], depth, &deepest);
@@ -114,15 +115,15 @@ INLINE mask spans_area(const manifold *m, const clip_vertex *list, int count, ve
         real area = cross2(line, from_to(first, list[k].at));
         wide |= greater(list[k].score, REAL(0)) & greater(square(area), distinct * second->score);
     }
-    return wide & negate(is_edge(&m->faces[SIDE_A]) | is_edge(&m->faces[SIDE_B]));
+    return wide & mask_not(is_edge(&m->faces[SIDE_A]) | is_edge(&m->faces[SIDE_B]));
 }
 
 /* Step 3. */
-INLINE void reduce_manifold(manifold *m, clip_vertex *list, int count, int max_points, real spare,
-                            bool for_derivatives) {
+INLINE void reduce_manifold(manifold *m, clip_vertex *list, int count, int max_points,
+                            real max_extra_gap, bool for_derivatives) {
     /* On a tilted disc, or between a large face's chosen vertices, the main contact is deeper than
      * any. */
-    clip_vertex first = find_deepest(m, list, count, spare);
+    clip_vertex first = find_deepest(m, list, count, max_extra_gap);
     mask main = less(first.score, REAL(-MANIFOLD_NOISE));
     first.at = choose_vector2(main, make_vector2(REAL(0), REAL(0)), first.at);
 
@@ -130,7 +131,7 @@ INLINE void reduce_manifold(manifold *m, clip_vertex *list, int count, int max_p
     real distinct = square(REAL(MANIFOLD_NOISE));
     m->count = REAL(1);
     ROLLED for (int k = 0;; k++) {
-        mask padding = negate(less(splat((scalar)k), m->count));
+        mask padding = mask_not(less(splat((scalar)k), m->count));
         take_if(padding, &first, REAL(0), &last);
         matrix2 still = {REAL(0), REAL(0), REAL(0), REAL(0)};
         m->points[k].at = last.at;
@@ -181,11 +182,11 @@ INLINE mask edges_line_up(const convex_pair *pair, const supporting_face *a,
 
 /* at               the main contact
  * sine             a face or an edge takes part if it is level to within this
- * spare            points more than this farther apart than the main contact are left out
+ * max_extra_gap    points more than this farther apart than the main contact are left out
  * max_points       from 1 to MAX_POINTS
  * for_derivatives  whether to find how each point slides */
 OUTLINED void find_manifold(const convex_pair *pair, const contact_estimate *at, real sine,
-                            real spare, int max_points, bool for_derivatives, manifold *m) {
+                            real max_extra_gap, int max_points, bool for_derivatives, manifold *m) {
     ASSERT(max_points >= 1 && max_points <= MAX_POINTS);
 
     /* Step 1. If either face is a vertex, the main contact is all there is. */
@@ -193,9 +194,10 @@ OUTLINED void find_manifold(const convex_pair *pair, const contact_estimate *at,
     vector normal_b = normal_of_b(pair, n);
     supporting_face a = supporting_face_of(shape_of(pair, SIDE_A), at->points.a, n, sine);
     supporting_face b = supporting_face_of(shape_of(pair, SIDE_B), at->points.b, normal_b, sine);
-    mask clipped = negate(equal(a.count, REAL(1)) | equal(b.count, REAL(1)) | less(spare, REAL(0)));
-    a.count = where(clipped, a.count);
-    b.count = where(clipped, b.count);
+    mask clipped =
+        mask_not(equal(a.count, REAL(1)) | equal(b.count, REAL(1)) | less(max_extra_gap, REAL(0)));
+    a.count = zero_unless(clipped, a.count);
+    b.count = zero_unless(clipped, b.count);
     a.listed &= clipped;
     b.listed &= clipped;
     m->axes[0] = perpendicular(n);
@@ -207,11 +209,11 @@ OUTLINED void find_manifold(const convex_pair *pair, const contact_estimate *at,
 
     /* Step 2. */
     mask two_edges = is_edge(&m->faces[SIDE_A]) & is_edge(&m->faces[SIDE_B]);
-    clipped &= negate(two_edges) | edges_line_up(pair, &a, &b, m, sine);
+    clipped &= mask_not(two_edges) | edges_line_up(pair, &a, &b, m, sine);
     clip_vertex list[MAX_CLIP_VERTICES];
     int count = clip_faces(m->faces, clipped, list);
 
-    reduce_manifold(m, list, count, max_points, spare, for_derivatives);
+    reduce_manifold(m, list, count, max_points, max_extra_gap, for_derivatives);
 }
 
 #endif

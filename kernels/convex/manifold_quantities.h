@@ -29,7 +29,7 @@ INLINE contact_arms point_arms(const world_contact *c, const manifold *m,
     contact_arms at;
     real heights[2];
     UNROLLED for (int side = 0; side < 2; side++) {
-        heights[side] = where(negate(point->main), height_at(&m->faces[side], point->at));
+        heights[side] = zero_unless(mask_not(point->main), height_at(&m->faces[side], point->at));
         vector shift =
             scale(c->unit, add_scaled(from_plane(m->axes, point->at), heights[side], c->normal));
         at.core[side] = add(c->core[side], shift);
@@ -40,9 +40,10 @@ INLINE contact_arms point_arms(const world_contact *c, const manifold *m,
 }
 
 /* Both points stay on one line along the normal, each on its own supporting face. */
-STAGE quantities differentiate_point(const world_contact *c, const manifold *m,
-                                     const manifold_point *point, const body_motion *motion,
-                                     const contact_rates *main) {
+OUTLINED_ON_CPU quantities differentiate_point(const world_contact *c, const manifold *m,
+                                               const manifold_point *point,
+                                               const body_motion *motion,
+                                               const contact_rates *main) {
     const vector n = c->normal;
     const vector *axes = m->axes;
     const projected_face *faces = m->faces;
@@ -68,9 +69,9 @@ STAGE quantities differentiate_point(const world_contact *c, const manifold *m,
     real climb_a = dot2(faces[SIDE_A].slope, slide_a);
     real climb_b = dot2(faces[SIDE_B].slope, slide_b);
     vector a = add(add(rolls[SIDE_A], from_plane(axes, slide_a)),
-                   mix(climb_a, n, c->convex_radius[SIDE_A], main->normal));
+                   combine(climb_a, n, c->convex_radius[SIDE_A], main->normal));
     vector b = add(add(add(motion->velocity, swing), from_plane(axes, slide_b)),
-                   mix(climb_b, n, -c->convex_radius[SIDE_B], main->normal));
+                   combine(climb_b, n, -c->convex_radius[SIDE_B], main->normal));
 
     quantities q;
     set_point_rates(c, motion, &at, main->alpha, a, b, &q);

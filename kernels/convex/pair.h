@@ -68,9 +68,9 @@ INLINE void rescale_shape(loaded_shape *shape, extent *size, real factor) {
 
 /* Entries that are only rounding become zero, so that bodies whose axes agree break ties alike. */
 INLINE vector without_noise(vector v) {
-    return make_vector(where(greater(absolute(v.x), REAL(LENGTH_NOISE)), v.x),
-                       where(greater(absolute(v.y), REAL(LENGTH_NOISE)), v.y),
-                       where(greater(absolute(v.z), REAL(LENGTH_NOISE)), v.z));
+    return make_vector(zero_unless(greater(absolute(v.x), REAL(LENGTH_NOISE)), v.x),
+                       zero_unless(greater(absolute(v.y), REAL(LENGTH_NOISE)), v.y),
+                       zero_unless(greater(absolute(v.z), REAL(LENGTH_NOISE)), v.z));
 }
 
 /* Makes a pair of its two loaded bodies. This rescales their shapes in place. */
@@ -94,12 +94,13 @@ OUTLINED void join_bodies(convex_pair *pair, query_descriptor query) {
     }
     pair->convex_radius = pair->size[SIDE_A].convex_radius + pair->size[SIDE_B].convex_radius;
 
-    /* Growth uses only r's direction, so it has no limit on r's length. */
+    /* The pair's unit stands for both bodies' sizes, so b adds none. Growth uses only r's
+     * direction, so it has no limit on r's length. */
     const placement *a = place_of(pair, SIDE_A);
     const placement *b = place_of(pair, SIDE_B);
     pair->line = join_centers(a, b, all_three(pair->unit), zero_vector());
     pair->line.finite &= less(pair->line.distance * shrink, REAL(MAX_SEPARATION)) |
-                         all_if(pair->both_grow) | negate(is_finite(shrink));
+                         all_if(pair->both_grow) | mask_not(is_finite(shrink));
     pair->direction = apply_transposed(&a->frame, pair->line.direction);
     pair->offset = scale(shrink, apply_transposed(&a->frame, between_centers(a, b)));
 

@@ -38,12 +38,12 @@ INLINE void set_point_values(const world_contact *c, const contact_arms *at, qua
     set_vector(q->of[QUANTITY_POINT],
                c->grows[SIDE_A]   ? add_scaled(c->centers[SIDE_A], c->alpha, at->arm[SIDE_A])
                : c->grows[SIDE_B] ? add_scaled(c->centers[SIDE_B], c->alpha, at->arm[SIDE_B])
-                                  : mix(REAL(0.5), a, REAL(0.5), b));
+                                  : combine(REAL(0.5), a, REAL(0.5), b));
     q->of[QUANTITY_GAP][0] =
         c->gap + at->rise * (both_grow(c) ? c->reach * c->inverse_height : REAL(1));
 }
 
-STAGE quantities contact_quantities(const world_contact *c) {
+OUTLINED_ON_CPU quantities contact_quantities(const world_contact *c) {
     quantities q;
     contact_arms at = main_arms(c);
     set_point_values(c, &at, &q);
@@ -52,7 +52,7 @@ STAGE quantities contact_quantities(const world_contact *c) {
     q.of[QUANTITY_SEPARATION][0] = both_grow(c) ? c->gap * dot(c->direction, c->normal) : c->gap;
     UNROLLED for (int side = 0; side < 2; side++) {
         q.of[QUANTITY_MULTIPLIERS][side] =
-            c->alpha * c->height[side] * c->inverse_height * reciprocal(c->slope[side]);
+            c->alpha * c->height[side] * c->inverse_height * reciprocal(c->radial_derivative[side]);
     }
     return q;
 }
@@ -97,14 +97,14 @@ INLINE void set_point_rates(const world_contact *c, const body_motion *motion,
                             const contact_arms *at, real alpha_rate, vector a, vector b,
                             quantities *q) {
     vector to_b = add(c->offset, at->arm[SIDE_B]);
-    vector point = mix(REAL(0.5), a, REAL(0.5), b);
-    vector to_point = mix(REAL(0.5), at->arm[SIDE_A], REAL(0.5), to_b);
+    vector point = combine(REAL(0.5), a, REAL(0.5), b);
+    vector to_point = combine(REAL(0.5), at->arm[SIDE_A], REAL(0.5), to_b);
     if (c->grows[SIDE_A]) {
-        point = mix(alpha_rate, at->arm[SIDE_A], c->alpha, a);
+        point = combine(alpha_rate, at->arm[SIDE_A], c->alpha, a);
         to_point = scale(c->alpha, at->arm[SIDE_A]);
     } else if (c->grows[SIDE_B]) {
         point = add(motion->velocity,
-                    mix(alpha_rate, at->arm[SIDE_B], c->alpha, subtract(b, motion->velocity)));
+                    combine(alpha_rate, at->arm[SIDE_B], c->alpha, subtract(b, motion->velocity)));
         to_point = add_scaled(c->offset, c->alpha, at->arm[SIDE_B]);
     }
     set_vector(q->of[QUANTITY_POINT], carry_point(motion, to_point, point));
@@ -112,8 +112,8 @@ INLINE void set_point_rates(const world_contact *c, const body_motion *motion,
     set_vector(q->of[QUANTITY_WITNESS_B], carry_point(motion, to_b, b));
 }
 
-STAGE void differentiate_contact(const world_contact *c, const body_motion *motion,
-                                 contact_rates *r) {
+OUTLINED_ON_CPU void differentiate_contact(const world_contact *c, const body_motion *motion,
+                                           contact_rates *r) {
     const vector n = c->normal;
     const vector v = motion->velocity;
 
@@ -129,9 +129,9 @@ STAGE void differentiate_contact(const world_contact *c, const body_motion *moti
     vector2 slide = {c->unit * c->compliance.radius[0] * turn.x,
                      c->unit * c->compliance.radius[1] * turn.y};
     r->normal = from_plane(c->axes, turn);
-    r->closing = both_grow(c) ? mix(c->inverse_alpha, v, -rise, c->approach) : v;
+    r->closing = both_grow(c) ? combine(c->inverse_alpha, v, -rise, c->approach) : v;
     vector a = add_scaled(from_plane(c->axes, slide), c->convex_radius[SIDE_A], r->normal);
-    vector b = add(mix(rise, c->approach, REAL(1) - c->inverse_alpha, v),
+    vector b = add(combine(rise, c->approach, REAL(1) - c->inverse_alpha, v),
                    add_scaled(a, c->spacing, r->normal));
     r->alpha = dot(c->force, add(v, cross(motion->turn, c->lever[SIDE_B])));
 
@@ -153,15 +153,18 @@ STAGE void differentiate_contact(const world_contact *c, const body_motion *moti
 
     /* The force and the multipliers follow each growing body's height along the normal, and each
      * witness's slide over its own surface. */
-    real heights[2] = {where(all_if(c->grows[SIDE_A]), dot(r->normal, c->arm[SIDE_A])),
-                       where(all_if(c->grows[SIDE_B]), -dot(r->normal, c->arm[SIDE_B]) - lift)};
+    real heights[2] = {
+        zero_unless(all_if(c->grows[SIDE_A]), dot(r->normal, c->arm[SIDE_A])),
+        zero_unless(all_if(c->grows[SIDE_B]), -dot(r->normal, c->arm[SIDE_B]) - lift)};
     real swelling = (heights[SIDE_A] + heights[SIDE_B]) * c->inverse_height;
     vector slides[2] = {a, subtract(subtract(b, v), cross(motion->turn, c->arm[SIDE_B]))};
-    r->force =
-        carry_direction(motion, c->force, mix(c->inverse_height, r->normal, -swelling, c->force));
+    r->force = carry_direction(motion, c->force,
+                               combine(c->inverse_height, r->normal, -swelling, c->force));
     UNROLLED for (int side = 0; side < 2; side++) {
-        real common = r->alpha - c->alpha * (swelling + dot(c->slope_gradient[side], slides[side]));
-        q->of[QUANTITY_MULTIPLIERS][side] = c->inverse_height * reciprocal(c->slope[side]) *
+        real common =
+            r->alpha - c->alpha * (swelling + dot(c->log_radial_gradient[side], slides[side]));
+        q->of[QUANTITY_MULTIPLIERS][side] = c->inverse_height *
+                                            reciprocal(c->radial_derivative[side]) *
                                             (c->height[side] * common + c->alpha * heights[side]);
         r->lever[side] =
             vector_at(q->of[c->scales_bodies ? QUANTITY_POINT : QUANTITY_WITNESS_A + side]);

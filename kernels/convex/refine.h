@@ -19,23 +19,23 @@
 
 /* Finds the features at an estimate, and works out one Newton step from there. */
 OUTLINED void linearise_features(const convex_pair *pair, const contact_estimate *at,
-                                 feature_model *m) {
-    const feature *a = &m->of[SIDE_A];
-    const feature *b = &m->of[SIDE_B];
-    find_feature(shape_of(pair, SIDE_A), at->points.a, at->normal, &m->of[SIDE_A]);
+                                 feature_model *model) {
+    const feature *a = &model->of[SIDE_A];
+    const feature *b = &model->of[SIDE_B];
+    find_feature(shape_of(pair, SIDE_A), at->points.a, at->normal, &model->of[SIDE_A]);
     find_feature(shape_of(pair, SIDE_B), at->points.b, normal_of_b(pair, at->normal),
-                 &m->of[SIDE_B]);
-    m->normal = at->normal;
+                 &model->of[SIDE_B]);
+    model->normal = at->normal;
 
     /* The tangent plane is a's. In it, b's axes are turned by `angle`, and its normal tilts by ω.
      */
     const vector n = a->normal;
-    m->axes[0] = a->tangent;
-    m->axes[1] = cross(n, a->tangent);
+    model->axes[0] = a->tangent;
+    model->axes[1] = cross(n, a->tangent);
     vector normal_b = apply_transposed(&pair->to_b, b->normal);
-    vector2 angle = to_plane(m->axes, apply_transposed(&pair->to_b, b->tangent));
+    vector2 angle = to_plane(model->axes, apply_transposed(&pair->to_b, b->tangent));
     angle = scale2(reciprocal_root(square(angle.x) + square(angle.y)), angle);
-    vector2 turn = to_plane(m->axes, scale(reciprocal(dot(normal_b, n)), normal_b));
+    vector2 turn = to_plane(model->axes, scale(reciprocal(dot(normal_b, n)), normal_b));
 
     /* The mismatch g is from the points' difference to where it should be: under r for the
      * distance, and under the ray's crossing of the tangent plane for growth. */
@@ -47,13 +47,13 @@ OUTLINED void linearise_features(const convex_pair *pair, const contact_estimate
         common = pair->convex_radius;
         target = scale((dot(n, w) + common) * reciprocal(dot(n, pair->direction)), pair->direction);
     }
-    vector2 mismatch = to_plane(m->axes, subtract(target, w));
+    vector2 mismatch = to_plane(model->axes, subtract(target, w));
 
     /* The normal's step δn, and a's slide. */
     real radius_b[2];
-    set_compliance(pair, common, angle, m, radius_b);
-    vector2 step = normal_turn(&m->compliance, mismatch, turn);
-    vector2 slide_a = {m->compliance.radius[0] * step.x, m->compliance.radius[1] * step.y};
+    set_compliance(pair, common, angle, model, radius_b);
+    vector2 step = normal_turn(&model->compliance, mismatch, turn);
+    vector2 slide_a = {model->compliance.radius[0] * step.x, model->compliance.radius[1] * step.y};
 
     /* b's slide, along each of its own axes. Along a straight one it takes up whatever mismatch is
      * left, since a huge radius times a tiny turn would be all rounding. */
@@ -66,10 +66,10 @@ OUTLINED void linearise_features(const convex_pair *pair, const contact_estimate
     vector2 slide_b = {choose(greater(radius_b[0], long_radius), left.x, radius_b[0] * turn_b.x),
                        choose(greater(radius_b[1], long_radius), left.y, radius_b[1] * turn_b.y)};
 
-    m->next.normal = unit_vector(add(n, from_plane(m->axes, step)));
-    m->next.points.a = add(a->point, from_plane(m->axes, slide_a));
-    m->next.points.b =
-        add(b->point, mix(slide_b.x, b->tangent, slide_b.y, cross(b->tangent, b->normal)));
+    model->next.normal = unit_vector(add(n, from_plane(model->axes, step)));
+    model->next.points.a = add(a->point, from_plane(model->axes, slide_a));
+    model->next.points.b =
+        add(b->point, combine(slide_b.x, b->tangent, slide_b.y, cross(b->tangent, b->normal)));
 
     /* It has converged if the normals face each other and hardly turned, each point stayed on its
      * feature, and no mismatch is left. */
@@ -81,23 +81,23 @@ OUTLINED void linearise_features(const convex_pair *pair, const contact_estimate
     mask on_b = less(absolute(slide_b.x), b->room[0] + noise) &
                 less(absolute(slide_b.y), b->room[1] + noise);
     mask matched = less(absolute(left.x - slide_b.x) + absolute(left.y - slide_b.y), noise);
-    m->converged = aligned & on_a & on_b & matched;
+    model->converged = aligned & on_a & on_b & matched;
 }
 
 /* Steps the `wanted` lanes until they converge, and returns those that did. The result is
- * `m->next`. `at` stays where the model was made, so that making it again there gives the same
+ * `model->next`. `at` stays where the model was made, so that making it again there gives the same
  * bits. */
 INLINE mask refine(const convex_pair *pair, mask wanted, int max_steps, contact_estimate *at,
-                   feature_model *m, real *evaluations) {
+                   feature_model *model, real *evaluations) {
     mask active = wanted;
     ROLLED for (int steps = 1;; steps++) {
-        linearise_features(pair, at, m);
+        linearise_features(pair, at, model);
         *evaluations += one_if(active);
-        active &= negate(m->converged) & is_finite(m->next.normal.x);
+        active &= mask_not(model->converged) & is_finite(model->next.normal.x);
         if (steps >= max_steps || !any_lane(active)) {
-            return wanted & m->converged;
+            return wanted & model->converged;
         }
-        *at = choose_estimate(active, &m->next, at);
+        *at = choose_estimate(active, &model->next, at);
     }
 }
 

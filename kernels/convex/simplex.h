@@ -36,7 +36,7 @@ INLINE void begin_simplex(simplex *s, const minkowski_vertex *first) {
 typedef struct {
     mask used[3];         /* the simplex has old vertex k */
     mask ahead[3];        /* r projects onto edge k on the old vertex's side of A */
-    real miss[3];         /* the square of r's distance from that edge's line, if so */
+    real miss_squared[3]; /* the square of r's distance from that edge's line, if so */
     mask inside_first[3]; /* r is on face k's side of edge k */
     mask inside_last[3];  /* and of edge k + 1 */
     mask inside_far[3];   /* and of the edge opposite A */
@@ -58,7 +58,7 @@ INLINE voronoi_tests test_regions(const simplex *s, vector apex, vector r, bool 
         edges[k] = subtract(s->vertices[k].w, apex);
         moments[k] = cross(edges[k], offset);
         t.ahead[k] = t.used[k] & greater(dot(edges[k], offset), REAL(0));
-        t.miss[k] =
+        t.miss_squared[k] =
             choose(t.ahead[k], length_squared(moments[k]) * reciprocal(length_squared(edges[k])),
                    REAL(LARGEST));
     }
@@ -76,7 +76,7 @@ INLINE voronoi_tests test_regions(const simplex *s, vector apex, vector r, bool 
         t.inside_first[k] = exists & greater(dot(moments[k], normal), REAL(0));
         t.inside_last[k] = exists & less(dot(moments[next], normal), REAL(0));
         real height = dot(normal, offset);
-        t.outside[k] = negate(s->has_face) | less(choose(s->clockwise, height, -height), REAL(0));
+        t.outside[k] = mask_not(s->has_face) | less(choose(s->clockwise, height, -height), REAL(0));
     }
     return t;
 }
@@ -89,7 +89,7 @@ INLINE void choose_region(const voronoi_tests *t, mask *keep) {
     /* Face regions: r is beyond the face, and inside its three edges. */
     mask in_face[3];
     UNROLLED for (int k = 0; k < 3; k++) {
-        in_face[k] = negate(claimed) & t->inside_first[k] & t->inside_last[k] & t->inside_far[k] &
+        in_face[k] = mask_not(claimed) & t->inside_first[k] & t->inside_last[k] & t->inside_far[k] &
                      t->outside[k];
         claimed |= in_face[k];
     }
@@ -97,16 +97,17 @@ INLINE void choose_region(const voronoi_tests *t, mask *keep) {
     /* Edge regions: r is ahead of A, and inside neither of the faces that share the edge. */
     mask in_edge[3];
     UNROLLED for (int k = 0; k < 3; k++) {
-        in_edge[k] = negate(claimed) & t->ahead[k] &
-                     negate(t->inside_first[k] | t->inside_last[(k + 2) % 3]);
+        in_edge[k] = mask_not(claimed) & t->ahead[k] &
+                     mask_not(t->inside_first[k] | t->inside_last[(k + 2) % 3]);
         claimed |= in_edge[k];
     }
 
     /* Rounding can make the signs contradict each other. The nearest edge is then as good as any.
      */
-    real least = minimum(minimum(t->miss[0], t->miss[1]), t->miss[2]);
+    real least = minimum(minimum(t->miss_squared[0], t->miss_squared[1]), t->miss_squared[2]);
     UNROLLED for (int k = 0; k < 3; k++) {
-        mask nearest = negate(claimed) & t->ahead[k] & negate(greater(t->miss[k], least));
+        mask nearest =
+            mask_not(claimed) & t->ahead[k] & mask_not(greater(t->miss_squared[k], least));
         claimed |= nearest;
         keep[k] = in_face[k] | in_face[(k + 2) % 3] | in_edge[k] | nearest;
     }
@@ -137,11 +138,11 @@ INLINE void reduce_simplex(simplex *s, const minkowski_vertex *added, const mask
  * then kept, so that the simplex grows to a tetrahedron for EPA. */
 INLINE void add_vertex(simplex *s, const minkowski_vertex *added, vector r, mask on, bool lenient,
                        mask active) {
-    ASSERT_LANES(active, negate(s->encloses));
+    ASSERT_LANES(active, mask_not(s->encloses));
     voronoi_tests t = test_regions(s, added->w, r, lenient);
 
     /* The interior region: r is behind all three new faces, and was in front of the old one. */
-    mask interior = negate(t.outside[0] | t.outside[1] | t.outside[2]);
+    mask interior = mask_not(t.outside[0] | t.outside[1] | t.outside[2]);
     mask encloses = active & s->has_face & (interior | on);
     s->encloses |= encloses;
     s->vertices[3] = choose_vertex(encloses, added, &s->vertices[3]);
@@ -149,12 +150,12 @@ INLINE void add_vertex(simplex *s, const minkowski_vertex *added, vector r, mask
     mask keep[3];
     choose_region(&t, keep);
     UNROLLED for (int k = 0; k < 3; k++) { keep[k] = (keep[k] | on) & t.used[k]; }
-    reduce_simplex(s, added, keep, active & negate(encloses));
+    reduce_simplex(s, added, keep, active & mask_not(encloses));
 }
 
 /* The unit vector from the simplex's nearest point towards r. It is built at right angles to the
- * simplex, rather than by subtracting that point, so it stays accurate however near r is. This also
- * records which way the triangle winds. */
+ * simplex, rather than by subtracting that point, so it stays accurate however near r is. It also
+ * records which way the triangle winds, so call it before each add_vertex. */
 INLINE vector search_direction(simplex *s, vector r) {
     vector offset = subtract(r, s->vertices[0].w);
     offset = scale(reciprocal(largest(magnitudes(offset)) + REAL(TINY)), offset);

@@ -22,7 +22,7 @@ typedef struct {
     mask converged;
     mask unrefined; /* it is a search's own result, whose witness points are only as good as its
                        value */
-    mask deep;      /* the depth is not proved to be the least */
+    mask depth_unproved; /* STATUS_DEEP: the depth is not proved to be the least */
 } convex_solution;
 
 /* A driver's state. A lane ends with a certified refinement, or else with its search's own result.
@@ -33,14 +33,20 @@ typedef struct {
 } solve_progress;
 
 INLINE solve_progress begin_solve(mask wanted, const contact_estimate *warm_state) {
-    solve_progress progress = {{*warm_state, wanted}, {*warm_state, REAL(0), REAL(0), no_lanes()}};
+    solve_progress progress;
+    progress.refined.at = *warm_state;
+    progress.refined.unproved = wanted;
+    progress.searched.at = *warm_state;
+    progress.searched.bound = REAL(0);
+    progress.searched.evaluations = REAL(0);
+    progress.searched.converged = no_lanes();
     return progress;
 }
 
 /* Refines from the warm state, and returns the lanes that converged. They are not yet certified. */
 INLINE mask follow_warm_state(const convex_pair *pair, mask warm, solve_progress *progress,
-                              feature_model *m) {
-    return refine(pair, warm, MAX_WARM_REFINEMENTS, &progress->refined.at, m,
+                              feature_model *model) {
+    return refine(pair, warm, MAX_WARM_REFINEMENTS, &progress->refined.at, model,
                   &progress->searched.evaluations);
 }
 
@@ -62,9 +68,10 @@ INLINE void match_points_to_bound(const convex_pair *pair, vector target, real b
                                   core_points *points) {
     vector miss = scale(reciprocal(maximum(square(bound), REAL(1))),
                         subtract(target, difference_of(pair, *points)));
-    mask rolls = less(length_of(miss), REAL(MAX_ROLL) * pair->convex_radius);
-    real share_a = choose(rolls, pair->size[SIDE_A].convex_radius * reciprocal(pair->convex_radius),
-                          pair->size[SIDE_A].outer_radius);
+    mask is_small_move = less(length_of(miss), REAL(MAX_ROLL) * pair->convex_radius);
+    real share_a =
+        choose(is_small_move, pair->size[SIDE_A].convex_radius * reciprocal(pair->convex_radius),
+               pair->size[SIDE_A].outer_radius);
     points->a = add_scaled(points->a, share_a, miss);
     points->b = add_scaled(points->b, share_a - REAL(1), apply(&pair->to_b, miss));
 }
@@ -99,7 +106,7 @@ OUTLINED void solve_half_space(const convex_pair *pair, mask wanted, convex_solu
     linearise_features(pair, at, &result->model);
     result->evaluations = REAL(1);
     result->converged = wanted;
-    result->unrefined = result->deep = no_lanes();
+    result->unrefined = result->depth_unproved = no_lanes();
 }
 
 #endif

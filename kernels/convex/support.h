@@ -17,7 +17,7 @@ INLINE extent extent_of(const loaded_shape *shape) {
 #define EXTENT(NAME, name) \
     case GEOMETRY_##NAME:  \
         return name##_extent(shape);
-        CLOSED_FORM_GEOMETRIES(EXTENT)
+        EXPLICIT_GEOMETRIES(EXTENT)
 #undef EXTENT
     default:
         return implicit_extent(shape);
@@ -30,7 +30,7 @@ INLINE vector support_of(const loaded_shape *shape, vector n, mask wanted) {
 #define SUPPORT(NAME, name) \
     case GEOMETRY_##NAME:   \
         return name##_support(shape, n);
-        CLOSED_FORM_GEOMETRIES(SUPPORT)
+        EXPLICIT_GEOMETRIES(SUPPORT)
 #undef SUPPORT
     default:
         return implicit_support(shape, n, wanted);
@@ -43,7 +43,7 @@ OUTLINED void find_feature(const loaded_shape *shape, vector p, vector n, featur
     case GEOMETRY_##NAME:                      \
         *result = name##_feature(shape, p, n); \
         break;
-        CLOSED_FORM_GEOMETRIES(FEATURE)
+        EXPLICIT_GEOMETRIES(FEATURE)
 #undef FEATURE
     default:
         implicit_feature(shape, p, result);
@@ -56,7 +56,7 @@ INLINE supporting_face supporting_face_of(const loaded_shape *shape, vector p, v
 #define FACE(NAME, name)  \
     case GEOMETRY_##NAME: \
         return name##_supporting_face(shape, p, n, sine);
-        CLOSED_FORM_GEOMETRIES(FACE)
+        EXPLICIT_GEOMETRIES(FACE)
 #undef FACE
     default:
         return vertex_face(p, n);

@@ -84,6 +84,9 @@ INLINE real widened(real tolerance, int iteration) {
 /* A restart is worth trying only if it could gain this many tolerances. It is half the proof's gap.
  */
 #define RESTART_MIN_GAIN (0.5 * PROVED_DEPTH_GAP)
+/* Tries at refinement, from a restart and then from the bottom of its valley. */
+#define TRIES_FROM_RESTART 1
+#define TRIES_FROM_VALLEY 2
 /* Along a valley: the most strides, the first in radians, and the share that follows a loss. */
 #define MAX_STRIDES 48
 #define FIRST_STRIDE 0.3

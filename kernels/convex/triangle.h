@@ -16,7 +16,7 @@ INLINE vector triangle_normal(const minkowski_vertex *vertices) {
 
 /* The point with barycentric coordinates (1 - along - up, along, up). */
 INLINE vector blend(vector first, vector second, vector third, real along, real up) {
-    return add(first, mix(along, subtract(second, first), up, subtract(third, first)));
+    return add(first, combine(along, subtract(second, first), up, subtract(third, first)));
 }
 
 /* Finds the triangle's point nearest a target in its plane, and gives the cores' points there.
@@ -35,7 +35,7 @@ OUTLINED real closest_on_triangle(const minkowski_vertex *vertices, vector targe
     real along = dot(first, add_scaled(offset, -up, second)) *
                  reciprocal(length_squared(first) + REAL(TINY));
     along = clamp(along, REAL(0), REAL(1) - up);
-    real least = length_squared(subtract(offset, mix(along, first, up, second)));
+    real least = length_squared(subtract(offset, combine(along, first, up, second)));
 
     /* The three edges, from vertex k to the next. */
     UNROLLED for (int k = 0; k < 3; k++) {
@@ -43,9 +43,9 @@ OUTLINED real closest_on_triangle(const minkowski_vertex *vertices, vector targe
         vector from = subtract(target, vertices[k].w);
         real share = clamp(dot(edge, from) * reciprocal(length_squared(edge) + REAL(TINY)), REAL(0),
                            REAL(1));
-        real miss = length_squared(add_scaled(from, -share, edge));
-        mask nearer = less(miss, least);
-        least = choose(nearer, miss, least);
+        real miss_squared = length_squared(add_scaled(from, -share, edge));
+        mask nearer = less(miss_squared, least);
+        least = choose(nearer, miss_squared, least);
         along = choose(nearer, k == 0 ? share : k == 1 ? REAL(1) - share : REAL(0), along);
         up = choose(nearer, k == 0 ? REAL(0) : k == 1 ? share : REAL(1) - share, up);
     }

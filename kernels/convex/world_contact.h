@@ -36,13 +36,13 @@ typedef struct {
     real alpha,
         inverse_alpha; /* both are 1 unless both bodies grow, but for α against a half-space */
     real reach;        /* |r|/α, if both grow */
-    real gap;          /* the signed distance, unless both grow */
+    real gap;          /* the signed distance, or |r| - reach if both grow */
     real spacing;      /* of the witnesses along the normal: the gap, or 0 if both grow */
 
     /* For growth: each growing body's support function along the normal, and one over their sum. */
     real height[2], inverse_height;
-    real slope[2]; /* as in a gauge, for the multipliers */
-    vector slope_gradient[2];
+    real radial_derivative[2]; /* as in a gauge, for the multipliers */
+    vector log_radial_gradient[2];
     normal_compliance compliance;
 } world_contact;
 
@@ -59,25 +59,26 @@ INLINE void place_witness(const convex_pair *pair, const convex_solution *soluti
     c->arm[side] = add_scaled(c->core[side], -side_sign(side) * c->convex_radius[side], c->normal);
     c->lever[side] = c->arm[side];
     c->height[side] =
-        where(all_if(c->grows[side]), -side_sign(side) * dot(c->normal, c->arm[side]));
+        zero_unless(all_if(c->grows[side]), -side_sign(side) * dot(c->normal, c->arm[side]));
 
     /* The slope follows the last Newton step from the feature's own point. */
     const feature *local = &solution->model.of[side];
-    c->slope[side] =
-        local->slope * (REAL(1) + dot(local->slope_gradient, subtract(point, local->point)));
-    c->slope_gradient[side] =
-        scale(reciprocal(c->unit), apply(&place->frame, local->slope_gradient));
+    c->radial_derivative[side] =
+        local->radial_derivative *
+        (REAL(1) + dot(local->log_radial_gradient, subtract(point, local->point)));
+    c->log_radial_gradient[side] =
+        scale(reciprocal(c->unit), apply(&place->frame, local->log_radial_gradient));
 }
 
-STAGE void place_contact(const convex_pair *pair, const convex_solution *solution,
-                         world_contact *c) {
+OUTLINED_ON_CPU void place_contact(const convex_pair *pair, const convex_solution *solution,
+                                   world_contact *c) {
     const matrix *frame = &place_of(pair, SIDE_A)->frame;
     const center_line *line = &pair->line;
     c->scales_bodies = pair->query.scales_bodies;
     c->unit = pair->unit;
     c->direction = line->direction;
     c->offset = scale(line->distance, line->direction);
-    c->inverse_length = where(negate(line->coincident), reciprocal(line->distance));
+    c->inverse_length = zero_unless(mask_not(line->coincident), reciprocal(line->distance));
     c->normal = apply(frame, solution->at.normal);
     c->axes[0] = apply(frame, solution->model.axes[0]);
     c->axes[1] = apply(frame, solution->model.axes[1]);

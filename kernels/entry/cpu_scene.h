@@ -83,7 +83,7 @@ static void pack_listed_pairs(const scene_range *range, packer *p) {
     for (int item = range->first_item; item < range->end_item; item++) {
         for (int env = range->first_env; env < range->end_env; env++) {
             if (is_active_environment(range->job, env)) {
-                pack(p, (unsigned long long)item, env, range->job->pairs[item].place);
+                pack(p, (unsigned long long)item, env, range->job->pairs[item].pair_index);
             }
         }
     }

@@ -20,7 +20,7 @@ extern "C" __global__ void __launch_bounds__(CUDA_CONVEX_BLOCK, BY_PRECISION(4, 
         return;
     }
     int item = (int)(thread / job.env_count);
-    lane_items own = same_item(env, job.phase == PHASE_JOINTS ? job.pairs[item].place : item);
+    lane_items own = same_item(env, job.phase == PHASE_JOINTS ? job.pairs[item].pair_index : item);
     if (job.phase == PHASE_BOUNDS) {
         find_bounds(&job, &own);
     } else if (job.phase == PHASE_PAIR_LIST) {

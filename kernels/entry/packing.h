@@ -26,7 +26,7 @@ typedef struct {
 } packer;                /* the counts start at zero */
 
 /* Hands a bucket to the task, and empties it. Spare lanes repeat the first. */
-STAGE void flush_bucket(packer *p, int bucket) {
+OUTLINED_ON_CPU void flush_bucket(packer *p, int bucket) {
     int count = 0;
     for (int left = p->count[bucket]; left > 0; left -= LANES) {
         lane_items *lanes = &p->waiting[bucket * p->width + count++];

@@ -13,10 +13,10 @@
 #define MAX_CENTER_DISTANCE (LARGEST / 8)
 
 typedef struct {
-    vector direction; /* unit, in world axes */
-    real distance;    /* |r| */
-    vector unit;      /* the direction as a unit vector of a's unit frame */
-    real unit_length; /* of that vector, in the world */
+    vector direction;            /* unit, in world axes */
+    real distance;               /* |r| */
+    vector unit_frame_direction; /* the direction as a unit vector of a's unit frame */
+    real unit_frame_length;      /* of that vector, in the world */
     mask coincident, finite;
 } center_line;
 
@@ -40,10 +40,10 @@ INLINE center_line join_centers(const placement *a, const placement *b, vector a
     r = choose_vector(line.coincident, up, scale(reciprocal(sum), r));
     real length = square_root(length_squared(r));
     line.direction = scale(reciprocal(length), r);
-    line.distance = where(negate(line.coincident), sum * length);
-    vector unit = times(reciprocals(axes_a), apply_transposed(&a->frame, line.direction));
-    line.unit_length = reciprocal_root(length_squared(unit));
-    line.unit = scale(line.unit_length, unit);
+    line.distance = zero_unless(mask_not(line.coincident), sum * length);
+    vector unit = multiply(reciprocals(axes_a), apply_transposed(&a->frame, line.direction));
+    line.unit_frame_length = reciprocal_root(length_squared(unit));
+    line.unit_frame_direction = scale(line.unit_frame_length, unit);
     return line;
 }
 

@@ -51,7 +51,7 @@ INLINE void locate_lanes(const field *f, const lane_items *items, scalar *data, 
 }
 
 /* Reads the first `count` components. */
-STAGE void read_reals(const field *f, const lane_items *items, int count, real *result) {
+OUTLINED_ON_CPU void read_reals(const field *f, const lane_items *items, int count, real *result) {
     const scalar *data = (const scalar *)f->data;
     if (contiguous(f, items)) {
         data += offset_of(f, items, 0);
@@ -88,8 +88,8 @@ INLINE void read_reals_from(const field *f, const lane_items *items, int first, 
 }
 
 /* Writes components first, first + step, and so on. Lanes that are not `ok` get `otherwise`. */
-STAGE void write_reals(const field *f, const lane_items *items, int first, int step, int count,
-                       const real *values, mask ok, real otherwise) {
+OUTLINED_ON_CPU void write_reals(const field *f, const lane_items *items, int first, int step,
+                                 int count, const real *values, mask ok, real otherwise) {
     scalar *data = (scalar *)f->data + first * f->component_stride;
     long long stride = step * f->component_stride;
     if (contiguous(f, items)) {

@@ -71,8 +71,8 @@ INLINE quaternion read_quaternion(const field *f, int format, const lane_items *
         bool first = format == ROTATION_WXYZ;
         q.w = first ? r[0] : r[3];
         q.v = first ? make_vector(r[1], r[2], r[3]) : make_vector(r[0], r[1], r[2]);
-        q.magnitude = absolute(q.w) + absolute(q.v.x) + absolute(q.v.y) + absolute(q.v.z);
-        real shrink = reciprocal(q.magnitude);
+        q.l1_norm = absolute(q.w) + absolute(q.v.x) + absolute(q.v.y) + absolute(q.v.z);
+        real shrink = reciprocal(q.l1_norm);
         q.w *= shrink;
         q.v = scale(shrink, q.v);
     }
@@ -135,8 +135,9 @@ INLINE mask load_sizes(const field *f, const lane_items *items, int family, real
 
 /* The lanes share a family. If `own_frames_keep_sizes`, a shape with TRAIT_OWN_FRAME ignores the
  * caller's sizes, as a mesh does in MuJoCo. */
-STAGE void load_body(const body_fields *from, int rotation_format, bool own_frames_keep_sizes,
-                     const lane_items *items, loaded_shape *shape, placement *place) {
+OUTLINED_ON_CPU void load_body(const body_fields *from, int rotation_format,
+                               bool own_frames_keep_sizes, const lane_items *items,
+                               loaded_shape *shape, placement *place) {
     shape_rows rows;
     place->good_shape = find_rows(from, items, &rows);
     shape->family = from->shapes.headers[rows.row[0]].family;

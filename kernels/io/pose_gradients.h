@@ -66,7 +66,7 @@ INLINE void write_rotation_gradient(const body_fields *to, int format, const lan
         return;
     }
     quaternion q = read_quaternion(&to->rotation, format, items);
-    torque = scale(REAL(2) * reciprocal(q.magnitude * (square(q.w) + length_squared(q.v))), torque);
+    torque = scale(REAL(2) * reciprocal(q.l1_norm * (square(q.w) + length_squared(q.v))), torque);
     real w = -dot(torque, q.v);
     real v[3];
     bool first = format == ROTATION_WXYZ;

@@ -104,12 +104,13 @@ INLINE void add_point_cotangents(const pair_job *job, const lane_items *items, i
 #undef READ
 }
 
-INLINE real flag(mask raised, int bits) { return where(raised, splat((scalar)bits)); }
+INLINE real flag(mask raised, int bits) { return zero_unless(raised, splat((scalar)bits)); }
 
 /* The failures, each where it is the cause. */
 INLINE real failure_flags(mask good_poses, mask good_shapes, mask ok) {
-    return flag(negate(good_poses), STATUS_BAD_POSE) + flag(negate(good_shapes), STATUS_BAD_SHAPE) +
-           flag(good_poses & good_shapes & negate(ok), STATUS_NOT_CONVERGED);
+    return flag(mask_not(good_poses), STATUS_BAD_POSE) +
+           flag(mask_not(good_shapes), STATUS_BAD_SHAPE) +
+           flag(good_poses & good_shapes & mask_not(ok), STATUS_NOT_CONVERGED);
 }
 
 #endif

@@ -39,12 +39,12 @@ INLINE vector solve_upper(const ldl_factors *f, vector v) {
 }
 /* S⁻¹ v */
 INLINE vector solve(const ldl_factors *f, vector v) {
-    return solve_upper(f, times(f->inverse_pivots, solve_lower(f, v)));
+    return solve_upper(f, multiply(f->inverse_pivots, solve_lower(f, v)));
 }
 /* vᵀ S⁻¹ v */
 INLINE real inverse_form(const ldl_factors *f, vector v) {
     vector lower = solve_lower(f, v);
-    return dot(lower, times(f->inverse_pivots, lower));
+    return dot(lower, multiply(f->inverse_pivots, lower));
 }
 
 #endif

@@ -32,7 +32,7 @@ INLINE vector apply(const matrix *m, vector v) {
     return make_vector(dot(m->x, v), dot(m->y, v), dot(m->z, v));
 }
 INLINE vector apply_transposed(const matrix *m, vector v) {
-    return add_scaled(mix(v.x, m->x, v.y, m->y), v.z, m->z);
+    return add_scaled(combine(v.x, m->x, v.y, m->y), v.z, m->z);
 }
 /* A Bᵀ */
 INLINE matrix product_transposed(const matrix *a, const matrix *b) {
@@ -42,7 +42,7 @@ INLINE matrix scale_rows(vector s, const matrix *m) {
     return make_matrix(scale(s.x, m->x), scale(s.y, m->y), scale(s.z, m->z));
 }
 INLINE matrix scale_columns(const matrix *m, vector s) {
-    return make_matrix(times(m->x, s), times(m->y, s), times(m->z, s));
+    return make_matrix(multiply(m->x, s), multiply(m->y, s), multiply(m->z, s));
 }
 
 INLINE symmetric diagonal(vector d) {

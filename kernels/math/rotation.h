@@ -10,21 +10,21 @@
 /* How far RᵀR may be from I, as the square of a norm. */
 #define ORTHONORMAL_TOLERANCE_SQUARED 1e-6
 
-/* The quaternion is magnitude · (w, v), where the magnitude is the sum of its components' absolute
+/* The quaternion is l1_norm · (w, v), where l1_norm is the sum of its components' absolute
  * values. Taking that out keeps the squares within range. */
 typedef struct {
     real w;
     vector v;
-    real magnitude;
+    real l1_norm;
 } quaternion;
 
-/* `good` is false for a quaternion that is zero or not finite. */
+/* Dividing by |q|² normalises it. `good` is false for a quaternion that is zero or not finite. */
 INLINE matrix quaternion_rotation(quaternion q, mask *good) {
-    *good = greater(q.magnitude, REAL(TINY)) & less(q.magnitude, REAL(1 / TINY));
+    *good = greater(q.l1_norm, REAL(TINY)) & less(q.l1_norm, REAL(1 / TINY));
     real w = q.w;
     vector v = q.v;
     vector twice = scale(REAL(2) * reciprocal(w * w + length_squared(v)), v);
-    vector squares = times(twice, v);
+    vector squares = multiply(twice, v);
     vector spin = scale(w, twice);
     real xy = twice.x * v.y;
     real xz = twice.x * v.z;

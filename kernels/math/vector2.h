@@ -38,6 +38,8 @@ INLINE vector2 apply2(const matrix2 *m, vector2 v) {
 INLINE vector2 to_plane(const vector *axes, vector v) {
     return make_vector2(dot(axes[0], v), dot(axes[1], v));
 }
-INLINE vector from_plane(const vector *axes, vector2 v) { return mix(v.x, axes[0], v.y, axes[1]); }
+INLINE vector from_plane(const vector *axes, vector2 v) {
+    return combine(v.x, axes[0], v.y, axes[1]);
+}
 
 #endif

@@ -19,11 +19,11 @@ INLINE vector subtract(vector a, vector b) { return make_vector(a.x - b.x, a.y -
 INLINE vector scale(real s, vector v) { return make_vector(s * v.x, s * v.y, s * v.z); }
 INLINE vector opposite(vector v) { return make_vector(-v.x, -v.y, -v.z); }
 /* Component by component. */
-INLINE vector times(vector a, vector b) { return make_vector(a.x * b.x, a.y * b.y, a.z * b.z); }
+INLINE vector multiply(vector a, vector b) { return make_vector(a.x * b.x, a.y * b.y, a.z * b.z); }
 /* a + s b */
 INLINE vector add_scaled(vector a, real s, vector b) { return add(a, scale(s, b)); }
 /* s a + t b */
-INLINE vector mix(real s, vector a, real t, vector b) { return add(scale(s, a), scale(t, b)); }
+INLINE vector combine(real s, vector a, real t, vector b) { return add(scale(s, a), scale(t, b)); }
 INLINE real dot(vector a, vector b) { return a.x * b.x + a.y * b.y + a.z * b.z; }
 INLINE real length_squared(vector v) { return dot(v, v); }
 INLINE real largest(vector v) { return maximum(maximum(v.x, v.y), v.z); }

@@ -14,49 +14,57 @@ typedef struct {
     mask improving; /* a longer one would still improve the normal */
 } convergence;
 
+/* The rounding floor of a stubborn pair may lie a little above the tolerance, so that doubles
+ * twice. */
+INLINE scalar residual_tolerance(int iteration) {
+    int doublings = (iteration >= STUBBORN_FROM) + (iteration >= VERY_STUBBORN_FROM);
+    return (scalar)RESIDUAL_TOLERANCE * (scalar)(1 << doublings);
+}
+
 /* The sums let a NaN anywhere fail every test. */
 INLINE convergence test_convergence(const iterate *at, const gauges *both, const newton_step *step,
                                     scalar step_tolerance, int iteration) {
     real wa = at->weight_a;
     real wb = at->weight_b;
-    real unit = square(step->inverse_gauge);
-    real length_a = length_squared(step->move_a);
-    real length_b = length_squared(step->move_b);
-    real miss_a = both->a.value - both->a.scale;
-    real miss_b = both->b.value - both->b.scale;
+
+    /* The step, the errors of the guesses and the gauges' difference, each over the distance in
+     * which the curvature changes. Below 1 the quadratic model holds. */
+    real inverse_gauge_squared = square(step->inverse_gauge);
+    real step_a_squared = length_squared(step->move_a);
+    real step_b_squared = length_squared(step->move_b);
+    real guess_error_a = both->a.value - both->a.guess;
+    real guess_error_b = both->b.value - both->b.guess;
     real excess = both->a.value - both->b.value;
-    real span = unit * (square(both->a.sharpness) * (length_a + square(miss_a)) +
-                        square(both->b.sharpness) * (length_b + square(miss_b)) + square(excess));
+    real scaled_step_squared =
+        inverse_gauge_squared *
+        (square(both->a.sharpness) * (step_a_squared + square(guess_error_a)) +
+         square(both->b.sharpness) * (step_b_squared + square(guess_error_b)) + square(excess));
     mask weights_settled = less(absolute(step->weight), REAL(WEIGHT_STEP_MAX) * wa * wb);
-    convergence v;
-    v.quadratic = less(span, REAL(1)) & weights_settled;
+    convergence result;
+    result.quadratic = less(scaled_step_squared, REAL(1)) & weights_settled;
     /* At the tip of a pointed cone, one rounding of the position is already a long step. */
     real sharpness = maximum(both->a.sharpness, both->b.sharpness);
     real allowed = splat(step_tolerance) +
                    splat(iteration < STUBBORN_FROM ? 0 : (scalar)POSITION_NOISE) * sharpness;
-    v.converged = less(span, square(allowed)) & v.quadratic;
+    result.converged = less(scaled_step_squared, square(allowed)) & result.quadratic;
 
     /* On a flat the step stays long, and only the residual can tell. What rounding leaves in it
      * across a sharp edge is discounted: a step would cut that part to sharpness·dᵀK d. */
-    real length = wa * length_a + wb * length_b;
-    real after = step->damping * square_root(length) + sharpness * step->curvature *
-                                                           step->inverse_gauge *
-                                                           reciprocal_root(REAL(4) * wa * wb);
-    real mismatch =
-        (wa * absolute(miss_a) + wb * absolute(miss_b) + REAL(2) * wa * wb * absolute(excess)) *
-        step->inverse_gauge;
-    real remainder =
-        minimum(after, step->residual) + mismatch + REAL(RESIDUAL_FLOOR_SHARE) * step->residual;
-    v.improving = v.quadratic | less(after, step->residual);
+    real step_squared = wa * step_a_squared + wb * step_b_squared;
+    real predicted_residual =
+        step->damping * square_root(step_squared) +
+        sharpness * step->curvature * step->inverse_gauge * reciprocal_root(REAL(4) * wa * wb);
+    real mismatch = (wa * absolute(guess_error_a) + wb * absolute(guess_error_b) +
+                     REAL(2) * wa * wb * absolute(excess)) *
+                    step->inverse_gauge;
+    real error_bound = minimum(predicted_residual, step->residual) + mismatch +
+                       REAL(RESIDUAL_FLOOR_SHARE) * step->residual;
+    result.improving = result.quadratic | less(predicted_residual, step->residual);
     mask flat = less(step->curvature,
-                     REAL(FLAT_STEP_SHARE * FLAT_CURVATURE) * step->inverse_gauge * length);
-    /* The rounding floor of a stubborn pair may lie a little above the tolerance. */
-    scalar tolerance = (scalar)RESIDUAL_TOLERANCE * (scalar)(iteration < STUBBORN_FROM       ? 1
-                                                             : iteration < 3 * STUBBORN_FROM ? 2
-                                                                                             : 4);
-    v.converged |=
-        less(remainder, splat(tolerance)) & (iteration < STUBBORN_FROM ? flat : all_lanes());
-    return v;
+                     REAL(FLAT_STEP_SHARE * FLAT_CURVATURE) * step->inverse_gauge * step_squared);
+    result.converged |= less(error_bound, splat(residual_tolerance(iteration))) &
+                        (iteration < STUBBORN_FROM ? flat : all_lanes());
+    return result;
 }
 
 #endif

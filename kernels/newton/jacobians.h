@@ -17,8 +17,8 @@
 #include "newton/sensitivity.h"
 #include "newton/solution.h"
 #include "newton/start.h"
-#include "shapes/common/implicit_surface.h"
 #include "shapes/common/shape.h"
+#include "shapes/common/smooth_surface.h"
 #include "shapes/dispatch/by_family.h"
 #include "simd/lanes.h"
 #include "simd/parking.h"
@@ -64,9 +64,9 @@ INLINE void write_size_gradient(const pair_job *job, newton_lanes *s, int side) 
     real weight = s->contact.weight[side];
     real rates[MAX_SIZES] = {REAL(0), REAL(0), REAL(0), REAL(0)};
     surface_point at = {
-        times(reciprocals(shape.axes), apply_transposed(&place.frame, s->contact.arm[side])),
-        scale(-reciprocal(weight), times(shape.axes, apply_transposed(&place.frame, force))),
-        s->contact.slope[side]};
+        multiply(reciprocals(shape.axes), apply_transposed(&place.frame, s->contact.arm[side])),
+        scale(-reciprocal(weight), multiply(shape.axes, apply_transposed(&place.frame, force))),
+        s->contact.radial_derivative[side]};
     gauge_size_gradient(&shape, &at, rates);
     UNROLLED for (int k = 0; k < MAX_SIZES; k++) {
         real rate = s->contact.alpha * weight * rates[k];
@@ -78,7 +78,7 @@ INLINE void write_size_gradient(const pair_job *job, newton_lanes *s, int side) 
     }
 }
 
-STAGE void write_alpha_gradients(const pair_job *job, const newton_lanes *s) {
+OUTLINED_ON_CPU void write_alpha_gradients(const pair_job *job, const newton_lanes *s) {
     UNROLLED for (int side = 0; side < 2; side++) {
         const field *to = &job->sides[side].jacobians[QUANTITY_MEASURE];
         if (to->data) {
@@ -89,7 +89,7 @@ STAGE void write_alpha_gradients(const pair_job *job, const newton_lanes *s) {
     }
 }
 
-STAGE void write_size_gradients(const pair_job *job, newton_lanes *s) {
+OUTLINED_ON_CPU void write_size_gradients(const pair_job *job, newton_lanes *s) {
     UNROLLED for (int side = 0; side < 2; side++) {
         if (job->sides[side].size_gradient.data) {
             write_size_gradient(job, s, side);
@@ -151,7 +151,7 @@ INLINE void write_pose_gradients(const pair_job *job, newton_lanes *s, const sen
     }
 }
 
-STAGE void write_sensitivities(const pair_job *job, newton_lanes *s) {
+OUTLINED_ON_CPU void write_sensitivities(const pair_job *job, newton_lanes *s) {
     park_motion_frame(&s->place[SIDE_A], SIDE_A);
     park_motion_frame(&s->place[SIDE_B], SIDE_B);
     UNPARK(PARKED_BENDING, s->contact.bends);

@@ -54,19 +54,19 @@ INLINE symmetric proxy_curvature(const newton_problem *pair, const iterate *at) 
 typedef struct {
     vector error, difference;    /* e and Δ */
     symmetric metric, curvature; /* G and K */
-    real penalty;                /* κ */
+    real stiffness;              /* κ */
     ldl_factors factored;
 } step_system;
 
 /* A step takes these four stages in turn. The first forms the system, with damping that follows the
  * residual as in Levenberg-Marquardt. */
 INLINE void damp_step(const newton_problem *pair, const iterate *at, const gauges *both,
-                      real damping_rate, step_system *s, newton_step *step) {
+                      real damping_factor, step_system *s, newton_step *step) {
     real wa = at->weight_a;
     real wb = at->weight_b;
     real product = wa * wb;
     real excess = both->a.value - both->b.value;
-    s->error = mix(wa, both->a.gradient, wb, both->b.gradient);
+    s->error = combine(wa, both->a.gradient, wb, both->b.gradient);
     s->difference = subtract(both->a.gradient, both->b.gradient);
     s->metric = proxy_curvature(pair, at);
     s->curvature = add_symmetric(scale_symmetric(wa, both->a.hessian), wb, both->b.hessian);
@@ -76,14 +76,14 @@ INLINE void damp_step(const newton_problem *pair, const iterate *at, const gauge
     step->residual = square_root(inverse_form(&metric_factors, s->error));
     real distance = step->residual +
                     REAL(DAMPING_FROM_GAUGES) * product * absolute(excess) * step->inverse_gauge;
-    step->damping = (damping_rate * minimum(distance, REAL(RESIDUAL_MAX)) + REAL(DAMPING_FLOOR)) *
+    step->damping = (damping_factor * minimum(distance, REAL(RESIDUAL_MAX)) + REAL(DAMPING_FLOOR)) *
                     step->inverse_gauge;
-    s->penalty = REAL(PENALTY) * product * step->inverse_gauge;
+    s->stiffness = REAL(RAY_STIFFNESS) * product * step->inverse_gauge;
 }
 
 INLINE void factor_step(step_system *s, real damping) {
     s->factored = factor(
-        add_symmetric(add_outer(s->curvature, s->penalty, s->difference), damping, s->metric));
+        add_symmetric(add_outer(s->curvature, s->stiffness, s->difference), damping, s->metric));
 }
 
 /* Eliminates d to find dw, and then finds d. */
@@ -92,23 +92,23 @@ INLINE void solve_step(const iterate *at, const gauges *both, const step_system 
     const ldl_factors *f = &s->factored;
     vector lower_error = solve_lower(f, s->error);
     vector lower_difference = solve_lower(f, s->difference);
-    vector scaled = times(f->inverse_pivots, lower_difference);
+    vector scaled = multiply(f->inverse_pivots, lower_difference);
     /* Far from the solution, two like bodies can have the very same gradient. */
     real weight = (both->a.value - both->b.value - dot(scaled, lower_error)) *
                   reciprocal(dot(scaled, lower_difference) + REAL(TINY));
     step->weight = clamp(weight, -at->weight_a, at->weight_b);
     step->move_a = opposite(
-        solve_upper(f, add_scaled(times(f->inverse_pivots, lower_error), step->weight, scaled)));
+        solve_upper(f, add_scaled(multiply(f->inverse_pivots, lower_error), step->weight, scaled)));
 }
 
-/* Takes the penalty's part back out of dw, and finds what the line search needs. */
+/* Takes κ's part back out of dw, and finds what the line search needs. */
 INLINE void describe_step(const newton_problem *pair, const gauges *both, const step_system *s,
                           newton_step *step) {
     real weight = step->weight;
     step->move_b = apply(&pair->to_b, step->move_a);
     step->slope_a = dot(both->a.gradient, step->move_a);
     step->slope_b = dot(both->b.gradient, step->move_a);
-    step->weight = weight + s->penalty * (step->slope_a - step->slope_b);
+    step->weight = weight + s->stiffness * (step->slope_a - step->slope_b);
     step->greatest_weight = maximum(weight, step->weight);
     step->least_weight = minimum(weight, step->weight);
     step->curvature = absolute(dot(step->move_a, apply_symmetric(&s->curvature, step->move_a)));

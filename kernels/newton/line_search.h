@@ -16,8 +16,8 @@ typedef struct {
     vector move;
     real weight_change, length;
     real gauge_a, gauge_b, slope_a, slope_b; /* at the base */
-    real cost_a, cost_b;                     /* the merit's price for either gauge being larger */
-    real damping_rate;
+    real penalty_a, penalty_b;               /* the merit's price for either gauge being larger */
+    real damping_factor;
 } line_search;
 
 /* The last evaluation, and the step from it. */
@@ -31,25 +31,29 @@ typedef struct {
 
 /* A length of zero marks the first iteration, whose point is always accepted. */
 INLINE line_search begin_line_search(mask warm) {
-    real zero = REAL(0);
-    real rate = choose(warm, REAL(DAMPING_WARM), REAL(DAMPING_COLD));
-    line_search line = {zero_vector(), zero, zero, zero, zero, zero, zero, zero, zero, rate};
+    line_search line;
+    line.move = zero_vector();
+    line.weight_change = line.length = REAL(0);
+    line.gauge_a = line.gauge_b = REAL(0);
+    line.slope_a = line.slope_b = REAL(0);
+    line.penalty_a = line.penalty_b = REAL(0);
+    line.damping_factor = choose(warm, REAL(DAMPING_WARM), REAL(DAMPING_COLD));
     return line;
 }
 
-/* The merit is the smaller gauge plus a cost for the other's excess over it. It is an exact penalty
- * for min max(γa, γb) while each cost exceeds that body's weight. This is its change for given
- * changes in the gauges, kept apart so that a small body's share is not lost to rounding. */
+/* The merit is the smaller gauge plus a penalty for the other's excess over it. It is exact for min
+ * max(γa, γb) while each penalty exceeds that body's weight. This is its change for given changes
+ * in the gauges, kept apart so that a small body's share is not lost to rounding. */
 INLINE real merit_change(const line_search *line, real change_a, real change_b, real *weight_a,
                          real *weight_b) {
     real before = line->gauge_a - line->gauge_b;
     real after = before + (change_a - change_b);
     mask a_larger = greater(after, REAL(0));
-    *weight_a = choose(a_larger, line->cost_a, REAL(1) - line->cost_b);
-    *weight_b = choose(a_larger, REAL(1) - line->cost_a, line->cost_b);
+    *weight_a = choose(a_larger, line->penalty_a, REAL(1) - line->penalty_b);
+    *weight_b = choose(a_larger, REAL(1) - line->penalty_a, line->penalty_b);
     real crossed = maximum(choose(a_larger, -before, before), REAL(0));
     return *weight_a * change_a + *weight_b * change_b -
-           (line->cost_a + line->cost_b - REAL(1)) * crossed;
+           (line->penalty_a + line->penalty_b - REAL(1)) * crossed;
 }
 
 /* A gauge's change lies between its two slopes times the length. Where they are closer than its
@@ -59,9 +63,10 @@ INLINE real gauge_change(real base, real value, real first_slope, real last_slop
     return choose(straight, REAL(0.5) * (first_slope + last_slope) * length, value - base);
 }
 
-/* Whether the trial point lowered the merit. If not, `retreat` is where its two tangents meet. */
+/* Armijo's test: whether the trial point lowered the merit enough. A step below LENGTH_MIN always
+ * passes. `backtrack` is the length to go back to if not, where the merit's two tangents meet. */
 INLINE mask accept_trial(const line_search *line, const gauges *both, int iteration,
-                         real *retreat) {
+                         real *backtrack) {
     real length = line->length;
     real wa;
     real wb;
@@ -74,35 +79,38 @@ INLINE mask accept_trial(const line_search *line, const gauges *both, int iterat
     real last_slope = wa * slope_a + wb * slope_b;
     real meeting =
         (last_slope * length - rise) * reciprocal(maximum(last_slope - slope, REAL(TINY)));
-    *retreat = clamp(meeting, TUNED(RETREAT_MIN, iteration) * length,
-                     TUNED(RETREAT_MAX, iteration) * length);
-    real slack = REAL(MERIT_SLACK * ROUNDING) * minimum(line->cost_a, line->cost_b) * line->gauge_a;
+    *backtrack = clamp(meeting, TUNED(BACKTRACK_MIN, iteration) * length,
+                       TUNED(BACKTRACK_MAX, iteration) * length);
+    real slack =
+        REAL(MERIT_SLACK * ROUNDING) * minimum(line->penalty_a, line->penalty_b) * line->gauge_a;
     return less(rise, TUNED(SUFFICIENT_DECREASE, iteration) * slope * length + slack) |
            less(length, TUNED(LENGTH_MIN, iteration));
 }
 
 /* Damping falls after a full step, and rises after a shortened one. */
-INLINE real next_damping_rate(const line_search *line, int iteration) {
-    real raised = REAL(DAMPING_RISE) * line->damping_rate * reciprocal(line->length);
-    real rate = choose(less(line->length, REAL(1)), minimum(raised, TUNED(DAMPING_MAX, iteration)),
-                       TUNED(DAMPING_FALL, iteration) * line->damping_rate);
-    return choose(greater(line->length, REAL(0)), rate, line->damping_rate);
+INLINE real next_damping_factor(const line_search *line, int iteration) {
+    real raised = REAL(DAMPING_RISE) * line->damping_factor * reciprocal(line->length);
+    real factor_now =
+        choose(less(line->length, REAL(1)), minimum(raised, TUNED(DAMPING_MAX, iteration)),
+               TUNED(DAMPING_FALL, iteration) * line->damping_factor);
+    return choose(greater(line->length, REAL(0)), factor_now, line->damping_factor);
 }
 
-INLINE real next_cost(real cost, real weight, scalar fall) {
-    real wanted = minimum(REAL(MERIT_MARGIN) * weight, REAL(1));
-    return maximum(wanted, cost + splat(fall) * (wanted - cost));
+/* A penalty rises at once to its target, and falls towards it by the share `fall`. */
+INLINE real next_penalty(real penalty, real weight, scalar fall) {
+    real wanted = minimum(REAL(PENALTY_OVER_WEIGHT) * weight, REAL(1));
+    return maximum(wanted, penalty + splat(fall) * (wanted - penalty));
 }
 
 /* Makes the step the line search's own, in the lanes that `advance`. */
-INLINE void adopt_step(line_search *line, mask advance, const newton_state *now, real damping_rate,
-                       int iteration) {
+INLINE void adopt_step(line_search *line, mask advance, const newton_state *now,
+                       real damping_factor, int iteration) {
     const newton_step *step = &now->step;
     real wa = now->at.weight_a;
     real wb = now->at.weight_b;
-    /* Costs that keep falling can cycle, and costs that never fall can stall. */
-    scalar fall = iteration < STUBBORN_FROM ? (scalar)MERIT_FALL
-                                            : (scalar)(iteration % MERIT_FALL_PERIOD == 0);
+    /* Penalties that keep falling can cycle, and those that never fall can stall. */
+    scalar fall = iteration < STUBBORN_FROM ? (scalar)PENALTY_FALL
+                                            : (scalar)(iteration % PENALTY_FALL_PERIOD == 0);
     real longest = maximum(length_squared(step->move_a), length_squared(step->move_b));
     real room = TUNED(STEP_MAX, iteration) *
                 reciprocal_root(longest * square(step->inverse_gauge) + REAL(TINY));
@@ -115,9 +123,9 @@ INLINE void adopt_step(line_search *line, mask advance, const newton_state *now,
     ADOPT(gauge_b, now->both.b.value);
     ADOPT(slope_a, step->slope_a);
     ADOPT(slope_b, step->slope_b);
-    ADOPT(cost_a, next_cost(line->cost_a, wa + step->greatest_weight, fall));
-    ADOPT(cost_b, next_cost(line->cost_b, wb - step->least_weight, fall));
-    ADOPT(damping_rate, damping_rate);
+    ADOPT(penalty_a, next_penalty(line->penalty_a, wa + step->greatest_weight, fall));
+    ADOPT(penalty_b, next_penalty(line->penalty_b, wb - step->least_weight, fall));
+    ADOPT(damping_factor, damping_factor);
 #undef ADOPT
 }
 
@@ -141,16 +149,16 @@ INLINE mask poor_guess(const gauge *g, int iteration) {
     if (iteration == 0) {
         return no_lanes();
     }
-    real miss = absolute(g->value - g->scale);
+    real miss = absolute(g->value - g->guess);
     return iteration < STUBBORN_FROM
-               ? greater(miss, REAL(GUESS_ERROR) * g->scale)
-               : greater(miss * g->sharpness, REAL(GUESS_ERROR_TIMES_SHARPNESS) * g->scale);
+               ? greater(miss, REAL(GUESS_ERROR) * g->guess)
+               : greater(miss * g->sharpness, REAL(GUESS_ERROR_TIMES_SHARPNESS) * g->guess);
 }
 
 /* Far out, a cone's φ is not convex along the ray, and full corrections could swing for ever. */
 INLINE real better_guess(const gauge *g) {
-    real miss = g->value - g->scale;
-    return g->scale + maximum(miss, REAL(-GUESS_FALL_MAX) * g->scale);
+    real miss = g->value - g->guess;
+    return g->guess + maximum(miss, REAL(-GUESS_FALL_MAX) * g->guess);
 }
 
 #endif

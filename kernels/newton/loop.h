@@ -5,7 +5,7 @@
  *   3. works out a Newton step from it, and stops the lanes that have converged;
  *   4. moves to the next trial point: along the new step if the last was accepted, or else back.
  *
- * A retreat is an iteration like any other, so lanes never wait on a nested line search. */
+ * A backtrack is an iteration like any other, so lanes never wait on a nested line search. */
 #ifndef ABUT_NEWTON_LOOP_H
 #define ABUT_NEWTON_LOOP_H
 
@@ -15,7 +15,7 @@
 #include "newton/start.h"
 #include "newton/tuning.h"
 #include "shapes/common/gauge.h"
-#include "shapes/common/implicit_surface.h"
+#include "shapes/common/smooth_surface.h"
 #include "shapes/dispatch/by_family.h"
 #include "simd/lanes.h"
 
@@ -34,10 +34,10 @@ typedef struct {
     mask finished;
 
     /* From one stage of an iteration to the next. */
-    implicit_sample found;
+    phi_sample found;
     step_system system;
     mask stepping, again;
-    real travel, damping_rate;
+    real travel, damping_factor;
 } newton_solver;
 
 /* The lanes of `skipped` are never solved. */
@@ -47,7 +47,7 @@ INLINE void begin_newton(newton_solver *s, const newton_problem *pair, iterate f
     s->live = true;
     s->line = begin_line_search(warm);
     s->step_tolerance = (scalar)STEP_TOLERANCE;
-    s->guess_a = s->guess_b = where(warm, REAL(1));
+    s->guess_a = s->guess_b = zero_unless(warm, REAL(1));
     s->from_caller = no_lanes();
     s->finished = skipped;
     s->now.at = first;
@@ -67,14 +67,14 @@ INLINE void test_trial_point(newton_solver *s, int iteration) {
         s->travel = REAL(0);
         return;
     }
-    real retreat;
-    mask accepted = accept_trial(&s->line, &s->now.both, iteration, &retreat) | s->finished;
+    real backtrack;
+    mask accepted = accept_trial(&s->line, &s->now.both, iteration, &backtrack) | s->finished;
     /* A point that seems good on a poor guess at its gauges is evaluated again. */
-    s->again = accepted & negate(s->finished) &
+    s->again = accepted & mask_not(s->finished) &
                (poor_guess(&s->now.both.a, iteration) | poor_guess(&s->now.both.b, iteration));
-    s->stepping = accepted & negate(s->again);
-    s->travel = where(negate(accepted), retreat - s->line.length);
-    s->line.length = choose(accepted, s->line.length, retreat);
+    s->stepping = accepted & mask_not(s->again);
+    s->travel = zero_unless(mask_not(accepted), backtrack - s->line.length);
+    s->line.length = choose(accepted, s->line.length, backtrack);
 }
 
 /* Returns whether any lane goes on. */
@@ -83,17 +83,18 @@ INLINE bool finish_converged_lanes(newton_solver *s, int iteration) {
     s->now.result =
         test_convergence(&s->now.at, &s->now.both, &s->now.step, s->step_tolerance, iteration);
     s->now.result.converged =
-        before | (s->now.result.converged & s->stepping & negate(s->finished));
+        before | (s->now.result.converged & s->stepping & mask_not(s->finished));
     s->finished |= s->now.result.converged;
-    return s->live = any_lane(negate(s->finished));
+    s->live = any_lane(mask_not(s->finished));
+    return s->live;
 }
 
 INLINE void begin_next_step(newton_solver *s, int iteration) {
     /* With no length, a finished lane's damping stays as it is whatever the iteration. */
-    s->line.damping_rate = choose(s->finished, s->damping_rate, s->line.damping_rate);
-    s->line.length = where(negate(s->finished), s->line.length);
-    mask advance = s->stepping & negate(s->finished);
-    adopt_step(&s->line, advance, &s->now, s->damping_rate, iteration);
+    s->line.damping_factor = choose(s->finished, s->damping_factor, s->line.damping_factor);
+    s->line.length = zero_unless(mask_not(s->finished), s->line.length);
+    mask advance = s->stepping & mask_not(s->finished);
+    adopt_step(&s->line, advance, &s->now, s->damping_factor, iteration);
     s->travel = choose(advance, s->line.length, s->travel);
 }
 
@@ -119,7 +120,7 @@ INLINE void move_to_trial(newton_solver *s) {
 
 /* A finished lane's state is left as it is, so every later iteration computes the same bits for it,
  * and its vector's last iteration holds every lane's result. */
-STAGE void newton_solve(newton_solver *all, int count) {
+OUTLINED_ON_CPU void newton_solve(newton_solver *all, int count) {
     ROLLED for (int iteration = 0;; iteration++) {
         FOR_EACH_LIVE(evaluate_shape(&s->pair->b, &s->now.at.q, s->guess_b, &s->found))
         FOR_EACH_LIVE(find_gauge(&s->found, &s->now.both.b))
@@ -129,9 +130,9 @@ STAGE void newton_solve(newton_solver *all, int count) {
         FOR_EACH_LIVE(test_trial_point(s, iteration))
         if (LANES > 1 || any_lane(all->stepping)) {
             bool going = false;
-            FOR_EACH_LIVE(s->damping_rate = next_damping_rate(&s->line, iteration);
-                          damp_step(s->pair, &s->now.at, &s->now.both, s->damping_rate, &s->system,
-                                    &s->now.step))
+            FOR_EACH_LIVE(s->damping_factor = next_damping_factor(&s->line, iteration);
+                          damp_step(s->pair, &s->now.at, &s->now.both, s->damping_factor,
+                                    &s->system, &s->now.step))
             FOR_EACH_LIVE(factor_step(&s->system, s->now.step.damping))
             FOR_EACH_LIVE(solve_step(&s->now.at, &s->now.both, &s->system, &s->now.step))
             FOR_EACH_LIVE(describe_step(s->pair, &s->now.both, &s->system, &s->now.step))

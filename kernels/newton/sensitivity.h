@@ -28,7 +28,7 @@
 
 /* iDCOL's multiplier λ = w α/(∇φ·y). */
 INLINE real multiplier(const newton_solution *s, int side) {
-    return s->weight[side] * s->alpha * reciprocal(s->slope[side]);
+    return s->weight[side] * s->alpha * reciprocal(s->radial_derivative[side]);
 }
 
 INLINE quantities contact_values(const newton_solution *s, const placement *place,
@@ -52,7 +52,7 @@ INLINE quantities contact_values(const newton_solution *s, const placement *plac
 typedef struct {
     symmetric curvature[2], compliance; /* Ka, Kb and T */
     vector yield;                       /* z */
-    vector slope_gradient[2];
+    vector log_radial_gradient[2];
     real inverse_alpha; /* 0 at coincident centres, where the direction is held still */
     real inverse_weight[2], inverse_height;
 } sensitivity;
@@ -90,10 +90,12 @@ INLINE sensitivity linearise(const newton_problem *pair, const placement *place,
     d.yield = scale(wa * share, apply(&to_world, yield));
     d.curvature[SIDE_A] = congruence(&ka, &from_world);
     d.curvature[SIDE_B] = congruence(&kb, &from_world);
-    d.slope_gradient[SIDE_A] = apply_transposed(&from_world, s->bends.slope_gradient[SIDE_A]);
-    d.slope_gradient[SIDE_B] = apply(
-        &place[SIDE_B].frame, times(reciprocals(pair->b.axes), s->bends.slope_gradient[SIDE_B]));
-    d.inverse_alpha = where(negate(line->coincident), reciprocal(s->alpha));
+    d.log_radial_gradient[SIDE_A] =
+        apply_transposed(&from_world, s->bends.log_radial_gradient[SIDE_A]);
+    d.log_radial_gradient[SIDE_B] =
+        apply(&place[SIDE_B].frame,
+              multiply(reciprocals(pair->b.axes), s->bends.log_radial_gradient[SIDE_B]));
+    d.inverse_alpha = zero_unless(mask_not(line->coincident), reciprocal(s->alpha));
     d.inverse_weight[SIDE_A] = reciprocal(wa);
     d.inverse_weight[SIDE_B] = reciprocal(wb);
     d.inverse_height = reciprocal(s->height);
@@ -110,7 +112,7 @@ INLINE response push_forward(const newton_solution *s, const sensitivity *d,
     vector carried = cross(turn, s->arm[side]);
     vector relative_turn = scale(sign, turn);
     vector drift = scale(sign, velocity);
-    vector c = mix(d->inverse_alpha, drift, sign, carried);
+    vector c = combine(d->inverse_alpha, drift, sign, carried);
     real growth = dot(s->force, c);
     vector torque = cross(relative_turn, s->force);
     vector load = add(apply_symmetric(&d->curvature[SIDE_B], c), torque);
@@ -134,9 +136,9 @@ INLINE response push_forward(const newton_solution *s, const sensitivity *d,
     real stretch = dot(line->direction, drift);
 
     response r;
-    r.point = mix(alpha, p, s->alpha, arm_a);
+    r.point = combine(alpha, p, s->alpha, arm_a);
     r.point = side == SIDE_A ? add(r.point, velocity) : r.point;
-    r.force = mix(d->inverse_height, normal, -(rise_a + rise_b), s->force);
+    r.force = combine(d->inverse_height, normal, -(rise_a + rise_b), s->force);
     r.rates.of[QUANTITY_MEASURE][0] = alpha;
     set_vector(r.rates.of[QUANTITY_POINT], r.point);
     set_vector(r.rates.of[QUANTITY_NORMAL], normal);
@@ -148,13 +150,13 @@ INLINE response push_forward(const newton_solution *s, const sensitivity *d,
         gap * dot(line->direction, normal) + s->height * (along + turning);
     real common = rise_a + rise_b;
     r.rates.of[QUANTITY_MULTIPLIERS][0] =
-        s->weight[SIDE_A] * reciprocal(s->slope[SIDE_A]) *
+        s->weight[SIDE_A] * reciprocal(s->radial_derivative[SIDE_A]) *
         (alpha + s->alpha * (rise_a * d->inverse_weight[SIDE_A] - common -
-                             dot(d->slope_gradient[SIDE_A], slide_a)));
+                             dot(d->log_radial_gradient[SIDE_A], slide_a)));
     r.rates.of[QUANTITY_MULTIPLIERS][1] =
-        s->weight[SIDE_B] * reciprocal(s->slope[SIDE_B]) *
+        s->weight[SIDE_B] * reciprocal(s->radial_derivative[SIDE_B]) *
         (alpha + s->alpha * (rise_b * d->inverse_weight[SIDE_B] - common -
-                             dot(d->slope_gradient[SIDE_B], slide_b)));
+                             dot(d->log_radial_gradient[SIDE_B], slide_b)));
     return r;
 }
 
@@ -174,8 +176,10 @@ INLINE void pull_back(const newton_solution *s, const sensitivity *d, const cent
     vector normal = COTANGENT_VECTOR(NORMAL);
     real gap = COTANGENT(GAP)[0];
     real separation = COTANGENT(SEPARATION)[0];
-    real lambda_a = COTANGENT(MULTIPLIERS)[0] * s->weight[SIDE_A] * reciprocal(s->slope[SIDE_A]);
-    real lambda_b = COTANGENT(MULTIPLIERS)[1] * s->weight[SIDE_B] * reciprocal(s->slope[SIDE_B]);
+    real lambda_a =
+        COTANGENT(MULTIPLIERS)[0] * s->weight[SIDE_A] * reciprocal(s->radial_derivative[SIDE_A]);
+    real lambda_b =
+        COTANGENT(MULTIPLIERS)[1] * s->weight[SIDE_B] * reciprocal(s->radial_derivative[SIDE_B]);
     real alpha = COTANGENT(MEASURE)[0] + lambda_a + lambda_b + dot(point, p);
 #undef COTANGENT
 #undef COTANGENT_VECTOR
@@ -191,8 +195,8 @@ INLINE void pull_back(const newton_solution *s, const sensitivity *d, const cent
     vector normal_b = scale(-rise_b, q);
     vector normal_a = add(add_scaled(normal, rise_a, p), normal_b);
     vector bend = scale(s->height, add_scaled(normal_a, -dot(normal_a, n), n));
-    vector slide_a = add_scaled(arm_a, -lambda_a, d->slope_gradient[SIDE_A]);
-    vector slide_b = add_scaled(witness_b, -lambda_b, d->slope_gradient[SIDE_B]);
+    vector slide_a = add_scaled(arm_a, -lambda_a, d->log_radial_gradient[SIDE_A]);
+    vector slide_b = add_scaled(witness_b, -lambda_b, d->log_radial_gradient[SIDE_B]);
     vector slide = add(add(slide_a, slide_b), apply_symmetric(&d->curvature[SIDE_A], bend));
 
     vector load = apply_symmetric(&d->compliance, slide);
@@ -200,7 +204,7 @@ INLINE void pull_back(const newton_solution *s, const sensitivity *d, const cent
     vector c = add_scaled(subtract(apply_symmetric(&d->curvature[SIDE_B], load), slide_b), growth,
                           s->force);
     vector relative_turn = cross(s->force, add_scaled(load, -s->height, normal_b));
-    vector drift = add_scaled(mix(d->inverse_alpha, c, along, s->force),
+    vector drift = add_scaled(combine(d->inverse_alpha, c, along, s->force),
                               gap * (REAL(1) - d->inverse_alpha), line->direction);
     vector carried = add_scaled(c, turning, s->force);
 

@@ -15,14 +15,14 @@
 
 /* What only the linear solve for the derivatives needs. */
 typedef struct {
-    symmetric curvature[2];   /* Kᵢ = wᵢ ∇²γᵢ, in a's unit frame */
-    vector slope_gradient[2]; /* each in its own unit frame */
+    symmetric curvature[2];        /* Kᵢ = wᵢ ∇²γᵢ, in a's unit frame */
+    vector log_radial_gradient[2]; /* each in its own unit frame */
 } bending;
 
 /* What both the values and the derivatives are made from. */
 typedef struct {
     vector point[2]; /* on each surface, in its own unit frame */
-    real slope[2];
+    real radial_derivative[2];
     bending bends;
     real weight[2];
     vector arm[2]; /* P and Q: from each centre to its witness */
@@ -50,9 +50,10 @@ INLINE mask is_positive_across(const symmetric *s, vector n) {
 INLINE void finish_point(newton_solution *s, int side, const gauge *g, vector point, vector move,
                          real rise) {
     s->point[side] = scale(reciprocal(g->value + rise), add(point, move));
-    vector shift = add_scaled(s->point[side], -reciprocal(g->scale), point);
-    s->slope[side] = g->slope * (REAL(1) + dot(g->slope_gradient, shift));
-    s->bends.slope_gradient[side] = g->slope_gradient;
+    vector shift = add_scaled(s->point[side], -reciprocal(g->guess), point);
+    s->radial_derivative[side] =
+        g->radial_derivative * (REAL(1) + dot(g->log_radial_gradient, shift));
+    s->bends.log_radial_gradient[side] = g->log_radial_gradient;
 }
 
 /* Takes the last step without evaluating it. A long one, on a flat, corrects at most the normal.
@@ -61,8 +62,8 @@ INLINE vector finish_step(const newton_problem *pair, const newton_state *last,
                           newton_solution *s) {
     const gauge *a = &last->both.a;
     const gauge *b = &last->both.b;
-    real taken = where(last->result.quadratic, REAL(1));
-    real followed = where(last->result.improving, REAL(1));
+    real taken = zero_unless(last->result.quadratic, REAL(1));
+    real followed = zero_unless(last->result.improving, REAL(1));
     real change = followed * last->step.weight;
     vector move = scale(followed, last->step.move_a);
     vector bend_a = apply_symmetric(&a->hessian, move);
@@ -88,13 +89,13 @@ INLINE vector finish_step(const newton_problem *pair, const newton_state *last,
     real sharp_a = absolute(ka.xx + ka.yy + ka.zz);
     real sharp_b = absolute(kb.xx + kb.yy + kb.zz);
     real trust = sharp_b * reciprocal(sharp_a + sharp_b);
-    vector normal =
-        mix(trust * wa, add(a->gradient, bend_a), (trust - REAL(1)) * wb, add(b->gradient, bend_b));
+    vector normal = combine(trust * wa, add(a->gradient, bend_a), (trust - REAL(1)) * wb,
+                            add(b->gradient, bend_b));
 
     symmetric excess =
         add_symmetric(add_symmetric(ka, REAL(1), kb), wb * REAL(-FLAT_CURVATURE), metric_b);
     excess = add_diagonal(excess, wa * REAL(-FLAT_CURVATURE));
-    s->flat = negate(is_positive_across(&excess, normal));
+    s->flat = mask_not(is_positive_across(&excess, normal));
     return normal;
 }
 
@@ -105,10 +106,10 @@ INLINE void place_solution(const newton_problem *pair, const placement *place,
     const placement *a = &place[SIDE_A];
     const placement *b = &place[SIDE_B];
     vector normal =
-        apply(&a->frame, times(reciprocals(pair->a.axes), scale(pair->a.axes.x, unit_normal)));
+        apply(&a->frame, multiply(reciprocals(pair->a.axes), scale(pair->a.axes.x, unit_normal)));
     s->normal = scale(reciprocal_root(length_squared(normal)), normal);
-    s->arm[SIDE_A] = apply(&a->frame, times(pair->a.axes, s->point[SIDE_A]));
-    s->arm[SIDE_B] = apply(&b->frame, times(pair->b.axes, s->point[SIDE_B]));
+    s->arm[SIDE_A] = apply(&a->frame, multiply(pair->a.axes, s->point[SIDE_A]));
+    s->arm[SIDE_B] = apply(&b->frame, multiply(pair->b.axes, s->point[SIDE_B]));
     real height_a = dot(s->normal, s->arm[SIDE_A]);
     real height_b = -dot(s->normal, s->arm[SIDE_B]);
     s->height = height_a + height_b;
@@ -116,7 +117,7 @@ INLINE void place_solution(const newton_problem *pair, const placement *place,
     s->force = scale(inverse_height, s->normal);
     s->weight[SIDE_A] = height_a * inverse_height;
     s->weight[SIDE_B] = height_b * inverse_height;
-    s->reach = reach * line->unit_length * reciprocal(s->gauge);
+    s->reach = reach * line->unit_frame_length * reciprocal(s->gauge);
     s->alpha = line->distance * reciprocal(s->reach);
 }
 

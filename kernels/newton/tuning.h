@@ -6,16 +6,16 @@
 #include "simd/lanes.h"
 
 #define START_ROUNDS 3
-#define DAMPING_COLD 2.0 /* the first rate: μ over the residual */
+#define DAMPING_COLD 2.0 /* the first factor: μ over the residual */
 #define DAMPING_WARM 0.05
 #define DAMPING_RISE 1.3                 /* over the step's length, after a shortened step */
 #define DAMPING_FROM_GAUGES 0.19         /* how much their mismatch adds to the residual */
 #define RESIDUAL_MAX 0.9                 /* that the damping follows */
-#define PENALTY 1.26                     /* κ, over wa wb */
+#define RAY_STIFFNESS 1.26               /* κ, over wa wb */
 #define WEIGHT_KEPT 0.22                 /* the least share of a weight that a step leaves */
 #define GAUGE_KEPT 0.2                   /* the same for a predicted gauge */
-#define MERIT_MARGIN 1.64                /* a merit cost over its body's weight */
-#define MERIT_FALL 0.64                  /* the share of its fall that a cost takes */
+#define PENALTY_OVER_WEIGHT 1.64         /* the merit's penalty over its body's weight */
+#define PENALTY_FALL 0.64                /* the share of its fall that a penalty takes */
 #define GAUGE_NOISE 64                   /* in roundings */
 #define MERIT_SLACK 4                    /* in roundings */
 #define GUESS_ERROR 0.2                  /* relative; beyond it a point is evaluated again */
@@ -30,23 +30,25 @@
 #define STEP_MAX_LATE 0.55
 #define SUFFICIENT_DECREASE 0.015
 #define SUFFICIENT_DECREASE_LATE 0.16
-#define RETREAT_MIN 0.029 /* as a share of the rejected length */
-#define RETREAT_MIN_LATE 0.007
-#define RETREAT_MAX 0.54
-#define RETREAT_MAX_LATE 0.98
+#define BACKTRACK_MIN 0.029 /* as a share of the rejected length */
+#define BACKTRACK_MIN_LATE 0.007
+#define BACKTRACK_MAX 0.54
+#define BACKTRACK_MAX_LATE 0.98
 #define LENGTH_MIN 5e-5 /* below which any trial is accepted */
 #define LENGTH_MIN_LATE 1e-8
 #define TUNED(name, iteration) \
     splat((iteration) < STUBBORN_FROM ? (scalar)(name) : (scalar)(name##_LATE))
 
-/* From this iteration on a pair is stubborn. */
+/* A pair that has not converged by this iteration is stubborn, and is treated with more caution. */
 #define STUBBORN_FROM 20
+#define VERY_STUBBORN_FROM 60
 #define MAX_WARM_ITERATIONS 32
 #ifndef MAX_NEWTON_ITERATIONS /* the playground stops sooner, to show each iterate */
 #define MAX_NEWTON_ITERATIONS 1024
 #endif
-#define MERIT_FALL_PERIOD 16 /* a stubborn pair's costs fall only once in this many iterations */
-#define GUESS_FALL_MAX 0.15  /* the share by which one correction may lower a guess at a gauge */
+#define PENALTY_FALL_PERIOD \
+    16                      /* a stubborn pair's penalties fall only once in this many iterations */
+#define GUESS_FALL_MAX 0.15 /* the share by which one correction may lower a guess at a gauge */
 
 /* A warm state is given up if the pose has jumped by this much, in the unit frames, or if it is
  * outside the ranges that any solve leaves. */

@@ -69,10 +69,10 @@ INLINE mask is_sound(const world_contact *contact, const quantities *values) {
  *   - The last Newton step may have turned the normal until an inactive edge or face is level. */
 INLINE void resolve_degeneracy(convex_lanes *s, mask coincident) {
     feature_model *model = &s->solution.model;
-    mask at_corner = model->flat & greater(model->cone_dimension, REAL(0)) & negate(coincident);
+    mask at_corner = model->flat & greater(model->cone_dimension, REAL(0)) & mask_not(coincident);
     vector turn = magnitudes(subtract(s->solution.at.normal, model->normal));
     real slope = minimum(model->of[SIDE_A].inactive_slope, model->of[SIDE_B].inactive_slope);
-    mask may_be_level = s->ok & negate(model->flat) &
+    mask may_be_level = s->ok & mask_not(model->flat) &
                         less(slope, turn.x + turn.y + turn.z + REAL(MIN_MANIFOLD_SINE));
     if (any_lane(at_corner | may_be_level)) {
         find_manifold(&s->pair, &s->solution.at, REAL(MIN_MANIFOLD_SINE), REAL(LARGEST), 1, false,
@@ -81,7 +81,7 @@ INLINE void resolve_degeneracy(convex_lanes *s, mask coincident) {
         mask spread = greater(dimension, REAL(0));
         model->cone_dimension = choose(
             at_corner, minimum(model->cone_dimension, REAL(2) - dimension), model->cone_dimension);
-        model->flat &= negate(at_corner) | spread | all_if(has_implicit(&s->pair));
+        model->flat &= mask_not(at_corner) | spread | all_if(has_implicit(&s->pair));
         model->flat |= may_be_level & spread;
     }
 }
@@ -93,11 +93,12 @@ INLINE void write_convex_reports(const pair_job *job, const convex_lanes *s, rea
     mask kink = greater(model->cone_dimension, REAL(0));
     /* Away from a kink, refinement fails only where the contact is too nearly flat to place the
      * point. */
-    mask loose = model->flat | (s->solution.unrefined & negate(kink));
-    real remarks = flag(coincident, STATUS_COINCIDENT) + flag(s->solution.deep, STATUS_DEEP) +
+    mask loose = model->flat | (s->solution.unrefined & mask_not(kink));
+    real remarks = flag(coincident, STATUS_COINCIDENT) +
+                   flag(s->solution.depth_unproved, STATUS_DEEP) +
                    flag(coincident | loose, STATUS_WITNESS_JACOBIAN_INVALID) +
                    flag(coincident | kink, STATUS_NORMAL_JACOBIAN_INVALID);
-    write_integers(&job->reports[REPORT_STATUS], &s->items, failures + where(s->ok, remarks));
+    write_integers(&job->reports[REPORT_STATUS], &s->items, failures + zero_unless(s->ok, remarks));
     write_integers(&job->reports[REPORT_ITERATIONS], &s->items, s->solution.evaluations);
     write_booleans(&job->reports[REPORT_OK], &s->items, s->ok);
     real state[WARM_VALUES];
@@ -116,10 +117,11 @@ OUTLINED void write_manifold(const pair_job *job, convex_lanes *s) {
         set_point_values(&s->contact, &at, &values);
         write_point(job, &s->items, point, &values, s->ok);
     }
-    write_integers(&job->reports[REPORT_MANIFOLD_COUNT], &s->items, where(s->ok, m->count));
-    write_integers(&job->reports[REPORT_MANIFOLD_DIMENSION], &s->items, where(s->ok, m->dimension));
+    write_integers(&job->reports[REPORT_MANIFOLD_COUNT], &s->items, zero_unless(s->ok, m->count));
+    write_integers(&job->reports[REPORT_MANIFOLD_DIMENSION], &s->items,
+                   zero_unless(s->ok, m->dimension));
     write_integers(&job->reports[REPORT_CONE_DIMENSION], &s->items,
-                   where(s->ok, s->solution.model.cone_dimension));
+                   zero_unless(s->ok, s->solution.model.cone_dimension));
 }
 
 /* Writes the outputs that may need the manifold: the reports, the manifold itself and the
@@ -143,10 +145,10 @@ INLINE void solve_convex_query(const pair_job *job, convex_lanes *s) {
     const placement *a = place_of(&s->pair, SIDE_A);
     const placement *b = place_of(&s->pair, SIDE_B);
     mask good_shapes = a->good_shape & b->good_shape;
-    mask good_poses = a->good_pose & b->good_pose & (s->pair.line.finite | negate(good_shapes));
+    mask good_poses = a->good_pose & b->good_pose & (s->pair.line.finite | mask_not(good_shapes));
     mask coincident = s->pair.line.coincident & all_if(s->pair.both_grow);
 
-    run_driver(job, good_poses & good_shapes, negate(coincident), s);
+    run_driver(job, good_poses & good_shapes, mask_not(coincident), s);
     place_contact(&s->pair, &s->solution, &s->contact);
     quantities values = contact_quantities(&s->contact);
     s->ok = good_poses & good_shapes & s->solution.converged & is_sound(&s->contact, &values);

@@ -1,11 +1,12 @@
-/* The signed distance query, for any pair. It solves for the cores, whose convex radii come off
- * later.
+/* The signed distance query, for any pair. It solves for the cores. place_contact, in
+ * convex/world_contact.h, then subtracts their convex radii.
  *
  *   1. Follow the warm state by refinement, and keep the result if it is certified.
  *   2. Otherwise search with GJK, stopping early, and with EPA if the cores overlap. Refine and
- * certify what they found, and restart a shallow overlap whose depth is still in doubt.
+ *      certify what they found, and restart a shallow overlap whose depth is still in doubt.
  *   3. If that fails for cores that seemed apart, do the same with GJK to full tolerance.
- *   4. If refinement still fails, as it can at a kink, the search's own result stands. */
+ *   4. If refinement still fails, as it can at a kink, the search's own result stands.
+ *   5. A depth that is still in doubt, but meets EPA's lower bound, is proved after all. */
 #ifndef ABUT_QUERIES_DISTANCE_H
 #define ABUT_QUERIES_DISTANCE_H
 
@@ -25,13 +26,15 @@
 
 /* What EPA has shown. */
 typedef struct {
-    mask overlapping; /* the cores */
-    real min_depth;   /* its lower bound */
+    mask overlapping; /* the lanes whose cores overlap */
+    real min_depth;   /* EPA's lower bound */
 } overlap_bounds;
 
-/* Step 2 or 3, in the lanes of `wanted`. */
+/* Step 2 or 3: GJK, then EPA where the cores overlap, and then refinement. The `first_pass` loosens
+ * GJK's tolerance. */
 INLINE void search_distance(const convex_pair *pair, bool first_pass, mask wanted,
-                            solve_progress *progress, overlap_bounds *overlap, feature_model *m) {
+                            solve_progress *progress, overlap_bounds *overlap,
+                            feature_model *model) {
     refinement *refined = &progress->refined;
     real tolerance = distance_tolerance(pair);
     if (first_pass) {
@@ -41,22 +44,24 @@ INLINE void search_distance(const convex_pair *pair, bool first_pass, mask wante
     search_result found;
     gjk(pair, pair->offset, pair->direction, tolerance, wanted, &s, &found);
 
-    epa_state expanded;
+    epa_state epa_result;
     mask overlapping = s.encloses;
     mask descending = no_lanes();
     if (any_lane(overlapping)) {
-        epa(pair, &s, &expanded, &found);
+        epa(pair, &s, &epa_result, &found);
         overlap->overlapping |= overlapping;
-        overlap->min_depth = choose(overlapping, expanded.lower_bound, overlap->min_depth);
-        descending = overlapping & negate(expanded.has_witnesses);
+        overlap->min_depth = choose(overlapping, epa_result.lower_bound, overlap->min_depth);
+        descending = overlapping & mask_not(epa_result.has_witnesses);
     }
-    refine_distance(pair, wanted, overlapping, descending, MAX_DESCENTS, &found, refined, m);
+    refine_distance(pair, wanted, overlapping, descending, MAX_DESCENTS, &found, refined, model);
 
+    /* A shallow overlap must have the least depth, so restart where EPA stopped short of proving
+     * it. */
     mask doubtful =
-        overlapping & negate(found.converged) & less(overlap->min_depth, shallow_limit(pair));
+        overlapping & mask_not(found.converged) & less(overlap->min_depth, shallow_limit(pair));
     if (any_lane(doubtful)) {
-        doubtful &= refined->unproved | negate(is_least_depth(pair, m));
-        restart_epa(pair, expanded.polytopes, doubtful, &found, refined, m);
+        doubtful &= refined->unproved | mask_not(is_least_depth(pair, model));
+        restart_epa(pair, epa_result.polytopes, doubtful, &found, refined, model);
     }
     keep_search(wanted, &found, progress);
 }
@@ -71,34 +76,35 @@ OUTLINED void solve_distance(const convex_pair *pair, mask wanted, mask warm,
         solve_half_space(pair, wanted, result);
         return;
     }
-    feature_model *m = &result->model;
+    feature_model *model = &result->model;
     solve_progress progress = begin_solve(wanted, warm_state);
     refinement *refined = &progress.refined;
     overlap_bounds overlap = {no_lanes(), REAL(0)};
 
     /* Step 1. It also runs if nothing else will, so that the model is always made. */
     if (any_lane(warm) || !may_search || !any_lane(wanted)) {
-        mask followed = follow_warm_state(pair, warm, &progress, m);
-        certify(pair, followed & is_least_depth(pair, m), m, refined);
+        mask followed = follow_warm_state(pair, warm, &progress, model);
+        certify(pair, followed & is_least_depth(pair, model), model, refined);
     }
 
     /* Steps 2 and 3. */
     const search_result *searched = &progress.searched;
     ROLLED for (int pass = 0; pass < 2 && may_search; pass++) {
-        mask left = refined->unproved & negate(overlap.overlapping | searched->converged);
+        mask left = refined->unproved & mask_not(overlap.overlapping | searched->converged);
         if (any_lane(left)) {
-            search_distance(pair, pass == 0, left, &progress, &overlap, m);
+            search_distance(pair, pass == 0, left, &progress, &overlap, model);
         }
     }
-    result->at = m->next;
-    result->value = distance_at(pair, &m->next);
+    result->at = model->next;
+    result->value = distance_at(pair, &model->next);
     result->evaluations = searched->evaluations;
     result->unrefined = refined->unproved;
-    /* EPA's upper bound always parts the cores, so an overlap never fails. It may only be deep. */
+    /* EPA's upper bound always parts the cores, so an overlap never fails. At worst its depth is
+     * not proved to be the least, which is STATUS_DEEP. */
     result->converged =
-        wanted & (negate(refined->unproved) | searched->converged | overlap.overlapping);
-    result->deep = overlap.overlapping & negate(searched->converged) &
-                   (refined->unproved | negate(is_least_depth(pair, m)));
+        wanted & (mask_not(refined->unproved) | searched->converged | overlap.overlapping);
+    result->depth_unproved = overlap.overlapping & mask_not(searched->converged) &
+                             (refined->unproved | mask_not(is_least_depth(pair, model)));
 
     /* Step 4. */
     if (any_lane(refined->unproved) && may_search) {
@@ -106,8 +112,10 @@ OUTLINED void solve_distance(const convex_pair *pair, mask wanted, mask warm,
                             add_scaled(pair->offset, -searched->bound, searched->at.normal),
                             result);
     }
+
+    /* Step 5. */
     real allowed = REAL(PROVED_DEPTH_GAP) * distance_tolerance(pair);
-    result->deep &= negate(less(absolute(result->value + overlap.min_depth), allowed));
+    result->depth_unproved &= mask_not(less(absolute(result->value + overlap.min_depth), allowed));
 }
 
 #endif

@@ -25,40 +25,41 @@ OUTLINED void solve_growth(const convex_pair *pair, mask wanted, mask warm,
         solve_half_space(pair, wanted, result);
         return;
     }
-    feature_model *m = &result->model;
+    feature_model *model = &result->model;
     solve_progress progress = begin_solve(wanted, warm_state);
     refinement *refined = &progress.refined;
 
     /* Step 1. It also runs if nothing else will, so that the model is always made. */
     if (any_lane(warm) || !any_lane(wanted)) {
-        certify(pair, follow_warm_state(pair, warm, &progress, m), m, refined);
+        certify(pair, follow_warm_state(pair, warm, &progress, model), model, refined);
     }
 
     /* Steps 2 and 3. */
     ROLLED for (int pass = 0; pass < 2; pass++) {
-        mask left = refined->unproved & negate(progress.searched.converged);
+        mask left = refined->unproved & mask_not(progress.searched.converged);
         if (any_lane(left)) {
             search_result found;
             growth_lp(pair, pass == 0, left, &found);
             refined->at = choose_estimate(left, &found.at, &refined->at);
-            certify(pair,
-                    refine(pair, left, MAX_COLD_REFINEMENTS, &refined->at, m, &found.evaluations),
-                    m, refined);
+            certify(
+                pair,
+                refine(pair, left, MAX_COLD_REFINEMENTS, &refined->at, model, &found.evaluations),
+                model, refined);
             keep_search(left, &found, &progress);
         }
     }
     const search_result *searched = &progress.searched;
-    result->at = m->next;
-    result->value = reach_at(pair, &m->next);
+    result->at = model->next;
+    result->value = reach_at(pair, &model->next);
     result->evaluations = searched->evaluations;
     result->unrefined = refined->unproved;
-    result->converged = wanted & (negate(refined->unproved) | searched->converged);
-    result->deep = no_lanes();
+    result->converged = wanted & (mask_not(refined->unproved) | searched->converged);
+    result->depth_unproved = no_lanes();
 
     /* Step 4. */
     if (any_lane(refined->unproved)) {
         vector target =
-            mix(searched->bound, pair->direction, -pair->convex_radius, searched->at.normal);
+            combine(searched->bound, pair->direction, -pair->convex_radius, searched->at.normal);
         fall_back_on_search(pair, &progress, target, result);
     }
 }

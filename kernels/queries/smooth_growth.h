@@ -74,22 +74,24 @@ INLINE void choose_start(mask chosen, const newton_start *other, newton_start *f
     from->reach = choose(chosen, other->reach, from->reach);
 }
 
-INLINE mask unstarted(const start_plan *b) { return negate(b->warm | b->skipped); }
+INLINE mask unstarted(const start_plan *b) { return mask_not(b->warm | b->skipped); }
 
 /* Starts from a state, in those of the `wanted` lanes where the state is usable. */
-STAGE void start_warm(const newton_lanes *s, const real *state, mask wanted, start_plan *b) {
+OUTLINED_ON_CPU void start_warm(const newton_lanes *s, const real *state, mask wanted,
+                                start_plan *b) {
     iterate last = unpack_iterate(state);
     mask usable;
-    newton_start from = warm_start(last, &b->to_a, &s->pair.to_b, s->line.unit, &usable);
+    newton_start from =
+        warm_start(last, &b->to_a, &s->pair.to_b, s->line.unit_frame_direction, &usable);
     choose_start(wanted & usable, &from, &b->from);
     b->warm |= wanted & usable;
 }
 
 /* Starts from the proxy ellipsoids, in the lanes that are left. */
-STAGE void start_cold(const newton_lanes *s, start_plan *b) {
+OUTLINED_ON_CPU void start_cold(const newton_lanes *s, start_plan *b) {
     if (any_lane(unstarted(b))) {
-        newton_start from = cold_start(&b->to_a, &s->pair.to_b, s->line.unit);
-        choose_start(negate(b->warm), &from, &b->from);
+        newton_start from = cold_start(&b->to_a, &s->pair.to_b, s->line.unit_frame_direction);
+        choose_start(mask_not(b->warm), &from, &b->from);
     }
 }
 
@@ -99,21 +101,21 @@ INLINE void begin_growth(const pair_job *job, newton_lanes *s, start_plan *b) {
     b->from = none;
     b->warm = no_lanes();
     b->in_float32 = REAL(0);
-    b->skipped = negate(good_poses(s) & good_shapes(s) & s->line.finite);
+    b->skipped = mask_not(good_poses(s) & good_shapes(s) & s->line.finite);
     if (job->warm_in.data) {
         real state[WARM_VALUES];
         read_reals(&job->warm_in, &s->items, WARM_VALUES, state);
-        start_warm(s, state, negate(b->stale | b->skipped | s->line.coincident), b);
+        start_warm(s, state, mask_not(b->stale | b->skipped | s->line.coincident), b);
     }
 }
 
 #if LANES > 1 && ABUT_BITS == 64
 /* Starts from float32's result. That would gain nothing for a user's function, which is float64. */
-STAGE void start_from_float32(const newton_lanes *all, start_plan *b, int count) {
+OUTLINED_ON_CPU void start_from_float32(const newton_lanes *all, start_plan *b, int count) {
     mask wanted[INTERLEAVED];
     mask any = no_lanes();
     for (int k = 0; k < count; k++) {
-        any |= wanted[k] = unstarted(&b[k]) & negate(b[k].stale);
+        any |= wanted[k] = unstarted(&b[k]) & mask_not(b[k].stale);
     }
     if (!any_lane(any) || has_trait(all->pair.a.family, TRAIT_CALLBACK) ||
         has_trait(all->pair.b.family, TRAIT_CALLBACK)) {
@@ -121,8 +123,8 @@ STAGE void start_from_float32(const newton_lanes *all, start_plan *b, int count)
     }
     float32_pairs in_float32[INTERLEAVED / 2];
     for (int k = 0; k < count; k++) {
-        pairs_to_float32(&all[k].pair, &b[k].to_a, all[k].line.unit, wanted[k], k % 2,
-                         &in_float32[k / 2]);
+        pairs_to_float32(&all[k].pair, &b[k].to_a, all[k].line.unit_frame_direction, wanted[k],
+                         k % 2, &in_float32[k / 2]);
     }
     ENTRY(float32_start, 32)(in_float32, (count + 1) / 2);
     for (int k = 0; k < count; k++) {
@@ -139,7 +141,8 @@ STAGE void start_from_float32(const newton_lanes *all, start_plan *b, int count)
 #endif
 
 /* Decides `ok`, and writes the values, the status and the warm state. */
-STAGE void write_values(const pair_job *job, newton_lanes *s, mask converged, real evaluations) {
+OUTLINED_ON_CPU void write_values(const pair_job *job, newton_lanes *s, mask converged,
+                                  real evaluations) {
     const newton_solution *contact = &s->contact;
     quantities values = contact_values(contact, s->place, &s->line);
     /* A sum is not finite if any of its terms is not. */
@@ -147,7 +150,7 @@ STAGE void write_values(const pair_job *job, newton_lanes *s, mask converged, re
     UNROLLED for (int k = 0; k < 3; k++) {
         checked += values.of[QUANTITY_POINT][k] + values.of[QUANTITY_WITNESS_B][k];
     }
-    mask poses = good_poses(s) & (s->line.finite | negate(good_shapes(s)));
+    mask poses = good_poses(s) & (s->line.finite | mask_not(good_shapes(s)));
     mask inputs = poses & good_shapes(s);
     s->ok = inputs & converged & is_finite(checked) &
             greater(contact->weight[SIDE_A] * contact->weight[SIDE_B], REAL(0));
@@ -223,8 +226,8 @@ INLINE void solve_smooth_growth(const pair_job *job, newton_lanes *all, int coun
             const newton_state *last = &solvers[k].now;
             mask accurate =
                 last->result.converged & greater(last->both.a.value, REAL(WARM_GAUGE_MIN));
-            mask stale = b[k].warm & negate(accurate);
-            b[k].wasted += where(stale, b[k].in_float32 + last->evaluations);
+            mask stale = b[k].warm & mask_not(accurate);
+            b[k].wasted += zero_unless(stale, b[k].in_float32 + last->evaluations);
             b[k].stale |= stale;
             again |= any_lane(stale);
         }

@@ -15,6 +15,6 @@
 #endif
 
 /* `holds` is true in every lane of `lanes`. */
-#define ASSERT_LANES(lanes, holds) ASSERT(!any_lane((lanes)&negate(holds)))
+#define ASSERT_LANES(lanes, holds) ASSERT(!any_lane((lanes)&mask_not(holds)))
 
 #endif

@@ -9,7 +9,7 @@
 typedef real_bits mask;
 
 INLINE mask less(real a, real b) { return (mask)AVX(cmp)(a, b, _CMP_LT_OQ); }
-INLINE mask negate(mask m) { return ~m; }
+INLINE mask mask_not(mask m) { return ~m; }
 INLINE bool any_lane(mask m) { return AVX(movemask)((real)m) != 0; }
 INLINE unsigned lane_bits(mask m) { return (unsigned)AVX(movemask)((real)m); }
 INLINE real choose(mask m, real a, real b) { return AVX(blendv)(b, a, (real)m); }

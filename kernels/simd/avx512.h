@@ -11,7 +11,7 @@ typedef BY_PRECISION(__mmask16, __mmask8) mask;
 INLINE mask less(real a, real b) {
     return BY_PRECISION(_mm512_cmp_ps_mask, _mm512_cmp_pd_mask)(a, b, _CMP_LT_OQ);
 }
-INLINE mask negate(mask m) { return (mask)~m; }
+INLINE mask mask_not(mask m) { return (mask)~m; }
 INLINE bool any_lane(mask m) { return m != 0; }
 INLINE unsigned lane_bits(mask m) { return m; }
 INLINE real choose(mask m, real a, real b) { return AVX(mask_blend)(m, b, a); }

@@ -2,10 +2,11 @@
  *
  *   scalar, real, mask     a number, LANES numbers, and LANES truth values (combine with & and |)
  *   splat, REAL            the same value in every lane
- *   less, negate, any_lane comparison (false for NaN) and logic
+ *   less, greater          comparisons, which are false for NaN
+ *   mask_not, any_lane     logic
  *   lane_bits              a mask as an integer, with lane 0 in the lowest bit
  *   choose                 mask ? a : b, per lane
- *   where                  mask ? x : 0, per lane
+ *   zero_unless            mask ? x : 0, per lane
  *   LANE                   one lane of a real, to read or to assign
  *   minimum, maximum       either operand may come back if one is NaN
  *   absolute, square_root, reciprocal, reciprocal_root
@@ -59,12 +60,12 @@ INLINE real square(real x) { return x * x; }
 INLINE mask greater(real a, real b) { return less(b, a); }
 INLINE mask is_finite(real x) { return less(absolute(x), REAL(LARGEST)); }
 INLINE mask no_lanes(void) { return less(REAL(1), REAL(0)); }
-INLINE mask all_lanes(void) { return negate(no_lanes()); }
+INLINE mask all_lanes(void) { return mask_not(no_lanes()); }
 INLINE real clamp(real x, real low, real high) { return minimum(maximum(x, low), high); }
-INLINE real where(mask keep, real x) { return choose(keep, x, REAL(0)); }
-INLINE real one_if(mask m) { return where(m, REAL(1)); }
+INLINE real zero_unless(mask keep, real x) { return choose(keep, x, REAL(0)); }
+INLINE real one_if(mask m) { return zero_unless(m, REAL(1)); }
 INLINE mask all_if(bool condition) { return condition ? all_lanes() : no_lanes(); }
-INLINE mask choose_mask(mask m, mask a, mask b) { return (m & a) | (negate(m) & b); }
+INLINE mask choose_mask(mask m, mask a, mask b) { return (m & a) | (mask_not(m) & b); }
 INLINE real with_sign_of(real sign, real x) { return choose(less(sign, REAL(0)), -x, x); }
 /* For reals that hold integers. */
 INLINE mask equal(real a, real b) { return less(absolute(a - b), REAL(0.5)); }

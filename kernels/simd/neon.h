@@ -12,7 +12,7 @@
 typedef real_bits mask;
 
 INLINE mask less(real a, real b) { return NEON(vcltq)(a, b); }
-INLINE mask negate(mask m) { return ~m; }
+INLINE mask mask_not(mask m) { return ~m; }
 INLINE bool any_lane(mask m) { return vmaxvq_u32((uint32x4_t)m) != 0; }
 INLINE unsigned lane_bits(mask m) {
     return (unsigned)BY_PRECISION(vaddvq_u32(m & (mask){1, 2, 4, 8}), vaddvq_u64(m & (mask){1, 2}));

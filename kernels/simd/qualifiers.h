@@ -1,24 +1,24 @@
 /* How kernel functions and loops are compiled.
  *
- *   INLINE     a small step, inlined everywhere
- *   STAGE      compiled once on a CPU, since two inlined copies of a formula may round differently;
- *              inlined on a GPU, where a call would cost a stack
- *   OUTLINED   compiled once on every back end
- *   UNROLLED   a loop of fixed length, whose arrays then stay in registers
- *   ROLLED     a loop that nvcc must not unroll, to keep the code small */
+ *   INLINE           a small step, inlined everywhere
+ *   OUTLINED_ON_CPU  compiled once there, since two inlined copies of a formula may round
+ *                    differently; inlined on a GPU, where a call would cost a stack
+ *   OUTLINED         compiled once on every back end
+ *   UNROLLED         a loop of fixed length, whose arrays then stay in registers
+ *   ROLLED           a loop that nvcc must not unroll, to keep the code small */
 #ifndef ABUT_SIMD_QUALIFIERS_H
 #define ABUT_SIMD_QUALIFIERS_H
 
 #ifdef __CUDACC__
 #define INLINE static __device__ __forceinline__
-#define STAGE INLINE
+#define OUTLINED_ON_CPU INLINE
 #define OUTLINED static __device__ __noinline__
 #define UNROLLED _Pragma("unroll")
 #define ROLLED _Pragma("unroll 1")
 #else
 #define INLINE static inline __attribute__((always_inline, unused))
-#define STAGE static __attribute__((noinline, unused))
-#define OUTLINED STAGE
+#define OUTLINED_ON_CPU static __attribute__((noinline, unused))
+#define OUTLINED OUTLINED_ON_CPU
 #define UNROLLED _Pragma("GCC unroll 16")
 #define ROLLED
 #endif

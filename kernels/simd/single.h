@@ -18,7 +18,7 @@ typedef bool mask;
 
 INLINE real splat(scalar x) { return x; }
 INLINE mask less(real a, real b) { return a < b; }
-INLINE mask negate(mask m) { return !m; }
+INLINE mask mask_not(mask m) { return !m; }
 INLINE bool any_lane(mask m) { return m; }
 INLINE unsigned lane_bits(mask m) { return m; }
 INLINE real choose(mask m, real a, real b) { return m ? a : b; }

@@ -57,7 +57,7 @@ abut_result abut_cuda_launch_pairs(cuda_modules *modules, int device, const abut
     bool either_has_exact = (families_a | families_b) & EXACT_FAMILY_SET;
     bool needs_newton = job->query.uses_newton && both_have_smooth;
     bool needs_convex = !job->query.uses_newton || either_has_exact;
-    job->mixed = needs_convex;
+    job->mixed = needs_convex; /* otherwise the Newton kernel need not look at families */
 
     /* All the set-up comes first, so that if it fails nothing has been written. */
     abut_precision precision = pairs->precision;

@@ -54,18 +54,18 @@ abut_result abut_read_excluded(scene_tables *tables, const abut_scene_info *info
     return ABUT_OK;
 }
 
-static abut_result read_given_pair(scene_tables *tables, const abut_scene_info *info, int place,
-                                   double scene_margin, abut_error *error) {
-    int first = abut_info_integer(&info->pairs, place, SIDE_A, -1);
-    int second = abut_info_integer(&info->pairs, place, SIDE_B, -1);
+static abut_result read_given_pair(scene_tables *tables, const abut_scene_info *info,
+                                   int pair_index, double scene_margin, abut_error *error) {
+    int first = abut_info_integer(&info->pairs, pair_index, SIDE_A, -1);
+    int second = abut_info_integer(&info->pairs, pair_index, SIDE_B, -1);
     bool swapped = first > second;
-    pair_record *pair = &tables->pairs[place];
+    pair_record *pair = &tables->pairs[pair_index];
     *pair = (pair_record){.a = swapped ? second : first,
                           .b = swapped ? first : second,
-                          .place = place,
+                          .pair_index = pair_index,
                           .swapped = swapped};
-    TRY(abut_check_index("pairs", place, pair->a, info->n_geoms, error));
-    TRY(abut_check_index("pairs", place, pair->b, info->n_geoms, error));
+    TRY(abut_check_index("pairs", pair_index, pair->a, info->n_geoms, error));
+    TRY(abut_check_index("pairs", pair_index, pair->b, info->n_geoms, error));
     geom_record *geom_a = &tables->geoms[pair->a];
     geom_record *geom_b = &tables->geoms[pair->b];
     geom_a->shape = GEOM_NEEDS_SHAPE;
@@ -74,8 +74,8 @@ static abut_result read_given_pair(scene_tables *tables, const abut_scene_info *
         pair->margin = geom_a->margin + geom_b->margin;
         return ABUT_OK;
     }
-    double own_margin = abut_info_real(info, &info->pair_margin, place, 0);
-    TRY(abut_check_margin("pair_margin", place, own_margin, error));
+    double own_margin = abut_info_real(info, &info->pair_margin, pair_index, 0);
+    TRY(abut_check_margin("pair_margin", pair_index, own_margin, error));
     pair->margin = own_margin + scene_margin;
     /* Between them, the two geoms' bounds must be widened by the whole of this margin. */
     geom_a->bounds_margin = fmax(geom_a->bounds_margin, pair->margin / 2);
@@ -90,8 +90,8 @@ abut_result abut_read_given_pairs(scene_tables *tables, const abut_scene_info *i
         return ABUT_ERROR_MEMORY;
     }
     tables->pair_count = (int)info->n_pairs;
-    for (int place = 0; place < tables->pair_count; place++) {
-        TRY(read_given_pair(tables, info, place, scene_margin, error));
+    for (int pair_index = 0; pair_index < tables->pair_count; pair_index++) {
+        TRY(read_given_pair(tables, info, pair_index, scene_margin, error));
     }
     sort_pairs(tables);
     for (int k = 0; k < tables->pair_count; k++) {
@@ -107,10 +107,11 @@ abut_result abut_read_given_pairs(scene_tables *tables, const abut_scene_info *i
 
 static abut_result grow_list(scene_tables *tables, int *room, abut_error *error) {
     if (*room >= MAX_SCENE_PAIRS) {
-        return REFUSE(error,
-                      "the filters leave over %d pairs to list; use the tree without the dense "
-                      "mode, or give info.pairs",
-                      MAX_SCENE_PAIRS);
+        return REFUSE(
+            error,
+            "the filters leave over %d pairs to list; use ABUT_BROAD_PHASE_TREE without the dense "
+            "mode, or give info.pairs",
+            MAX_SCENE_PAIRS);
     }
     *room = 2 * *room + LIST_GROWTH;
     pair_record *larger = realloc(tables->pairs, (size_t)*room * sizeof *larger);
@@ -138,9 +139,11 @@ abut_result abut_list_filtered_pairs(scene_tables *tables, int geom_count, abut_
             if (tables->pair_count == room) {
                 TRY(grow_list(tables, &room, error));
             }
-            int place = tables->pair_count++;
-            tables->pairs[place] = (pair_record){
-                .a = a, .b = b, .place = place, .margin = geom_a->margin + geom_b->margin};
+            int pair_index = tables->pair_count++;
+            tables->pairs[pair_index] = (pair_record){.a = a,
+                                                      .b = b,
+                                                      .pair_index = pair_index,
+                                                      .margin = geom_a->margin + geom_b->margin};
         }
     }
     sort_pairs(tables);

@@ -101,9 +101,9 @@ int64_t abut_scene_pairs(const abut_scene *scene, int32_t (*pairs)[2], int64_t c
     int count = scene ? scene->tables.pair_count : 0;
     for (int k = 0; pairs && k < count; k++) {
         const pair_record *pair = &scene->tables.pairs[k];
-        if (pair->place < capacity) {
-            pairs[pair->place][SIDE_A] = pair->swapped ? pair->b : pair->a;
-            pairs[pair->place][SIDE_B] = pair->swapped ? pair->a : pair->b;
+        if (pair->pair_index < capacity) {
+            pairs[pair->pair_index][SIDE_A] = pair->swapped ? pair->b : pair->a;
+            pairs[pair->pair_index][SIDE_B] = pair->swapped ? pair->a : pair->b;
         }
     }
     return count;

@@ -113,7 +113,7 @@ Test(clipping, finds_every_vertex_of_the_overlap_and_no_other) {
 
 /* Clips one case in every lane, with b rising along `slope`, and reduces it. */
 static manifold reduce_case(const polygon *a, const polygon *b, const polygon *overlap, point slope,
-                            double spare, int max_points) {
+                            double max_extra_gap, int max_points) {
     manifold m;
     for (int side = 0; side < 2; side++) {
         polygon copies[LANES];
@@ -126,7 +126,7 @@ static manifold reduce_case(const polygon *a, const polygon *b, const polygon *o
     clip_vertex list[MAX_CLIP_VERTICES];
     int count = clip_faces(m.faces, all_lanes(), list);
     expect_same_vertices(list, count, LANES - 1, overlap);
-    reduce_manifold(&m, list, count, max_points, REAL(spare), false);
+    reduce_manifold(&m, list, count, max_points, REAL(max_extra_gap), false);
     return m;
 }
 

@@ -92,7 +92,7 @@ static int check_epa(const box *a, const box *b) {
     gjk(&pair, pair.offset, pair.direction, lane_tolerances, all_lanes(), &s, &found);
     const search_result from_gjk = found;
     epa(&pair, &s, &state, &found);
-    FOR_EACH_LANE (lane, negate(s.encloses)) {
+    FOR_EACH_LANE (lane, mask_not(s.encloses)) {
         cr_assert(LANE(found.bound, lane) == LANE(from_gjk.bound, lane));
     }
     int overlapping = 0;

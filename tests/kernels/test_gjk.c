@@ -46,7 +46,7 @@ Test(gjk, each_new_vertex_leads_to_the_nearest_part_of_the_simplex) {
         vector n = search_direction(&s, zero_vector());
         for (int count = 1; count < 6; count++) {
             /* As in GJK, each new vertex is beyond the simplex along its direction. */
-            mask active = negate(s.encloses);
+            mask active = mask_not(s.encloses);
             for (int lane = 0; lane < LANES; lane++) {
                 point p = random_point(&seed);
                 point direction = point_of(n, lane);

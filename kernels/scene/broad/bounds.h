@@ -65,7 +65,7 @@ INLINE real margin_of(const scene_job *job, const lane_items *geoms) {
 INLINE void write_geom_status(const scene_job *job, const lane_items *geoms, mask good_pose,
                               mask good_shape, mask good) {
     real status = REAL(0);
-    if (any_lane(negate(good))) {
+    if (any_lane(mask_not(good))) {
         const field *index = &job->geoms.index;
         status = failure_flags(good_pose, good_shape, good);
         for (int lane = 0; lane < LANES && index->data; lane++) {
@@ -105,7 +105,7 @@ OUTLINED void find_bounds(const scene_job *job, const lane_items *geoms) {
     widening +=
         REAL(POSITION_ROUNDING) * largest(from_origin) +
         splat((scalar)(is_implicit(&shape) ? IMPLICIT_SUPPORT_ERROR : SUPPORT_ROUNDING)) * radius;
-    widening += where(all_if(half_space), REAL(LARGEST) * REAL(LARGEST));
+    widening += zero_unless(all_if(half_space), REAL(LARGEST) * REAL(LARGEST));
     real middle[3];
     real lower[3];
     real upper[3];

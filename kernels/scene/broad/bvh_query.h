@@ -58,12 +58,13 @@ OUTLINED void offer_partner(const scene_job *job, partners *p, int other) {
     ROLLED for (; slot > 0 && candidate_at(job, p->env, p->first + slot - 1)->b > other; slot--) {
         candidate_header *c = candidate_at(job, p->env, p->first + slot - 1);
         if (slot < p->room) {
-            put_candidate(job, p->env, p->first + slot, c->a, c->b, c->place,
+            put_candidate(job, p->env, p->first + slot, c->a, c->b, c->pair_index,
                           (double)reals_after(c)[CANDIDATE_MARGIN]);
         }
     }
     if (slot < p->room) {
-        put_candidate(job, p->env, p->first + slot, p->geom, other, listed ? listed->place : -1,
+        put_candidate(job, p->env, p->first + slot, p->geom, other,
+                      listed ? listed->pair_index : -1,
                       listed ? listed->margin : a->margin + b->margin);
     }
     p->count++;

@@ -33,7 +33,7 @@ INLINE mask reaches_plane(const geom_bounds *plane, const geom_bounds *other, re
                            other->of[BOUND_LOWER + k]);
     }
     margin += REAL(POSITION_ROUNDING) * largest(magnitudes(point));
-    return negate(is_plane(other)) & less(dot(n, subtract(vector_at(lowest), point)), margin) &
+    return mask_not(is_plane(other)) & less(dot(n, subtract(vector_at(lowest), point)), margin) &
            less(dot(n, subtract(vector_at(other->of + BOUND_CENTER), point)) -
                     other->of[BOUND_RADIUS],
                 margin);

@@ -48,7 +48,7 @@ OUTLINED void test_listed_pairs(const scene_job *job, long long env, unsigned la
         load_bounds(all + pair->b * geom_stride, row, 0, BOUND_CONVEX_RADIUS, &b);
         FOR_EACH_BIT (lane, hits & lane_bits(bounds_overlap(job, pair->a, pair->b, &a, &b))) {
             if (found[lane]++ < job->max_pairs) {
-                put_candidate(job, env + lane, found[lane] - 1, pair->a, pair->b, pair->place,
+                put_candidate(job, env + lane, found[lane] - 1, pair->a, pair->b, pair->pair_index,
                               pair->margin);
             }
         }

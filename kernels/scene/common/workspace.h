@@ -34,13 +34,13 @@ INLINE bool has_closed_form(int family) {
     return has_trait(family, TRAIT_SEGMENT_CORE | TRAIT_HALF_SPACE);
 }
 
-INLINE void put_candidate(const scene_job *job, long long env, int slot, int a, int b, int place,
-                          double margin) {
+INLINE void put_candidate(const scene_job *job, long long env, int slot, int a, int b,
+                          int pair_index, double margin) {
     ASSERT(a < b && slot < job->max_pairs);
     candidate_header *c = candidate_at(job, env, slot);
     c->a = a;
     c->b = b;
-    c->place = place;
+    c->pair_index = pair_index;
     reals_after(c)[CANDIDATE_MARGIN] = (scalar)margin;
 }
 

@@ -20,16 +20,16 @@ INLINE int listed_geom(const pair_record *pair, int side) {
 }
 
 INLINE int *dense_integer(const scene_job *job, long long env, const pair_record *pair, int which) {
-    return &ELEMENT(int, job->dense_integers, env, pair->place) +
+    return &ELEMENT(int, job->dense_integers, env, pair->pair_index) +
            which * job->dense_integers.component_stride;
 }
 
 /* Component k of the identity, which a geom has if the caller gave no rotations. */
 INLINE scalar identity_component(int rotation_format, int k) {
     if (rotation_format == ROTATION_MATRIX) {
-        return k % 4 == 0;
+        return (scalar)(k % 4 == 0);
     }
-    return k == (rotation_format == ROTATION_WXYZ ? 0 : 3);
+    return (scalar)(k == (rotation_format == ROTATION_WXYZ ? 0 : 3));
 }
 
 /* An environment that is not active gets a row that is not in the table, which costs no solve. */
@@ -40,13 +40,13 @@ INLINE void gather_body(const scene_job *job, long long env, const pair_record *
     int first = side * DENSE_SIDE;
     *dense_integer(job, env, pair, side) = is_active_environment(job, env) ? row : -1;
     ROLLED for (int k = 0; k < 3; k++) {
-        put_real(&job->dense, env, pair->place, first + DENSE_POSITION + k,
+        put_real(&job->dense, env, pair->pair_index, first + DENSE_POSITION + k,
                  get_real(&from->position, env, geom, k, 0));
     }
     ROLLED for (int k = 0; k < (job->rotation_format == ROTATION_MATRIX ? 9 : 4); k++) {
         scalar value =
             get_real(&from->rotation, env, geom, k, identity_component(job->rotation_format, k));
-        put_real(&job->dense, env, pair->place, first + DENSE_ROTATION + k, value);
+        put_real(&job->dense, env, pair->pair_index, first + DENSE_ROTATION + k, value);
     }
 
     int family = family_of(from, env, geom);
@@ -55,7 +55,7 @@ INLINE void gather_body(const scene_job *job, long long env, const pair_record *
         (const scalar *)from->shapes.values + (long long)(row < 0 ? 0 : row) * SHAPE_VALUES;
     ROLLED for (int k = 0; k < size_count(family) && from->size.data; k++) {
         scalar size = keeps_sizes ? values[VALUE_SIZE + k] : get_real(&from->size, env, geom, k, 0);
-        put_real(&job->dense, env, pair->place, first + DENSE_SIZE + k, size);
+        put_real(&job->dense, env, pair->pair_index, first + DENSE_SIZE + k, size);
     }
 }
 
@@ -63,7 +63,7 @@ OUTLINED void gather_pair(const scene_job *job, long long env, int item) {
     const pair_record *pair = &job->pairs[item];
     ROLLED for (int side = 0; side < 2; side++) { gather_body(job, env, pair, side); }
     ROLLED for (int k = 0; k < WARM_VALUES && is_reset(job, env); k++) {
-        put_real(&job->dense, env, pair->place, DENSE_WARM + k, 0);
+        put_real(&job->dense, env, pair->pair_index, DENSE_WARM + k, 0);
     }
 }
 

@@ -104,7 +104,7 @@ INLINE void write_joint_row(const scene_job *job, const lane_items *pairs,
     }
 }
 
-/* The lanes are environments, and their outer axis is one pair's place. */
+/* The lanes are environments, and their outer axis is one pair's index. */
 OUTLINED void write_measures(const scene_job *job, const lane_items *pairs,
                              const pair_record *pair) {
     real value;
@@ -114,7 +114,7 @@ OUTLINED void write_measures(const scene_job *job, const lane_items *pairs,
     write_or_nan(&job->value, pairs, 1, &value, ok);
     UNROLLED for (int lane = 0; lane < LANES; lane++) {
         long long env = pairs->inner[lane];
-        put_integer(&job->pair_status, env, pair->place,
+        put_integer(&job->pair_status, env, pair->pair_index,
                     *dense_integer(job, env, pair, DENSE_STATUS));
     }
     if (!job->joint_gradient.data && !job->joint_hessian.data) {

@@ -81,7 +81,7 @@ INLINE void store_contacts(const candidate_lanes *c, const pair_contacts *contac
         write_four(c, CANDIDATE_POINTS + CONTACT_POINT_VALUES * point, contacts->points[point]);
     }
     write_stages(c, choose(solved, REAL(CANDIDATE_DONE), splat((scalar)otherwise)),
-                 where(solved, contacts->count));
+                 zero_unless(solved, contacts->count));
 }
 
 /* The lanes may be of any families that have a closed form. */

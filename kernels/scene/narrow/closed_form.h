@@ -78,7 +78,7 @@ INLINE core_contact segments_contact(const simple_body *a, const simple_body *b,
     real t = share_along(second, add_scaled(opposite(offset), s, first));
     s = share_along(first, add_scaled(offset, t, second));
     core_contact c;
-    c.normal = segments_normal(first, second, s, t, add(offset, mix(t, second, -s, first)));
+    c.normal = segments_normal(first, second, s, t, add(offset, combine(t, second, -s, first)));
 
     /* Seen along the normal, b covers a from s = ends[0] to ends[1]. */
     vector flat_a = add_scaled(first, -dot(first, c.normal), c.normal);
@@ -143,14 +143,14 @@ INLINE mask collide_closed_form(const simple_body *a, const simple_body *b, real
         vector sum = choose_vector(swapped, add(c.a[1 - k], c.b[1 - k]), add(c.a[k], c.b[k]));
         set_vector(point, add_scaled(a->center, REAL(0.5),
                                      add_scaled(sum, a->radius - b->radius, c.normal)));
-        point[3] = choose(swapped, gaps[1 - k], gaps[k]) - a->radius - b->radius;
-        within[k] = negate(greater(point[3], margin));
+        point[CONTACT_GAP] = choose(swapped, gaps[1 - k], gaps[k]) - a->radius - b->radius;
+        within[k] = mask_not(greater(point[CONTACT_GAP], margin));
     }
     result->normal = c.normal;
     result->max_count = options.max_points > 1 ? 2 : 1;
-    result->count =
-        where(within[0], REAL(1) + one_if(c.line & within[1] & all_if(options.max_points > 1)));
-    return is_finite(result->points[0][0] + result->points[0][3]);
+    result->count = zero_unless(
+        within[0], REAL(1) + one_if(c.line & within[1] & all_if(options.max_points > 1)));
+    return is_finite(result->points[0][0] + result->points[0][CONTACT_GAP]);
 }
 
 #endif

@@ -48,7 +48,7 @@ INLINE void add_contact_point(const world_contact *contact, const contact_arms *
     set_point_values(contact, at, &values);
     real *point = result->points[result->max_count++];
     set_vector(point, vector_at(values.of[QUANTITY_POINT]));
-    point[3] = values.of[QUANTITY_GAP][0];
+    point[CONTACT_GAP] = values.of[QUANTITY_GAP][0];
 }
 
 /* Turns a solved distance into contact points, in the lanes that are `touching`. */
@@ -65,11 +65,12 @@ INLINE void find_contact_points(const convex_pair *pair, const convex_solution *
         return;
     }
     manifold m;
-    real spare = choose(touching, (margin - contact.gap) * reciprocal(contact.unit), REAL(-1));
-    find_manifold(pair, &solution->at, manifold_sine(options.manifold_angle), spare,
+    real max_extra_gap =
+        choose(touching, (margin - contact.gap) * reciprocal(contact.unit), REAL(-1));
+    find_manifold(pair, &solution->at, manifold_sine(options.manifold_angle), max_extra_gap,
                   options.max_points, false, &m);
     place_manifold(pair, &m);
-    result->count = where(touching, m.count);
+    result->count = zero_unless(touching, m.count);
     ROLLED while (any_lane(greater(result->count, splat((scalar)result->max_count)))) {
         contact_arms at = point_arms(&contact, &m, &m.points[result->max_count]);
         add_contact_point(&contact, &at, result);
@@ -87,7 +88,7 @@ INLINE mask collide_convex(const convex_pair *pair, real margin, manifold_option
     *estimate = solution.at;
     mask solved = solution.converged & is_finite(solution.value);
     mask touching =
-        solved & negate(greater(pair->unit * (solution.value - pair->convex_radius), margin));
+        solved & mask_not(greater(pair->unit * (solution.value - pair->convex_radius), margin));
     result->count = REAL(0);
     result->max_count = 0;
     if (any_lane(touching)) {

@@ -17,7 +17,7 @@ INLINE void copy_warm_state(const scalar *__restrict__ from, scalar *__restrict_
 }
 
 /* Gives each of the broad phase's candidates its group, its last warm state and its first stage.
- * Both lists are in order, so one pass matches them. */
+ * Both lists are in order, so one pass matches them. Pairs beyond max_pairs are dropped here. */
 OUTLINED void recall_warm_states(const scene_job *job, long long env) {
     environment_record *e = &job->environments[env];
     int cached_count = is_reset(job, env) ? 0 : e->cached_count;

@@ -58,7 +58,7 @@ INLINE void put_contact(const scene_job *job, const contact_rows *rows, long lon
     const scalar *reals = reals_after(c);
     const scalar sign = job->mujoco_signs ? 1 : -1;
     const int indices[INDEX_FIELDS] = {c->a, c->b, job->geom_records[c->a].link,
-                                       job->geom_records[c->b].link, c->place};
+                                       job->geom_records[c->b].link, c->pair_index};
     UNROLLED for (int k = 0; k < INDEX_FIELDS; k++) {
         if (rows->indices[k]) {
             rows->indices[k][item * index_field(job, k)->outer_stride] = indices[k];
@@ -149,7 +149,7 @@ OUTLINED void write_contacts(const scene_job *job, long long env) {
     /* The second writes those that are deep enough to be kept, in order. */
     bool full = needed > job->max_contacts;
     int ties = 0;
-    scalar cut = full ? deepest_cut(job, env, &ties) : (scalar)LARGEST;
+    scalar cut = full ? kth_smallest_gap(job, env, &ties) : (scalar)LARGEST;
     contact_rows rows = find_contact_rows(job, env);
     int count = 0;
     ROLLED for (int slot = 0; slot < e->candidate_count; slot++) {

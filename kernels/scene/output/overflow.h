@@ -9,7 +9,7 @@
 
 /* The signed distance of one of a candidate's points. */
 INLINE scalar gap_of(candidate_header *c, int point) {
-    return reals_after(c)[CANDIDATE_POINTS + CONTACT_POINT_VALUES * point + 3];
+    return reals_after(c)[CANDIDATE_POINTS + CONTACT_POINT_VALUES * point + CONTACT_GAP];
 }
 
 /* Counts the gaps up to `limit`, and finds the nearest gaps on its two sides. */
@@ -32,7 +32,7 @@ INLINE int count_within(const scene_job *job, long long env, scalar limit, scala
 
 /* The greatest gap that is kept, by bisection among the gaps. `ties` is how many of that very gap
  * fit. */
-OUTLINED scalar deepest_cut(const scene_job *job, long long env, int *ties) {
+OUTLINED scalar kth_smallest_gap(const scene_job *job, long long env, int *ties) {
     scalar low;
     scalar high;
     scalar below;

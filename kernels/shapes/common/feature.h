@@ -61,8 +61,8 @@ typedef struct {
      * normal turns by this much, one of them may be level. */
     real inactive_slope;
     /* As in a gauge, for the multipliers. An exact shape's are 1 and 0. */
-    real slope;
-    vector slope_gradient;
+    real radial_derivative;
+    vector log_radial_gradient;
 } feature;
 
 /* A vertex, an edge or a flat convex face, as a manifold clips it. */
@@ -80,7 +80,7 @@ typedef struct {
 /* The end of the interval ±half that is farthest along a direction. A tie gives the middle, which
  * keeps a symmetric pose's result symmetric. */
 INLINE real farthest_end(real along, real half) {
-    return where(greater(along, REAL(0)), half) - where(less(along, REAL(0)), half);
+    return zero_unless(greater(along, REAL(0)), half) - zero_unless(less(along, REAL(0)), half);
 }
 
 /* Whether the contact is within an edge or a face, rather than on its boundary.

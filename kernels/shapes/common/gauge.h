@@ -4,22 +4,22 @@
 
 #include "math/matrix3.h"
 #include "math/vector3.h"
-#include "shapes/common/implicit_surface.h"
+#include "shapes/common/smooth_surface.h"
 #include "simd/lanes.h"
 
 /* Far from the surface, one Newton step is kept from dividing by zero or overshooting by these. */
-#define GAUGE_MIN_SLOPE 1e-10 /* of g·y */
-#define GAUGE_MIN_DEPTH 0.3   /* of D, over g·y */
-#define GAUGE_MAX_SHIFT 0.2   /* of δ, times the sharpness */
+#define GAUGE_MIN_ALONG_RAY 1e-10 /* of g·y */
+#define GAUGE_MIN_DEPTH 0.3       /* of D, over g·y */
+#define GAUGE_MAX_SHIFT 0.2       /* of δ, times the sharpness */
 
 typedef struct {
     real value;
     vector gradient;
     symmetric hessian;
-    real scale;            /* the guess at γ that φ was evaluated with */
-    real sharpness;        /* as in loaded_shape, near this point */
-    real slope;            /* ∇φ·y, which relates the weights to iDCOL's multipliers */
-    vector slope_gradient; /* of log(slope) */
+    real guess;                 /* the guess at γ that φ was evaluated with */
+    real sharpness;             /* as in loaded_shape, near this point */
+    real radial_derivative;     /* ∇φ·y, which relates the weights to iDCOL's multipliers */
+    vector log_radial_gradient; /* of its logarithm */
 } gauge;
 
 /* φ, g and H are taken at y = p/s, for a guess s at γ. One Newton step along the ray gives
@@ -27,28 +27,30 @@ typedef struct {
  *   γ = s (g·y)/D     ∇γ = (g + δ PᵀH y)/D     ∇²γ = PᵀH P/(D s)
  *
  * with D = g·y - φ, δ = -φ/(g·y) and P = I - y gᵀ/(g·y). The errors are of order δ². */
-INLINE void find_gauge(const implicit_sample *from, gauge *result) {
-    const implicit_sample at = *from;
-    real slope = maximum(dot(at.gradient, at.y), REAL(GAUGE_MIN_SLOPE));
-    real inverse_slope = reciprocal(slope);
-    real inverse_depth = reciprocal(maximum(slope - at.value, REAL(GAUGE_MIN_DEPTH) * slope));
-    vector normal = scale(inverse_slope, at.gradient);
+INLINE void find_gauge(const phi_sample *from, gauge *result) {
+    const phi_sample at = *from;
+    real along_ray = maximum(dot(at.gradient, at.y), REAL(GAUGE_MIN_ALONG_RAY));
+    real inverse_along_ray = reciprocal(along_ray);
+    real inverse_depth =
+        reciprocal(maximum(along_ray - at.value, REAL(GAUGE_MIN_DEPTH) * along_ray));
+    vector normal = scale(inverse_along_ray, at.gradient);
     vector radial = apply_symmetric(&at.hessian, at.y);
     real radial_bend = dot(radial, at.y);
     vector turn = add_scaled(radial, -radial_bend, normal);
     real trusted = REAL(GAUGE_MAX_SHIFT) * reciprocal(at.sharpness);
-    real shift = clamp(-at.value * inverse_slope, -trusted, trusted);
+    real shift = clamp(-at.value * inverse_along_ray, -trusted, trusted);
 
     gauge g;
-    g.value = maximum(at.scale * slope * inverse_depth, at.bound);
+    g.value = maximum(at.guess * along_ray * inverse_depth, at.bound);
     g.gradient = scale(inverse_depth, add_scaled(at.gradient, shift, turn));
     symmetric projected = add_product(at.hessian, opposite(normal), radial);
     projected = add_product(projected, opposite(turn), normal);
-    g.hessian = scale_symmetric(inverse_depth * reciprocal(at.scale), projected);
-    g.scale = at.scale;
+    g.hessian = scale_symmetric(inverse_depth * reciprocal(at.guess), projected);
+    g.guess = at.guess;
     g.sharpness = at.sharpness;
-    g.slope = slope * at.magnitude;
-    g.slope_gradient = mix(inverse_slope, radial, REAL(1) - at.excess * slope, normal);
+    g.radial_derivative = along_ray * at.magnitude;
+    g.log_radial_gradient =
+        combine(inverse_along_ray, radial, REAL(1) - at.excess * along_ray, normal);
     *result = g;
 }
 

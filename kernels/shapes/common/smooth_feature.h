@@ -6,8 +6,8 @@
 #include "math/vector3.h"
 #include "shapes/common/feature.h"
 #include "shapes/common/gauge.h"
-#include "shapes/common/implicit_surface.h"
 #include "shapes/common/shape.h"
+#include "shapes/common/smooth_surface.h"
 #include "simd/lanes.h"
 
 /* The quadratic model holds for this far in the unit frame, times the sharpness. */
@@ -23,8 +23,8 @@ INLINE real rolling_radius(const loaded_shape *shape) {
  * the second fundamental form in the unit frame, whose 2×2 eigenproblem this solves. */
 INLINE void set_principal_radii(const symmetric *bend, vector inverse_axes, feature *at) {
     vector other = cross(at->normal, at->tangent);
-    vector first = times(inverse_axes, at->tangent);
-    vector second = times(inverse_axes, other);
+    vector first = multiply(inverse_axes, at->tangent);
+    vector second = multiply(inverse_axes, other);
     vector along_first = apply_symmetric(bend, first);
     real xx = dot(first, along_first);
     real xy = dot(second, along_first);
@@ -37,20 +37,20 @@ INLINE void set_principal_radii(const symmetric *bend, vector inverse_axes, feat
     real lead = absolute(half) + spread + REAL(ROUNDING) * greater_bend;
     mask swapped = less(half, REAL(0));
     real shrink = reciprocal(lead);
-    at->tangent = unit_vector(mix(choose(swapped, xy, lead) * shrink, at->tangent,
-                                  choose(swapped, lead, xy) * shrink, other));
+    at->tangent = unit_vector(combine(choose(swapped, xy, lead) * shrink, at->tangent,
+                                      choose(swapped, lead, xy) * shrink, other));
     real min_bend = maximum(REAL(ROUNDING) * greater_bend, REAL(1 / STRAIGHT_RADIUS));
     at->radius[0] = reciprocal(greater_bend);
     at->radius[1] = reciprocal(maximum(greater_bend - REAL(2) * spread, min_bend));
 }
 
 /* `p` is near the surface, and `sample` is φ at that point of the unit frame. */
-OUTLINED void smooth_feature(const loaded_shape *shape, vector p, const implicit_sample *sample,
+OUTLINED void smooth_feature(const loaded_shape *shape, vector p, const phi_sample *sample,
                              feature *result) {
     vector inverse_axes = reciprocals(shape->axes);
     gauge g;
     find_gauge(sample, &g);
-    vector gradient = times(inverse_axes, g.gradient);
+    vector gradient = multiply(inverse_axes, g.gradient);
     real inverse_length = reciprocal_root(length_squared(gradient));
     feature at = vertex_feature(scale(reciprocal(g.value), p), scale(inverse_length, gradient));
     symmetric bend = scale_symmetric(g.value * inverse_length, g.hessian);
@@ -58,17 +58,19 @@ OUTLINED void smooth_feature(const loaded_shape *shape, vector p, const implicit
 
     /* A point that was not already on the surface is only near it, so it gets no room. */
     real span = REAL(SMOOTH_FEATURE_SPAN) * reciprocal(g.sharpness);
-    span = choose(less(absolute(g.value - g.scale), REAL(GAUGE_ROUNDING) + span), span, REAL(-1));
-    at.room[0] = span * reciprocal_root(length_squared(times(inverse_axes, at.tangent)));
-    at.room[1] =
-        span * reciprocal_root(length_squared(times(inverse_axes, cross(at.normal, at.tangent))));
+    span = choose(less(absolute(g.value - g.guess), REAL(GAUGE_ROUNDING) + span), span, REAL(-1));
+    at.room[0] = span * reciprocal_root(length_squared(multiply(inverse_axes, at.tangent)));
+    at.room[1] = span * reciprocal_root(
+                            length_squared(multiply(inverse_axes, cross(at.normal, at.tangent))));
 
     /* This is a true bound only for an ellipsoid. For any other shape it only rules out a kink. */
     at.safe_radius[0] = at.safe_radius[1] = rolling_radius(shape);
 
-    real to_surface = reciprocal(g.value) - reciprocal(g.scale);
-    at.slope = g.slope * (REAL(1) + to_surface * dot(g.slope_gradient, times(inverse_axes, p)));
-    at.slope_gradient = times(inverse_axes, g.slope_gradient);
+    real to_surface = reciprocal(g.value) - reciprocal(g.guess);
+    at.radial_derivative =
+        g.radial_derivative *
+        (REAL(1) + to_surface * dot(g.log_radial_gradient, multiply(inverse_axes, p)));
+    at.log_radial_gradient = multiply(inverse_axes, g.log_radial_gradient);
     *result = at;
 }
 

@@ -28,8 +28,8 @@ INLINE vector box_support(const loaded_shape *shape, vector n) {
 
 /* Up to two axes are chosen. These are the first and the second of them, or zero. */
 INLINE vector first_axis(const mask *chosen) {
-    return make_vector(one_if(chosen[0]), one_if(chosen[1] & negate(chosen[0])),
-                       one_if(chosen[2] & negate(chosen[0] | chosen[1])));
+    return make_vector(one_if(chosen[0]), one_if(chosen[1] & mask_not(chosen[0])),
+                       one_if(chosen[2] & mask_not(chosen[0] | chosen[1])));
 }
 INLINE vector other_axis(const mask *chosen) {
     return make_vector(REAL(0), one_if(chosen[1] & chosen[0]),
@@ -53,7 +53,7 @@ INLINE feature box_feature(const loaded_shape *shape, vector p, vector n) {
         point[k] = choose(active[k], clamp(point[k], -half, half), with_sign_of(normal[k], half));
         inactive_slope =
             choose(active[k], inactive_slope, minimum(absolute(normal[k]), inactive_slope));
-        normal[k] = where(negate(active[k]), normal[k]);
+        normal[k] = zero_unless(mask_not(active[k]), normal[k]);
     }
     feature at = vertex_feature(vector_at(point), unit_vector(vector_at(normal)));
     at.inactive_slope = inactive_slope;
@@ -72,11 +72,11 @@ INLINE supporting_face box_supporting_face(const loaded_shape *shape, vector p, 
     vector half = vector_at(shape->parameters);
     mask level[3] = {less(absolute(n.x), sine), less(absolute(n.y), sine),
                      less(absolute(n.z), sine)};
-    n = make_vector(where(negate(level[0]), n.x), where(negate(level[1]), n.y),
-                    where(negate(level[2]), n.z));
+    n = make_vector(zero_unless(mask_not(level[0]), n.x), zero_unless(mask_not(level[1]), n.y),
+                    zero_unless(mask_not(level[2]), n.z));
     supporting_face f = vertex_face(box_support(shape, n), n);
-    vector first = times(half, first_axis(level));
-    vector other = times(half, other_axis(level));
+    vector first = multiply(half, first_axis(level));
+    vector other = multiply(half, other_axis(level));
     /* For a face these are its half diagonals, and for an edge `other` is zero. */
     f.first = add(first, other);
     f.second = subtract(first, other);

@@ -32,8 +32,9 @@ INLINE feature capsule_feature(const loaded_shape *shape, vector p, vector n) {
     mask side = is_active(with_sign_of(p.z, n.z), room, reciprocal(half)) &
                 less(absolute(n.z), REAL(MAX_BOX_SLOPE));
     real height = choose(side, clamp(p.z, -half, half), with_sign_of(n.z, half));
-    feature at = vertex_feature(make_vector(REAL(0), REAL(0), height),
-                                unit_vector(make_vector(n.x, n.y, where(negate(side), n.z))));
+    feature at =
+        vertex_feature(make_vector(REAL(0), REAL(0), height),
+                       unit_vector(make_vector(n.x, n.y, zero_unless(mask_not(side), n.z))));
     at.tangent = choose_vector(side, coordinate_axis(2), at.tangent);
     at.inactive_slope = choose(side, REAL(LARGEST), absolute(n.z));
     straighten(&at, 0, side, room);

@@ -5,9 +5,9 @@
 
 #include "math/vector3.h"
 #include "shapes/common/feature.h"
-#include "shapes/common/implicit_surface.h"
 #include "shapes/common/shape.h"
 #include "shapes/common/smooth_feature.h"
+#include "shapes/common/smooth_surface.h"
 #include "shapes/smooth/ellipsoid.h"
 #include "simd/lanes.h"
 
@@ -24,7 +24,7 @@ INLINE extent ellipsoid_extent(const loaded_shape *shape) {
 }
 
 INLINE vector ellipsoid_support(const loaded_shape *shape, vector n) {
-    vector on_surface = times(shape->axes, unit_vector(times(shape->axes, n)));
+    vector on_surface = multiply(shape->axes, unit_vector(multiply(shape->axes, n)));
     return add_scaled(on_surface, -shape->convex_radius, n);
 }
 
@@ -32,7 +32,7 @@ INLINE vector ellipsoid_support(const loaded_shape *shape, vector n) {
 INLINE feature ellipsoid_feature(const loaded_shape *shape, vector p, vector n) {
     real radius = shape->convex_radius;
     p = add_scaled(p, radius, n);
-    implicit_sample sample = ellipsoid_evaluate(shape, times(reciprocals(shape->axes), p), REAL(1));
+    phi_sample sample = ellipsoid_evaluate(shape, multiply(reciprocals(shape->axes), p), REAL(1));
     feature at;
     smooth_feature(shape, p, &sample, &at);
     at.point = add_scaled(at.point, -radius, at.normal);

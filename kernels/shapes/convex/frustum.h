@@ -10,6 +10,8 @@
 
 enum { FRUSTUM_BOTTOM, FRUSTUM_TOP, FRUSTUM_BELOW, FRUSTUM_ABOVE };
 
+/* A cone's centre is its centroid, at this share of its height. */
+#define CONE_CENTER_HEIGHT 0.25
 /* In a manifold, a cap is a regular polygon with this many vertices. */
 #define DISC_VERTICES 8
 /* A unit normal with less than this across the axis is along it. */
@@ -71,8 +73,8 @@ INLINE mask cone_load(loaded_shape *shape, const shape_rows *rows, const real *s
     real tangent = tangent_of(size[1]);
     real doubt = REAL(TANGENT_ROUNDING) * size[1] * (REAL(1) + square(stored));
     tangent = choose(less(absolute(tangent - stored), doubt), stored, tangent);
-    return set_frustum(shape, size[0] * tangent, REAL(0), REAL(0.25) * size[0],
-                       REAL(0.75) * size[0]) &
+    return set_frustum(shape, size[0] * tangent, REAL(0), REAL(CONE_CENTER_HEIGHT) * size[0],
+                       REAL(1 - CONE_CENTER_HEIGHT) * size[0]) &
            less(size[1], REAL(MAX_HALF_ANGLE));
 }
 
@@ -98,7 +100,7 @@ INLINE vector frustum_support(const loaded_shape *shape, vector n) {
     /* `share` is 0 for the bottom rim, 1 for the top, and one half if the side is level. */
     real share = REAL(0.5) + farthest_end(rise, REAL(0.5));
     real radial = (share * f.top + (REAL(1) - share) * f.bottom) * reciprocal(across + REAL(TINY));
-    radial = where(greater(across, REAL(AXIAL_NORMAL)), radial);
+    radial = zero_unless(greater(across, REAL(AXIAL_NORMAL)), radial);
     return make_vector(radial * n.x, radial * n.y, share * f.above - (REAL(1) - share) * f.below);
 }
 
@@ -129,7 +131,7 @@ INLINE feature frustum_feature(const loaded_shape *shape, vector p, vector n) {
     mask cap = greater(cap_radius, REAL(0)) & less(across, REAL(MAX_ACTIVE_SLOPE)) &
                is_active(choose(less(cap_room, REAL(-POINT_NOISE)), dot(n, out), across), cap_room,
                          reciprocal(cap_radius));
-    mask side = negate(cap) & less(absolute(rise), REAL(MAX_ACTIVE_SLOPE)) &
+    mask side = mask_not(cap) & less(absolute(rise), REAL(MAX_ACTIVE_SLOPE)) &
                 is_active(with_sign_of(share - REAL(0.5), rise), side_room, inverse_slant);
 
     /* The point goes onto the cap, the side, a rim or the apex, with a normal that it can have
@@ -137,9 +139,9 @@ INLINE feature frustum_feature(const loaded_shape *shape, vector p, vector n) {
     share = choose(side, clamp(share, REAL(0), REAL(1)),
                    one_if(greater(choose(cap, n.z, rise), REAL(0))));
     real radius = share * f.top + (REAL(1) - share) * f.bottom;
-    mask apex = negate(side | greater(radius, REAL(0)));
-    real normal_out =
-        choose(side, side_out, where(negate(cap), maximum(dot(n, out), REAL(AXIAL_NORMAL))));
+    mask apex = mask_not(side | greater(radius, REAL(0)));
+    real normal_out = choose(side, side_out,
+                             zero_unless(mask_not(cap), maximum(dot(n, out), REAL(AXIAL_NORMAL))));
     vector normal = unit_vector(
         make_vector(normal_out * out.x, normal_out * out.y, choose(side, side_up, n.z)));
     real radial = choose(cap, minimum(distance, radius), radius);
@@ -177,11 +179,11 @@ INLINE supporting_face frustum_supporting_face(const loaded_shape *shape, vector
     real slope =
         absolute(flare * across + height * n.z) * reciprocal_root(square(height) + square(flare));
     mask cap = less(across, minimum(sine, slope + REAL(LEVEL_SLOPE))) & greater(radius, REAL(0));
-    mask side = negate(cap) & less(slope, sine);
+    mask side = mask_not(cap) & less(slope, sine);
     vector out = azimuth(n, REAL(0), p);
 
-    supporting_face result =
-        vertex_face(scale(where(side, REAL(0.5) * (f.bottom + f.top)), out), coordinate_axis(2));
+    supporting_face result = vertex_face(
+        scale(zero_unless(side, REAL(0.5) * (f.bottom + f.top)), out), coordinate_axis(2));
     result.center.z =
         choose(side, REAL(0.5) * (f.above - f.below), choose(lower, -f.below, f.above));
     result.first =
@@ -189,7 +191,7 @@ INLINE supporting_face frustum_supporting_face(const loaded_shape *shape, vector
                       scale(radius, coordinate_axis(0)));
     result.second.y = radius;
     result.count = choose(cap, REAL(DISC_VERTICES), REAL(1) + one_if(side));
-    real inverse = where(side, reciprocal(maximum(across, REAL(LEVEL_SLOPE))));
+    real inverse = zero_unless(side, reciprocal(maximum(across, REAL(LEVEL_SLOPE))));
     result.roll[0] = f.top * inverse;
     result.roll[1] = f.bottom * inverse;
     return result;

@@ -7,6 +7,9 @@
 #include "shapes/common/shape.h"
 #include "simd/lanes.h"
 
+/* It is straighter than any face, so that a face resting on it is the one held still. */
+#define PLANE_RADIUS (2 * STRAIGHT_RADIUS)
+
 INLINE mask plane_load(loaded_shape *shape, const shape_rows *rows, const real *size) {
     (void)shape;
     (void)size;
@@ -27,12 +30,11 @@ INLINE vector plane_support(const loaded_shape *shape, vector n) {
     return zero_vector();
 }
 
-/* It is straighter than any face, so that a face resting on it is the one held still. */
 INLINE feature plane_feature(const loaded_shape *shape, vector p, vector n) {
     (void)shape;
     (void)n;
     feature at = vertex_feature(make_vector(p.x, p.y, REAL(0)), coordinate_axis(2));
-    at.radius[0] = at.radius[1] = REAL(2 * STRAIGHT_RADIUS);
+    at.radius[0] = at.radius[1] = REAL(PLANE_RADIUS);
     at.room[0] = at.room[1] = at.safe_radius[0] = at.safe_radius[1] = REAL(STRAIGHT_RADIUS);
     return at;
 }

@@ -45,7 +45,7 @@ INLINE vector polytope_support(const loaded_shape *shape, vector n) {
 }
 
 /* Tries the face at p, then that face's nearest edge, and then the support vertex. */
-STAGE feature polytope_feature(const loaded_shape *shape, vector p, vector n) {
+OUTLINED_ON_CPU feature polytope_feature(const loaded_shape *shape, vector p, vector n) {
     real outer = shape->parameters[POLYTOPE_OUTER_RADIUS];
     p = scale(reciprocal(outer), p);
     polytope_face face = face_at(shape, p, n);
@@ -67,11 +67,11 @@ STAGE feature polytope_feature(const loaded_shape *shape, vector p, vector n) {
     vector point = add_scaled(edge.start, clamp(along, REAL(0), edge.length), edge.direction);
 
     /* A vertex with a level edge is the very end of that edge. */
-    mask on_vertex = negate(on_face | on_edge);
+    mask on_vertex = mask_not(on_face | on_edge);
     /* The face is the more level of an edge's two only if p is near enough for the probe to choose.
      */
     mask near_edge = less(length_squared(subtract(p, point)), REAL(PROBE_RANGE * PROBE_RANGE));
-    real inactive_slope = choose(on_face, REAL(LARGEST), where(near_edge, length_of(tilt)));
+    real inactive_slope = choose(on_face, REAL(LARGEST), zero_unless(near_edge, length_of(tilt)));
     if (any_lane(on_vertex)) {
         real slope;
         vector vertex = support_vertex(shape, n);
@@ -79,16 +79,16 @@ STAGE feature polytope_feature(const loaded_shape *shape, vector p, vector n) {
         mask level = on_vertex & less(slope, REAL(LEVEL_SLOPE));
         point = choose_vector(on_vertex, vertex, point);
         edge.direction = choose_vector(level, unit_vector(flattest), edge.direction);
-        room = where(negate(level), room);
+        room = zero_unless(mask_not(level), room);
         on_edge |= level;
         inactive_slope = choose(on_vertex, slope, inactive_slope);
     }
 
     /* The point goes onto the feature, and the normal into the feature's cone. */
     vector foot = add_scaled(p, face.distance - dot(face.normal, p), face.normal);
-    point = choose_vector(on_face & negate(beyond), foot, point);
+    point = choose_vector(on_face & mask_not(beyond), foot, point);
     vector normal =
-        unit_vector(add_scaled(n, where(on_edge, -dot(edge.direction, n)), edge.direction));
+        unit_vector(add_scaled(n, zero_unless(on_edge, -dot(edge.direction, n)), edge.direction));
     feature at = vertex_feature(scale(outer, point), choose_vector(on_face, face.normal, normal));
     vector tangent =
         unit_vector(add_scaled(edge.direction, -dot(edge.direction, at.normal), at.normal));
@@ -101,14 +101,14 @@ STAGE feature polytope_feature(const loaded_shape *shape, vector p, vector n) {
 }
 
 /* The face at p if it is level enough, or else the support vertex's most level edge if that is. */
-STAGE supporting_face polytope_supporting_face(const loaded_shape *shape, vector p, vector n,
-                                               real sine) {
+OUTLINED_ON_CPU supporting_face polytope_supporting_face(const loaded_shape *shape, vector p,
+                                                         vector n, real sine) {
     real outer = shape->parameters[POLYTOPE_OUTER_RADIUS];
     real slope = REAL(1);
     polytope_face face = face_at(shape, scale(reciprocal(outer), p), n);
     mask level = less(length_of(subtract(n, face.normal)), sine);
     supporting_face result = vertex_face(scale(outer * face.distance, face.normal), face.normal);
-    if (any_lane(negate(level))) {
+    if (any_lane(mask_not(level))) {
         vector vertex = support_vertex(shape, n);
         vector half = scale(REAL(0.5), most_level_edge(shape, vertex, n, &slope));
         result.center = choose_vector(level, result.center, scale(outer, add(vertex, half)));
@@ -122,7 +122,7 @@ STAGE supporting_face polytope_supporting_face(const loaded_shape *shape, vector
 
 /* Vertex `index` of a supporting face, in the lanes where that is listed. */
 INLINE vector listed_vertex(const loaded_shape *shape, const supporting_face *face, real index) {
-    vector vertex = loop_vertex(shape, where(face->listed, face->first_listed + index));
+    vector vertex = loop_vertex(shape, zero_unless(face->listed, face->first_listed + index));
     return scale(shape->parameters[POLYTOPE_OUTER_RADIUS], vertex);
 }
 

@@ -76,7 +76,7 @@ INLINE table_item read_item(const item_list *list, long long index) {
 }
 
 /* The vertex at each lane's own place in its faces' loops. */
-STAGE vector loop_vertex(const loaded_shape *shape, real place) {
+OUTLINED_ON_CPU vector loop_vertex(const loaded_shape *shape, real place) {
     const scalar *vertices = (const scalar *)shape->table->vertices;
     const int *indices = shape->table->loop_vertices;
     const scalar *from[LANES];
@@ -96,7 +96,7 @@ INLINE void keep_if_higher(vector v, vector n, real *best, vector *result) {
 
 /* The first vertex that is farthest along n. This is most of a polytope's cost, so the vertices
  * that every lane has get a loop of their own. */
-STAGE vector support_vertex(const loaded_shape *shape, vector n) {
+OUTLINED_ON_CPU vector support_vertex(const loaded_shape *shape, vector n) {
     real best = REAL(-2); /* below any vertex of the unit ball */
     vector result = zero_vector();
     const item_list vertices = list_items(shape, shape->table->vertices, &shape->vertices);
@@ -112,7 +112,8 @@ STAGE vector support_vertex(const loaded_shape *shape, vector n) {
 
 /* The edge that falls away least steeply from the support vertex `from`, and the sine of its slope.
  */
-STAGE vector most_level_edge(const loaded_shape *shape, vector from, vector n, real *slope) {
+OUTLINED_ON_CPU vector most_level_edge(const loaded_shape *shape, vector from, vector n,
+                                       real *slope) {
     real best = REAL(2); /* above the square of any sine */
     vector result = n;
     const item_list vertices = list_items(shape, shape->table->vertices, &shape->vertices);
@@ -137,7 +138,7 @@ typedef struct {
 
 /* The face that p is on, or the most level of several: the one that a probe from p along n is
  * highest above. */
-STAGE polytope_face face_at(const loaded_shape *shape, vector p, vector n) {
+OUTLINED_ON_CPU polytope_face face_at(const loaded_shape *shape, vector p, vector n) {
     vector probe = add_scaled(p, REAL(SLOPE_WEIGHT), n);
     polytope_face result = {n, REAL(0), REAL(0), REAL(0)};
     real best = REAL(-LARGEST);

@@ -5,8 +5,8 @@
 
 #include "abi/families.h"
 #include "math/vector3.h"
-#include "shapes/common/implicit_surface.h"
 #include "shapes/common/shape.h"
+#include "shapes/common/smooth_surface.h"
 #include "simd/assertions.h"
 #include "simd/lanes.h"
 
@@ -31,8 +31,8 @@ INLINE mask load_family(loaded_shape *shape, const shape_rows *rows, const real 
 }
 
 /* For a smooth shape. */
-STAGE void evaluate_shape(const loaded_shape *shape, const vector *p, real guess,
-                          implicit_sample *result) {
+OUTLINED_ON_CPU void evaluate_shape(const loaded_shape *shape, const vector *p, real guess,
+                                    phi_sample *result) {
     ASSERT(!is_exact(shape->family));
     switch (shape->family) {
     default:

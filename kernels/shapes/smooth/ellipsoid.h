@@ -6,8 +6,8 @@
 #include "abi/shape_table.h"
 #include "math/matrix3.h"
 #include "math/vector3.h"
-#include "shapes/common/implicit_surface.h"
 #include "shapes/common/shape.h"
+#include "shapes/common/smooth_surface.h"
 #include "simd/lanes.h"
 
 INLINE mask ellipsoid_load(loaded_shape *shape, const shape_rows *rows, const real *size) {
@@ -18,10 +18,10 @@ INLINE mask ellipsoid_load(loaded_shape *shape, const shape_rows *rows, const re
 }
 
 /* The gauge is known, so the guess is not needed. */
-INLINE implicit_sample ellipsoid_evaluate(const loaded_shape *shape, vector p, real guess) {
+INLINE phi_sample ellipsoid_evaluate(const loaded_shape *shape, vector p, real guess) {
     (void)guess;
     real length = square_root(length_squared(p));
-    implicit_sample at = place_sample(shape, p, length, length);
+    phi_sample at = place_sample(shape, p, length, length);
     at.value = REAL(0);
     at.gradient = at.y;
     at.excess = REAL(1);
@@ -46,7 +46,7 @@ INLINE void make_unit_ball(loaded_shape *shape) {
     shape->sharpness = REAL(ELLIPSOID_SHARPNESS);
 }
 
-INLINE implicit_sample sphere_evaluate(const loaded_shape *shape, vector p, real guess) {
+INLINE phi_sample sphere_evaluate(const loaded_shape *shape, vector p, real guess) {
     return ellipsoid_evaluate(shape, p, guess);
 }
 

@@ -5,8 +5,8 @@
 #include "abi/shape_table.h"
 #include "math/matrix3.h"
 #include "math/vector3.h"
-#include "shapes/common/implicit_surface.h"
 #include "shapes/common/shape.h"
+#include "shapes/common/smooth_surface.h"
 #include "simd/lanes.h"
 
 INLINE mask smooth_box_load(loaded_shape *shape, const shape_rows *rows, const real *size) {
@@ -15,22 +15,23 @@ INLINE mask smooth_box_load(loaded_shape *shape, const shape_rows *rows, const r
     return all_lanes();
 }
 
-/* 2^(rate (y - 1)), for each axis. */
-INLINE vector smooth_box_terms(real rate, vector y) {
-    return make_vector(exp_base2(rate * y.x - rate), exp_base2(rate * y.y - rate),
-                       exp_base2(rate * y.z - rate));
+/* 2^(exponent_scale (y - 1)), for each axis. */
+INLINE vector smooth_box_terms(real exponent_scale, vector y) {
+    return make_vector(exp_base2(exponent_scale * y.x - exponent_scale),
+                       exp_base2(exponent_scale * y.y - exponent_scale),
+                       exp_base2(exponent_scale * y.z - exponent_scale));
 }
 
-INLINE implicit_sample smooth_box_evaluate(const loaded_shape *shape, vector p, real guess) {
-    implicit_sample at = place_sample(shape, p, guess, largest(magnitudes(p)));
+INLINE phi_sample smooth_box_evaluate(const loaded_shape *shape, vector p, real guess) {
+    phi_sample at = place_sample(shape, p, guess, largest(magnitudes(p)));
     real beta = opaque(shape->sharpness);
-    real rate = beta * REAL(LOG2_E);
-    vector plus = smooth_box_terms(rate, at.y);
-    vector minus = smooth_box_terms(rate, opposite(at.y));
+    real exponent_scale = beta * REAL(LOG2_E);
+    vector plus = smooth_box_terms(exponent_scale, at.y);
+    vector minus = smooth_box_terms(exponent_scale, opposite(at.y));
     vector both = add(plus, minus);
     real sum = both.x + both.y + both.z + REAL(TINY);
     real share = reciprocal(sum);
-    at.value = log_base2(sum) * reciprocal(rate);
+    at.value = log_base2(sum) * reciprocal(exponent_scale);
     at.excess = beta;
     at.gradient = scale(share, subtract(plus, minus));
     at.hessian = diagonal(scale(beta * share, both));

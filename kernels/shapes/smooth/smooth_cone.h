@@ -6,8 +6,8 @@
 #include "abi/shape_table.h"
 #include "math/matrix3.h"
 #include "math/vector3.h"
-#include "shapes/common/implicit_surface.h"
 #include "shapes/common/shape.h"
+#include "shapes/common/smooth_surface.h"
 #include "simd/lanes.h"
 
 enum { CONE_TAPER, CONE_INVERSE_BELOW, CONE_INVERSE_ABOVE, CONE_LEAST_RADIUS };
@@ -40,13 +40,13 @@ INLINE mask smooth_cone_load(loaded_shape *shape, const shape_rows *rows, const 
     return greater(beta * least * height, needed * absolute(top - bottom));
 }
 
-INLINE implicit_sample smooth_cone_evaluate(const loaded_shape *shape, vector p, real guess) {
+INLINE phi_sample smooth_cone_evaluate(const loaded_shape *shape, vector p, real guess) {
     real taper = opaque(shape->parameters[CONE_TAPER]);
     real beta = opaque(shape->sharpness);
     real down = opaque(shape->parameters[CONE_INVERSE_BELOW]);
     real up = shape->parameters[CONE_INVERSE_ABOVE];
     real side_bound = square_root(p.x * p.x + p.y * p.y) - taper * p.z;
-    implicit_sample at =
+    phi_sample at =
         place_sample(shape, p, guess, maximum(side_bound, maximum(-down * p.z, up * p.z)));
 
     real radius = maximum(REAL(1) + taper * at.y.z, shape->parameters[CONE_LEAST_RADIUS]);
@@ -54,13 +54,13 @@ INLINE implicit_sample smooth_cone_evaluate(const loaded_shape *shape, vector p,
     real x = at.y.x * inverse;
     real y = at.y.y * inverse;
     real ratio = x * x + y * y;
-    real rate = beta * REAL(LOG2_E);
-    real side = exp_base2(rate * minimum(ratio - REAL(1), REAL(MAX_SIDE_TERM)));
-    real bottom = exp_base2(-rate * (down * at.y.z + REAL(1)));
-    real top = exp_base2(rate * (up * at.y.z - REAL(1)));
+    real exponent_scale = beta * REAL(LOG2_E);
+    real side = exp_base2(exponent_scale * minimum(ratio - REAL(1), REAL(MAX_SIDE_TERM)));
+    real bottom = exp_base2(-exponent_scale * (down * at.y.z + REAL(1)));
+    real top = exp_base2(exponent_scale * (up * at.y.z - REAL(1)));
     real sum = side + bottom + top + REAL(TINY);
     real share = reciprocal(sum);
-    at.value = log_base2(sum) * reciprocal(rate);
+    at.value = log_base2(sum) * reciprocal(exponent_scale);
 
     /* The side's term has gradient (2/Q) v, and Hessian (2/Q²) times the matrix in `bend`. */
     vector v = make_vector(x, y, -taper * ratio);
@@ -79,7 +79,7 @@ INLINE implicit_sample smooth_cone_evaluate(const loaded_shape *shape, vector p,
     return at;
 }
 
-/* ∂γ/∂θ = (∂φ/∂θ)/slope. The terms' weights are read from the gradient, which the last Newton step
+/* ∂γ/∂θ = (∂φ/∂θ)/(∇φ·y). The terms' weights are read from the gradient, which the last Newton step
  * has refined; only the far cap's is computed afresh. */
 INLINE void smooth_cone_size_gradient(const loaded_shape *shape, const surface_point *at,
                                       real *result) {
@@ -93,9 +93,9 @@ INLINE void smooth_cone_size_gradient(const loaded_shape *shape, const surface_p
     real side = (at->gradient.x * at->y.x + at->gradient.y * at->y.y) * reciprocal(radius);
     real caps = at->gradient.z + side * taper;
     mask upper = greater(z, REAL(0));
-    real far_rate = choose(upper, down, up);
-    real far = far_rate * reciprocal(at->slope) *
-               exp_base2(shape->sharpness * REAL(-LOG2_E) * (far_rate * absolute(z) + REAL(1)));
+    real far_scale = choose(upper, down, up);
+    real far = far_scale * reciprocal(at->radial_derivative) *
+               exp_base2(shape->sharpness * REAL(-LOG2_E) * (far_scale * absolute(z) + REAL(1)));
     real pull_up = choose(upper, caps + far, far);
     real pull_down = choose(upper, far, far - caps);
 

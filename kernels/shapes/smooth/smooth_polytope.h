@@ -5,21 +5,21 @@
 #include "abi/shape_table.h"
 #include "math/matrix3.h"
 #include "math/vector3.h"
-#include "shapes/common/implicit_surface.h"
 #include "shapes/common/shape.h"
+#include "shapes/common/smooth_surface.h"
 #include "simd/lanes.h"
 
-enum { POLYTOPE_INVERSE_RATE };
+enum { POLYTOPE_INVERSE_SCALE };
 
 typedef struct {
     vector normal; /* over the face's distance from the centre */
-    real rate;
+    real exponent_scale;
 } smooth_face;
 
 INLINE mask smooth_polytope_load(loaded_shape *shape, const shape_rows *rows, const real *size) {
     load_fitted_proxy(shape, rows, size[0]);
     read_ranges(rows, SECTION_SMOOTH_FACES, &shape->faces);
-    shape->parameters[POLYTOPE_INVERSE_RATE] =
+    shape->parameters[POLYTOPE_INVERSE_SCALE] =
         reciprocal(read_value(rows, VALUE_BETA) * REAL(LOG2_E));
     return all_lanes();
 }
@@ -45,29 +45,29 @@ INLINE smooth_face load_face(const loaded_shape *shape, int index) {
     return f;
 }
 
-INLINE implicit_sample smooth_polytope_evaluate(const loaded_shape *shape, vector p, real guess) {
+INLINE phi_sample smooth_polytope_evaluate(const loaded_shape *shape, vector p, real guess) {
     real bound = REAL(0);
     ROLLED for (int index = 0; index < shape->faces.max_count; index++) {
         bound = maximum(bound, dot(load_face(shape, index).normal, p));
     }
-    implicit_sample at = place_sample(shape, p, guess, bound);
+    phi_sample at = place_sample(shape, p, guess, bound);
 
     real sum = REAL(TINY);
     vector first = zero_vector();
     symmetric second = diagonal(zero_vector());
     ROLLED for (int index = 0; index < shape->faces.max_count; index++) {
         smooth_face f = load_face(shape, index);
-        real term = exp_base2(f.rate * (dot(f.normal, at.y) - REAL(1)));
-        vector slope = scale(f.rate, f.normal);
+        real term = exp_base2(f.exponent_scale * (dot(f.normal, at.y) - REAL(1)));
+        vector slope = scale(f.exponent_scale, f.normal);
         vector weighted = scale(term, slope);
         sum += term;
         first = add(first, weighted);
         second = add_product(second, weighted, slope);
     }
-    real inverse_rate = shape->parameters[POLYTOPE_INVERSE_RATE];
-    real share = inverse_rate * reciprocal(sum);
-    at.value = log_base2(sum) * inverse_rate;
-    at.excess = REAL(LN_2) * reciprocal(inverse_rate);
+    real inverse_scale = shape->parameters[POLYTOPE_INVERSE_SCALE];
+    real share = inverse_scale * reciprocal(sum);
+    at.value = log_base2(sum) * inverse_scale;
+    at.excess = REAL(LN_2) * reciprocal(inverse_scale);
     at.gradient = scale(share, first);
     at.hessian = scale_symmetric(REAL(LN_2) * share, second);
     return at;

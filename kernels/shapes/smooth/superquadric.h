@@ -6,8 +6,8 @@
 #include "abi/shape_table.h"
 #include "math/matrix3.h"
 #include "math/vector3.h"
-#include "shapes/common/implicit_surface.h"
 #include "shapes/common/shape.h"
+#include "shapes/common/smooth_surface.h"
 #include "simd/lanes.h"
 
 /* The parameters are n, ε, log(2)/2n and 2n - 2. */
@@ -37,17 +37,17 @@ INLINE void superquadric_powers(const loaded_shape *shape, vector u, vector *low
     vector base = u;
     ROLLED for (int bits = n - 2; bits > 0; bits >>= 1) {
         if (bits & 1) {
-            power = times(power, base);
+            power = multiply(power, base);
         }
-        base = times(base, base);
+        base = multiply(base, base);
     }
     *lower = power;
-    *upper = n > 1 ? times(power, u) : power;
+    *upper = n > 1 ? multiply(power, u) : power;
 }
 
 /* Sets φ from S = Σ uᵢⁿ, over the root S^(1/2n). Its derivatives then take only 1/S, which this
  * returns, and need not wait for the logarithm. */
-INLINE real superquadric_root(const loaded_shape *shape, real sum, implicit_sample *at) {
+INLINE real superquadric_root(const loaded_shape *shape, real sum, phi_sample *at) {
     real x = log_base2(sum) * shape->parameters[SUPERQUADRIC_ROOT];
     at->value = x + x * x * (REAL(1.0 / 6) * x - REAL(0.5)); /* 1 - e^-x, and x ends at zero */
     at->magnitude = REAL(1) + x; /* to first order, which is all that is used */
@@ -58,28 +58,27 @@ INLINE real superquadric_root(const loaded_shape *shape, real sum, implicit_samp
 /* The gauge is at most about √3 times the bound. Holding the guess there keeps S from underflow. */
 #define SUPERQUADRIC_MAX_GUESS 1.75
 
-INLINE implicit_sample superquadric_place(const loaded_shape *shape, vector p, real guess,
-                                          real bound) {
+INLINE phi_sample superquadric_place(const loaded_shape *shape, vector p, real guess, real bound) {
     return place_sample(shape, p, minimum(guess, REAL(SUPERQUADRIC_MAX_GUESS) * bound), bound);
 }
 
-INLINE implicit_sample superellipsoid_evaluate(const loaded_shape *shape, vector p, real guess) {
-    implicit_sample at = superquadric_place(shape, p, guess, largest(magnitudes(p)));
-    vector squares = times(at.y, at.y);
+INLINE phi_sample superellipsoid_evaluate(const loaded_shape *shape, vector p, real guess) {
+    phi_sample at = superquadric_place(shape, p, guess, largest(magnitudes(p)));
+    vector squares = multiply(at.y, at.y);
     vector lower;
     vector upper;
     vector u = add(squares, all_three(shape->parameters[SUPERQUADRIC_EPSILON]));
     superquadric_powers(shape, u, &lower, &upper);
     real common = superquadric_root(shape, dot(upper, u), &at);
-    vector bend = add_scaled(upper, shape->parameters[SUPERQUADRIC_BEND], times(lower, squares));
-    at.gradient = scale(common, times(upper, at.y));
+    vector bend = add_scaled(upper, shape->parameters[SUPERQUADRIC_BEND], multiply(lower, squares));
+    at.gradient = scale(common, multiply(upper, at.y));
     at.hessian = diagonal(scale(common, bend));
     return at;
 }
 
-INLINE implicit_sample supercylinder_evaluate(const loaded_shape *shape, vector p, real guess) {
+INLINE phi_sample supercylinder_evaluate(const loaded_shape *shape, vector p, real guess) {
     real bound = maximum(square_root(p.x * p.x + p.y * p.y), absolute(p.z));
-    implicit_sample at = superquadric_place(shape, p, guess, bound);
+    phi_sample at = superquadric_place(shape, p, guess, bound);
     vector y = at.y;
     vector lower;
     vector upper;
@@ -89,9 +88,9 @@ INLINE implicit_sample supercylinder_evaluate(const loaded_shape *shape, vector 
     superquadric_powers(shape, make_vector(radial, radial, axial), &lower, &upper);
     real common = superquadric_root(shape, upper.x * radial + upper.z * axial, &at);
     vector first = scale(common, upper);
-    vector second = times(scale(common * shape->parameters[SUPERQUADRIC_BEND], lower), y);
-    at.gradient = times(first, y);
-    at.hessian = diagonal(add(first, times(second, y)));
+    vector second = multiply(scale(common * shape->parameters[SUPERQUADRIC_BEND], lower), y);
+    at.gradient = multiply(first, y);
+    at.hessian = diagonal(add(first, multiply(second, y)));
     at.hessian.xy = second.x * y.y;
     return at;
 }

@@ -8,14 +8,18 @@
 #include "abi/shape_table.h"
 #include "math/matrix3.h"
 #include "math/vector3.h"
-#include "shapes/common/implicit_surface.h"
 #include "shapes/common/shape.h"
+#include "shapes/common/smooth_surface.h"
 #include "simd/lanes.h"
 
 #ifdef HAS_USER_FAMILY
 
 #define USER_TOLERANCE BY_PRECISION(1e-6, 1e-11) /* relative, along the ray */
 #define USER_MAX_CALLS 200
+#define USER_MAX_STEP 0.5 /* relative */
+/* Until a point outside is found, the bracket has no upper end, and its lower one grows by this. */
+#define USER_UNBRACKETED 1e300
+#define USER_BRACKET_GROWTH 1.5
 
 /* In the unit frame, and divided by ∇φ·y so that it fits float32 whatever φ's units are. */
 typedef struct {
@@ -42,8 +46,8 @@ INLINE user_sample user_solve(const user_record *user, const double *p, double m
     double hessian[9] = {0};
     double slope = 0;
     double low = 0;
-    double high = 1e300;
-    double last_change = 1e300;
+    double high = USER_UNBRACKETED;
+    double last_change = USER_UNBRACKETED;
     UNROLLED for (int i = 0; i < 3; i++) {
         ray[i] = user->from_unit[i][0] * p[0] + user->from_unit[i][1] * p[1] +
                  user->from_unit[i][2] * p[2];
@@ -59,8 +63,9 @@ INLINE user_sample user_solve(const user_record *user, const double *p, double m
         }
         low = value < 0 ? multiple : low;
         high = value < 0 ? high : multiple;
-        double fallback = high < 2 * low || low == 0 ? (low + high) / 2 : 1.5 * low;
-        bool converging = next > low && next < high && change < 0.5 * last_change && change < 0.5;
+        double fallback = high < 2 * low || low == 0 ? (low + high) / 2 : USER_BRACKET_GROWTH * low;
+        bool converging =
+            next > low && next < high && change < 0.5 * last_change && change < USER_MAX_STEP;
         multiple = converging ? next : fallback;
         last_change = change;
     }
@@ -87,7 +92,7 @@ INLINE mask user_load(loaded_shape *shape, const shape_rows *rows, const real *s
     return all_lanes();
 }
 
-STAGE implicit_sample user_evaluate(const loaded_shape *shape, vector p, real guess) {
+OUTLINED_ON_CPU phi_sample user_evaluate(const loaded_shape *shape, vector p, real guess) {
     enum { SCALE, VALUE, MAGNITUDE, GRADIENT, HESSIAN = GRADIENT + 3, PARTS = HESSIAN + 9 };
     scalar parts[PARTS][LANES];
     real first = reciprocal(choose(greater(guess, REAL(0)), guess, square_root(length_squared(p))));
@@ -104,7 +109,7 @@ STAGE implicit_sample user_evaluate(const loaded_shape *shape, vector p, real gu
             parts[HESSIAN + k][lane] = (scalar)at.hessian[k];
         }
     }
-    implicit_sample at = place_sample(shape, p, load_lanes(parts[SCALE]), REAL(0));
+    phi_sample at = place_sample(shape, p, load_lanes(parts[SCALE]), REAL(0));
     symmetric hessian = {load_lanes(parts[HESSIAN]),     load_lanes(parts[HESSIAN + 4]),
                          load_lanes(parts[HESSIAN + 8]), load_lanes(parts[HESSIAN + 1]),
                          load_lanes(parts[HESSIAN + 2]), load_lanes(parts[HESSIAN + 5])};

@@ -73,11 +73,15 @@ class Derivatives:
         return {}
 
     def gradients(
-        self, at: "Linearization", cotangents: NamedArrays, sources: Sequence[str], again: bool
+        self,
+        at: "Linearization",
+        cotangents: NamedArrays,
+        sources: Sequence[str],
+        create_graph: bool,
     ) -> NamedArrays:
         """Reverse mode: from the outputs' cotangents, the offered part of the sources' gradients.
 
-        `again` says whether those may be differentiated in their turn. They may have the whole
+        `create_graph` says whether those may be differentiated in turn. They may have the whole
         batch's axes, since the adapter sums over any that a source was broadcast along.
         """
         return {}

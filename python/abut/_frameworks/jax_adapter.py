@@ -120,7 +120,7 @@ class _RulesAsLinearMap(NamedTuple):
         }
         sources = [name for name, want in zip(self.sources, wanted, strict=True) if want]
         rules = self.call.operation.derivatives
-        gradients = rules.gradients(self._at(constants), named, sources, again=False)
+        gradients = rules.gradients(self._at(constants), named, sources, create_graph=False)
         return [gradients.get(name) for name in self.sources]
 
 

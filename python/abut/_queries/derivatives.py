@@ -131,16 +131,16 @@ class QueryDerivatives(Derivatives):
         return rates
 
     def gradients(
-        self, at: Linearization, cotangents: NamedArrays, sources: Sequence[str], again: bool
+        self, at: Linearization, cotangents: NamedArrays, sources: Sequence[str], create_graph: bool
     ) -> NamedArrays:
         poses = [name for name in sources if name in POSES]
         sizes = [name for name in sources if name in SIZES]
         # The library's VJP is the fastest way, but its result has no derivative by the poses. So
-        # the measure leaves it if the gradient may be differentiated again.
+        # the measure bypasses it if the gradient may be differentiated again.
         for_chain_rule = {
             name: each
             for name, each in cotangents.items()
-            if name in self._body_of_gradient or (again and name == self._measure)
+            if name in self._body_of_gradient or (create_graph and name == self._measure)
         }
         for_vjp = {
             BY + name: each
@@ -255,7 +255,7 @@ class VjpDerivatives(Derivatives):
         raise NotImplementedError(NOT_OFFERED)
 
     def gradients(
-        self, at: Linearization, cotangents: NamedArrays, sources: Sequence[str], again: bool
+        self, at: Linearization, cotangents: NamedArrays, sources: Sequence[str], create_graph: bool
     ) -> NamedArrays:
         values = [name.removeprefix(BY) for name in sources if name.startswith(BY)]
         if not (values and cotangents):

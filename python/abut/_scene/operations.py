@@ -97,7 +97,7 @@ class JointDerivatives(Derivatives):
         return rates
 
     def gradients(
-        self, at: Linearization, cotangents: NamedArrays, sources: Sequence[str], again: bool
+        self, at: Linearization, cotangents: NamedArrays, sources: Sequence[str], create_graph: bool
     ) -> NamedArrays:
         terms = []
         for output, cotangent in cotangents.items():

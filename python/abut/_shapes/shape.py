@@ -6,7 +6,7 @@ import numpy as np
 
 from .._core.arrays import Array, is_compiling
 from .._frameworks.pytrees import arrange_registration, pytree
-from . import mesh, native_tables
+from . import native_tables, triangulate
 from .parameters import (
     SCALAR,
     check_array_parts,
@@ -112,7 +112,7 @@ class Shape:
             raise ValueError("only a shape that is the same for every pair has a mesh")
         if resolution < 2:
             raise ValueError(f"resolution is {resolution}; it must be at least 2")
-        return mesh.triangulate(self._key, self._mesh_center(), resolution)
+        return triangulate.triangulate(self._key, self._mesh_center(), resolution)
 
     def _mesh_center(self) -> Array:
         """The point that the body grows about. A polygon's `center` leaves out z."""

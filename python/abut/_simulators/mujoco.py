@@ -47,14 +47,17 @@ def _dof_groups(model: Any) -> Array:
     return np.where(turns_freely, first_turning, groups)
 
 
-def _keeps_parents(model: Any) -> bool:
+def _parents_collide(model: Any) -> bool:
     return bool(model.opt.disableflags & mujoco.mjtDisableBit.mjDSBL_FILTERPARENT.value)
 
 
 def _exclusions(model: Any) -> list[Any]:
-    """A mocap body is fixed, but unlike the world it does not collide with its children."""
+    """The model's excluded pairs of bodies, and each mocap body with its children.
+
+    A mocap body is fixed, but unlike the world it does not collide with them.
+    """
     excluded = [divmod(each, 1 << _SIGNATURE_BITS) for each in model.exclude_signature.tolist()]
-    if not _keeps_parents(model):
+    if not _parents_collide(model):
         welds = model.body_weldid
         parent_welds = welds[model.body_parentid[welds]]
         for child in np.flatnonzero(model.body_mocapid[parent_welds] >= 0):
@@ -161,6 +164,6 @@ def describe(model: Any, n_envs: int, max_faces: int, options: dict[str, Any]) -
     info = {
         "host": MUJOCO,
         "root_idx": np.int32(model.body_rootid),
-        "keep_parents": int(_keeps_parents(model)),
+        "keep_parents": int(_parents_collide(model)),
     }
     return SceneDescription(shapes, n_envs, listed | from_model | from_caller, info, hull_errors)

@@ -6,8 +6,8 @@
  *   name_size_gradient(shape, at, result)  ∂γ/∂(log size), at a point of the surface
  *
  * γ is the gauge, which gauge.h defines, and `guess` is a guess at γ(p). */
-#ifndef ABUT_SHAPES_COMMON_IMPLICIT_SURFACE_H
-#define ABUT_SHAPES_COMMON_IMPLICIT_SURFACE_H
+#ifndef ABUT_SHAPES_COMMON_SMOOTH_SURFACE_H
+#define ABUT_SHAPES_COMMON_SMOOTH_SURFACE_H
 
 #include "abi/families.h"
 #include "abi/shape_table.h"
@@ -19,7 +19,7 @@
 /* φ and its derivatives at y. */
 typedef struct {
     real bound; /* the gauge of the unsmoothed shape, which is never above the true one */
-    real scale; /* s = max(guess, bound) */
+    real guess; /* s = max(guess, bound) */
     vector y;   /* p/s */
     real value;
     vector gradient;
@@ -27,20 +27,20 @@ typedef struct {
     real excess;
     real magnitude; /* that φ has been divided by */
     real sharpness;
-} implicit_sample;
+} phi_sample;
 
 typedef struct {
     vector y;
-    vector gradient; /* of the gauge, so that gradient·y = 1 */
-    real slope;      /* ∇φ·y */
+    vector gradient;        /* of the gauge, so that gradient·y = 1 */
+    real radial_derivative; /* ∇φ·y */
 } surface_point;
 
 /* Scales p back to within the unsmoothed shape, where no term of φ overflows or is singular. */
-INLINE implicit_sample place_sample(const loaded_shape *shape, vector p, real guess, real bound) {
-    implicit_sample at;
+INLINE phi_sample place_sample(const loaded_shape *shape, vector p, real guess, real bound) {
+    phi_sample at;
     at.bound = bound;
-    at.scale = maximum(guess, bound);
-    at.y = scale(reciprocal(at.scale), p);
+    at.guess = maximum(guess, bound);
+    at.y = scale(reciprocal(at.guess), p);
     at.sharpness = shape->sharpness;
     at.magnitude = REAL(1);
     return at;
