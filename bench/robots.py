@@ -1,10 +1,12 @@
 """abut beside MuJoCo's mj_collision on other people's robots: time, memory, set-up and agreement.
 
+Each model is driven by random controls, and one that has no ground is given a plane to stand on.
 It fails if abut gives a status, or a depth that support functions show to be wrong. Python always
 uses the fastest CPU back end. To time any other, --save the scenes and run `./run bench replay`.
 """
 
 import argparse
+import os
 import sys
 from pathlib import Path
 
@@ -15,11 +17,54 @@ from real_robots import agreement, catalogue, costs, recording, report, rollouts
 
 import abut
 
+MOST_ENVS = 1_000_000  # whose poses alone take half a gigabyte for each geom
+RECORDINGS = harness.ROOT / "build-recordings"
+
+
+def count(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"{text!r} is not 0 or a positive integer")
+    return int(text)
+
 
 def positive(text: str) -> int:
     if not text.isdecimal() or int(text) == 0:
         raise argparse.ArgumentTypeError(f"{text!r} is not a positive integer")
     return int(text)
+
+
+def env_count(text: str) -> int:
+    if positive(text) > MOST_ENVS:
+        raise argparse.ArgumentTypeError(f"{text} is too many; the most is {MOST_ENVS:,}")
+    return int(text)
+
+
+def folder(text: str) -> Path:
+    """A folder that exists, or a path at which one can be made."""
+    path = Path(text).absolute()
+    nearest = next(each for each in (path, *path.parents) if os.path.lexists(each))
+    if not nearest.is_dir():
+        raise argparse.ArgumentTypeError(f"{nearest} is not a folder")
+    return path
+
+
+def model_faults(models: list[str]) -> list[str]:
+    """All that can be found wrong with the models without loading any."""
+    faults = []
+    owners: dict[str, str] = {}
+    for model in models:
+        try:
+            name = catalogue.short_name(model)
+        except catalogue.ModelError as error:
+            faults.append(f"{model}: {error}")
+            continue
+        if name in owners:
+            faults.append(
+                f"{owners[name]} and {model} would both be called {name}, in the tables and "
+                "as recordings"
+            )
+        owners.setdefault(name, model)
+    return faults
 
 
 def read_options() -> argparse.Namespace:
@@ -30,30 +75,35 @@ def read_options() -> argparse.Namespace:
         default=list(catalogue.SOURCES),
         help=f"MJCF files, or any of {', '.join(catalogue.SOURCES)}; all of those by default",
     )
-    for name, default, meaning in (
-        ("--envs", 1024, "environments"),
-        ("--threads", 1, "abut's threads; MuJoCo always has one"),
-        ("--rounds", 7, "how often each step is timed"),
-        ("--checked", 400, "the most differences of each model to check by support functions"),
-        ("--saved-envs", 128, "the most environments that --save keeps"),
+    for name, kind, default, meaning in (
+        ("--envs", env_count, 1024, "environments"),
+        ("--threads", positive, 1, "abut's threads; MuJoCo always has one"),
+        ("--rounds", positive, 7, "how often each step is timed"),
+        ("--checked", count, 400, "the most differences a model to check by support functions"),
+        ("--saved-envs", positive, 128, "the most environments that --save keeps"),
     ):
-        parser.add_argument(name, type=positive, default=default, help=f"{meaning} ({default})")
+        parser.add_argument(name, type=kind, default=default, help=f"{meaning} ({default})")
     parser.add_argument(
         "--save",
-        nargs="?",
-        type=Path,
-        const=harness.ROOT / "build-recordings",
-        metavar="FOLDER",
-        help="also write recordings for `./run bench replay` and `./run gpu` (build-recordings)",
+        action="store_true",
+        help="also write recordings to build-recordings, for `./run bench replay` and `./run gpu`",
+    )
+    parser.add_argument(
+        "--save-to", type=folder, metavar="FOLDER", help="the same, to another folder"
     )
     parser.add_argument(
         "--cache",
-        type=Path,
-        default=harness.ROOT / "build-models",
+        type=folder,
+        default=str(harness.ROOT / "build-models"),
         metavar="FOLDER",
         help="where the models and their rollouts are kept (build-models)",
     )
-    return parser.parse_args()
+    options = parser.parse_intermixed_args()
+    if options.save and not options.save_to:
+        options.save_to = RECORDINGS
+    if faults := model_faults(options.models):
+        parser.error("\n".join(faults))
+    return options
 
 
 def run_model(robot: catalogue.Robot, options: argparse.Namespace) -> report.Result:
@@ -66,14 +116,15 @@ def run_model(robot: catalogue.Robot, options: argparse.Namespace) -> report.Res
     hull_errors = stepper.scene.hull_errors
     causes = agreement.find_causes(compared.differences, model, qpos, hull_errors, options.checked)
     memory = costs.memory(stepper, set_up, model, qpos)
-    if options.save:
-        path = options.save / f"{robot.name}{recording.SUFFIX}"
+    if options.save_to:
+        path = options.save_to / f"{robot.name}{recording.SUFFIX}"
         saved = qpos[:, : options.saved_envs]
         recording.save(path, model, saved, stepper.scene.max_contacts, set_up.room.get("max_pairs"))
-        print(f"Wrote {path}, {path.stat().st_size / 1e6:.1f} MB", file=sys.stderr)
+        print(f"Wrote {path}, {report.file_size(path.stat().st_size)}", file=sys.stderr)
     return report.Result(
         name=robot.name,
         in_mean=robot.in_mean,
+        added_ground_height=robot.added_ground_height,
         geoms=model.ngeom,
         colliding_geoms=int(catalogue.can_collide(model).sum()),
         abut_seconds=abut_seconds,
@@ -96,17 +147,22 @@ def main() -> int:
     for name in options.models:
         try:
             results.append(run_model(catalogue.load(name, options.cache), options))
-        except catalogue.ModelError as error:
-            sys.exit(f"error: {name}: {error}")
-        except (rollouts.RolloutError, ValueError) as error:  # the second is abut's refusal
+        # A ValueError is abut's refusal.
+        except (
+            catalogue.ModelError,
+            rollouts.RolloutError,
+            ValueError,
+            OSError,
+            MemoryError,
+        ) as error:
             print(f"error: {name} is left out: {error}", file=sys.stderr)
     if results:
         print(
             f"abut {abut.__version__} in float32, warm, with threads={options.threads}, and MuJoCo "
             f"{mujoco.__version__} on one thread: {rollouts.TIMED_STEPS} steps of "
-            f"{options.envs:,} environments. abut's memory is by mallinfo2, from scenes of that "
-            "many environments and of twice as many. MuJoCo's is by its own counts, and only its "
-            "arena is for collision alone.\n"
+            f"{options.envs:,} environments. abut's memory is by mallinfo2, from scenes of "
+            f"{costs.MEMORY_ENVS:,} environments and of twice as many. MuJoCo's is by its own "
+            "counts, and only its arena is for collision alone.\n"
         )
         report.print_results(results)
     wrong = any(result.agreement.statuses or result.wrong_depths for result in results)

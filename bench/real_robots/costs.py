@@ -17,6 +17,9 @@ import abut
 from . import rollouts
 
 ROOM_TO_SPARE = 1.125  # of the room that a model was seen to need, where the default is too little
+# The CPU's scratch grows with the environments until they fill a block. With fewer than this, that
+# growth would be taken for a cost of each environment.
+MEMORY_ENVS = 1024
 
 
 @dataclass(frozen=True)
@@ -129,19 +132,30 @@ def set_up(model: mujoco.MjModel, qpos: np.ndarray, threads: int) -> tuple[Stepp
     return stepper, SetUp(seconds, heap_bytes() - before, room)
 
 
+def _another_scenes_bytes(
+    stepper: Stepper, model: mujoco.MjModel, room: dict[str, int], envs: int
+) -> int:
+    """What one more scene allocates, whose environments repeat the stepper's."""
+    tiled = np.arange(envs) % stepper.scene.n_envs
+    pos = stepper.pos[:1].take(tiled, axis=1)
+    rot = stepper.rot[:1].take(tiled, axis=1)
+    before = heap_bytes()
+    another = _make_stepper(model, pos, rot, stepper.threads, room)
+    allocated = heap_bytes() - before
+    del another
+    return allocated
+
+
 def memory(stepper: Stepper, first: SetUp, model: mujoco.MjModel, qpos: np.ndarray) -> Memory:
     """Two more scenes, one with twice the environments, differ by what environments cost. The first
-    scene cannot serve as one of them, since it alone paid for the shapes that all three share."""
+    scene cannot serve as one of them, since it alone paid for the shapes that they all share."""
     envs = stepper.scene.n_envs
-    allocated = []
-    for copies in (1, 2):
-        pos = np.tile(stepper.pos[:1], (1, copies, 1, 1))
-        rot = np.tile(stepper.rot[:1], (1, copies, 1, 1))
-        before = heap_bytes()
-        another = _make_stepper(model, pos, rot, stepper.threads, first.room)
-        allocated.append(heap_bytes() - before)
-        del another
-    per_env = (allocated[1] - allocated[0]) / envs
+    allocated = {
+        count: _another_scenes_bytes(stepper, model, first.room, count)
+        for count in sorted({envs, MEMORY_ENVS, 2 * MEMORY_ENVS})
+    }
+    shared = first.heap_bytes - allocated[envs]
+    per_env = (allocated[2 * MEMORY_ENVS] - allocated[MEMORY_ENVS]) / MEMORY_ENVS
     result_per_env = result_bytes(stepper.out) / envs
 
     arena = 0
@@ -149,7 +163,7 @@ def memory(stepper: Stepper, first: SetUp, model: mujoco.MjModel, qpos: np.ndarr
         mujoco.mj_collision(model, data)
         arena = max(arena, data.maxuse_arena)
     return Memory(
-        abut_fixed=first.heap_bytes - per_env * envs,
+        abut_fixed=shared + allocated[MEMORY_ENVS] - per_env * MEMORY_ENVS,
         abut_scene_per_env=per_env - result_per_env,
         abut_result_per_env=result_per_env,
         mujoco_model=model.nbuffer,

@@ -1,7 +1,6 @@
 """Prints what was measured, as Markdown."""
 
 import collections
-import math
 import statistics
 from dataclasses import dataclass
 
@@ -11,12 +10,17 @@ from .agreement import Agreement, Cause, Difference
 from .costs import Memory, SetUp
 
 MOST_LISTED = 5  # of each model's statuses, and of its depths that abut has wrong
+LEGEND = (
+    "A difference is a pair that only one found, or whose depths are over 0.1 mm apart. Those "
+    "checked are put down to a cause by their true depth, which support functions give."
+)
 
 
 @dataclass(frozen=True)
 class Result:
     name: str
     in_mean: bool
+    added_ground_height: float | None
     geoms: int
     colliding_geoms: int
     abut_seconds: float
@@ -32,8 +36,16 @@ class Result:
         return self.mujoco_seconds / self.abut_seconds
 
     @property
+    def has_contacts(self) -> bool:
+        return self.agreement.found_by_either > 0
+
+    @property
     def wrong_depths(self) -> list[tuple[Difference, float]]:
         return [(each, truth) for each, truth, cause in self.causes if cause is Cause.ABUT]
+
+
+def file_size(size: int) -> str:
+    return f"{size / 1e6:.1f} MB" if size >= 1e6 else f"{size / 1e3:.1f} kB"
 
 
 def _time_row(result: Result) -> dict[str, object]:
@@ -41,7 +53,7 @@ def _time_row(result: Result) -> dict[str, object]:
     contacts = counts.abut_contacts / counts.worlds, counts.mujoco_contacts / counts.worlds
     return {
         "Geoms that collide": f"{result.colliding_geoms} of {result.geoms}",
-        "Contacts, abut / MuJoCo": "{:.1f} / {:.1f}".format(*contacts),
+        "Contacts a world, abut / MuJoCo": "{:.1f} / {:.1f}".format(*contacts),
         "abut, µs a world": f"{1e6 * result.abut_seconds:.2f}",
         "MuJoCo, µs": f"{1e6 * result.mujoco_seconds:.2f}",
         "Times as fast": f"{result.ratio:.2f}",
@@ -68,11 +80,11 @@ def _agreement_row(result: Result) -> dict[str, object]:
     statuses = [f"{count} {status.name}" for status, count in flags.items()]
     both = counts.found_by_both
     # Rounded down, so that 100% means all.
-    percent = counts.within_tolerance * 10_000 // both / 100 if both else math.nan
+    share = f"{counts.within_tolerance * 10_000 // both / 100:.2f}%" if both else "-"
     return {
         "Touching pairs, both / either": f"{both:,} / {counts.found_by_either:,}",
-        "Depths within 0.1 mm": f"{percent:.2f}%",
-        "Worst, mm": f"{1e3 * counts.worst_difference:.3f}",
+        "Depths within 0.1 mm": share,
+        "Worst, mm": f"{1e3 * counts.worst_difference:.3f}" if both else "-",
         "Worlds with a status": ", ".join(statuses) or "None",
     }
 
@@ -87,6 +99,13 @@ def _cause_row(result: Result) -> dict[str, object]:
 
 
 def _print_notes(result: Result) -> None:
+    if result.added_ground_height is not None:
+        print(
+            f"{result.name} has no ground, so it was given a plane at "
+            f"z = {result.added_ground_height:.3g}."
+        )
+    if not result.has_contacts:
+        print(f"{result.name} made no contacts, so it is left out of any mean.")
     if result.set_up.room:
         options = ", ".join(f"{name}={value}" for name, value in result.set_up.room.items())
         print(f"{result.name} overflows the default room, so it was given {options}.")
@@ -104,10 +123,12 @@ def print_results(results: list[Result]) -> None:
         rows = [{"Model": result.name} | make_row(result) for result in results]
         harness.table(list(rows[0]), [list(row.values()) for row in rows])
         print()
+    if any(result.agreement.differences for result in results):
+        print(f"{LEGEND}\n")
     for result in results:
         _print_notes(result)
-    counted = [result for result in results if result.in_mean]
-    if counted:
+    counted = [result for result in results if result.in_mean and result.has_contacts]
+    if len(counted) > 1:
         mean = statistics.geometric_mean(result.ratio for result in counted)
         worst = min(counted, key=lambda result: result.ratio)
         print(f"\nOver {', '.join(result.name for result in counted)}, abut is")

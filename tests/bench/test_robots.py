@@ -40,7 +40,7 @@ def rows(output):
 def saved(tmp_path_factory):
     """What the benchmark printed, and its recording."""
     folder = tmp_path_factory.mktemp("robots")
-    options = "--envs", ENVS, "--rounds", 1, "--cache", folder, "--save", folder
+    options = "--envs", ENVS, "--rounds", 1, "--cache", folder, "--save-to", folder
     done = run(sys.executable, ROOT / "bench/robots.py", TRAY, *options)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout, folder / f"bench-tray{recording.SUFFIX}"
