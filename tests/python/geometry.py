@@ -23,6 +23,7 @@ SHAPES = [
     abut.Polytope(np.concatenate([TETRAHEDRON, -TETRAHEDRON]), [0.5] * 4 + [5 / 6] * 4),
     abut.Polygon(HEXAGON, [0.4] * 6, 0.1),
 ]
+PLANE = abut.Plane((1, 2, 3), (0.1, 0, -0.2))
 
 
 def unit(v):

@@ -6,7 +6,7 @@ import geometry
 import numpy as np
 import pytest
 from common import PLAIN, A
-from geometry import SHAPES, turn
+from geometry import PLANE, SHAPES, turn
 from scipy.spatial.transform import Rotation
 
 import abut
@@ -16,7 +16,6 @@ FLAGS = (
     abut.Status.WITNESS_JACOBIAN_INVALID | abut.Status.NORMAL_JACOBIAN_INVALID | abut.Status.DEEP
 )
 OFF_CENTRE = geometry.random_shape(np.random.default_rng(0), 7, 1, 2)
-PLANE = abut.Plane((1, 2, 3), (0.1, 0, -0.2))
 BODIES = [*SHAPES, OFF_CENTRE, PLANE, PLAIN[7], A]
 PAIRS = [pair for pair in itertools.product(BODIES, repeat=2) if pair != (PLANE, PLANE)]
 

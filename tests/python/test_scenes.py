@@ -141,6 +141,7 @@ def test_the_tree_finds_what_the_list_does(dtype, geoms):
     )
     assert_equal(found, listed)
     assert (found.n_pairs_needed == listed.n_pairs_needed).all() and found.status[1] == 0
+    assert found.n_contacts.sum() > 0
 
 
 @pytest.mark.parametrize("broad_phase", ["list", "tree"])
