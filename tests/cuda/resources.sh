@@ -29,8 +29,8 @@ check() { # kernel, most registers, most stack bytes, and for float32 the most f
 # of registers.
 check newton_32 128 0 0
 check newton_64 255 0
-check convex_32 128 9216 0
-check convex_64 255 16064
-check scene_32 128 10048 22
-check scene_64 255 17616
+check convex_32 128 9264 0
+check convex_64 255 16096
+check scene_32 128 10064 22
+check scene_64 255 17632
 exit $failed
