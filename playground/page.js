@@ -35,19 +35,19 @@ function start(solver) {
   }
 
   // The layout is solve_pose's, in solver.c.
-  function solve(pos, quat, trips = 0) {
-    const all = numbers(solver._solve_pose(...pos, ...quat, trips), 39);
+  function solve(pos, quat, iterations = 0) {
+    const all = numbers(solver._solve_pose(...pos, ...quat, iterations), 39);
     const [point, normal, witnessA, witnessB] = [4, 7, 10, 13].map((first) => all.slice(first, first + 3));
     const iterate = { point: all.slice(34, 37), alpha: all[37], residual: all[38] };
     return { alpha: all[0], gap: all[1], evaluations: all[2], status: all[3], point, normal, witnessA, witnessB, jacobian: all.slice(16, 34), iterate };
   }
 
   function newtonPath(pos, quat, contact) {
-    const slider = form.elements.trip, atEnd = value("trip") === Number(slider.max);
+    const slider = form.elements.iteration, atEnd = value("iteration") === Number(slider.max);
     slider.disabled = value("a") > 5 || value("b") > 5;
     slider.max = contact.evaluations;
     if (atEnd) slider.value = slider.max;
-    const path = slider.disabled ? [] : Array.from({ length: value("trip") }, (_, trip) => solve(pos, quat, trip + 1).iterate);
+    const path = slider.disabled ? [] : Array.from({ length: value("iteration") }, (_, iteration) => solve(pos, quat, iteration + 1).iterate);
     const last = path.at(-1);
     show("iterate", last ? `α ≤ ${last.alpha.toFixed(10)}, residual ${last.residual.toExponential(1)}` : "Exact shapes are solved by a search instead.");
     return path;

@@ -90,5 +90,5 @@ def test_the_page_solves_as_the_library_does(a, b):
 
 
 def test_the_iterations_can_be_stepped_through():
-    whole, part = open_page("start"), open_page("second_evaluation", trip=2)
+    whole, part = open_page("start"), open_page("second_evaluation", iteration=2)
     assert part["path"] == whole["path"][:2] and len(whole["path"]) > 2
