@@ -7,7 +7,7 @@ static int max_iterations;
 #include "shapes/table.h"
 
 void trace_newton(abut_shapes *const *shapes, void *pose, int iterations, double result[5]) {
-    pair_job job = {.inner_count = 1, .outer_count = 1};
+    pair_job job = {.inner_count = 1, .outer_count = 1, .query = GROWTH_QUERY};
     for (int side = SIDE_A; side <= SIDE_B; side++) {
         job.sides[side].shapes = abut_table_view(shapes[side], shapes[side]->block, ABUT_FLOAT64);
     }
