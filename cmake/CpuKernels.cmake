@@ -2,7 +2,9 @@
 
 set(abut_cpu_kernels "")
 set(kernel_optimisation -O2)
+set(kernel_assertions $<$<CONFIG:Debug>:ABUT_ASSERTIONS>)
 if(ABUT_SANITIZE)
+  set(kernel_assertions ABUT_ASSERTIONS)
   set(kernel_optimisation -O1)
 elseif(CMAKE_C_COMPILER_ID STREQUAL GNU)
   # The loops are long chains, which this interleaves. GCC leaves it off on x86.
@@ -23,8 +25,7 @@ function(abut_add_cpu_kernels backend)
     add_library(${target} OBJECT kernels/entry/cpu.c)
     target_include_directories(${target} PRIVATE kernels ${abut_generated_folder})
     target_compile_definitions(${target} PRIVATE
-      ABUT_BITS=${bits} ABUT_BACKEND=${backend}
-      $<$<OR:$<CONFIG:Debug>,$<BOOL:${ABUT_SANITIZE}>>:ABUT_ASSERTIONS>)
+      ABUT_BITS=${bits} ABUT_BACKEND=${backend} ${kernel_assertions})
     if(NOT backend STREQUAL scalar)
       target_compile_definitions(${target} PRIVATE ABUT_LANES_HEADER="simd/${backend}.h")
     endif()
