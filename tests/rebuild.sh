@@ -5,9 +5,9 @@ set -eu
 kind=$1 source=$2 folder=$3
 run_suite() {
     cmake -S "$source" -B "$folder" -DABUT_WERROR=ON -DABUT_TESTS=ON "$@" >/dev/null
-    cmake --build "$folder" >/dev/null
+    cmake --build "$folder" -j "$(nproc)" >/dev/null
     # Without address randomisation, which older sanitizers cannot cope with on newer kernels.
-    setarch -R ctest --test-dir "$folder" --output-on-failure --no-tests=error -E cuda_gpu
+    setarch -R ctest --test-dir "$folder" --output-on-failure --no-tests=error -j "$(nproc)" -E cuda_gpu
 }
 
 case $kind in
