@@ -12,7 +12,7 @@
 #include "shapes/common/feature.h"
 #include "shapes/common/shape.h"
 #include "shapes/convex/frustum.h"
-#include "shapes/convex/polytope.h"
+#include "shapes/convex/polytope_face.h"
 #include "simd/assertions.h"
 #include "simd/lanes.h"
 
