@@ -3,10 +3,8 @@
 import collections
 import ctypes
 import itertools
-import sysconfig
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import harness
@@ -109,10 +107,7 @@ def agreement() -> bool:
 
 
 def build_coal_loop() -> Any:
-    prefix = Path(sysconfig.get_path("purelib")) / "cmeel.prefix"
-    compiling = "-std=c++17", "-I/usr/include/eigen3", f"-I{prefix}/include"
-    linking = f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib", "-lcoal"
-    loop = harness.build("c++", "coal_loop.cpp", *compiling, *linking).coal_distances
+    loop = harness.build_coal().coal_distances
     integers = np.ctypeslib.ndpointer(np.int32, flags="C_CONTIGUOUS")
     reals = np.ctypeslib.ndpointer(np.float64, flags="C_CONTIGUOUS")
     loop.argtypes = [integers, reals, reals, ctypes.c_long, reals]

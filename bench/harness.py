@@ -4,6 +4,7 @@ import ctypes
 import math
 import subprocess
 import sys
+import sysconfig
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Sequence
@@ -48,6 +49,14 @@ def build(compiler: str, source: str, *flags: str) -> ctypes.CDLL:
         command = [compiler, str(ROOT / "bench" / "loops" / source), "-O3", "-DNDEBUG"]
         subprocess.run([*command, "-shared", "-fPIC", "-o", library, *flags], check=True)
         return ctypes.CDLL(library)
+
+
+def build_coal() -> ctypes.CDLL:
+    """loops/coal_loop.cpp, against the Coal that is installed in this Python."""
+    prefix = Path(sysconfig.get_path("purelib")) / "cmeel.prefix"
+    compiling = "-std=c++17", "-I/usr/include/eigen3", f"-I{prefix}/include"
+    linking = f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib", "-lcoal"
+    return build("c++", "coal_loop.cpp", *compiling, *linking)
 
 
 def run(*modes: Callable[[], bool]) -> None:

@@ -1,8 +1,10 @@
-// Calls Coal's distance in a loop, for bench/exact.py to time.
+// Calls Coal's distance in a loop, for bench/exact.py and bench/hulls.py to time.
 #include <coal/distance.h>
+#include <coal/shape/convex.h>
 #include <coal/shape/geometric_shapes.h>
 
 #include <memory>
+#include <vector>
 
 namespace {
 
@@ -27,15 +29,11 @@ std::unique_ptr<coal::CollisionGeometry> make_shape(int kind, const double *size
     }
 }
 
-} // namespace
-
 // Each pose is b's: a position and then a matrix by columns. The request is Coal's default, and the
 // functor is its fastest way to repeat one pair of shapes.
-extern "C" void coal_distances(const int *kinds, const double *sizes, const double *poses,
-                               long count, double *distances) {
-    const auto a = make_shape(kinds[0], sizes);
-    const auto b = make_shape(kinds[1], sizes + SIZES_PER_SHAPE);
-    const coal::ComputeDistance solve(a.get(), b.get());
+void solve_poses(const coal::CollisionGeometry *a, const coal::CollisionGeometry *b,
+                 const double *poses, long count, double *distances) {
+    const coal::ComputeDistance solve(a, b);
     const coal::DistanceRequest request;
     const coal::Transform3s identity;
     coal::DistanceResult result;
@@ -46,4 +44,35 @@ extern "C" void coal_distances(const int *kinds, const double *sizes, const doub
         result.clear();
         distances[k] = solve(identity, pose, request, result);
     }
+}
+
+} // namespace
+
+extern "C" void coal_distances(const int *kinds, const double *sizes, const double *poses,
+                               long count, double *distances) {
+    const auto a = make_shape(kinds[0], sizes);
+    const auto b = make_shape(kinds[1], sizes + SIZES_PER_SHAPE);
+    solve_poses(a.get(), b.get(), poses, count, distances);
+}
+
+// The triangles give Coal each vertex's neighbours, by which it climbs a hull of over 32 vertices.
+extern "C" coal::CollisionGeometry *coal_open_hull(const double *vertices, unsigned vertex_count,
+                                                   const int *triangles, unsigned triangle_count) {
+    const auto points = std::make_shared<std::vector<coal::Vec3s>>();
+    for (size_t k = 0; k < vertex_count; k++) {
+        points->emplace_back(vertices + 3 * k);
+    }
+    const auto faces = std::make_shared<std::vector<coal::Triangle>>();
+    for (size_t k = 0; k < triangle_count; k++) {
+        faces->emplace_back(triangles[3 * k], triangles[3 * k + 1], triangles[3 * k + 2]);
+    }
+    return new coal::Convex<coal::Triangle>(points, vertex_count, faces, triangle_count);
+}
+
+extern "C" void coal_close_hull(const coal::CollisionGeometry *hull) { delete hull; }
+
+extern "C" void coal_hull_distances(const coal::CollisionGeometry *a,
+                                    const coal::CollisionGeometry *b, const double *poses,
+                                    long count, double *distances) {
+    solve_poses(a, b, poses, count, distances);
 }
