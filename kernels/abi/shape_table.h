@@ -21,21 +21,56 @@ typedef struct {
     int first, count;
 } table_range;
 
+/* An edge of a polytope, as it leaves a vertex. The face is on its left, seen from outside. A
+ * segment's edges have NO_INDEX for that. */
+typedef struct {
+    int to, face;
+} polytope_half_edge;
+
+#define NO_INDEX (-1)
+
 /* The reals of one item, in each section that holds reals. They are gathered by fours. */
 #define ITEM_REALS 4
+
+/* A polytope's cube map divides the directions into cells, and lists for each cell the vertices
+ * that can be farthest along one of its directions. These are the cell's candidates.
+ *
+ * Side 2k of the cube is where component k of the direction is the largest and positive, and side
+ * 2k + 1 is opposite. With u and v the next two components in turn, over the largest's magnitude,
+ * the cell is (side × N + ⌊N (v + 1)/2⌋) × N + ⌊N (u + 1)/2⌋, where N is VALUE_CELLS_PER_SIDE.
+ *
+ * Candidates are held in blocks: BLOCK_VERTICES values of x, then as many of y, of z and of the
+ * vertex's index. A block's spare places hold NaN, which loses every comparison. */
+#define CUBE_SIDES 6
+#define BLOCK_VERTICES 8
+#define BLOCK_REALS (BLOCK_VERTICES * ITEM_REALS)
+/* A cell also lists each vertex that comes within this many outer radii of being the farthest. That
+ * covers float32's rounding of the direction, and every vertex that is level with the farthest. */
+#define CANDIDATE_SLACK 1.2e-5
 
 enum {
     /* A smooth polytope's faces (c, B) in its unit frame. The face's term in the log-sum-exp is
      * 2^(B (c·y - 1)). Item 0 has no weight anywhere, and pads a vector's shorter polytopes. */
     SECTION_SMOOTH_FACES,
-    /* An exact polytope's vertices (x, y, z, 0), and its face planes (unit normal, distance). Both
-     * are measured from its centre, in outer radii. A polygon is a polytope with two faces. */
+    /* An exact polytope's vertices (x, y, z, own index), and its face planes (unit normal,
+     * distance). Both are measured from its centre, in outer radii. A flat polytope has two faces,
+     * back to back, and a segment or a point has none. */
     SECTION_VERTICES,
     SECTION_FACE_PLANES,
     /* A table_range for each face plane, in the same order: its part of the next section. */
     SECTION_FACE_LOOPS,
     /* The index of each vertex of each face, anticlockwise from outside. */
     SECTION_LOOP_VERTICES,
+    /* In the same order: the face across the edge from that vertex to the next of its loop. */
+    SECTION_LOOP_NEIGHBORS,
+    /* A table_range for each vertex: its part of the next section. */
+    SECTION_VERTEX_EDGES,
+    /* The polytope_half_edge of each edge that leaves each vertex, in no order. */
+    SECTION_HALF_EDGES,
+    /* A table_range for each cell of the cube map: its blocks, which cells may share. */
+    SECTION_CELLS,
+    /* The blocks, each of which takes BLOCK_VERTICES items. */
+    SECTION_CANDIDATES,
     /* In words of 8 bytes: a user_record, its parameters, and a string. That is the function's
      * name, a newline and its source, or empty if there is no source. */
     SECTION_USER_WORDS,
@@ -64,10 +99,11 @@ enum {
     VALUE_BASIS = 11,      /* [9] */
     VALUE_PROXY_AXES = 20, /* [3]: a smooth shape's proxy ellipsoid, along the basis */
 
-    /* Of an exact polytope, about its centre. The width is the least across any face. */
+    /* Of an exact polytope, about its centre. The width is that across one of its faces. */
     VALUE_OUTER_RADIUS = 24,
     VALUE_INNER_RADIUS = 25,
     VALUE_WIDTH = 26,
+    VALUE_CELLS_PER_SIDE = 27,
 
     SHAPE_VALUES = 28
 };
@@ -84,9 +120,11 @@ typedef struct {
 typedef struct {
     const shape_header *headers;
     const void *values, *smooth_faces, *vertices, *face_planes; /* in the job's precision */
+    const void *candidates;                                     /* likewise */
     const float *float32_smooth_faces;                          /* for float64's start */
-    const table_range *face_loops;
-    const int *loop_vertices;
+    const table_range *face_loops, *vertex_edges, *cells;
+    const int *loop_vertices, *loop_neighbors;
+    const polytope_half_edge *half_edges;
     const unsigned long long *user_words;
     int count;
     int size_count; /* the most sizes of any of its shapes */

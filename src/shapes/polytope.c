@@ -17,7 +17,7 @@
 #include "core/vectors.h"
 #include "shapes/checks.h"
 #include "shapes/faces.h"
-#include "shapes/proxy_ellipsoid.h"
+#include "shapes/polytope_table.h"
 #include "shapes/table.h"
 
 /* These allow for rounding. A vertex may be the first beyond a face, and two that are within the
@@ -48,24 +48,15 @@
 #define MIN_LOOP_VERTICES 3
 #define MIN_POLYTOPE_FACES 4
 
-/* A vertex (x, y, z, 0), or a face plane (normal, distance). */
-typedef double table_item[ITEM_REALS];
-
 /* Room to clip one face. Each clip reads `vertices` and writes `clipped`, and then they swap. */
 typedef struct {
     table_item *vertices, *clipped;
     int room;
 } clip_buffers;
 
-/* The polytope's items, as the table's sections hold them. Lengths are in outer radii. */
-typedef struct {
-    table_item *vertices, *face_planes;
-    table_range *face_loops;
-    int *loop_vertices;
-    int vertex_count, face_count, loop_vertex_count;
-    int loop_room;
-    double outer_radius;
-} polytope_items;
+static int loop_room(const face_list *list) {
+    return LOOP_ROOM_PER_FACE * list->count + SPARE_LOOP_ROOM;
+}
 
 static double manhattan_distance(const double a[3], const double b[3]) {
     return fabs(a[0] - b[0]) + fabs(a[1] - b[1]) + fabs(a[2] - b[2]);
@@ -179,9 +170,9 @@ static int find_or_add_vertex(polytope_items *items, const double point[3]) {
 }
 
 /* Adds a face with its loop, unless too few of the loop's points are distinct. */
-static void add_face(polytope_items *items, const face *own, table_item *points, int count) {
+static void add_face(polytope_items *items, const face *own, table_item *points, int count,
+                     int room) {
     int *loop = items->loop_vertices + items->loop_vertex_count;
-    int room = items->loop_room - items->loop_vertex_count;
     int vertices_before = items->vertex_count;
     int length = 0;
     for (int k = 0; k < count && length < room; k++) {
@@ -202,44 +193,26 @@ static void add_face(polytope_items *items, const face *own, table_item *points,
     items->loop_vertex_count += length;
 }
 
-/* The least thickness of the polytope along any face's normal. */
-static double least_width(const polytope_items *items) {
-    double width = 2 * items->outer_radius;
-    for (int index = 0; index < items->face_count; index++) {
-        const double *plane = items->face_planes[index];
-        double lowest = 0;
-        for (int k = 0; k < items->vertex_count; k++) {
-            lowest = fmin(lowest, vector_dot(plane, items->vertices[k]));
-        }
-        width = fmin(width, items->outer_radius * (plane[3] - lowest));
-    }
-    return width;
-}
-
-/* Finds the polytope's items, and fills in the values that follow from them. */
+/* Finds the polytope's items. */
 static abut_result trace_faces(const face_list *list, clip_buffers *buffers, polytope_items *items,
                                shape_record *record, abut_error *error) {
     /* A polygon's edges only clip its two flat faces. */
     bool is_polygon = record->header.family == FAMILY_POLYGON;
     int first_face = is_polygon ? list->count - POLYGON_FLAT_FACES : 0;
     items->outer_radius = find_outer_radius(list, first_face, buffers);
-    double inner_radius = items->outer_radius;
     for (int index = first_face; index < list->count; index++) {
         int count = trace_face(list, index, 2 * items->outer_radius, buffers);
-        add_face(items, &list->faces[index], buffers->vertices, count);
-        inner_radius = fmin(inner_radius, list->faces[index].distance);
+        add_face(items, &list->faces[index], buffers->vertices, count,
+                 loop_room(list) - items->loop_vertex_count);
     }
     int least_faces = is_polygon ? POLYGON_FLAT_FACES : MIN_POLYTOPE_FACES;
-    if (items->face_count < least_faces || items->loop_vertex_count == items->loop_room) {
+    if (items->face_count < least_faces || items->loop_vertex_count == loop_room(list)) {
         return REFUSE(
             error,
             "%s: its faces are so nearly alike, or it is so thin, that rounding hides its "
             "vertices; drop or merge some rows of A",
             list->name);
     }
-    record->values[VALUE_OUTER_RADIUS] = items->outer_radius;
-    record->values[VALUE_INNER_RADIUS] = inner_radius;
-    record->values[VALUE_WIDTH] = least_width(items);
     return abut_check_length(list->name, "the distance of its farthest vertex", items->outer_radius,
                              error);
 }
@@ -250,11 +223,11 @@ static abut_shapes *from_faces(const face_list *list, shape_record *record, doub
     clip_buffers buffers = {.room = CLIP_ROOM_PER_FACE * list->count + SPARE_CLIP_ROOM};
     buffers.vertices = calloc((size_t)buffers.room, sizeof *buffers.vertices);
     buffers.clipped = calloc((size_t)buffers.room, sizeof *buffers.clipped);
-    polytope_items items = {.loop_room = LOOP_ROOM_PER_FACE * list->count + SPARE_LOOP_ROOM};
-    items.vertices = calloc((size_t)items.loop_room, sizeof *items.vertices);
+    polytope_items items = {0};
+    items.vertices = calloc((size_t)loop_room(list), sizeof *items.vertices);
     items.face_planes = calloc((size_t)list->count, sizeof *items.face_planes);
     items.face_loops = calloc((size_t)list->count, sizeof *items.face_loops);
-    items.loop_vertices = calloc((size_t)items.loop_room, sizeof *items.loop_vertices);
+    items.loop_vertices = calloc((size_t)loop_room(list), sizeof *items.loop_vertices);
 
     abut_shapes *shapes = NULL;
     if (!buffers.vertices || !buffers.clipped || !items.vertices || !items.face_planes ||
@@ -262,13 +235,7 @@ static abut_shapes *from_faces(const face_list *list, shape_record *record, doub
         abut_set_error(error, ABUT_ERROR_MEMORY, "%s: no memory for %d faces", list->name,
                        list->count);
     } else if (trace_faces(list, &buffers, &items, record, error) == ABUT_OK) {
-        const proxy_ellipsoid unturned = {.basis = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
-        abut_store_own_frame(&unturned, list->center, scale, record->values);
-        set_section(record, SECTION_VERTICES, items.vertices, items.vertex_count);
-        set_section(record, SECTION_FACE_PLANES, items.face_planes, items.face_count);
-        set_section(record, SECTION_FACE_LOOPS, items.face_loops, items.face_count);
-        set_section(record, SECTION_LOOP_VERTICES, items.loop_vertices, items.loop_vertex_count);
-        shapes = abut_table_create(record, 1, error);
+        shapes = abut_polytope_table(&items, record, list->center, scale, error);
     }
     free(buffers.vertices);
     free(buffers.clipped);

@@ -16,8 +16,9 @@
  */
 #define PADDING_RATE 1e4
 
-/* Each part of the block starts at a multiple of this, which is an item of reals in float64. */
-#define PART_ALIGNMENT 32
+/* The block and each of its parts start at a multiple of this, so that a float32 block of
+ * candidates is two whole cache lines. */
+#define PART_ALIGNMENT 128
 
 /* 2^64 over the golden ratio, which mixes each source's hash into the table's. */
 #define HASH_MULTIPLIER 0x9e3779b97f4a7c15ULL
@@ -38,6 +39,11 @@ static const struct {
     [SECTION_FACE_PLANES] = {ITEM_REALS * sizeof(double), true, 0},
     [SECTION_FACE_LOOPS] = {sizeof(table_range), false, 0},
     [SECTION_LOOP_VERTICES] = {sizeof(int), false, 0},
+    [SECTION_LOOP_NEIGHBORS] = {sizeof(int), false, 0},
+    [SECTION_VERTEX_EDGES] = {sizeof(table_range), false, 0},
+    [SECTION_HALF_EDGES] = {sizeof(polytope_half_edge), false, 0},
+    [SECTION_CELLS] = {sizeof(table_range), false, 0},
+    [SECTION_CANDIDATES] = {ITEM_REALS * sizeof(double), true, 0},
     [SECTION_USER_WORDS] = {sizeof(unsigned long long), false, 0},
 };
 
@@ -55,6 +61,11 @@ shape_table abut_table_view(const abut_shapes *shapes, const void *block,
                          .float32_smooth_faces = SECTION(SMOOTH_FACES, ABUT_FLOAT32),
                          .face_loops = SECTION(FACE_LOOPS, precision),
                          .loop_vertices = SECTION(LOOP_VERTICES, precision),
+                         .loop_neighbors = SECTION(LOOP_NEIGHBORS, precision),
+                         .vertex_edges = SECTION(VERTEX_EDGES, precision),
+                         .half_edges = SECTION(HALF_EDGES, precision),
+                         .cells = SECTION(CELLS, precision),
+                         .candidates = SECTION(CANDIDATES, precision),
                          .user_words = SECTION(USER_WORDS, precision),
                          .count = shapes->count,
                          .size_count = shapes->size_count};
@@ -117,7 +128,10 @@ static abut_result lay_out(abut_shapes *shapes, const shape_record *records, abu
         shapes->families |= 1U << header->family;
         for (int section = 0; section < SECTION_COUNT; section++) {
             if (header->ranges[section].count > MAX_TABLE_ROWS - item_counts[section]) {
-                return REFUSE(error, "a table holds at most %d faces", MAX_TABLE_ROWS);
+                return REFUSE(error,
+                              "the shapes have too many faces and vertices for one table, whose "
+                              "sections hold at most %d items",
+                              MAX_TABLE_ROWS);
             }
             item_counts[section] += header->ranges[section].count;
         }
@@ -208,7 +222,7 @@ abut_shapes *abut_table_create(const shape_record *records, int count, abut_erro
     if (lay_out(&planned, records, error) != ABUT_OK) {
         return NULL;
     }
-    planned.block = calloc(planned.bytes, 1);
+    planned.block = aligned_alloc(PART_ALIGNMENT, planned.bytes);
     planned.device_copies = calloc(MAX_DEVICES, sizeof *planned.device_copies);
     abut_shapes *shapes = malloc(sizeof *shapes);
     if (!shapes || !planned.block || !planned.device_copies) {
@@ -219,6 +233,7 @@ abut_shapes *abut_table_create(const shape_record *records, int count, abut_erro
         return NULL;
     }
     *shapes = planned;
+    memset(shapes->block, 0, shapes->bytes);
     fill_block(shapes, records);
     shapes->user_sources = hash_user_sources(shapes);
     return shapes;

@@ -1,0 +1,22 @@
+/* A polytope's cube map, from which its support function is read. abi/shape_table.h has the layout.
+ */
+#ifndef ABUT_SOURCE_SHAPES_CUBE_MAP_H
+#define ABUT_SOURCE_SHAPES_CUBE_MAP_H
+
+#include <stdbool.h>
+
+#include "abi/shape_table.h"
+#include "shapes/polytope_table.h"
+
+typedef struct {
+    table_range *cells;
+    double (*blocks)[ITEM_REALS][BLOCK_VERTICES];
+    int cells_per_side, cell_count, block_count;
+} cube_map;
+
+/* Fills in a struct of zeros, and returns false if there is no memory. Free it either way. */
+bool abut_build_cube_map(const polytope_items *items, cube_map *map);
+
+void abut_free_cube_map(cube_map *map);
+
+#endif
