@@ -8,10 +8,9 @@ from pathlib import Path
 # The checks' matrices are small, so BLAS's threads would only get in each other's way.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 
-import harness
 from real_meshes import against_coal, meshes, misses, proof, resting, set_up, sliding, speed
 from real_robots import catalogue
-from robots import folder, positive
+from robots import add_cache_option, folder, positive
 
 DEFAULT_COUNT = 300
 SPEED_PARTS = {
@@ -73,13 +72,7 @@ def read_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="./run bench hulls", description=__doc__)
     modes = parser.add_subparsers(required=True, metavar="MODE")
     cached = argparse.ArgumentParser(add_help=False)
-    cached.add_argument(
-        "--cache",
-        type=folder,
-        default=str(harness.ROOT / "build-models"),
-        metavar="FOLDER",
-        help="where the meshes are kept (build-models)",
-    )
+    add_cache_option(cached, "the models and meshes")
     mode = modes.add_parser("speed", parents=[cached], help="Nanoseconds a pair, on one core.")
     mode.add_argument(
         "parts", nargs="*", type=speed_part, help=f"any of {', '.join(SPEED_PARTS)} (all)"

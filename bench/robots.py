@@ -48,6 +48,16 @@ def folder(text: str) -> Path:
     return path
 
 
+def add_cache_option(parser: argparse.ArgumentParser, contents: str) -> None:
+    parser.add_argument(
+        "--cache",
+        type=folder,
+        default=str(harness.ROOT / "build-models"),
+        metavar="FOLDER",
+        help=f"where {contents} are kept (build-models)",
+    )
+
+
 def model_faults(models: list[str]) -> list[str]:
     """All that can be found wrong with the models without loading any."""
     faults = []
@@ -91,13 +101,7 @@ def read_options() -> argparse.Namespace:
     parser.add_argument(
         "--save-to", type=folder, metavar="FOLDER", help="the same, to another folder"
     )
-    parser.add_argument(
-        "--cache",
-        type=folder,
-        default=str(harness.ROOT / "build-models"),
-        metavar="FOLDER",
-        help="where the models and their rollouts are kept (build-models)",
-    )
+    add_cache_option(parser, "the models and their rollouts")
     options = parser.parse_intermixed_args()
     if options.save and not options.save_to:
         options.save_to = RECORDINGS
