@@ -35,9 +35,11 @@ typedef struct {
     real convex_radius;
 
     /* Of a shape that has items in the table's sections. */
+    const shape_header *headers[LANES];
     lane_ranges faces, vertices;
     int first_loop_vertex[LANES], first_user_word[LANES];
     real unscaled_radius; /* a polytope's outer radius at a scale of 1 */
+    real cells_per_side;  /* of its cube map */
 } loaded_shape;
 
 /* The rows of a table that are being loaded. */

@@ -7,6 +7,7 @@
 #include "shapes/common/feature.h"
 #include "shapes/common/shape.h"
 #include "shapes/convex/polytope_scan.h"
+#include "shapes/convex/polytope_support.h"
 #include "simd/lanes.h"
 
 enum { POLYTOPE_OUTER_RADIUS, POLYTOPE_INNER_RADIUS, POLYTOPE_WIDTH, POLYTOPE_CONVEX_RADIUS };
@@ -19,9 +20,11 @@ INLINE mask polytope_load(loaded_shape *shape, const shape_rows *rows, const rea
     shape->parameters[POLYTOPE_INNER_RADIUS] =
         size[0] * lengths[VALUE_INNER_RADIUS - VALUE_OUTER_RADIUS];
     shape->parameters[POLYTOPE_WIDTH] = size[0] * lengths[VALUE_WIDTH - VALUE_OUTER_RADIUS];
+    shape->cells_per_side = lengths[VALUE_CELLS_PER_SIDE - VALUE_OUTER_RADIUS];
     read_ranges(rows, SECTION_VERTICES, &shape->vertices);
     read_ranges(rows, SECTION_FACE_PLANES, &shape->faces);
     UNROLLED for (int lane = 0; lane < LANES; lane++) {
+        shape->headers[lane] = &rows->table->headers[rows->row[lane]];
         shape->first_loop_vertex[lane] = range_of(rows, lane, SECTION_LOOP_VERTICES).first;
     }
     return all_lanes();

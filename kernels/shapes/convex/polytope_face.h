@@ -7,6 +7,7 @@
 #include "shapes/common/shape.h"
 #include "shapes/convex/polytope.h"
 #include "shapes/convex/polytope_scan.h"
+#include "shapes/convex/polytope_support.h"
 #include "simd/lanes.h"
 
 /* The face at p if it is level enough, or else the support vertex's most level edge if that is. */

@@ -88,28 +88,6 @@ OUTLINED_ON_CPU vector loop_vertex(const loaded_shape *shape, real place) {
     return gather_vectors(from);
 }
 
-INLINE void keep_if_higher(vector v, vector n, real *best, vector *result) {
-    real height = dot(v, n);
-    *result = choose_vector(greater(height, *best), v, *result);
-    *best = maximum(height, *best);
-}
-
-/* The first vertex that is farthest along n. This is most of a polytope's cost, so the vertices
- * that every lane has get a loop of their own. */
-OUTLINED_ON_CPU vector support_vertex(const loaded_shape *shape, vector n) {
-    real best = REAL(-2); /* below any vertex of the unit ball */
-    vector result = zero_vector();
-    const item_list vertices = list_items(shape, shape->table->vertices, &shape->vertices);
-    int index = 0;
-    ROLLED for (; index < vertices.min_count; index++) {
-        keep_if_higher(read_item(&vertices, index).v, n, &best, &result);
-    }
-    ROLLED for (; LANES > 1 && index < shape->vertices.max_count; index++) {
-        keep_if_higher(read_item(&vertices, index).v, n, &best, &result);
-    }
-    return result;
-}
-
 /* The edge that falls away least steeply from the support vertex `from`, and the sine of its slope.
  */
 OUTLINED_ON_CPU vector most_level_edge(const loaded_shape *shape, vector from, vector n,
