@@ -6,6 +6,7 @@ project(abut VERSION ${version} LANGUAGES C
 
 set(ABUT_CUDA AUTO CACHE STRING "Build the CUDA kernels: ON, OFF, or AUTO if nvcc is found")
 set(ABUT_CUDA_ARCHITECTURES "" CACHE STRING "Such as 80;90. By default, each family from 75 on")
+set(ABUT_QHULL AUTO CACHE STRING "Make hulls of bare points with Qhull: ON, OFF, or AUTO if it is found")
 set(ABUT_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 set(ABUT_PREBUILT_LIBRARY "" CACHE FILEPATH "A libabut.a for the Python extension to link, in place of a new one")
 option(ABUT_PROGRAMS "Build the example and the benchmark" ${PROJECT_IS_TOP_LEVEL})
@@ -52,6 +53,7 @@ target_compile_options(abut_runtime PRIVATE -Wpedantic -Wshadow -Wconversion)
 if(NOT ABUT_SANITIZE)
   target_compile_options(abut_runtime PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O2>)
 endif()
+include(cmake/Qhull.cmake)
 
 add_library(abut SHARED)
 add_library(abut_static STATIC)

@@ -29,6 +29,7 @@ need_test_tools() {
     need_compiler
     need c++:g++ git:git pkg-config:pkg-config
     has_criterion || install_packages libcriterion-dev
+    pkg-config --exists qhull_r || install_packages libqhull-dev
     if [ "$(uname -m)" = x86_64 ]; then
         need aarch64-linux-gnu-gcc:gcc-aarch64-linux-gnu qemu-aarch64:qemu-user
         [ -e /usr/aarch64-linux-gnu/include/stdio.h ] || install_packages libc6-dev-arm64-cross

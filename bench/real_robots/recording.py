@@ -3,7 +3,6 @@
 bench/replay/recording.h defines the format, and the records here match its structs.
 """
 
-import inspect
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -16,7 +15,7 @@ import abut
 from . import agreement, catalogue, rollouts, true_depth
 
 MAGIC = b"abut-rec"
-VERSION = 1
+VERSION = 2
 SUFFIX = ".recording"
 DEPTH_TOLERANCE = 2e-5  # metres by which a replay's depth may differ from the expected one
 
@@ -24,13 +23,15 @@ INT = "<i4"
 REAL = "<f4"
 HEADER_INTEGERS = (
     *("version", "n_envs", "n_steps", "n_warm_up_steps", "n_geoms", "n_moving", "n_links"),
-    *("n_shapes", "n_faces", "n_excluded", "n_pairs", "n_touching"),
+    *("n_shapes", "n_vertices", "n_triangles", "n_excluded", "n_pairs", "n_touching"),
     *("max_contacts", "max_pairs", "keep_parents"),
 )
 HEADER = np.dtype(
     [("magic", "S8"), *((name, INT) for name in HEADER_INTEGERS), ("depth_tolerance", REAL)]
 )
-SHAPE = np.dtype([("type", INT), ("n_faces", INT), ("size", "<f8", 3), ("center", "<f8", 3)])
+SHAPE = np.dtype(
+    [*((name, INT) for name in ("type", "n_vertices", "n_triangles", "unused")), ("size", "<f8", 3)]
+)
 POSE = np.dtype([("pos", REAL, 3), ("quat", REAL, 4)])
 GEOM = np.dtype(
     [
@@ -57,12 +58,11 @@ def _records(dtype: np.dtype, **columns: object) -> np.ndarray:
     return records
 
 
-def _shapes(model: mujoco.MjModel) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The distinct shapes, each geom's row among them, and the hulls' faces as rows of [A, b].
+def _shapes(model: mujoco.MjModel) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """The distinct shapes, each geom's row among them, and the hulls' vertices and triangles.
 
     They are the shapes that Scene.from_mujoco makes, and in its order, which affects a step's time.
     """
-    max_faces = inspect.signature(abut.Scene.from_mujoco).parameters["max_faces"].default
     rows: dict[tuple[int, int, tuple[float, ...]], int] = {}
     geom_rows = np.zeros(model.ngeom, INT)
     for geom in np.flatnonzero(catalogue.can_collide(model)):
@@ -71,16 +71,23 @@ def _shapes(model: mujoco.MjModel) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         key = model.geom_type[geom], model.geom_dataid[geom], tuple(model.geom_size[geom])
         geom_rows[geom] = rows.setdefault(key, len(rows))
     shapes = []
-    faces = [np.empty((0, 4))]
+    vertices = [np.empty((0, 3))]
+    triangles = [np.empty((0, 3), INT)]
     for kind, mesh, size in rows:
         if kind == true_depth.MESH:
-            vertices = true_depth.mesh_vertices(model, mesh)
-            hull = abut.Polytope.from_vertices(vertices, max_faces=max_faces)
-            shapes.append((kind, len(hull.b), (0, 0, 0), hull.center))
-            faces.append(np.column_stack([hull.A, hull.b]))
+            hull = abut.Polytope.from_vertices(true_depth.mesh_vertices(model, mesh))
+            own_vertices, own_triangles = hull.mesh()
+            shapes.append((kind, len(own_vertices), len(own_triangles), 0, (0, 0, 0)))
+            vertices.append(own_vertices)
+            triangles.append(own_triangles)
         else:
-            shapes.append((kind, 0, size, (0, 0, 0)))
-    return np.array(shapes, SHAPE), geom_rows, np.concatenate(faces).astype("<f8")
+            shapes.append((kind, 0, 0, 0, size))
+    return (
+        np.array(shapes, SHAPE),
+        geom_rows,
+        np.concatenate(vertices).astype("<f8"),
+        np.concatenate(triangles).astype(INT),
+    )
 
 
 def _excluded_links(model: mujoco.MjModel, keep_parents: bool) -> np.ndarray:
@@ -152,7 +159,7 @@ def save(
     poses = _poses(model, qpos)
     fixed = catalogue.is_fixed(model)
     moving = np.flatnonzero(catalogue.can_collide(model) & ~fixed).astype(INT)
-    shapes, geom_rows, faces = _shapes(model)
+    shapes, geom_rows, vertices, triangles = _shapes(model)
     geom_margins, _ = agreement.margins(model)
     pairs = _explicit_pairs(model)
     keep_parents = bool(model.opt.disableflags & mujoco.mjtDisableBit.mjDSBL_FILTERPARENT.value)
@@ -172,7 +179,8 @@ def save(
             n_moving=len(moving),
             n_links=model.nbody,
             n_shapes=len(shapes),
-            n_faces=len(faces),
+            n_vertices=len(vertices),
+            n_triangles=len(triangles),
             n_excluded=len(excluded),
             n_pairs=len(pairs),
             n_touching=len(touching),
@@ -182,8 +190,8 @@ def save(
             depth_tolerance=DEPTH_TOLERANCE,
         ),
         shapes,
-        faces[:, :3],
-        faces[:, 3],
+        vertices,
+        triangles,
         _records(
             GEOM,
             shape=geom_rows,

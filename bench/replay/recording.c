@@ -58,12 +58,16 @@ static recording_header read_header(reader *from) {
 /* Checks the indices that the replay follows itself. abut_scene_create checks the others. */
 static void index_arrays(recording *r, int64_t worlds) {
     const recording_header *header = &r->header;
-    int64_t faces_left = header->n_faces;
+    int64_t vertices_left = header->n_vertices;
+    int64_t triangles_left = header->n_triangles;
     for (int k = 0; k < header->n_shapes; k++) {
-        int64_t faces = r->shapes[k].n_faces;
-        require_of(r->path, faces >= 0 && faces <= faces_left,
-                   "it is damaged: its hulls have more faces than it holds");
-        faces_left -= faces;
+        const recorded_shape *shape = &r->shapes[k];
+        vertices_left -= shape->n_vertices;
+        triangles_left -= shape->n_triangles;
+        require_of(r->path, shape->n_vertices >= 0 && vertices_left >= 0,
+                   "it is damaged: its hulls have more vertices than it holds");
+        require_of(r->path, shape->n_triangles >= 0 && triangles_left >= 0,
+                   "it is damaged: its hulls have more triangles than it holds");
     }
     for (int k = 0; k < header->n_moving; k++) {
         require_of(r->path, r->moving[k] >= 0 && r->moving[k] < header->n_geoms,
@@ -89,8 +93,8 @@ recording read_recording(const char *path) {
     const recording_header *header = &r.header;
     int64_t worlds = (int64_t)header->n_steps * header->n_envs;
     r.shapes = read_array(&from, header->n_shapes, sizeof *r.shapes);
-    r.face_normals = read_array(&from, header->n_faces, sizeof *r.face_normals);
-    r.face_offsets = read_array(&from, header->n_faces, sizeof *r.face_offsets);
+    r.vertices = read_array(&from, header->n_vertices, sizeof *r.vertices);
+    r.triangles = read_array(&from, header->n_triangles, sizeof *r.triangles);
     r.geoms = read_array(&from, header->n_geoms, sizeof *r.geoms);
     r.links = read_array(&from, header->n_links, sizeof *r.links);
     r.excluded = read_array(&from, header->n_excluded, sizeof *r.excluded);
@@ -106,7 +110,7 @@ recording read_recording(const char *path) {
 }
 
 static abut_shapes *create_shape(const recording *r, const recorded_shape *shape,
-                                 int64_t first_face, abut_error *error) {
+                                 const abut_hull_info *hull, abut_error *error) {
     switch (shape->type) {
     case RECORDED_PLANE:
         return abut_plane((const double[]){0, 0, 1}, NULL, error);
@@ -123,8 +127,7 @@ static abut_shapes *create_shape(const recording *r, const recorded_shape *shape
     default:
         require_of(r->path, shape->type == RECORDED_HULL,
                    "it is damaged: a shape's type is unknown");
-        return abut_polytope(r->face_normals[first_face], &r->face_offsets[first_face],
-                             shape->n_faces, shape->center, 1, error);
+        return abut_hull(hull, error);
     }
 }
 
@@ -132,11 +135,16 @@ static abut_shapes *create_table(const recording *r) {
     int count = r->header.n_shapes;
     abut_error error = {ABUT_OK, ""};
     abut_shapes **shapes = (abut_shapes **)zeroed(count, sizeof(abut_shapes *));
-    int64_t first_face = 0;
+    abut_hull_info hull = abut_default_hull_info();
+    hull.vertices = *r->vertices;
+    hull.triangles = *r->triangles;
     for (int k = 0; k < count; k++) {
-        shapes[k] = create_shape(r, &r->shapes[k], first_face, &error);
+        hull.n_vertices = r->shapes[k].n_vertices;
+        hull.n_triangles = r->shapes[k].n_triangles;
+        shapes[k] = create_shape(r, &r->shapes[k], &hull, &error);
         require_of(r->path, shapes[k], error.message);
-        first_face += r->shapes[k].n_faces;
+        hull.vertices += 3 * hull.n_vertices;
+        hull.triangles += 3 * hull.n_triangles;
     }
     abut_shapes *table = abut_shapes_join(shapes, count, &error);
     require_of(r->path, table, error.message);
@@ -184,9 +192,8 @@ abut_scene *create_recorded_scene(const recording *r, abut_context *context, int
 }
 
 void free_recording(recording *r) {
-    void *arrays[] = {r->shapes, r->face_normals, r->face_offsets, r->geoms,
-                      r->links,  r->excluded,     r->pairs,        r->moving,
-                      r->poses,  r->worlds,       r->touching,     r->first_touch};
+    void *arrays[] = {r->shapes, r->vertices, r->triangles, r->geoms,  r->links,    r->excluded,
+                      r->pairs,  r->moving,   r->poses,     r->worlds, r->touching, r->first_touch};
     for (int k = 0; k < COUNT(arrays); k++) {
         free(arrays[k]);
     }

@@ -10,7 +10,7 @@
 #include <abut/abut.h>
 
 #define RECORDING_MAGIC "abut-rec"
-#define RECORDING_VERSION 1
+#define RECORDING_VERSION 2
 #define RECORDING_SUFFIX ".recording"
 
 typedef struct {
@@ -18,7 +18,8 @@ typedef struct {
     int32_t version;
     int32_t n_envs, n_steps;
     int32_t n_warm_up_steps; /* the first steps, which are not timed */
-    int32_t n_geoms, n_moving, n_links, n_shapes, n_faces, n_excluded, n_pairs, n_touching;
+    int32_t n_geoms, n_moving, n_links, n_shapes, n_vertices, n_triangles;
+    int32_t n_excluded, n_pairs, n_touching;
     int32_t max_contacts, max_pairs, keep_parents; /* the other options are the defaults */
     float depth_tolerance;                         /* metres */
 } recording_header;
@@ -36,9 +37,9 @@ typedef enum {
 
 typedef struct {
     int32_t type;
-    int32_t n_faces;  /* of a hull; they follow those of the hull before */
-    double size[3];   /* of a primitive, as MuJoCo's geom_size */
-    double center[3]; /* of a hull */
+    int32_t n_vertices, n_triangles; /* of a hull; they follow those of the hull before */
+    int32_t unused;
+    double size[3]; /* of a primitive, as MuJoCo's geom_size */
 } recorded_shape;
 
 typedef struct {
@@ -75,17 +76,17 @@ typedef struct {
 
 typedef struct {
     recording_header header;
-    recorded_shape *shapes;    /* [n_shapes] */
-    double (*face_normals)[3]; /* [n_faces]: abut_polytope's A */
-    double *face_offsets;      /* [n_faces]: its b */
-    recorded_geom *geoms;      /* [n_geoms] */
-    recorded_link *links;      /* [n_links] */
-    int32_t (*excluded)[2];    /* [n_excluded]: links */
-    recorded_pair *pairs;      /* [n_pairs] */
-    int32_t *moving;           /* [n_moving]: the geoms that both move and collide */
-    recorded_pose *poses;      /* [world][n_moving] */
-    recorded_world *worlds;    /* [world] */
-    recorded_touch *touching;  /* [n_touching] */
+    recorded_shape *shapes;   /* [n_shapes] */
+    double (*vertices)[3];    /* [n_vertices] */
+    int32_t (*triangles)[3];  /* [n_triangles]: indices of their own hull's vertices */
+    recorded_geom *geoms;     /* [n_geoms] */
+    recorded_link *links;     /* [n_links] */
+    int32_t (*excluded)[2];   /* [n_excluded]: links */
+    recorded_pair *pairs;     /* [n_pairs] */
+    int32_t *moving;          /* [n_moving]: the geoms that both move and collide */
+    recorded_pose *poses;     /* [world][n_moving] */
+    recorded_world *worlds;   /* [world] */
+    recorded_touch *touching; /* [n_touching] */
 
     /* These are not in the file. */
     const char *path;

@@ -7,6 +7,9 @@
 
 #define ABUT_MAX_FACES 4096
 #define ABUT_MAX_EXPONENT 64
+#define ABUT_MAX_HULL_VERTICES 1048576
+#define ABUT_MAX_MESH_SIZE \
+    16777216 /* of the vertices, or the triangles, that a hull is made from */
 
 /* A constant table of one or more shapes, which any number of threads and contexts may share. Each
  * constructor checks its arguments and returns a table of one, or NULL with `error` set. The
@@ -64,6 +67,32 @@ ABUT_API abut_shapes *abut_truncated_cone(double radius_bottom, double radius_to
 ABUT_API abut_shapes *abut_polytope(const double *A, const double *b, int n_faces,
                                     const double *center, double scale, abut_error *error);
 
+typedef struct abut_hull_info {
+    size_t struct_size;
+    const double *vertices; /* [n_vertices][3]; required */
+    int64_t n_vertices;
+    /* [n_triangles][3]: the indices of a closed convex mesh, in any winding. If it is flat then one
+     * side will do. Equal vertices are joined, and those that no triangle uses are left out. With
+     * no triangles Qhull finds them, which is ABUT_ERROR_UNAVAILABLE without that library. */
+    const int32_t *triangles;
+    int64_t n_triangles;
+    const double *center; /* [3]: a point inside, that the body grows about; NULL is the centroid */
+    double scale;         /* about the origin; 1 by default */
+    double radius;        /* a convex radius, which the scale leaves as it is; 0 by default */
+} abut_hull_info;
+
+static inline abut_hull_info abut_default_hull_info(void) {
+    abut_hull_info info = ABUT_ZEROED;
+    info.struct_size = sizeof info;
+    info.scale = 1;
+    return info;
+}
+
+/* All within `radius` of the convex hull of the vertices, which may be flat, a segment or a point.
+ * A mesh that is convex only to a file's rounding gives the true hull of its vertices, and one with
+ * a dent of over a thousandth of its length is refused. Sizes: scale, and radius if it is not 0. */
+ABUT_API abut_shapes *abut_hull(const abut_hull_info *info, abut_error *error);
+
 /* All within `radius` of the flat polygon A (x, y) <= b, z = 0, where A holds two numbers for each
  * edge and `center` two or none. The radius is a convex radius, which the scale leaves as it is.
  * Sizes: scale, radius. */
@@ -115,6 +144,29 @@ ABUT_API int abut_shapes_count(const abut_shapes *shapes);
 
 /* The most size parameters that any of the shapes has, and at least 1. */
 ABUT_API int abut_shapes_size_count(const abut_shapes *shapes);
+
+/* The vertices and faces of a hull, an exact polytope or a polygon, at a scale of 1 and without its
+ * radius. A flat one has two faces, back to back, and a segment or a point has none. */
+typedef struct abut_polytope_mesh {
+    size_t struct_size;
+    double *vertices;    /* [n_vertices][3] */
+    double *face_planes; /* [n_faces][4]: the unit normal and the offset of normal·y <= offset */
+    int32_t *face_sizes; /* [n_faces]: how many vertices each face has */
+    int32_t *indices;    /* [n_indices]: each face's vertices in turn, anticlockwise from outside */
+    int64_t n_vertices, n_faces, n_indices;
+    double center[3];
+} abut_polytope_mesh;
+
+static inline abut_polytope_mesh abut_default_polytope_mesh(void) {
+    abut_polytope_mesh mesh = ABUT_ZEROED;
+    mesh.struct_size = sizeof mesh;
+    return mesh;
+}
+
+/* Writes the counts and the centre, and each array that is not NULL. On entry the counts say how
+ * much room those have. So call it once with no arrays, allocate them, and call it again. */
+ABUT_API abut_result abut_shapes_read_polytope(const abut_shapes *shapes, int index,
+                                               abut_polytope_mesh *mesh, abut_error *error);
 
 /* Accepts NULL. Work that uses the table on a GPU must have finished. */
 ABUT_API void abut_shapes_destroy(abut_shapes *shapes);

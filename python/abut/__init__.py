@@ -17,6 +17,7 @@ from ._scene.results import Collisions as Collisions
 from ._scene.results import Measures as Measures
 from ._scene.scene import Scene as Scene
 from ._shapes.exact import *  # noqa: F403 (its __all__ lists its shapes)
+from ._shapes.polytope import Polytope as Polytope
 from ._shapes.shape import Shape as Shape
 from ._shapes.smooth import *  # noqa: F403
 from ._shapes.table import ShapeTable as ShapeTable

@@ -2,6 +2,8 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 MAX_FACES: int
+MAX_LENGTH: float
+MAX_MESH_SIZE: int
 MAX_POINTS: int
 HAS_CUDA_KERNELS: bool
 VERSION: str
@@ -39,9 +41,13 @@ def xla_handler(on_gpu: bool, /) -> object: ...
 class Table:
     @property
     def size_count(self) -> int: ...
+    def polytope_center(self) -> tuple[float, float, float]: ...
+    def polytope_mesh(self) -> tuple[bytes, bytes, bytes, bytes]:
+        """The arrays of an abut_polytope_mesh, in order."""
 
 # Each family's constructor takes the new table's key, and the arguments of its C constructor.
 # The one called "join" takes the keys of other tables instead.
+# "hull" takes the members of abut_hull_info, with bytes for each array and its count.
 CONSTRUCTORS: dict[str, Callable[[int, tuple[Any, ...]], Table]]
 
 def find_table(key: int, /) -> Table | None: ...

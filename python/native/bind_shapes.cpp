@@ -1,9 +1,13 @@
 // The shape tables of abut._native. Each family in the library's list gets a constructor, whose
 // arguments are read by the types in its C declaration. A new family therefore needs nothing here.
+#include <nanobind/stl/array.h>
+
 #include <algorithm>
+#include <array>
 #include <tuple>
 
 #include "abi/families.h"
+#include "abi/shape_table.h"
 #include "binding.h"
 #include "objects.h"
 
@@ -97,6 +101,65 @@ abut_shapes *abut_user(uintptr_t function, const char *source, const char *name,
     return abut_user_shape(&info, error);
 }
 
+template <typename Number> const Number *numbers_in(const nb::bytes &bytes) {
+    return static_cast<const Number *>(bytes.data());
+}
+
+template <typename Number> int64_t rows_of_three(const nb::bytes &bytes) {
+    return static_cast<int64_t>(bytes.size() / (3 * sizeof(Number)));
+}
+
+// `given` holds the bytes of the vertices and of the triangles, and then the centre or None, the
+// scale and the radius.
+std::shared_ptr<Table> hull(int64_t key, const nb::tuple &given) {
+    const auto vertices = nb::cast<nb::bytes>(given[0]);
+    const auto triangles = nb::cast<nb::bytes>(given[1]);
+    std::array<double, 3> center{};
+    abut_hull_info info = abut_default_hull_info();
+    info.vertices = numbers_in<double>(vertices);
+    info.n_vertices = rows_of_three<double>(vertices);
+    info.triangles = numbers_in<int32_t>(triangles);
+    info.n_triangles = rows_of_three<int32_t>(triangles);
+    if (!given[2].is_none()) {
+        center = nb::cast<std::array<double, 3>>(given[2]);
+        info.center = center.data();
+    }
+    info.scale = nb::cast<double>(given[3]);
+    info.radius = nb::cast<double>(given[4]);
+    return make_table(key, [&](abut_error *error) { return abut_hull(&info, error); });
+}
+
+void read_mesh(const Table &table, abut_polytope_mesh &mesh) {
+    abut_error error;
+    check(abut_shapes_read_polytope(table.shapes.get(), 0, &mesh, &error), error);
+}
+
+nb::tuple polytope_center(const Table &table) {
+    abut_polytope_mesh mesh = abut_default_polytope_mesh();
+    read_mesh(table, mesh);
+    return nb::make_tuple(mesh.center[0], mesh.center[1], mesh.center[2]);
+}
+
+template <typename Number> nb::bytes as_bytes(const std::vector<Number> &numbers) {
+    return nb::bytes(numbers.data(), numbers.size() * sizeof(Number));
+}
+
+nb::tuple polytope_mesh(const Table &table) {
+    abut_polytope_mesh mesh = abut_default_polytope_mesh();
+    read_mesh(table, mesh);
+    std::vector<double> vertices(3 * mesh.n_vertices);
+    std::vector<double> planes(4 * mesh.n_faces);
+    std::vector<int32_t> face_sizes(mesh.n_faces);
+    std::vector<int32_t> indices(mesh.n_indices);
+    mesh.vertices = vertices.data();
+    mesh.face_planes = planes.data();
+    mesh.face_sizes = face_sizes.data();
+    mesh.indices = indices.data();
+    read_mesh(table, mesh);
+    return nb::make_tuple(as_bytes(vertices), as_bytes(planes), as_bytes(face_sizes),
+                          as_bytes(indices));
+}
+
 // `parts` holds the keys of the tables to join.
 std::shared_ptr<Table> join(int64_t key, const nb::tuple &parts) {
     std::vector<std::shared_ptr<Table>> held;
@@ -113,14 +176,19 @@ std::shared_ptr<Table> join(int64_t key, const nb::tuple &parts) {
 } // namespace
 
 void bind_shapes(nb::module_ &module) {
-    nb::class_<Table>(module, "Table").def_prop_ro("size_count", [](const Table &table) {
-        return abut_shapes_size_count(table.shapes.get());
-    });
+    nb::class_<Table>(module, "Table")
+        .def_prop_ro("size_count",
+                     [](const Table &table) { return abut_shapes_size_count(table.shapes.get()); })
+        .def("polytope_center", polytope_center)
+        .def("polytope_mesh", polytope_mesh);
     const nb::dict constructors;
 #define ADD_CONSTRUCTOR(NAME, name, ...) constructors[#name] = bind_constructor(abut_##name);
     ALL_FAMILIES(ADD_CONSTRUCTOR)
+    constructors["hull"] = nb::cpp_function(hull);
     constructors["join"] = nb::cpp_function(join);
     module.attr("CONSTRUCTORS") = constructors;
+    module.attr("MAX_MESH_SIZE") = ABUT_MAX_MESH_SIZE;
+    module.attr("MAX_LENGTH") = MAX_LENGTH;
     module.def("find_table", find_table);
     module.def("pin_table", pin_table);
 }

@@ -10,6 +10,19 @@ static inline double vector_dot(const double a[3], const double b[3]) {
 
 static inline double vector_length(const double a[3]) { return sqrt(vector_dot(a, a)); }
 
+static inline void vector_subtract(const double a[3], const double b[3], double result[3]) {
+    for (int axis = 0; axis < 3; axis++) {
+        result[axis] = a[axis] - b[axis];
+    }
+}
+
+/* Adds factor times `added` to `sum`. */
+static inline void vector_add_scaled(double sum[3], double factor, const double added[3]) {
+    for (int axis = 0; axis < 3; axis++) {
+        sum[axis] += factor * added[axis];
+    }
+}
+
 /* The result must be neither of the operands. */
 static inline void vector_cross(const double a[3], const double b[3], double result[3]) {
     result[0] = a[1] * b[2] - a[2] * b[1];

@@ -384,7 +384,6 @@ def test_repeated_and_idle_faces_change_nothing():
         (lambda: abut.Polygon(geometry.HEXAGON[:3], [1] * 3, 0.1), "unbounded along"),
         (lambda: abut.Polygon(geometry.HEXAGON, [1] * 6, 0), "radius is 0"),
         (lambda: abut.Plane((0, 0, 0)), "normal must be finite and not zero"),
-        (lambda: abut.Polytope.from_vertices(np.eye(3)), "span no volume"),
         (lambda: abut.Plane().mesh(), "unbounded"),
         (
             lambda: abut.distance(SHAPES[0], None, SHAPES[0], None, manifold=True, max_points=9),

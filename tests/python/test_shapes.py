@@ -28,13 +28,13 @@ def test_print_pickle_and_compare(shape):
 
 def test_every_family_has_a_public_class():
     families = {getattr(getattr(abut, name), "_FAMILY", None) for name in abut.__all__}
-    assert families - {None} == set(abut._native.CONSTRUCTORS) - {"join"}
+    assert families - {None} == set(abut._native.CONSTRUCTORS) - {"hull", "join"}
 
 
 def test_the_tests_own_shapes_cover_every_family():
     """A family that is in none of these lists would be left out of most tests, unnoticed."""
     shapes = [*PLAIN, OWN, *geometry.SHAPES, geometry.PLANE]
-    assert {shape._FAMILY for shape in shapes} == set(abut._native.CONSTRUCTORS) - {"join"}
+    assert {shape._FAMILY for shape in shapes} == set(abut._native.CONSTRUCTORS) - {"hull", "join"}
 
 
 def test_the_package_has_the_librarys_version():

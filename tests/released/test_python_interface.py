@@ -8,9 +8,19 @@ from releases import FIRST_RELEASE, FOLDER, RELEASES
 
 import abut
 
+# A truer result is no break. These defaults capped a hull's faces, and so made a larger body than
+# the hull that was asked for. They are now None, and nothing else of these signatures may change.
+CORRECTED_DEFAULTS = {
+    "Polytope.from_vertices": ("max_faces=1024", "max_faces=None"),
+    "Scene.from_genesis": ("max_faces=256", "max_faces=None"),
+    "Scene.from_mujoco": ("max_faces=256", "max_faces=None"),
+}
+
 
 def breaks_of(release):
     released = json.loads((FOLDER / release / "python.json").read_text())
+    for name, (was, corrected) in CORRECTED_DEFAULTS.items():
+        released[name] = released[name].replace(was, corrected)
     return python_interface.breaks(released, python_interface.describe())
 
 

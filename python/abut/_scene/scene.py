@@ -171,19 +171,19 @@ class Scene:
 
     @classmethod
     def from_mujoco(
-        cls, model: Any, n_envs: int = 1, *, max_faces: int = 256, **options: Any
+        cls, model: Any, n_envs: int = 1, *, max_faces: int | None = None, **options: Any
     ) -> "Scene":
         """The geoms, filters, margins and joints of a `mujoco.MjModel`.
 
-        Each mesh becomes its convex hull, of at most `max_faces`; `hull_errors` then tells, by
-        geom, how much larger that is. `options` are the constructor's.
+        Each mesh becomes its convex hull. `max_faces` asks for a simpler body round it, and
+        `hull_errors` tells, by geom, how far that stands out. `options` are the constructor's.
         """
         from .._simulators import mujoco  # It imports MuJoCo, which is optional.
 
         return cls._from_description(mujoco.describe(model, n_envs, max_faces, options))
 
     @classmethod
-    def from_genesis(cls, scene: Any, *, max_faces: int = 256, **options: Any) -> "Scene":
+    def from_genesis(cls, scene: Any, *, max_faces: int | None = None, **options: Any) -> "Scene":
         """The same for a built `genesis.Scene`. `collide()` and `measure()` then read its live
         buffers if they are given no poses."""
         result = cls._from_description(genesis.describe(scene, max_faces, options))

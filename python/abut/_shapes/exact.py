@@ -2,11 +2,11 @@
 
 from typing import Any, NoReturn
 
-from .._core.arguments import read_integer, read_numbers, read_point
+from .._core.arguments import read_point
 from .parameters import SCALAR, Size, Sizes, read_faces, with_face_count
 from .shape import Shape
 
-__all__ = ["Box", "Capsule", "Cone", "Cylinder", "Plane", "Polygon", "Polytope", "TruncatedCone"]
+__all__ = ["Box", "Capsule", "Cone", "Cylinder", "Plane", "Polygon", "TruncatedCone"]
 
 
 class Box(Shape):
@@ -73,52 +73,6 @@ class TruncatedCone(Shape):
 
     def __init__(self, radius_bottom: Size, radius_top: Size, half_length: Size) -> None:
         self._define(radius_bottom=radius_bottom, radius_top=radius_top, half_length=half_length)
-
-
-class Polytope(Shape):
-    """A y ≤ b.
-
-    The body grows about `center`, which must be inside it. Its one size is `scale`, about the
-    origin.
-    """
-
-    _FAMILY = "polytope"
-    _SIZES = {"scale": SCALAR}
-    _constructor_arguments = staticmethod(with_face_count)
-
-    A: tuple[tuple[float, ...], ...]
-    b: tuple[float, ...]
-    center: tuple[float, ...]
-    scale: Size
-
-    def __init__(self, A: Any, b: Any, *, center: Any = (0, 0, 0), scale: Size = 1.0) -> None:
-        self._define(
-            **read_faces("Polytope", A, b, 3),
-            center=read_point("Polytope", "center", center),
-            scale=scale,
-        )
-
-    @classmethod
-    def from_vertices(
-        cls, vertices: Any, *, max_faces: int = 1024, center: Any = None, scale: Size = 1.0
-    ) -> "Polytope":
-        """The convex hull of points [V, 3], which grows about its centroid unless given a `center`.
-
-        A hull with more than `max_faces` keeps those that matter most. It still holds every point,
-        and `overhang` tells how much larger it is.
-        """
-        from . import hull  # It imports SciPy, which is slow to load.
-
-        points = read_numbers("Polytope", "vertices", vertices).astype(float)
-        A, b, centroid = hull.faces_of(points, read_integer("Polytope", "max_faces", max_faces))
-        return cls(A, b, center=centroid if center is None else center, scale=scale)
-
-    def overhang(self, vertices: Any) -> float:
-        """How far this reaches beyond the hull of points [V, 3] that it holds, at a scale of 1."""
-        from . import hull  # It imports SciPy, which is slow to load.
-
-        points = read_numbers("Polytope", "vertices", vertices).astype(float)
-        return hull.overhang(self.A, self.b, self.center, points)
 
 
 class Polygon(Shape):

@@ -14,9 +14,15 @@ from . import compiler
 _CACHED_TABLES = 256
 
 
+def _digest(contents: bytes) -> bytes:
+    return hashlib.blake2b(contents, digest_size=8).digest()
+
+
 @functools.lru_cache(maxsize=_CACHED_TABLES)
 def _build(constructor: str, arguments: tuple[Any, ...]) -> tuple[int, _native.Table]:
-    digest = hashlib.blake2b(repr((constructor, arguments)).encode(), digest_size=8).digest()
+    # A mesh's bytes are hashed as they are, since their repr would be slow.
+    parts = tuple(_digest(part) if isinstance(part, bytes) else part for part in arguments)
+    digest = _digest(repr((constructor, parts)).encode())
     key = int.from_bytes(digest, "little") >> 1  # It then fits an int64.
     table = _native.find_table(key)
     if table is None:

@@ -30,8 +30,8 @@ class Shape:
     """
 
     # A family's class sets these, and its __init__ calls _define.
-    _FAMILY: ClassVar[str]  # Its C constructor is abut_ and then this name.
-    _SIZES: ClassVar[dict[str, int]] = {}  # These are the sizes' widths, in the C API's order.
+    _FAMILY: str  # Its C constructor is abut_ and then this name.
+    _SIZES: dict[str, int] = {}  # These are the sizes' widths, in the C API's order.
     _MAY_BE_ZERO: ClassVar[tuple[str, ...]] = ()  # The other sizes must be positive.
 
     _parameters: dict[str, Any]
@@ -95,24 +95,30 @@ class Shape:
                 parts.append((size, width != SCALAR))
         return parts
 
+    def _resizable(self) -> dict[str, int]:
+        """The sizes that `resized` takes."""
+        return self._SIZES
+
     def resized(self: ShapeType, **sizes: Any) -> ShapeType:
         """The same shape with some of its sizes replaced."""
         for name in sizes:
-            if name not in self._SIZES:
-                raise TypeError(
-                    f"{name} is not one of {self._class_name()}'s sizes: {', '.join(self._SIZES)}"
-                )
+            if name not in self._resizable():
+                known = ", ".join(self._resizable())
+                raise TypeError(f"{name} is not one of {self._class_name()}'s sizes: {known}")
         result = type(self).__new__(type(self))
         result._define(**{**self._parameters, **sizes})
         return result
 
     def mesh(self, resolution: int = 32) -> tuple[Any, Any]:
         """Vertices [V, 3] on the surface, and triangles [F, 3] that wind outwards, for plotting."""
+        self._check_mesh(resolution)
+        return triangulate.triangulate(self._key, self._mesh_center(), resolution)
+
+    def _check_mesh(self, resolution: int) -> None:
         if self._varies():
             raise ValueError("only a shape that is the same for every pair has a mesh")
         if resolution < 2:
             raise ValueError(f"resolution is {resolution}; it must be at least 2")
-        return triangulate.triangulate(self._key, self._mesh_center(), resolution)
 
     def _mesh_center(self) -> Array:
         """The point that the body grows about. A polygon's `center` leaves out z."""
@@ -143,7 +149,7 @@ class Shape:
         return hash(self._identity())
 
     def __repr__(self) -> str:
-        shown = ", ".join(f"{name}={_show(value)}" for name, value in self._parameters.items())
+        shown = ", ".join(f"{name}={show(value)}" for name, value in self._parameters.items())
         return f"{type(self).__name__}({shown})"
 
     def __getstate__(self) -> dict[str, Any]:
@@ -197,7 +203,7 @@ class _ShapeLessArrays:
         return hash(self.identity)
 
 
-def _show(value: Any) -> str:
+def show(value: Any) -> str:
     if hasattr(value, "shape") and len(value.shape) > 0:
         return f"<array {tuple(value.shape)}>"
     if isinstance(value, tuple) and len(value) > _MAX_ROWS_SHOWN:

@@ -3,7 +3,7 @@
 import numbers
 import operator
 from collections.abc import Iterable, Iterator
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
@@ -21,7 +21,7 @@ class Selection(Shape):
     """`table[index]`: a shape for each pair. `resized(sizes=...)` gives each its own sizes too, as
     [..., most sizes of any shape in the table], in the order of each shape's constructor."""
 
-    _SIZES: ClassVar[dict[str, int]] = {"sizes": ANY_EXTENT}  # The table sets the width.
+    _SIZES = {"sizes": ANY_EXTENT}  # The table sets the width.
 
     def _define(self, **parameters: Any) -> None:
         table = parameters["table"]

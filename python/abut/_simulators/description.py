@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from .._core.arrays import Array
-from .._shapes.exact import Polytope
+from .._shapes.polytope import Polytope
 from .._shapes.shape import Shape
 
 # These are the values of abut_host, which says whose conventions a scene follows.
@@ -23,7 +23,7 @@ class SceneDescription(NamedTuple):
     hull_errors: dict[int, float]
 
 
-def hull_of_mesh(vertices: Array, max_faces: int) -> tuple[Polytope, float]:
-    """Returns the hull, and how much larger the cap on its faces has made it."""
+def hull_of_mesh(vertices: Array, max_faces: int | None) -> tuple[Polytope, float]:
+    """Returns the hull, and how far a cap on its faces has made it stand out."""
     hull = Polytope.from_vertices(vertices, max_faces=max_faces)
-    return hull, hull.overhang(vertices)
+    return hull, 0.0 if max_faces is None else hull.overhang(vertices)

@@ -11,7 +11,8 @@ import numpy as np
 from .._core.arguments import read_index_pairs
 from .._core.arrays import Array
 from .._core.operation import NamedArrays
-from .._shapes.exact import Box, Capsule, Cylinder, Plane, Polytope
+from .._shapes.exact import Box, Capsule, Cylinder, Plane
+from .._shapes.polytope import Polytope
 from .._shapes.shape import Shape
 from .._shapes.smooth import Ellipsoid, Sphere
 from .._shapes.table import ShapeTable
@@ -111,7 +112,7 @@ def _primitive(kind: str, size: Array) -> Shape:
 
 
 def _shape(
-    geom: Any, max_faces: int, hulls: dict[bytes, tuple[Polytope, float]]
+    geom: Any, max_faces: int | None, hulls: dict[bytes, tuple[Polytope, float]]
 ) -> tuple[Shape, float | None]:
     """Returns the geom's shape, and for a mesh its hull's error. `hulls` is a cache of both."""
     kind = geom.type.name.lower()
@@ -137,7 +138,7 @@ def _dof_groups(solver: Any) -> Array:
     return groups
 
 
-def describe(scene: Any, max_faces: int, options: dict[str, Any]) -> SceneDescription:
+def describe(scene: Any, max_faces: int | None, options: dict[str, Any]) -> SceneDescription:
     if not getattr(scene, "is_built", False):
         raise ValueError("scene must be a genesis.Scene on which build() has been called")
     solver = scene.rigid_solver

@@ -7,7 +7,8 @@ import numpy as np
 
 from .._core.arguments import read_array, read_index_pairs
 from .._core.arrays import Array
-from .._shapes.exact import Box, Capsule, Cylinder, Plane, Polytope
+from .._shapes.exact import Box, Capsule, Cylinder, Plane
+from .._shapes.polytope import Polytope
 from .._shapes.shape import Shape
 from .._shapes.smooth import Ellipsoid, Sphere
 from .description import MUJOCO, SceneDescription, hull_of_mesh
@@ -110,7 +111,7 @@ def _colliding_geoms(model: Any, options: dict[str, Any], listed: dict[str, Any]
 
 
 def _shapes(
-    model: Any, geoms: list[int], max_faces: int
+    model: Any, geoms: list[int], max_faces: int | None
 ) -> tuple[list[Shape | None], dict[int, float]]:
     """Returns the shapes of these geoms, with None for all others, and the errors of the hulls."""
     shapes: list[Shape | None] = [None] * model.ngeom
@@ -140,7 +141,9 @@ def _shapes(
     return shapes, hull_errors
 
 
-def describe(model: Any, n_envs: int, max_faces: int, options: dict[str, Any]) -> SceneDescription:
+def describe(
+    model: Any, n_envs: int, max_faces: int | None, options: dict[str, Any]
+) -> SceneDescription:
     if not isinstance(model, mujoco.MjModel):
         raise TypeError(f"model must be a mujoco.MjModel, not {type(model).__name__}")
     for flex in np.flatnonzero(model.flex_contype | model.flex_conaffinity):
