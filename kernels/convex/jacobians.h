@@ -71,8 +71,7 @@ INLINE real write_manifold_column(const pair_job *job, const convex_lanes *s, in
                                   const body_motion *m, const contact_rates *main) {
     real sum = REAL(0);
     ROLLED for (int point = 0; point < job->max_points; point++) {
-        quantities rates = differentiate_point(&s->contact, s->contact_manifold,
-                                               &s->contact_manifold->points[point], m, main);
+        quantities rates = differentiate_point(&s->contact, s->contact_manifold, point, m, main);
         write_point_rates(&job->sides[side], &s->items, point, column, &rates, s->ok);
         if (job->wanted & WANT_VJP) {
             quantities cotangents = {{{REAL(0)}}};

@@ -1,17 +1,27 @@
 /* The contact manifold: a few points that span the region where two bodies touch.
  *
- *   1. Find each body's supporting face at the main contact, and project it along the normal.
- *   2. Clip the two against each other.
- *   3. Reduce the overlap's vertices: keep the deepest, and then each that is farthest from
- *      those kept. That does not maximise their area. A line keeps only its two ends. */
+ *   1. Find each body's supporting face at the main contact, and project it along the normal
+ *      (projected_face.h). A hull's is the outline of all that is nearly level (outline.h).
+ *   2. Clip the two against each other (clipping.h).
+ *   3. Reduce the overlap's vertices to a few (reduction.h). A line keeps only its two ends.
+ *   4. Find each one's true height on both bodies (hull_height.h).
+ *   5. Bring in the main contact if it is deeper (deepest_point.h), and put the points in order.
+ *   6. For the derivatives, find how each point moves (point_motion.h). */
 #ifndef ABUT_CONVEX_MANIFOLD_H
 #define ABUT_CONVEX_MANIFOLD_H
 
 #include "abi/field.h"
 #include "abi/pair_fields.h"
 #include "convex/clipping.h"
+#include "convex/deepest_point.h"
+#include "convex/hull_height.h"
+#include "convex/manifold_points.h"
 #include "convex/minkowski.h"
+#include "convex/outline.h"
 #include "convex/pair.h"
+#include "convex/point_motion.h"
+#include "convex/projected_face.h"
+#include "convex/reduction.h"
 #include "convex/support.h"
 #include "convex/tolerances.h"
 #include "math/matrix3.h"
@@ -21,146 +31,35 @@
 #include "simd/assertions.h"
 #include "simd/lanes.h"
 
-typedef struct {
-    vector2 at;    /* in the tangent plane, from the main contact */
-    matrix2 share; /* of a mismatch, that a's point slides by; b's makes up the rest */
-    mask main;     /* it is the main contact itself, and no vertex of the overlap */
-} manifold_point;
+/* A direction in a body that is far from every angle at which a regular polygon has a tie. */
+#define TIE_BREAKER_X 0.83
+#define TIE_BREAKER_Y 0.26
+#define TIE_BREAKER_Z 0.49
+/* Less than this much of it across the normal is too little to give an axis. */
+#define MIN_TIE_BREAKER 0.01
 
 typedef struct {
-    projected_face faces[2];
+    real sine;          /* a face or an edge takes part if it is level to within this */
+    real max_extra_gap; /* points that are this much farther apart than the main one are left out */
+    bool for_solver;    /* the points are to be springs, whose force begins at that gap */
+    int max_points;     /* from 1 to MAX_POINTS */
+} manifold_request;
+
+typedef struct {
     vector axes[2];                    /* of the tangent plane */
     manifold_point points[MAX_POINTS]; /* padded by repeating the first */
     real count;
-    real dimension; /* 0 for a point, 1 for a line and 2 for an area */
+    real dimension;        /* 0 for a point, 1 for a line and 2 for an area */
+    point_motion *motions; /* the caller's room for one for each point, or null for none */
 } manifold;
 
-/* Edge number `which` of each lane. */
-INLINE vector2 edge_of(const projected_face *face, real which) {
-    vector2 result = {REAL(0), REAL(0)};
-    ROLLED for (int k = 0; k < face->max_count; k++) {
-        result = choose_vector2(equal(which, splat((scalar)k)),
-                                from_to(face->vertices[k], face->vertices[k + 1]), result);
-    }
-    return result;
-}
-
-/* How a vertex of the overlap moves, for the derivatives. A vertex of a stays put on a, a vertex of
- * b slides freely over a, and a crossing slides along a's edge. */
-INLINE matrix2 sliding_share(const manifold *m, const clip_vertex *vertex) {
-    mask of_b = no_lanes();
-    ROLLED for (int k = 0; k < m->faces[SIDE_B].max_count; k++) {
-        of_b |= equal(vertex->source, splat((scalar)(2 * k + SIDE_B)));
-    }
-    matrix2 share = {one_if(of_b), REAL(0), REAL(0), one_if(of_b)};
-    mask crossing = greater(vertex->clipper, REAL(NO_EDGE));
-    if (any_lane(crossing)) {
-        /* The slide along a is the mismatch's part across b, over the sine between the edges. */
-        real own_edge = REAL(0.5) * (vertex->source - one_if(of_b));
-        vector2 a = edge_of(&m->faces[SIDE_A], choose(of_b, vertex->clipper, own_edge));
-        vector2 b = edge_of(&m->faces[SIDE_B], choose(of_b, own_edge, vertex->clipper));
-        real sine = cross2(a, b);
-        mask askew =
-            greater(square(sine), REAL(LEVEL_SLOPE * LEVEL_SLOPE) * dot2(a, a) * dot2(b, b));
-        a = scale2(zero_unless(askew, reciprocal(sine)), a);
-        share.xx = choose(crossing, a.x * b.y, share.xx);
-        share.xy = zero_unless(crossing, -a.x * b.x);
-        share.yx = zero_unless(crossing, a.y * b.y);
-        share.yy = choose(crossing, -a.y * b.x, share.yy);
-    }
-    return share;
-}
-
-INLINE void take_if(mask better, const clip_vertex *vertex, real score, clip_vertex *best) {
-    best->at = choose_vector2(better, vertex->at, best->at);
-    best->source = choose(better, vertex->source, best->source);
-    best->clipper = choose(better, vertex->clipper, best->clipper);
-    best->score = choose(better, score, best->score);
-}
-
-/* Drops the vertices that are more than `max_extra_gap` farther apart than the main contact, and
- * returns the deepest. Its score is how much deeper than the main contact it is. */
-INLINE clip_vertex find_deepest(const manifold *m, clip_vertex *list, int count,
-                                real max_extra_gap) {
-    clip_vertex deepest = {{REAL(0), REAL(0)}, REAL(0), REAL(NO_EDGE), REAL(-LARGEST)};
-    ROLLED for (int k = 0; k < count; k++) {
-        real depth =
-            height_at(&m->faces[SIDE_A], list[k].at) - height_at(&m->faces[SIDE_B], list[k].at);
-        list[k].score = choose(greater(-depth, max_extra_gap), REAL(-LARGEST), list[k].score);
-        mask deeper =
-            greater(list[k].score, REAL(0)) & greater(depth, deepest.score + REAL(POINT_NOISE));
-        take_if(deeper, &list[k], depth, &deepest);
-    }
-    return deepest;
-}
-
-/* Each vertex's score is its squared distance from the nearest point kept. This updates them for
- * the point just `kept`, and puts the highest in `farthest` if it beats the score already there. */
-INLINE void find_farthest(clip_vertex *list, int count, vector2 kept, clip_vertex *farthest) {
-    ROLLED for (int k = 0; k < count; k++) {
-        vector2 apart = from_to(kept, list[k].at);
-        list[k].score = minimum(list[k].score, dot2(apart, apart));
-        take_if(greater(list[k].score, REAL(FARTHER_FACTOR) * farthest->score), &list[k],
-                list[k].score, farthest);
-    }
-}
-
-/* Whether some vertex is off the line through the first two points, by more than the root of
- * `distinct`. */
-INLINE mask spans_area(const manifold *m, const clip_vertex *list, int count, vector2 first,
-                       const clip_vertex *second, real distinct) {
-    vector2 line = from_to(first, second->at);
-    mask wide = no_lanes();
-    ROLLED for (int k = 0; k < count; k++) {
-        real area = cross2(line, from_to(first, list[k].at));
-        wide |= greater(list[k].score, REAL(0)) & greater(square(area), distinct * second->score);
-    }
-    return wide & mask_not(is_edge(&m->faces[SIDE_A]) | is_edge(&m->faces[SIDE_B]));
-}
-
-/* Step 3. */
-INLINE void reduce_manifold(manifold *m, clip_vertex *list, int count, int max_points,
-                            real max_extra_gap, bool for_derivatives) {
-    /* On a tilted disc, or between a large face's chosen vertices, the main contact is deeper than
-     * any. */
-    clip_vertex first = find_deepest(m, list, count, max_extra_gap);
-    mask main = less(first.score, REAL(-MANIFOLD_NOISE));
-    first.at = choose_vector2(main, make_vector2(REAL(0), REAL(0)), first.at);
-
-    clip_vertex last = first;
-    real distinct = square(REAL(MANIFOLD_NOISE));
-    m->count = REAL(1);
-    ROLLED for (int k = 0;; k++) {
-        mask padding = mask_not(less(splat((scalar)k), m->count));
-        take_if(padding, &first, REAL(0), &last);
-        matrix2 still = {REAL(0), REAL(0), REAL(0), REAL(0)};
-        m->points[k].at = last.at;
-        m->points[k].main = main & (padding | all_if(k == 0));
-        m->points[k].share = for_derivatives ? sliding_share(m, &last) : still;
-        if (k > 0 && k + 1 == max_points) {
-            return;
-        }
-
-        clip_vertex next = first;
-        next.score = distinct;
-        find_farthest(list, count, last.at, &next);
-        mask found = greater(next.score, distinct);
-        if (k > 0) {
-            found &= greater(m->dimension, REAL(1));
-        } else {
-            /* The second point tells the dimension, so it is looked for even if it is not wanted.
-             */
-            distinct += REAL(MIN_POINT_SPREAD) * next.score;
-            m->dimension = one_if(found) +
-                           one_if(found & spans_area(m, list, count, first.at, &next, distinct));
-            if (max_points == 1) {
-                return;
-            }
-        }
-        m->count += one_if(found & equal(m->count, splat((scalar)(k + 1))));
-        last = next;
-    }
-}
+/* The two faces, and what is known of them on the way to a manifold. */
+typedef struct {
+    face_frame frames[2];
+    projected_face faces[2];
+    mask b_leads;   /* b is the smaller body, and so the one that is taken to be held up */
+    vector2 center; /* of that body */
+} facing_pair;
 
 /* The sine of a manifold's angle, which is at most 0.5, from two terms of its series. */
 INLINE real manifold_sine(float angle) {
@@ -168,52 +67,267 @@ INLINE real manifold_sine(float angle) {
     return maximum(x - REAL(1.0 / 6) * x * x * x, REAL(MIN_MANIFOLD_SINE));
 }
 
+/* What a query asks for: every point whatever its gap, and always the deepest. */
+INLINE manifold_request whole_manifold(real sine, int max_points) {
+    manifold_request request = {sine, REAL(LARGEST), false, max_points};
+    return request;
+}
+
+/* The outer radius of the smaller body, which is never a half-space. */
+INLINE real held_radius(const convex_pair *pair) {
+    return pair->half_space == NO_SIDE ? smaller_radius(pair) : REAL(1);
+}
+
+/* The x axis is fixed in the smaller body, so that its points stay put as it slides and spins. */
+INLINE void set_frames(const convex_pair *pair, const contact_estimate *at, facing_pair *facing) {
+    face_frame *a = &facing->frames[SIDE_A];
+    face_frame *b = &facing->frames[SIDE_B];
+    facing->b_leads = pair->half_space == NO_SIDE
+                          ? less(REAL(1 - TIE_SHARE) * pair->size[SIDE_B].outer_radius,
+                                 pair->size[SIDE_A].outer_radius)
+                          : all_if(pair->half_space == SIDE_A);
+    const vector n = at->normal;
+    vector x = make_vector(REAL(TIE_BREAKER_X), REAL(TIE_BREAKER_Y), REAL(TIE_BREAKER_Z));
+    x = choose_vector(facing->b_leads, apply_transposed(&pair->to_b, x), x);
+    x = choose_vector(greater(length_squared(cross(n, x)), REAL(MIN_TIE_BREAKER * MIN_TIE_BREAKER)),
+                      x, perpendicular(n));
+    a->origin = at->points.a;
+    a->outward = n;
+    a->axes[1] = unit_vector(cross(n, x));
+    a->axes[0] = cross(a->axes[1], n);
+    b->origin = at->points.b;
+    b->outward = normal_of_b(pair, n);
+    UNROLLED for (int k = 0; k < 2; k++) { b->axes[k] = apply(&pair->to_b, a->axes[k]); }
+    facing->center = choose_vector2(facing->b_leads, to_plane(b->axes, opposite(b->origin)),
+                                    to_plane(a->axes, opposite(a->origin)));
+}
+
+/* Traces the outline of each body that is a hull, and returns the lanes in which none is a vertex.
+ */
+OUTLINED mask trace_outlines(const convex_pair *pair, const manifold_request *request,
+                             facing_pair *facing, mask wanted) {
+    hull_outline outlines[2];
+    ROLLED for (int side = 0; side < 2; side++) {
+        hull_outline *outline = &outlines[side];
+        if (facing->faces[side].is_outline) {
+            outline->shape = shape_of(pair, side);
+            outline->frame = &facing->frames[side];
+            outline->face = &facing->faces[side];
+            outline->max_slope = request->sine * reciprocal_root(REAL(1) - square(request->sine));
+            /* A body that is much the smaller, or that meets a half-space, clips nothing. */
+            mask may_clip = all_if(pair->half_space == NO_SIDE) &
+                            greater(pair->size[side].outer_radius,
+                                    REAL(MIN_CLIPPING_SIZE) * pair->size[1 - side].outer_radius);
+            real reach = REAL(CLIPPING_REACH) * smaller_radius(pair);
+            outline->min_slope = zero_unless(may_clip, request->max_extra_gap * reciprocal(reach));
+            trace_outline(outline, request->max_extra_gap, wanted);
+            wanted &= greater(outline->face->count, REAL(1));
+        }
+    }
+    ROLLED for (int side = 0; side < 2; side++) {
+        if (facing->faces[side].is_outline) {
+            refine_outline(&outlines[side], &facing->faces[1 - side], facing->center,
+                           side == SIDE_B ? facing->b_leads : mask_not(facing->b_leads), wanted);
+        }
+    }
+    return wanted;
+}
+
 /* Two edges touch along a line only if they are nearly parallel, and stay close over the shorter.
  */
-INLINE mask edges_line_up(const convex_pair *pair, const supporting_face *a,
-                          const supporting_face *b, const manifold *m, real sine) {
-    real skew = absolute(cross2(m->faces[SIDE_A].across, m->faces[SIDE_B].across));
-    real shorter =
-        REAL(2) * square_root(minimum(length_squared(a->first), length_squared(b->first)));
+INLINE mask edges_line_up(const convex_pair *pair, const projected_face *faces, real sine) {
+    real skew = absolute(cross2(faces[SIDE_A].across, faces[SIDE_B].across));
+    real shorter = square_root(
+        minimum(length_squared(subtract(faces[SIDE_A].vertices[1], faces[SIDE_A].vertices[0])),
+                length_squared(subtract(faces[SIDE_B].vertices[1], faces[SIDE_B].vertices[0]))));
     real width = REAL(MAX_EDGES_APART) *
                  minimum(pair->size[SIDE_A].inner_radius, pair->size[SIDE_B].inner_radius);
     return less(skew, sine) & less(skew * shorter, width + REAL(POINT_NOISE));
 }
 
-/* at               the main contact
- * sine             a face or an edge takes part if it is level to within this
- * max_extra_gap    points more than this farther apart than the main contact are left out
- * max_points       from 1 to MAX_POINTS
- * for_derivatives  whether to find how each point slides */
-OUTLINED void find_manifold(const convex_pair *pair, const contact_estimate *at, real sine,
-                            real max_extra_gap, int max_points, bool for_derivatives, manifold *m) {
+/* Step 1. Returns the lanes whose faces may share more than the main contact. */
+INLINE mask find_faces(const convex_pair *pair, const manifold_request *request,
+                       facing_pair *facing) {
+    supporting_face found[2];
+    mask wanted = mask_not(less(request->max_extra_gap, REAL(0)));
+    ROLLED for (int side = 0; side < 2; side++) {
+        const face_frame *frame = &facing->frames[side];
+        found[side] =
+            supporting_face_of(shape_of(pair, side), frame->origin, frame->outward, request->sine);
+        wanted &= mask_not(equal(found[side].count, REAL(1)));
+    }
+    if (!any_lane(wanted)) {
+        return wanted;
+    }
+    projected_face *faces = facing->faces;
+    ROLLED for (int side = 0; side < 2; side++) {
+        project_face(&found[side], &facing->frames[side], wanted, &faces[side]);
+    }
+    if (faces[SIDE_A].is_outline || faces[SIDE_B].is_outline) {
+        wanted = trace_outlines(pair, request, facing, wanted);
+    }
+    mask two_edges = wanted & is_edge(&faces[SIDE_A]) & is_edge(&faces[SIDE_B]);
+    if (any_lane(two_edges)) {
+        wanted &= mask_not(two_edges) | edges_line_up(pair, faces, request->sine);
+    }
+    return wanted;
+}
+
+INLINE void drop_distant_vertices(const projected_face *faces, real max_extra_gap,
+                                  face_overlap *overlap) {
+    ROLLED for (int k = 0; k < overlap->count; k++) {
+        vector2 *at = &overlap->vertices[k].at;
+        real gap = -(height_at(&faces[SIDE_A], *at) + height_at(&faces[SIDE_B], *at));
+        at->x = choose(greater(gap, max_extra_gap), not_a_number(), at->x);
+    }
+}
+
+/* Where on each face the overlap's vertex of this index is. */
+INLINE void find_places(const face_overlap *overlap, real index, real *on) {
+    on[SIDE_A] = on[SIDE_B] = REAL(ON_FACE);
+    ROLLED for (int k = 0; k < overlap->count; k++) {
+        mask same = equal(index, splat((scalar)k));
+        on[SIDE_A] = choose(same, overlap->vertices[k].on[SIDE_A], on[SIDE_A]);
+        on[SIDE_B] = choose(same, overlap->vertices[k].on[SIDE_B], on[SIDE_B]);
+    }
+}
+
+/* One body's surface at the overlap's vertex of this index, if there is one. */
+OUTLINED_ON_CPU surface_sample sample_surface(const convex_pair *pair, const facing_pair *facing,
+                                              const face_overlap *overlap, int side, vector2 at,
+                                              real index) {
+    const projected_face *face = &facing->faces[side];
+    surface_sample sample = {height_at(face, at), face->slope};
+    if (face->is_outline) {
+        real on[2];
+        find_places(overlap, index, on);
+        mask own = is_at_vertex(on[side]);
+        mask wanted = greater(index, REAL(NO_VERTEX)) & mask_not(own);
+        sample = sample_hull(shape_of(pair, side), &facing->frames[side], face, at,
+                             distance_tolerance(pair), wanted);
+        sample.height = choose(own, find_vertex(face, on[side] - REAL(AT_VERTEX)).z, sample.height);
+    }
+    return sample;
+}
+
+INLINE void lift_point(const convex_pair *pair, const facing_pair *facing,
+                       const face_overlap *overlap, manifold_point *point) {
+    ROLLED for (int side = 0; side < 2; side++) {
+        point->height[side] =
+            sample_surface(pair, facing, overlap, side, point->at, point->index).height;
+    }
+}
+
+/* Step 4. The slots after the chosen vertices are left free. */
+INLINE void lift_points(const convex_pair *pair, const facing_pair *facing,
+                        const face_overlap *overlap, const reduced_overlap *chosen,
+                        real max_extra_gap, point_set *set) {
+    ROLLED for (int k = 0; k < set->slots; k++) {
+        manifold_point *point = &set->points[k];
+        *point = main_point();
+        point->at.x = not_a_number();
+        if (k < chosen->max_count) {
+            point->at = chosen->vertices[k].at;
+            point->index = chosen->vertices[k].index;
+            lift_point(pair, facing, overlap, point);
+            mask distant = greater(extra_gap(point), max_extra_gap);
+            point->at.x = choose(distant, not_a_number(), point->at.x);
+        }
+    }
+}
+
+/* Step 5. For a solver, a face that is all but level keeps its points as they are. */
+INLINE void include_deepest(const convex_pair *pair, const facing_pair *facing,
+                            const face_overlap *overlap, const manifold_request *request,
+                            point_set *set) {
+    const point_summary summary = summarise_points(set);
+    mask wanted = greater(summary.least_gap, REAL(MANIFOLD_NOISE));
+    mask has_area = greater(summary.count, REAL(2)) & all_if(request->for_solver);
+    wanted &=
+        mask_not(has_area & less(summary.greatest_gap, REAL(LEVEL_SPREAD) * held_radius(pair)));
+    mask resting = wanted & has_area & all_if(request->max_points > 2) &
+                   less(summary.greatest_gap, REAL(RESTING_SPREAD) * held_radius(pair));
+    if (any_lane(resting)) {
+        counterweight weight = find_counterweight(set, &summary, request->max_extra_gap);
+        weight.found &= resting;
+        weight.point.index = choose(weight.found, weight.point.index, REAL(NO_VERTEX));
+        lift_point(pair, facing, overlap, &weight.point);
+        weight.found &= less(extra_gap(&weight.point), request->max_extra_gap);
+        const manifold_point main = main_point();
+        put_point_in(set, weight.slots[0], &main, weight.found);
+        put_point_in(set, weight.slots[1], &weight.point, weight.found);
+        wanted &= mask_not(weight.found);
+    }
+    if (any_lane(wanted)) {
+        add_main_contact(set, &summary, wanted);
+    }
+}
+
+/* Step 6. The slopes are found again, since a manifold with no derivatives has no room for them. */
+INLINE void find_motions(const convex_pair *pair, const facing_pair *facing,
+                         const face_overlap *overlap, int max_points, manifold *m) {
+    ROLLED for (int k = 0; k < max_points; k++) {
+        const manifold_point *point = &m->points[k];
+        ROLLED for (int side = 0; side < 2; side++) {
+            m->motions[k].slope[side] =
+                sample_surface(pair, facing, overlap, side, point->at, point->index).slope;
+        }
+        real on[2];
+        find_places(overlap, point->index, on);
+        find_point_motion(facing->faces, point, on, &m->motions[k]);
+    }
+}
+
+INLINE void keep_main_contact(int max_points, manifold *m) {
+    const point_motion unused = {{{REAL(0)}}, {{REAL(0), REAL(0)}}, {{REAL(0), REAL(0)}}};
+    ROLLED for (int k = 0; k < max_points; k++) {
+        m->points[k] = main_point();
+        if (m->motions) {
+            m->motions[k] = unused;
+        }
+    }
+    m->count = REAL(1);
+    m->dimension = REAL(0);
+}
+
+/* `at` is the main contact. The caller has set `m->motions`. */
+OUTLINED void find_manifold(const convex_pair *pair, const contact_estimate *at,
+                            const manifold_request *request, manifold *m) {
+    const int max_points = request->max_points;
     ASSERT(max_points >= 1 && max_points <= MAX_POINTS);
+    facing_pair facing;
+    set_frames(pair, at, &facing);
+    m->axes[0] = facing.frames[SIDE_A].axes[0];
+    m->axes[1] = facing.frames[SIDE_A].axes[1];
+    mask wanted = find_faces(pair, request, &facing);
+    if (!any_lane(wanted)) {
+        keep_main_contact(max_points, m);
+        return;
+    }
 
-    /* Step 1. If either face is a vertex, the main contact is all there is. */
-    const vector n = at->normal;
-    vector normal_b = normal_of_b(pair, n);
-    supporting_face a = supporting_face_of(shape_of(pair, SIDE_A), at->points.a, n, sine);
-    supporting_face b = supporting_face_of(shape_of(pair, SIDE_B), at->points.b, normal_b, sine);
-    mask clipped =
-        mask_not(equal(a.count, REAL(1)) | equal(b.count, REAL(1)) | less(max_extra_gap, REAL(0)));
-    a.count = zero_unless(clipped, a.count);
-    b.count = zero_unless(clipped, b.count);
-    a.listed &= clipped;
-    b.listed &= clipped;
-    m->axes[0] = perpendicular(n);
-    m->axes[1] = cross(n, m->axes[0]);
-    vector axes_b[2] = {apply(&pair->to_b, m->axes[0]), apply(&pair->to_b, m->axes[1])};
-    project_face(shape_of(pair, SIDE_A), &a, at->points.a, m->axes, n, &m->faces[SIDE_A]);
-    project_face(shape_of(pair, SIDE_B), &b, at->points.b, axes_b, opposite(normal_b),
-                 &m->faces[SIDE_B]);
+    face_overlap overlap;
+    clip_faces(facing.faces, wanted, &overlap);
+    drop_distant_vertices(facing.faces, request->max_extra_gap, &overlap);
 
-    /* Step 2. */
-    mask two_edges = is_edge(&m->faces[SIDE_A]) & is_edge(&m->faces[SIDE_B]);
-    clipped &= mask_not(two_edges) | edges_line_up(pair, &a, &b, m, sine);
-    clip_vertex list[MAX_CLIP_VERTICES];
-    int count = clip_faces(m->faces, clipped, list);
+    /* It takes three points to tell the dimension, so they are found even if they are not wanted.
+     */
+    const int room = max_points > 3 ? max_points : 3;
+    point_set set;
+    set.center = facing.center;
+    set.on_line = is_edge(&facing.faces[SIDE_A]) | is_edge(&facing.faces[SIDE_B]);
+    reduced_overlap chosen;
+    reduce_overlap(&overlap, set.on_line, set.center, room, &chosen);
+    set.distinct = chosen.distinct;
+    set.slots = chosen.max_count < room ? chosen.max_count + 1 : room;
 
-    reduce_manifold(m, list, count, max_points, max_extra_gap, for_derivatives);
+    lift_points(pair, &facing, &overlap, &chosen, request->max_extra_gap, &set);
+    include_deepest(pair, &facing, &overlap, request, &set);
+    real count = order_points(set.points, set.slots, max_points, m->points);
+    m->count = minimum(count, splat((scalar)max_points));
+    m->dimension = minimum(count - REAL(1), REAL(2));
+    if (m->motions) {
+        find_motions(pair, &facing, &overlap, max_points, m);
+    }
 }
 
 #endif

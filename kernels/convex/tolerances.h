@@ -122,8 +122,46 @@ INLINE real widened(real tolerance, int iteration) {
 #define MANIFOLD_NOISE (4 * POINT_NOISE)
 /* So are points whose squared distance is below this share of that across the manifold. */
 #define MIN_POINT_SPREAD 1e-10
-/* A point must be this many times as far, squared, to beat an earlier one. Ties then keep the
- * first. */
-#define FARTHER_FACTOR 1.001
+/* Lengths and areas that differ by less than this share are tied, and a fixed order decides. */
+#define TIE_SHARE 2e-3
+/* A vertex that is listed twice is taken from its first listing, despite this much rounding. */
+#define REPEAT_SHARE (64 * ROUNDING)
+/* How far the reduction's measures are skewed, so that mirror images do not tie. */
+#define REDUCTION_SKEW 0.04
+/* The chosen points must hold the centre even if it is this share farther from their mean. */
+#define CENTER_PROBE_SHARE 0.05
+/* In a scene, points whose gaps differ by less than this many of the smaller radius are as deep as
+ * the main contact. Up to the second figure, the body may be at rest. */
+#define LEVEL_SPREAD 5e-7
+#define RESTING_SPREAD 3e-2
+
+/* An arc gets an apex if an edge cuts its disc with less than this many radii beyond the centre. */
+#define APEX_MAX_ROOM 0.3
+/* Two rims that cross at an angle with a greater cosine make no corner. */
+#define MAX_RIMS_COSINE 0.995
+#define RIM_CROSSING_STEPS BY_PRECISION(4, 6)
+
+/* A hull's outline. The skew decides ties, and must outweigh the rounding of a plane's slope. */
+#define OUTLINE_SKEW BY_PRECISION(1e-3, 1e-6)
+/* Each pass halves the edges that matter. */
+#define MAX_OUTLINE_PASSES 8
+/* What lies beyond an edge is taken to stand out by up to this share of the edge's length. */
+#define BULGE_SHARE 0.2
+/* An edge is split if the centre is not inside it by this share of its length. */
+#define CENTER_CLEARANCE 1e-3
+/* An outline is flat if it leaves its plane by less than this share of the room in the margin. */
+#define FLAT_DROP_SHARE 0.1
+/* A plane that touches too low is raised this many times. Each keeps at most the first share of its
+ * fall, and otherwise the factor times the root of the ratio of the drops. */
+#define MAX_OUTLINE_TRIES 6
+#define MAX_RAISED_SHARE 0.7
+#define RAISED_ROOT_FACTOR 1.5
+/* A body may clip the other's face if it is at least this share of its size. Its outline then has
+ * every face that stays in the margin over this share of the smaller radius. */
+#define MIN_CLIPPING_SIZE 0.5
+#define CLIPPING_REACH 0.5
+/* Exchanges of a vertex in finding a hull's height, and the least weight that one may pivot on. */
+#define MAX_HEIGHT_STEPS 32
+#define MIN_PIVOT_SHARE (16 * ROUNDING)
 
 #endif

@@ -22,7 +22,16 @@ INLINE vector2 from_to(vector2 from, vector2 to) {
     return make_vector2(to.x - from.x, to.y - from.y);
 }
 INLINE vector2 scale2(real s, vector2 v) { return make_vector2(s * v.x, s * v.y); }
+INLINE vector2 add2(vector2 a, vector2 b) { return make_vector2(a.x + b.x, a.y + b.y); }
+/* a + s b */
+INLINE vector2 add_scaled2(vector2 a, real s, vector2 b) { return add2(a, scale2(s, b)); }
 INLINE real dot2(vector2 a, vector2 b) { return a.x * b.x + a.y * b.y; }
+/* From 1 to √2 times the length, with no root. */
+INLINE real sum_of_magnitudes(vector2 v) { return absolute(v.x) + absolute(v.y); }
+/* Zero stays zero. */
+INLINE vector2 unit_vector2(vector2 v) {
+    return scale2(reciprocal_root(dot2(v, v) + REAL(TINY)), v);
+}
 /* Positive if b points to the left of a. */
 INLINE real cross2(vector2 a, vector2 b) { return a.x * b.y - a.y * b.x; }
 /* v, turned a quarter anticlockwise. */

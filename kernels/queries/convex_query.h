@@ -13,6 +13,7 @@
 #include "convex/manifold_quantities.h"
 #include "convex/minkowski.h"
 #include "convex/pair.h"
+#include "convex/point_motion.h"
 #include "convex/quantities.h"
 #include "convex/tolerances.h"
 #include "convex/warm_state.h"
@@ -75,8 +76,8 @@ INLINE void resolve_degeneracy(convex_lanes *s, mask coincident) {
     mask may_be_level = s->ok & mask_not(model->flat) &
                         less(slope, turn.x + turn.y + turn.z + REAL(MIN_MANIFOLD_SINE));
     if (any_lane(at_corner | may_be_level)) {
-        find_manifold(&s->pair, &s->solution.at, REAL(MIN_MANIFOLD_SINE), REAL(LARGEST), 1, false,
-                      s->contact_manifold);
+        manifold_request request = whole_manifold(REAL(MIN_MANIFOLD_SINE), 1);
+        find_manifold(&s->pair, &s->solution.at, &request, s->contact_manifold);
         real dimension = s->contact_manifold->dimension;
         mask spread = greater(dimension, REAL(0));
         model->cone_dimension = choose(
@@ -108,8 +109,8 @@ INLINE void write_convex_reports(const pair_job *job, const convex_lanes *s, rea
 
 OUTLINED void write_manifold(const pair_job *job, convex_lanes *s) {
     manifold *m = s->contact_manifold;
-    find_manifold(&s->pair, &s->solution.at, manifold_sine(job->manifold_angle), REAL(LARGEST),
-                  job->max_points, job->wanted & WANT_MANIFOLD_RATES, m);
+    manifold_request request = whole_manifold(manifold_sine(job->manifold_angle), job->max_points);
+    find_manifold(&s->pair, &s->solution.at, &request, m);
     place_manifold(&s->pair, m);
     ROLLED for (int point = 0; point < job->max_points; point++) {
         quantities values;
@@ -129,10 +130,13 @@ OUTLINED void write_manifold(const pair_job *job, convex_lanes *s) {
 OUTLINED void write_convex_details(const pair_job *job, convex_lanes *s, real failures,
                                    mask coincident) {
     manifold m;
+    point_motion motions[MAX_POINTS];
+    m.motions = 0;
     s->contact_manifold = &m;
     resolve_degeneracy(s, coincident);
     write_convex_reports(job, s, failures, coincident);
     if (job->wanted & WANT_MANIFOLD) {
+        m.motions = job->wanted & WANT_MANIFOLD_RATES ? motions : 0;
         write_manifold(job, s);
     }
     write_convex_derivatives(job, s);

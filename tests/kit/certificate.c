@@ -210,8 +210,10 @@ static bool has_level_face(const geometry *g, const pair_values *v, double angle
     return found;
 }
 
-double manifold_skew(const pair_solver *solver, const convex_pair *pair,
-                     const pair_result *result) {
+/* Where the manifold is a line between two segments, a bound on the angle between them, seen along
+ * the normal. Otherwise 0. */
+static double manifold_skew(const pair_solver *solver, const convex_pair *pair,
+                            const pair_result *result) {
     geometry g = geometry_of(solver, pair);
     const pair_values *v = &result->values;
     if (result->manifold_count != 2 || has_level_face(&g, v, solver->manifold_angle)) {

@@ -50,8 +50,4 @@ void certify_manifold_extent(proof *p, const pair_solver *solver, const convex_p
 /* No translation shorter than the depth parts the bodies. For a float64 distance. */
 void certify_least_depth(proof *p, const convex_pair *pair, const pair_result *result);
 
-/* Where the manifold is a line between two segments, a bound on the angle between them, seen along
- * the normal. Otherwise 0. */
-double manifold_skew(const pair_solver *solver, const convex_pair *pair, const pair_result *result);
-
 #endif

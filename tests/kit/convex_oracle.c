@@ -247,7 +247,6 @@ double room_on_level_face(const placed_body *placed, const double *normal, doubl
         double section[3];
         combine(1, local, -height / cosine, direction, local);
         to_section(body, local, section);
-        section[0] /= body->revolved ? cos(M_PI / 8) : 1;
         double room = INFINITY;
         for (int other = 0; other < body->face_count; other++) {
             double normals_cross[3];

@@ -79,8 +79,7 @@ double normal_cone_error(const placed_body *placed, const double *point, const d
 double radial_slope(const placed_body *placed, const double *point);
 
 /* Looks for a flat face whose normal is within `angle` of `normal`. Returns how far inside that
- * face's outline the line through `point` along `normal` passes, or -infinity if there is none. A
- * disc counts as the circle inscribed in its octagon. */
+ * face's outline the line through `point` along `normal` passes, or -infinity if there is none. */
 double room_on_level_face(const placed_body *placed, const double *normal, double angle,
                           const double *point);
 

@@ -205,7 +205,7 @@ static void compare_block(proof *p, const char *subject, const double *got, cons
 }
 
 void compare_derivatives(proof *p, const pair_derivatives *got, const pair_derivatives *low,
-                         const pair_derivatives *high, double relative, double manifold_relative) {
+                         const pair_derivatives *high, double relative) {
     for (int side = 0; side < SIDES; side++) {
         for (output out = 0; out < OUTPUT_COUNT; out++) {
             const output_span *span = &output_spans[out];
@@ -213,7 +213,7 @@ void compare_derivatives(proof *p, const pair_derivatives *got, const pair_deriv
             compare_block(p, span->jacobian_name, (const double *)got->jacobian[side] + first,
                           (const double *)low->jacobian[side] + first,
                           (const double *)high->jacobian[side] + first, span->count * TWIST,
-                          out < OUTPUT_MANIFOLD_POINTS ? relative : manifold_relative);
+                          relative);
         }
         compare_block(p, "d_measure_size", got->by_size[side], low->by_size[side],
                       high->by_size[side], MOST_SIZES, relative);
@@ -231,7 +231,7 @@ void compare_solutions(proof *p, const pair_solver *solver, const convex_pair *p
     compare_values(p, solver, &allowed, &got->result, &low->result, &high->result);
     if (!has_flag(&got->result, DEGENERATE)) {
         compare_derivatives(p, &got->derivatives, &low->derivatives, &high->derivatives,
-                            allowed.derivative, allowed.derivative);
+                            allowed.derivative);
     }
 }
 

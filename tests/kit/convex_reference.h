@@ -64,7 +64,7 @@ bool is_another_minimum(const convex_pair *pair, abut_precision precision, const
 
 /* Claims that each block of derivatives is in its range, to within a share of its largest entry. */
 void compare_derivatives(proof *p, const pair_derivatives *got, const pair_derivatives *low,
-                         const pair_derivatives *high, double relative, double manifold_relative);
+                         const pair_derivatives *high, double relative);
 
 /* Claims that every output that no flag of `got` excuses is within its tolerance of the range. */
 void compare_solutions(proof *p, const pair_solver *solver, const convex_pair *pair,

@@ -130,26 +130,12 @@ static void one_sided_range(const moved_results *results, const pair_result *unm
 bool prove_derivatives(proof *p, const pair_solver *reference, const convex_pair *pair,
                        const solution *expected) {
     double relative = tolerances_of(pair, ABUT_FLOAT64).derivative;
-
-    /* docs/concepts.md: the Jacobians of askew segments leave out their skew. That is a lever by
-     * which the normal's turn moves the ends. */
-    double turn_rate = 0;
-    for (int side = 0; side < SIDES; side++) {
-        const double *rows = (const double *)expected->derivatives.jacobian[side];
-        size_t first = (size_t)output_spans[OUTPUT_NORMAL].first * TWIST;
-        turn_rate = fmax(turn_rate, scale_of(rows + first, 3 * TWIST));
-    }
-    double lever = 2 * tolerances_of(pair, ABUT_FLOAT64).length *
-                   manifold_skew(reference, pair, &expected->result);
-    double manifold_relative = relative + lever * turn_rate;
-
     moved_results results;
     for (int k = 0; k < COUNT(steps); k++) {
         solve_moved(reference, pair, &expected->result, steps[k], &results);
         pair_derivatives central = central_differences(&results, steps[k]);
         proof attempt = {0};
-        compare_derivatives(&attempt, &expected->derivatives, &central, &central, relative,
-                            manifold_relative);
+        compare_derivatives(&attempt, &expected->derivatives, &central, &central, relative);
         if (holds(attempt)) {
             return false;
         }
@@ -157,6 +143,6 @@ bool prove_derivatives(proof *p, const pair_solver *reference, const convex_pair
     pair_derivatives low;
     pair_derivatives high;
     one_sided_range(&results, &expected->result, steps[COUNT(steps) - 1], &low, &high);
-    compare_derivatives(p, &expected->derivatives, &low, &high, relative, manifold_relative);
+    compare_derivatives(p, &expected->derivatives, &low, &high, relative);
     return true;
 }

@@ -195,9 +195,7 @@ def test_manifold_jacobians(query):
             return query(a, poses[0], b, poses[1], jacobians=True, manifold=True, max_points=8)
 
         errors, smooth = misses(solve, poses, names, random, 1e-7)
-        # Two segments meet on a strip that turns with the normal, which their Jacobians leave out.
-        lines = solve(poses).manifold_dim[smooth] == 1
-        assert (errors < np.where(lines, 2e-2, 1e-5)).all(), (a, b)
+        assert (errors < 1e-5).all(), (a, b)
         counts.append(solve(poses).manifold_count[smooth])
     assert set(np.concatenate(counts)) >= {1, 2, 4, 5, 6, 7, 8}
 

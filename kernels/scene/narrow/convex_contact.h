@@ -64,11 +64,13 @@ INLINE void find_contact_points(const convex_pair *pair, const convex_solution *
         result->count = one_if(touching);
         return;
     }
+    manifold_request request = {
+        manifold_sine(options.manifold_angle),
+        choose(touching, (margin - contact.gap) * reciprocal(contact.unit), REAL(-1)), true,
+        options.max_points};
     manifold m;
-    real max_extra_gap =
-        choose(touching, (margin - contact.gap) * reciprocal(contact.unit), REAL(-1));
-    find_manifold(pair, &solution->at, manifold_sine(options.manifold_angle), max_extra_gap,
-                  options.max_points, false, &m);
+    m.motions = 0;
+    find_manifold(pair, &solution->at, &request, &m);
     place_manifold(pair, &m);
     result->count = zero_unless(touching, m.count);
     ROLLED while (any_lane(greater(result->count, splat((scalar)result->max_count)))) {

@@ -65,16 +65,18 @@ typedef struct {
     vector log_radial_gradient;
 } feature;
 
+/* The count that marks a supporting face as a disc. */
+#define DISC_VERTICES 8
+
 /* A vertex, an edge or a flat convex face, as a manifold clips it. */
 typedef struct {
     real count; /* of vertices: 1, 2 or more, and 0 for a whole plane */
     /* Vertex k is center + first cos θ + second sin θ, with θ = 2πk/count. */
     vector center, first, second;
-    /* Or else the vertices are a polytope's, from this one of its loops' on. */
-    mask listed;
-    real first_listed;
     vector normal; /* of a face */
     real roll[2];  /* the radii of curvature across an edge, at its two ends */
+    /* Or else the manifold traces the face's outline from support points, and the count is 0. */
+    bool is_outline;
 } supporting_face;
 
 /* The end of the interval ±half that is farthest along a direction. A tie gives the middle, which
@@ -113,8 +115,8 @@ INLINE void straighten(feature *at, int direction, mask straight, real room) {
 }
 
 INLINE supporting_face vertex_face(vector point, vector n) {
-    supporting_face face = {REAL(1), point, zero_vector(),     zero_vector(), no_lanes(),
-                            REAL(0), n,     {REAL(0), REAL(0)}};
+    supporting_face face = {REAL(1), point, zero_vector(), zero_vector(), n, {REAL(0), REAL(0)},
+                            false};
     return face;
 }
 

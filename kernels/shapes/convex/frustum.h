@@ -12,8 +12,6 @@ enum { FRUSTUM_BOTTOM, FRUSTUM_TOP, FRUSTUM_BELOW, FRUSTUM_ABOVE };
 
 /* A cone's centre is its centroid, at this share of its height. */
 #define CONE_CENTER_HEIGHT 0.25
-/* In a manifold, a cap is a regular polygon with this many vertices. */
-#define DISC_VERTICES 8
 /* A unit normal with less than this across the axis is along it. */
 #define AXIAL_NORMAL 1e-15
 /* A point nearer the axis than this has no azimuth of its own. */
@@ -167,7 +165,7 @@ INLINE feature frustum_feature(const loaded_shape *shape, vector p, vector n) {
     return at;
 }
 
-/* A cap is the regular polygon in its rim that has a vertex on the x axis. The side is one edge. */
+/* A cap is a disc, and the side is one edge. */
 INLINE supporting_face frustum_supporting_face(const loaded_shape *shape, vector p, vector n,
                                                real sine) {
     frustum f = frustum_of(shape);

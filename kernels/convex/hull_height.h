@@ -1,0 +1,124 @@
+/* The true height of a hull's surface at a place within its outline.
+ *
+ * This is the simplex method on support points. A triangle of vertices lies under the place. While
+ * some vertex is above that triangle's plane, it replaces the one that keeps the place inside. The
+ * height is always a mean of vertices' heights, so no sliver's tilt can take it off the body. */
+#ifndef ABUT_CONVEX_HULL_HEIGHT_H
+#define ABUT_CONVEX_HULL_HEIGHT_H
+
+#include "convex/outline.h"
+#include "convex/projected_face.h"
+#include "convex/tolerances.h"
+#include "math/vector2.h"
+#include "math/vector3.h"
+#include "shapes/common/shape.h"
+#include "simd/lanes.h"
+
+typedef struct {
+    real height;
+    vector2 slope;
+} surface_sample;
+
+/* The barycentric weights of a place, each times twice the triangle's area. */
+INLINE vector weights_in(const vector *triangle, vector2 at) {
+    vector2 a = from_to(at, without_height(triangle[0]));
+    vector2 b = from_to(at, without_height(triangle[1]));
+    vector2 c = from_to(at, without_height(triangle[2]));
+    return make_vector(cross2(b, from_to(b, c)), cross2(c, from_to(c, a)),
+                       cross2(a, from_to(a, b)));
+}
+
+INLINE real sum_of(vector v) { return v.x + v.y + v.z; }
+
+/* The triangle of the outline's fan that a place is farthest inside. An edge repeats its start. */
+INLINE void find_fan_triangle(const projected_face *face, vector2 at, vector *triangle) {
+    real best = REAL(-LARGEST);
+    triangle[0] = triangle[2] = face->vertices[0];
+    triangle[1] = face->vertices[1];
+    ROLLED for (int k = 2; k < face->max_count; k++) {
+        vector next[3] = {face->vertices[0], face->vertices[k - 1], face->vertices[k]};
+        vector weights = weights_in(next, at);
+        real inside = smallest(weights) * reciprocal(sum_of(weights));
+        mask better = less(splat((scalar)k), face->count) & greater(sum_of(weights), REAL(0)) &
+                      greater(inside, best);
+        best = choose(better, inside, best);
+        triangle[1] = choose_vector(better, next[1], triangle[1]);
+        triangle[2] = choose_vector(better, next[2], triangle[2]);
+    }
+}
+
+/* In the lanes `on_edge` only the first two vertices count, and the surface is level across them.
+ */
+INLINE surface_sample sample_triangle(const vector *triangle, mask on_edge, vector2 at,
+                                      vector *weights) {
+    vector edge = subtract(triangle[1], triangle[0]);
+    real share =
+        dot2(edge_gradient(without_height(edge)), from_to(without_height(triangle[0]), at));
+    vector w = choose_vector(on_edge, make_vector(REAL(1) - share, share, REAL(0)),
+                             weights_in(triangle, at));
+    w = make_vector(maximum(w.x, REAL(0)), maximum(w.y, REAL(0)), maximum(w.z, REAL(0)));
+    *weights = scale(reciprocal(sum_of(w)), w);
+    surface_sample sample = {
+        dot(*weights, make_vector(triangle[0].z, triangle[1].z, triangle[2].z)),
+        choose_vector2(on_edge, edge_slope(edge),
+                       plane_slope(cross(edge, subtract(triangle[2], triangle[0]))))};
+    return sample;
+}
+
+/* The ratio test: as the new vertex gains weight, the first whose weight runs out leaves. Returns
+ * the lanes in which one does. */
+INLINE mask exchange_vertex(vector *triangle, mask on_edge, vector2 at, vector weights,
+                            vector vertex, mask wanted) {
+    real held[3];
+    real lost[3];
+    vector rates = weights_in(triangle, without_height(vertex));
+    set_vector(held, weights);
+    set_vector(lost, rates);
+    real least = REAL(LARGEST);
+    real leaving = REAL(-1);
+    UNROLLED for (int k = 0; k < 3; k++) {
+        real ratio = held[k] * reciprocal(lost[k]);
+        mask sooner =
+            greater(lost[k], REAL(MIN_PIVOT_SHARE) * absolute(sum_of(rates))) & less(ratio, least);
+        least = choose(sooner, ratio, least);
+        leaving = choose(sooner, splat((scalar)k), leaving);
+    }
+    vector2 edge = without_height(subtract(triangle[1], triangle[0]));
+    mask is_ahead = greater(dot2(edge, from_to(at, without_height(vertex))), REAL(0));
+    leaving = choose(on_edge, one_if(is_ahead), leaving);
+    UNROLLED for (int k = 0; k < 3; k++) {
+        triangle[k] = choose_vector(wanted & equal(leaving, splat((scalar)k)), vertex, triangle[k]);
+    }
+    return wanted & greater(leaving, REAL(-1));
+}
+
+/* The height is within `tolerance` of the surface. */
+OUTLINED surface_sample sample_hull(const loaded_shape *shape, const face_frame *frame,
+                                    const projected_face *face, vector2 at, real tolerance,
+                                    mask wanted) {
+    vector triangle[3];
+    find_fan_triangle(face, at, triangle);
+    mask on_edge = mask_not(greater(sum_of(weights_in(triangle, at)), REAL(0))) | is_edge(face) |
+                   less(distance_squared_across(triangle[0], triangle[2]), REAL(TINY));
+    surface_sample result = {REAL(0), {REAL(0), REAL(0)}};
+    ROLLED for (int step = 0; any_lane(wanted); step++) {
+        vector weights;
+        surface_sample sample = sample_triangle(triangle, on_edge, at, &weights);
+        wanted &= is_finite(sample.height + sample.slope.x + sample.slope.y);
+        result.height = choose(wanted, sample.height, result.height);
+        result.slope = choose_vector2(wanted, sample.slope, result.slope);
+
+        /* Nothing is above the main contact, so a face that is as high needs no support point. */
+        wanted &= less(sample.height, -tolerance);
+        if (step == MAX_HEIGHT_STEPS || !any_lane(wanted)) {
+            break;
+        }
+        vector vertex = touched_vertex(shape, frame, sample.slope);
+        vector offset = subtract(vertex, triangle[0]);
+        wanted &= greater(offset.z - dot2(sample.slope, without_height(offset)), tolerance);
+        wanted = exchange_vertex(triangle, on_edge, at, weights, vertex, wanted);
+    }
+    return result;
+}
+
+#endif
