@@ -21,6 +21,10 @@ ALPHA_TOLERANCE = {np.float32: 1e-5, np.float64: 1e-9}
 ROUNDINGS = 16
 DEEP_TOLERANCE = {np.float32: 1e-2, np.float64: 0.0}  # of the depth
 MAX_ASPECT_RATIO = 1e4
+# float32's tolerance in alpha grows with the aspect ratio. The witnesses of a thin body are given
+# only a little of that: this many times a thick one's tolerance.
+THIN_ASPECT_RATIO = 100
+THIN_WITNESS_FACTOR = {np.float32: 10, np.float64: 1}
 # The least depth is found this many times more closely than float64's is held to it.
 LEAST_DEPTH_ACCURACY = 10
 
@@ -171,11 +175,18 @@ def growth_errors(case: Case, given: Result) -> Errors:
         meeting_error = length(meeting) / tolerance
     else:
         meeting = alpha[:, None] * (result.witness_a - placed.a.center - arm_b) - placed.offset
-        meeting_error = length(meeting) / grown_tolerance
+        # Alpha's own relative error moves them apart by that share of the offset.
+        most = ALPHA_TOLERANCE[result.precision] * MAX_ASPECT_RATIO
+        relative = tolerance / np.maximum(reach, tolerance / most)
+        meeting_error = length(meeting) / (grown_tolerance + relative * length(placed.offset))
+    is_thin = any(
+        body.outer_radius > THIN_ASPECT_RATIO * body.inner_radius for body in (placed.a, placed.b)
+    )
+    witness_tolerance = tolerance * (THIN_WITNESS_FACTOR[result.precision] if is_thin else 1)
     errors = {
         "bad normal": placed.normal_error(result.normal),
         "support heights": abs(alpha * reach - rise) / grown_tolerance,
-        "witness outside": placed.outside(result.witnesses, normal, tolerance),
+        "witness outside": placed.outside(result.witnesses, normal, witness_tolerance),
         "witnesses' offset": meeting_error,
     }
     errors = _with_failures(given, solved, errors)
