@@ -19,8 +19,18 @@ enum {
     /* φ is a user's function, which is called in float64 whatever the job's precision. */
     TRAIT_CALLBACK = 1 << 4,
     /* The first two sizes are radii, of which either may be zero. */
-    TRAIT_RADII_MAY_VANISH = 1 << 5
+    TRAIT_RADII_MAY_VANISH = 1 << 5,
+    /* The core is the hull of a few points, which convex/polyhedral.h can number. */
+    TRAIT_POLYHEDRAL_CORE = 1 << 6,
+    /* Those points are in the table, and may be many. */
+    TRAIT_LISTED_VERTICES = 1 << 7,
+    /* The body has a convex radius. */
+    TRAIT_ROUNDED = 1 << 8
 };
+
+#define TRAITS_OF_CAPSULE \
+    (TRAIT_SYMMETRIC | TRAIT_SEGMENT_CORE | TRAIT_POLYHEDRAL_CORE | TRAIT_ROUNDED)
+#define TRAITS_OF_POLYTOPE (TRAIT_OWN_FRAME | TRAIT_POLYHEDRAL_CORE | TRAIT_LISTED_VERTICES)
 
 /* X(NAME, name): the support functions in kernels/shapes/convex, which families may share. A smooth
  * family that has no explicit one is GEOMETRY_IMPLICIT, and gets one from its φ. */
@@ -36,23 +46,23 @@ enum {
 /* X(NAME, name, count of sizes, geometry, traits). A smooth family provides the functions that
  * shapes/common/smooth_surface.h lists, and an exact one name_load and name_support_gradient.
  * shapes/common/feature.h describes the last, and the functions of a geometry. */
-#define BUILT_IN_SMOOTH_FAMILIES(X)                                    \
-    X(SPHERE, sphere, 1, SPHERE, TRAIT_SYMMETRIC | TRAIT_SEGMENT_CORE) \
-    X(ELLIPSOID, ellipsoid, 3, ELLIPSOID, TRAIT_SYMMETRIC)             \
-    X(SUPERELLIPSOID, superellipsoid, 3, IMPLICIT, TRAIT_SYMMETRIC)    \
-    X(SUPERCYLINDER, supercylinder, 2, IMPLICIT, TRAIT_SYMMETRIC)      \
-    X(SMOOTH_BOX, smooth_box, 3, IMPLICIT, TRAIT_SYMMETRIC)            \
-    X(SMOOTH_CONE, smooth_cone, 4, IMPLICIT, 0)                        \
+#define BUILT_IN_SMOOTH_FAMILIES(X)                                 \
+    X(SPHERE, sphere, 1, SPHERE, TRAITS_OF_CAPSULE)                 \
+    X(ELLIPSOID, ellipsoid, 3, ELLIPSOID, TRAIT_SYMMETRIC)          \
+    X(SUPERELLIPSOID, superellipsoid, 3, IMPLICIT, TRAIT_SYMMETRIC) \
+    X(SUPERCYLINDER, supercylinder, 2, IMPLICIT, TRAIT_SYMMETRIC)   \
+    X(SMOOTH_BOX, smooth_box, 3, IMPLICIT, TRAIT_SYMMETRIC)         \
+    X(SMOOTH_CONE, smooth_cone, 4, IMPLICIT, 0)                     \
     X(SMOOTH_POLYTOPE, smooth_polytope, 1, IMPLICIT, TRAIT_OWN_FRAME)
 #define USER_FAMILY(X) X(USER, user, 1, IMPLICIT, TRAIT_OWN_FRAME | TRAIT_CALLBACK)
 #define EXACT_FAMILIES(X)                                                 \
-    X(BOX, box, 3, BOX, TRAIT_SYMMETRIC)                                  \
-    X(CAPSULE, capsule, 2, CAPSULE, TRAIT_SYMMETRIC | TRAIT_SEGMENT_CORE) \
+    X(BOX, box, 3, BOX, TRAIT_SYMMETRIC | TRAIT_POLYHEDRAL_CORE)          \
+    X(CAPSULE, capsule, 2, CAPSULE, TRAITS_OF_CAPSULE)                    \
     X(CYLINDER, cylinder, 2, FRUSTUM, TRAIT_SYMMETRIC)                    \
     X(CONE, cone, 2, FRUSTUM, 0)                                          \
     X(TRUNCATED_CONE, truncated_cone, 3, FRUSTUM, TRAIT_RADII_MAY_VANISH) \
-    X(POLYTOPE, polytope, 1, POLYTOPE, TRAIT_OWN_FRAME)                   \
-    X(POLYGON, polygon, 2, POLYTOPE, TRAIT_OWN_FRAME)                     \
+    X(POLYTOPE, polytope, 1, POLYTOPE, TRAITS_OF_POLYTOPE)                \
+    X(POLYGON, polygon, 2, POLYTOPE, TRAITS_OF_POLYTOPE | TRAIT_ROUNDED)  \
     X(PLANE, plane, 0, PLANE, TRAIT_OWN_FRAME | TRAIT_HALF_SPACE)
 #define ALL_FAMILIES(X) BUILT_IN_SMOOTH_FAMILIES(X) USER_FAMILY(X) EXACT_FAMILIES(X)
 

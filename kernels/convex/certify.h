@@ -41,19 +41,4 @@ INLINE void certify(const convex_pair *pair, mask refined, const feature_model *
     }
 }
 
-/* Whether a local minimum of the depth is the least, without EPA. It is if the Minkowski difference
- * holds the whole ball of that radius about r. The features hold the ball on the normal's side, and
- * a cone from them to the centre holds the rest of it, as long as
- *
- *   depth (4 |w| + 2 ρ) < ρ n·w,      where ρ is the safe radius.
- *
- * The condition is sufficient, and far from necessary. It is also true for cores that are apart. */
-INLINE mask is_least_depth(const convex_pair *pair, const feature_model *model) {
-    vector w = difference_of(pair, model->next.points);
-    real depth = -distance_at(pair, &model->next);
-    mask apart = less(depth, REAL(LENGTH_NOISE));
-    return apart | less(depth * (REAL(4) * length_of(w) + REAL(2) * model->safe_radius),
-                        model->safe_radius * dot(model->next.normal, w));
-}
-
 #endif

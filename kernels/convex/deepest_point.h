@@ -12,7 +12,6 @@
 #include "convex/clipping.h"
 #include "convex/manifold_points.h"
 #include "convex/reduction.h"
-#include "convex/tolerances.h"
 #include "math/vector2.h"
 #include "simd/lanes.h"
 

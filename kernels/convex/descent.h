@@ -6,6 +6,7 @@
 #include "convex/certify.h"
 #include "convex/compliance.h"
 #include "convex/gjk.h"
+#include "convex/least_depth.h"
 #include "convex/minkowski.h"
 #include "convex/pair.h"
 #include "convex/refine.h"
@@ -24,12 +25,15 @@ OUTLINED void descend(const convex_pair *pair, mask wanted, search_result *found
     real shift = REAL(DESCENT_CLEARANCE) * tolerance -
                  REAL(DESCENT_OVERSHOOT) * minimum(found->bound, REAL(0));
     vector parted = add_scaled(pair->offset, shift, found->at.normal);
-    gjk(pair, parted, found->at.normal, tolerance, wanted, &s, &next);
+    gjk(pair, parted, found->at.normal, 0, tolerance, wanted, &s, &next);
     found->evaluations += next.evaluations;
     wanted &= next.converged & mask_not(s.encloses);
     found->bound =
         choose(wanted, next.bound - shift * dot(next.at.normal, found->at.normal), found->bound);
     found->at = choose_estimate(wanted, &next.at, &found->at);
+    if (pair->polyhedral) {
+        choose_triangle(wanted, next.simplex, found->simplex);
+    }
 }
 
 /* Refines and certifies what a search found.

@@ -50,8 +50,9 @@ INLINE real shallow_limit(const convex_pair *pair) {
 
 /* Several triangles may share the nearest plane. Of those no deeper than `limit`, this takes the
  * one that holds r's foot on that plane, or else comes closest to it. */
-INLINE void find_witnesses(const epa_polytope *polytopes, const minkowski_vertex *vertices,
-                           vector foot, real limit, mask wanted, core_points *result) {
+INLINE void find_witnesses(const convex_pair *pair, const epa_polytope *polytopes,
+                           const minkowski_vertex *vertices, vector foot, real limit, mask wanted,
+                           search_result *result) {
     real least = REAL(LARGEST);
     minkowski_vertex triangle[3] = {vertices[0], vertices[0], vertices[0]};
     int cursor[LANES] = {0};
@@ -63,12 +64,17 @@ INLINE void find_witnesses(const epa_polytope *polytopes, const minkowski_vertex
                 copy_lane(&triangle[k].w, &from->w, lane);
                 copy_lane(&triangle[k].points.a, &from->points.a, lane);
                 copy_lane(&triangle[k].points.b, &from->points.b, lane);
+                LANE(triangle[k].indices[SIDE_A], lane) = LANE(from->indices[SIDE_A], lane);
+                LANE(triangle[k].indices[SIDE_B], lane) = LANE(from->indices[SIDE_B], lane);
             }
         }
         core_points points;
         real miss_squared = closest_on_triangle(triangle, foot, &points);
         mask nearer = wanted & less(miss_squared, least);
-        *result = choose_points(nearer, points, *result);
+        result->at.points = choose_points(nearer, points, result->at.points);
+        if (pair->polyhedral) {
+            choose_triangle(nearer, triangle, result->simplex);
+        }
         least = choose(nearer, miss_squared, least);
         wanted &= greater(least, REAL(LENGTH_NOISE * LENGTH_NOISE));
         wanted = next_face_per_lane(polytopes, limit, wanted, cursor);
@@ -142,8 +148,8 @@ OUTLINED void epa(const convex_pair *pair, const simplex *start, epa_state *stat
     }
 
     /* Step 6. */
-    find_witnesses(polytopes, vertices, add_scaled(r, lower, best_normal),
-                   lower + REAL(EPA_COPLANAR_DEPTH), has_witnesses, &result->at.points);
+    find_witnesses(pair, polytopes, vertices, add_scaled(r, lower, best_normal),
+                   lower + REAL(EPA_COPLANAR_DEPTH), has_witnesses, result);
     mask converged = has_witnesses & less(absolute(upper - lower), full_tolerance);
     result->at.normal = choose_vector(wanted, best_normal, result->at.normal);
     result->bound = choose(wanted, -upper, result->bound);

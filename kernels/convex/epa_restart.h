@@ -22,11 +22,12 @@
 #include "simd/lanes.h"
 
 /* Of the faces that are nearer than `limit`, finds the normal that is farthest from the `count`
- * already tried, and adds it to them. Returns the lanes that had one. */
-OUTLINED mask pick_restart_normal(const epa_polytope *polytopes, real limit, mask wanted,
-                                  vector *tried, int count) {
+ * already tried, and adds it to them. Returns the lanes where it is over `min_angle` from them all.
+ */
+OUTLINED mask pick_restart_normal(const epa_polytope *polytopes, real limit, real min_angle,
+                                  mask wanted, vector *tried, int count) {
     ASSERT(count > 0 && count <= MAX_RESTARTS);
-    real farthest = REAL(RESTART_ANGLE * RESTART_ANGLE);
+    real farthest = square(min_angle);
     mask picked = no_lanes();
     vector n = tried[0];
     tried[count] = n;
@@ -51,8 +52,8 @@ OUTLINED mask pick_restart_normal(const epa_polytope *polytopes, real limit, mas
 
 /* The bound along a normal, and then one descent from it. */
 INLINE search_result descend_from(const convex_pair *pair, vector n, mask wanted) {
-    search_result found = {
-        {support_points(pair, n, wanted), n}, REAL(0), one_if(wanted), no_lanes()};
+    minkowski_vertex top = minkowski_support(pair, n, wanted);
+    search_result found = {{top.points, n}, REAL(0), one_if(wanted), no_lanes(), {top, top, top}};
     found.bound = distance_at(pair, &found.at);
     descend(pair, wanted, &found);
     return found;
@@ -85,17 +86,19 @@ INLINE void refine_overlap(const convex_pair *pair, mask wanted, int max_tries,
 }
 
 /* Replaces `found` and `progress` wherever a restart finds a lesser depth. Afterwards `model` is
- * again the model at `progress->at`. */
-OUTLINED void restart_epa(const convex_pair *pair, const epa_polytope *polytopes, mask wanted,
+ * again the model at `progress->at`. Returns the lanes where a second normal had the same depth. */
+OUTLINED mask restart_epa(const convex_pair *pair, const epa_polytope *polytopes, mask wanted,
                           search_result *found, refinement *progress, feature_model *model) {
     real tolerance = distance_tolerance(pair);
     real distance = choose(progress->unproved, found->bound, distance_at(pair, &model->next));
     vector tried[MAX_RESTARTS + 1];
     tried[0] = choose_vector(progress->unproved, found->at.normal, model->next.normal);
+    vector normal = tried[0];
+    mask tied = no_lanes();
     int count = 1;
     ROLLED for (; count <= MAX_RESTARTS; count++) {
         real limit = -distance - REAL(RESTART_MIN_GAIN) * tolerance;
-        wanted = pick_restart_normal(polytopes, limit, wanted, tried, count);
+        wanted = pick_restart_normal(polytopes, limit, REAL(RESTART_ANGLE), wanted, tried, count);
         if (!any_lane(wanted)) {
             break;
         }
@@ -114,6 +117,12 @@ OUTLINED void restart_epa(const convex_pair *pair, const epa_polytope *polytopes
         real preference = REAL(TOLERANCES_APART) * tolerance *
                           (one_if(progress->unproved) - one_if(own.unproved));
         mask better = wanted & greater(reached + preference, distance);
+        vector reached_normal = choose_vector(own.unproved, restart.at.normal, model->next.normal);
+        mask level = less(absolute(reached - distance), REAL(TIE_GAP) * tolerance);
+        mask distinct =
+            greater(length_squared(subtract(reached_normal, normal)), REAL(TIE_ANGLE * TIE_ANGLE));
+        tied = (tied & (level | mask_not(better))) | (wanted & level & distinct);
+        normal = choose_vector(better, reached_normal, normal);
         progress->at = choose_estimate(better, &own.at, &progress->at);
         progress->unproved = choose_mask(better, own.unproved, progress->unproved);
         found->at = choose_estimate(better, &restart.at, &found->at);
@@ -124,6 +133,7 @@ OUTLINED void restart_epa(const convex_pair *pair, const epa_polytope *polytopes
     if (count > 1) {
         linearise_features(pair, &progress->at, model);
     }
+    return tied;
 }
 
 #endif

@@ -4,7 +4,7 @@
  * With r the offset from a's centre to b's, it is the distance from r to the Minkowski difference,
  * which minkowski.h describes.
  *
- *   1. Start the simplex with the support point along a first normal.
+ *   1. Start the simplex with the support point along a first normal, or from an earlier simplex.
  *   2. Take the direction n from the simplex towards r. The simplex lies within the difference,
  *      so its distance from r is an upper bound.
  *   3. Find the support point along n. Its plane has all the difference behind it, so r's height
@@ -37,21 +37,29 @@ INLINE real on_simplex_distance(int iteration) {
 
 /* r             the offset of b's centre, which a descent moves from the pair's own
  * first_normal  the direction to try first
+ * earlier       a triangle to start from in its place, or NULL; it may be the result's own
  * tolerance     the gap between the bounds at which to stop
  * wanted        the lanes to solve; in any other `encloses` is false, and the result arbitrary
  * last          the final simplex, which `encloses` r in the lanes where the cores overlap
  * result        its bound is the distance where the cores are apart, and a lower bound on the
  *               signed distance where they overlap */
-OUTLINED void gjk(const convex_pair *pair, vector r, vector first_normal, real tolerance,
-                  mask wanted, simplex *last, search_result *result) {
+OUTLINED void gjk(const convex_pair *pair, vector r, vector first_normal,
+                  const minkowski_vertex *earlier, real tolerance, mask wanted, simplex *last,
+                  search_result *result) {
     /* Step 1. */
     simplex s;
-    minkowski_vertex first = minkowski_support(pair, first_normal, wanted);
-    begin_simplex(&s, &first);
-    real evaluations = one_if(wanted);
+    real evaluations = REAL(0);
+    real lower = REAL(-LARGEST);
+    if (earlier) {
+        resume_simplex(&s, earlier, r);
+    } else {
+        minkowski_vertex first = minkowski_support(pair, first_normal, wanted);
+        begin_simplex(&s, &first);
+        evaluations = one_if(wanted);
+        lower = dot(first_normal, subtract(r, first.w));
+    }
     vector n = first_normal;
     vector best_normal = first_normal;
-    real lower = dot(first_normal, subtract(r, first.w));
     real upper = REAL(0);
 
     mask active = wanted;
@@ -76,6 +84,9 @@ OUTLINED void gjk(const convex_pair *pair, vector r, vector first_normal, real t
         best_normal = choose_vector(better, n, best_normal);
         lower = choose(better, upper - bound_gap, lower);
         active &= mask_not(met);
+        if (!any_lane(active)) {
+            break;
+        }
 
         /* Step 5. */
         mask on_simplex = less(upper, on_simplex_distance(iteration));
@@ -91,6 +102,7 @@ OUTLINED void gjk(const convex_pair *pair, vector r, vector first_normal, real t
     result->at.normal = best_normal;
     result->bound = lower;
     result->evaluations = evaluations;
+    record_simplex(pair, s.vertices, result);
     *last = s;
 }
 

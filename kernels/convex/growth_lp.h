@@ -4,7 +4,7 @@
  * triangle of the difference that the ray pierces bounds the reach from below, and each support
  * plane bounds it from above.
  *
- *   1. Start with a small triangle round the centre, across the ray.
+ *   1. Start with a small triangle round the centre, across the ray, or with an earlier one.
  *   2. Find the support point along the triangle's normal, and keep the best upper bound.
  *   3. Stop if that point is no higher than the triangle.
  *   4. Swap it for the one vertex whose loss leaves the ray inside the triangle, and go to 2.
@@ -34,17 +34,25 @@ typedef struct {
     vector2 seen[3]; /* the same, seen along the ray: anticlockwise round it */
 } pierced_triangle;
 
+INLINE real inner_radii(const convex_pair *pair) {
+    return pair->size[SIDE_A].inner_radius + pair->size[SIDE_B].inner_radius;
+}
+
+INLINE vector2 seen_along_ray(const vector *across, vector w) {
+    return from_to(make_vector2(REAL(RAY_NUDGE_X), REAL(RAY_NUDGE_Y)), to_plane(across, w));
+}
+
 /* The vertices are on a circle, at uneven angles so that no shape's symmetry lines up with them.
  * They are inside both bodies, and are swapped out before the end. */
 INLINE void begin_triangle(const convex_pair *pair, const vector *across, pierced_triangle *t) {
-    real radius =
-        REAL(LP_START_SHARE) * (pair->size[SIDE_A].inner_radius + pair->size[SIDE_B].inner_radius);
+    real radius = maximum(REAL(LP_START_SHARE) * inner_radii(pair), REAL(LP_MIN_START_RADIUS));
     t->seen[0] = scale2(radius, make_vector2(REAL(0.8), REAL(0.6)));
     t->seen[1] = scale2(radius, make_vector2(REAL(-0.92), REAL(0.39)));
     t->seen[2] = scale2(radius, make_vector2(REAL(0.12), REAL(-0.99)));
     UNROLLED for (int k = 0; k < 3; k++) {
         t->vertices[k].w = from_plane(across, t->seen[k]);
         t->vertices[k].points.a = t->vertices[k].points.b = zero_vector();
+        t->vertices[k].indices[SIDE_A] = t->vertices[k].indices[SIDE_B] = REAL(0);
     }
 }
 
@@ -52,8 +60,7 @@ INLINE void begin_triangle(const convex_pair *pair, const vector *across, pierce
  * and the vertex opposite it goes. */
 INLINE void pivot(pierced_triangle *t, const vector *across, const minkowski_vertex *added,
                   mask active) {
-    vector2 seen =
-        from_to(make_vector2(REAL(RAY_NUDGE_X), REAL(RAY_NUDGE_Y)), to_plane(across, added->w));
+    vector2 seen = seen_along_ray(across, added->w);
     mask on_right[3];
     UNROLLED for (int k = 0; k < 3; k++) { on_right[k] = less(cross2(seen, t->seen[k]), REAL(0)); }
     mask first = mask_not(on_right[1]) & on_right[2];
@@ -66,10 +73,36 @@ INLINE void pivot(pierced_triangle *t, const vector *across, const minkowski_ver
     }
 }
 
-/* On the `first_pass` it stops early, and leaves the rest to refinement. Lanes that are not
- * `wanted` get an arbitrary result. */
-OUTLINED void growth_lp(const convex_pair *pair, bool first_pass, mask wanted,
-                        search_result *result) {
+/* Takes over an earlier triangle in the `warm` lanes. Where the ray has left it, its vertices are
+ * pivoted into the first triangle, which costs no support points. */
+INLINE void resume_triangle(pierced_triangle *t, const vector *across,
+                            const minkowski_vertex *earlier, mask warm) {
+    vector2 seen[3];
+    UNROLLED for (int k = 0; k < 3; k++) { seen[k] = seen_along_ray(across, earlier[k].w); }
+    real area = REAL(0);
+    real least = REAL(LARGEST);
+    real noise = REAL(0);
+    UNROLLED for (int k = 0; k < 3; k++) {
+        real part = cross2(seen[k], seen[(k + 1) % 3]);
+        area += part;
+        least = minimum(part, least);
+        noise += REAL(LENGTH_NOISE) * dot2(seen[k], seen[k]);
+    }
+    mask pierced = warm & greater(least, -noise) & greater(area, REAL(LP_MIN_WARM_AREA) * noise);
+    if (any_lane(warm & mask_not(pierced))) {
+        ROLLED for (int k = 0; k < 3; k++) { pivot(t, across, &earlier[k], warm); }
+    }
+    choose_triangle(pierced, earlier, t->vertices);
+    UNROLLED for (int k = 0; k < 3; k++) {
+        t->seen[k] = choose_vector2(pierced, seen[k], t->seen[k]);
+    }
+}
+
+/* first_pass  stop early, and leave the rest to refinement
+ * wanted      the lanes to solve; any other gets an arbitrary result
+ * warm        those that start from the `earlier` triangle, which may be NULL if there are none */
+OUTLINED void growth_lp(const convex_pair *pair, bool first_pass, mask wanted, mask warm,
+                        const minkowski_vertex *earlier, search_result *result) {
     const real tolerance = first_pass ? REAL(FIRST_PASS_TOLERANCE) : REAL(GROWTH_TOLERANCE);
     const vector u = pair->direction;
     const vector right = perpendicular(u);
@@ -79,13 +112,16 @@ OUTLINED void growth_lp(const convex_pair *pair, bool first_pass, mask wanted,
     pierced_triangle t;
     begin_triangle(pair, across, &t);
     vector n = u;
+    if (any_lane(warm)) {
+        resume_triangle(&t, across, earlier, warm);
+        n = choose_vector(warm, triangle_normal(t.vertices), n);
+    }
     vector best_normal = u;
     real upper = REAL(LARGEST);
     real evaluations = REAL(0);
 
     mask active = wanted;
-    ROLLED for (int iteration = 0; iteration < MAX_SEARCH_ITERATIONS && any_lane(active);
-                iteration++) {
+    ROLLED for (int iteration = 0; iteration < MAX_SEARCH_ITERATIONS; iteration++) {
         /* Step 2. */
         minkowski_vertex next = minkowski_support(pair, n, active);
         next.w = add_scaled(next.w, pair->convex_radius, n);
@@ -101,6 +137,10 @@ OUTLINED void growth_lp(const convex_pair *pair, bool first_pass, mask wanted,
         active &= mask_not(
             less(height - level, widened(REAL(LENGTH_NOISE) + tolerance * level, iteration)));
 
+        if (!any_lane(active)) {
+            break;
+        }
+
         /* Step 4. */
         pivot(&t, across, &next, active);
         n = choose_vector(active, triangle_normal(t.vertices), n);
@@ -114,6 +154,7 @@ OUTLINED void growth_lp(const convex_pair *pair, bool first_pass, mask wanted,
     result->at.normal = best_normal;
     result->bound = upper;
     result->evaluations = evaluations;
+    record_simplex(pair, t.vertices, result);
 
     /* A first pass has converged only if it happens to be as good as a full one. Where the ray
      * grazes the surface, a miss within the triangle's plane is mostly along the ray, and counts
@@ -122,6 +163,11 @@ OUTLINED void growth_lp(const convex_pair *pair, bool first_pass, mask wanted,
                    (REAL(LENGTH_NOISE) + REAL(GROWTH_TOLERANCE) * upper * dot(n, u));
     result->converged = less(absolute(shortfall), allowed) &
                         less(miss_squared * square(dot(n, u)), square(allowed));
+
+    /* Two bodies with no volume may have a difference with none, and then no scale makes them
+     * touch. */
+    result->converged &= greater(inner_radii(pair), REAL(LP_MIN_START_RADIUS)) |
+                         greater(upper * dot(n, u), REAL(LP_MIN_THICKNESS));
 }
 
 #endif

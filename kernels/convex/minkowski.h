@@ -11,6 +11,7 @@
 
 #include "abi/field.h"
 #include "convex/pair.h"
+#include "convex/polyhedral.h"
 #include "convex/support.h"
 #include "math/matrix3.h"
 #include "math/vector3.h"
@@ -46,21 +47,30 @@ INLINE vector difference_of(const convex_pair *pair, core_points points) {
 typedef struct {
     vector w;
     core_points points;
+    real indices[2]; /* of each side's point, if it is a listed vertex */
 } minkowski_vertex;
 
 INLINE minkowski_vertex choose_vertex(mask m, const minkowski_vertex *x,
                                       const minkowski_vertex *y) {
     minkowski_vertex vertex = {choose_vector(m, x->w, y->w),
-                               choose_points(m, x->points, y->points)};
+                               choose_points(m, x->points, y->points),
+                               {choose(m, x->indices[SIDE_A], y->indices[SIDE_A]),
+                                choose(m, x->indices[SIDE_B], y->indices[SIDE_B])}};
     return vertex;
 }
 
 /* The support function of the difference. */
 INLINE minkowski_vertex minkowski_support(const convex_pair *pair, vector n, mask wanted) {
     minkowski_vertex vertex;
-    vertex.points = support_points(pair, n, wanted);
+    vertex.points.a = indexed_support(shape_of(pair, SIDE_A), n, wanted, &vertex.indices[SIDE_A]);
+    vertex.points.b = indexed_support(shape_of(pair, SIDE_B), normal_of_b(pair, n), wanted,
+                                      &vertex.indices[SIDE_B]);
     vertex.w = difference_of(pair, vertex.points);
     return vertex;
+}
+
+INLINE void choose_triangle(mask m, const minkowski_vertex *from, minkowski_vertex *to) {
+    UNROLLED for (int k = 0; k < 3; k++) { to[k] = choose_vertex(m, &from[k], &to[k]); }
 }
 
 /* What a search finds, refinement improves, and a warm state keeps. */
@@ -100,6 +110,28 @@ typedef struct {
     real bound;
     real evaluations; /* of support points */
     mask converged;   /* the opposite bound, which the points give, has met it */
+    /* For a polyhedral pair, the simplex that the points were blended from. Vertices that are not
+     * in use repeat the first. */
+    minkowski_vertex simplex[3];
 } search_result;
+
+/* Takes the `wanted` lanes of a later search, and adds its evaluations. */
+INLINE void keep_search(const convex_pair *pair, mask wanted, const search_result *found,
+                        search_result *kept) {
+    kept->at = choose_estimate(wanted, &found->at, &kept->at);
+    kept->bound = choose(wanted, found->bound, kept->bound);
+    kept->converged = choose_mask(wanted, found->converged, kept->converged);
+    kept->evaluations += found->evaluations;
+    if (pair->polyhedral) {
+        choose_triangle(wanted, found->simplex, kept->simplex);
+    }
+}
+
+INLINE void record_simplex(const convex_pair *pair, const minkowski_vertex *vertices,
+                           search_result *result) {
+    if (pair->polyhedral) {
+        UNROLLED for (int k = 0; k < 3; k++) { result->simplex[k] = vertices[k]; }
+    }
+}
 
 #endif

@@ -16,7 +16,6 @@
 #include "convex/tolerances.h"
 #include "math/vector2.h"
 #include "math/vector3.h"
-#include "shapes/common/feature.h"
 #include "shapes/common/shape.h"
 #include "shapes/convex/polytope.h"
 #include "simd/assertions.h"

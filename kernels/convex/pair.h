@@ -25,6 +25,7 @@ typedef struct {
     query_descriptor query;
     int half_space;   /* the side that is one, or NO_SIDE */
     bool both_grow;   /* the query scales bodies, and neither is a half-space */
+    bool polyhedral;  /* the searches end exactly, as convex/simplex_contact.h describes */
     real unit;        /* the sum of the two outer radii, in the world */
     center_line line; /* in the world */
     extent size[2];
@@ -73,6 +74,17 @@ INLINE vector without_noise(vector v) {
                        zero_unless(greater(absolute(v.z), REAL(LENGTH_NOISE)), v.z));
 }
 
+/* Two primitives are left to refinement, which has their features in closed form. A convex radius
+ * that grows is part of what the search sees, and is not polyhedral. */
+INLINE bool is_polyhedral(int family_a, int family_b, query_descriptor query) {
+    return has_trait(family_a, TRAIT_POLYHEDRAL_CORE) &&
+           has_trait(family_b, TRAIT_POLYHEDRAL_CORE) &&
+           (has_trait(family_a, TRAIT_LISTED_VERTICES) ||
+            has_trait(family_b, TRAIT_LISTED_VERTICES)) &&
+           !(query.scales_bodies &&
+             (has_trait(family_a, TRAIT_ROUNDED) || has_trait(family_b, TRAIT_ROUNDED)));
+}
+
 /* Makes a pair of its two loaded bodies. This rescales their shapes in place. */
 OUTLINED void join_bodies(convex_pair *pair, query_descriptor query) {
     pair->query = query;
@@ -86,6 +98,8 @@ OUTLINED void join_bodies(convex_pair *pair, query_descriptor query) {
         }
     }
     pair->both_grow = query.scales_bodies && pair->half_space == NO_SIDE;
+    pair->polyhedral =
+        is_polyhedral(shape_of(pair, SIDE_A)->family, shape_of(pair, SIDE_B)->family, query);
 
     pair->unit = pair->size[SIDE_A].outer_radius + pair->size[SIDE_B].outer_radius;
     real shrink = reciprocal(pair->unit);

@@ -8,8 +8,10 @@
 
 #include "abi/pair_fields.h"
 #include "convex/clipping.h"
+#include "convex/projected_face.h"
 #include "convex/tolerances.h"
 #include "math/vector2.h"
+#include "shapes/common/feature.h"
 #include "simd/lanes.h"
 
 #define NO_VERTEX (-1)

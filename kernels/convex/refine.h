@@ -17,15 +17,10 @@
 #include "shapes/common/feature.h"
 #include "simd/lanes.h"
 
-/* Finds the features at an estimate, and works out one Newton step from there. */
-OUTLINED void linearise_features(const convex_pair *pair, const contact_estimate *at,
-                                 feature_model *model) {
+/* Works out one Newton step from the model's two features. */
+OUTLINED void step_features(const convex_pair *pair, feature_model *model) {
     const feature *a = &model->of[SIDE_A];
     const feature *b = &model->of[SIDE_B];
-    find_feature(shape_of(pair, SIDE_A), at->points.a, at->normal, &model->of[SIDE_A]);
-    find_feature(shape_of(pair, SIDE_B), at->points.b, normal_of_b(pair, at->normal),
-                 &model->of[SIDE_B]);
-    model->normal = at->normal;
 
     /* The tangent plane is a's. In it, b's axes are turned by `angle`, and its normal tilts by ω.
      */
@@ -82,6 +77,16 @@ OUTLINED void linearise_features(const convex_pair *pair, const contact_estimate
                 less(absolute(slide_b.y), b->room[1] + noise);
     mask matched = less(absolute(left.x - slide_b.x) + absolute(left.y - slide_b.y), noise);
     model->converged = aligned & on_a & on_b & matched;
+}
+
+/* Finds the features at an estimate, and works out one Newton step from there. */
+OUTLINED void linearise_features(const convex_pair *pair, const contact_estimate *at,
+                                 feature_model *model) {
+    find_feature(shape_of(pair, SIDE_A), at->points.a, at->normal, &model->of[SIDE_A]);
+    find_feature(shape_of(pair, SIDE_B), at->points.b, normal_of_b(pair, at->normal),
+                 &model->of[SIDE_B]);
+    model->normal = at->normal;
+    step_features(pair, model);
 }
 
 /* Steps the `wanted` lanes until they converge, and returns those that did. The result is

@@ -132,6 +132,30 @@ INLINE void reduce_simplex(simplex *s, const minkowski_vertex *added, const mask
     ASSERT_LANES(s->has_face, s->has_edge);
 }
 
+/* Starts from the part of a triangle that is nearest to r. Its vertices may repeat. */
+INLINE void resume_simplex(simplex *s, const minkowski_vertex *triangle, vector r) {
+    vector n = triangle_normal(triangle);
+    vector foot = add_scaled(r, -dot(n, subtract(r, triangle[0].w)), n);
+    triangle_point at = locate_on_triangle(triangle, foot);
+    mask has_first = greater(REAL(1) - at.up, at.along);
+    mask has_second = greater(at.along, REAL(0));
+    mask has_third = greater(at.up, REAL(0));
+    has_third &= mask_not(has_second) |
+                 greater(length_squared(subtract(triangle[2].w, triangle[1].w)), REAL(0));
+
+    /* The first vertex that has weight leads, and the others are kept after it. */
+    minkowski_vertex lead = choose_vertex(has_second, &triangle[1], &triangle[2]);
+    lead = choose_vertex(has_first, &triangle[0], &lead);
+    mask keep[3];
+    keep[0] = no_lanes();
+    keep[1] = has_second & has_first;
+    keep[2] = has_third & (has_first | has_second);
+    begin_simplex(s, &triangle[0]);
+    s->vertices[1] = triangle[1];
+    s->vertices[2] = triangle[2];
+    reduce_simplex(s, &lead, keep, all_lanes());
+}
+
 /* Adds a vertex in the `active` lanes, and drops those that the nearest part does not need.
  *
  * Where r is already `on` the simplex to within rounding, the signs mean nothing. Every vertex is

@@ -7,10 +7,15 @@
 #include "convex/compliance.h"
 #include "convex/minkowski.h"
 #include "convex/pair.h"
+#include "convex/polyhedral.h"
 #include "convex/refine.h"
+#include "convex/simplex_contact.h"
+#include "convex/support.h"
 #include "convex/tolerances.h"
+#include "convex/warm_state.h"
 #include "math/matrix3.h"
 #include "math/vector3.h"
+#include "shapes/common/feature.h"
 #include "simd/assertions.h"
 #include "simd/lanes.h"
 
@@ -20,27 +25,74 @@ typedef struct {
     real value; /* the reach |r|/α if both bodies grow, or else the signed distance of the cores */
     real evaluations;
     mask converged;
-    mask unrefined; /* it is a search's own result, whose witness points are only as good as its
-                       value */
-    mask depth_unproved; /* STATUS_DEEP: the depth is not proved to be the least */
+    mask unrefined;  /* it is a search's own result, whose witness points are only as good as its
+                        value */
+    mask depth_tied; /* another normal has the same depth */
+    real vertex_numbers[2][3]; /* of a polyhedral pair's simplex */
+    mask depth_unproved;       /* STATUS_DEEP: the depth is not proved to be the least */
 } convex_solution;
 
-/* A driver's state. A lane ends with a certified refinement, or else with its search's own result.
- */
+INLINE warm_state warm_state_of(const convex_pair *pair, const convex_solution *solution) {
+    warm_state next;
+    next.at = solution->at;
+    UNROLLED for (int side = 0; side < 2; side++) {
+        set_vector(next.vertex_numbers[side],
+                   pair->polyhedral ? vector_at(solution->vertex_numbers[side]) : zero_vector());
+    }
+    return next;
+}
+
+/* A driver's state. A lane ends with its search's simplex, a certified refinement, or else its
+ * search's own result. */
 typedef struct {
     refinement refined;
     search_result searched;
+    mask from_simplex;
+    real dimensions[2]; /* of the features, in those lanes */
+    bool has_model;     /* refinement has run */
 } solve_progress;
 
-INLINE solve_progress begin_solve(mask wanted, const contact_estimate *warm_state) {
-    solve_progress progress;
-    progress.refined.at = *warm_state;
-    progress.refined.unproved = wanted;
-    progress.searched.at = *warm_state;
-    progress.searched.bound = REAL(0);
-    progress.searched.evaluations = REAL(0);
-    progress.searched.converged = no_lanes();
-    return progress;
+INLINE void begin_solve(const convex_pair *pair, mask wanted, mask warm, const warm_state *last,
+                        solve_progress *progress) {
+    progress->refined.at = last->at;
+    progress->refined.unproved = wanted;
+    progress->searched.at = last->at;
+    progress->searched.bound = REAL(0);
+    progress->searched.evaluations = REAL(0);
+    progress->searched.converged = no_lanes();
+    progress->from_simplex = no_lanes();
+    progress->dimensions[SIDE_A] = progress->dimensions[SIDE_B] = REAL(0);
+    progress->has_model = !pair->polyhedral;
+    if (pair->polyhedral && any_lane(warm)) {
+        recall_simplex(pair, last, progress->searched.simplex);
+    } else if (pair->polyhedral) {
+        minkowski_vertex centers = {
+            zero_vector(), {zero_vector(), zero_vector()}, {REAL(0), REAL(0)}};
+        UNROLLED for (int k = 0; k < 3; k++) { progress->searched.simplex[k] = centers; }
+    }
+}
+
+/* Ends those of the `wanted` lanes whose contact is their search's simplex, and returns the rest.
+ * Where `values_only`, nobody will read the features, so any search that has converged will do. */
+INLINE mask accept_simplex(const convex_pair *pair, const search_result *found, mask wanted,
+                           bool values_only, solve_progress *progress) {
+    if (!pair->polyhedral) {
+        return wanted;
+    }
+    mask accepted = wanted & found->converged;
+    if (!values_only && any_lane(accepted)) {
+        real dimensions[2];
+        accepted = read_simplex(pair, found, accepted, dimensions);
+        UNROLLED for (int side = 0; side < 2; side++) {
+            progress->dimensions[side] =
+                choose(accepted, dimensions[side], progress->dimensions[side]);
+        }
+    }
+    progress->from_simplex |= accepted;
+    progress->refined.unproved &= mask_not(accepted);
+    wanted &= mask_not(accepted);
+    progress->has_model |= any_lane(wanted);
+    return wanted;
 }
 
 /* Refines from the warm state, and returns the lanes that converged. They are not yet certified. */
@@ -48,14 +100,6 @@ INLINE mask follow_warm_state(const convex_pair *pair, mask warm, solve_progress
                               feature_model *model) {
     return refine(pair, warm, MAX_WARM_REFINEMENTS, &progress->refined.at, model,
                   &progress->searched.evaluations);
-}
-
-INLINE void keep_search(mask wanted, const search_result *found, solve_progress *progress) {
-    search_result *kept = &progress->searched;
-    kept->at = choose_estimate(wanted, &found->at, &kept->at);
-    kept->bound = choose(wanted, found->bound, kept->bound);
-    kept->converged = choose_mask(wanted, found->converged, kept->converged);
-    kept->evaluations += found->evaluations;
 }
 
 /* A search's points and its bound each meet the tolerance, but do not quite agree. This moves the
@@ -89,6 +133,60 @@ OUTLINED void fall_back_on_search(const convex_pair *pair, const solve_progress 
     result->value = choose(unproved, progress->searched.bound, result->value);
 }
 
+/* Completes the result of a polyhedral pair, with its simplex and the lanes that ended on that. */
+OUTLINED void finish_from_simplex(const convex_pair *pair, const solve_progress *progress,
+                                  convex_solution *result) {
+    const search_result *found = &progress->searched;
+    feature_model *model = &result->model;
+    remember_simplex(pair, found->simplex, result->vertex_numbers);
+    if (progress->has_model && !any_lane(progress->from_simplex)) {
+        return;
+    }
+    UNROLLED for (int side = 0; side < 2; side++) {
+        feature own = simplex_feature(pair, found, progress->dimensions[side], side);
+        if (progress->has_model) {
+            replace_feature(progress->from_simplex, &own, &model->of[side]);
+        } else {
+            model->of[side] = own;
+        }
+    }
+    if (progress->has_model) {
+        model->normal = choose_vector(progress->from_simplex, found->at.normal, model->normal);
+        result->at = choose_estimate(progress->from_simplex, &found->at, &result->at);
+        result->value = choose(progress->from_simplex, found->bound, result->value);
+    } else {
+        model->normal = found->at.normal;
+        result->at = found->at;
+        result->value = found->bound;
+    }
+    step_features(pair, model);
+}
+
+/* A polytope's feature against a half-space is known from how many of its vertices are level,
+ * unless it is an edge. That saves going round a large face. */
+INLINE void linearise_on_half_space(const convex_pair *pair, const contact_estimate *at,
+                                    mask wanted, feature_model *model) {
+    const int side = 1 - pair->half_space;
+    if (!has_listed_vertices(shape_of(pair, side))) {
+        linearise_features(pair, at, model);
+        return;
+    }
+    vector points[2] = {at->points.a, at->points.b};
+    vector n = outward_normal(pair, at->normal, side);
+    real dimension = level_dimension(shape_of(pair, side), points[side], n, wanted);
+    mask edge = wanted & equal(dimension, REAL(1));
+    model->of[side] = flat_feature(points[side], n, zero_vector(), dimension);
+    if (any_lane(edge)) {
+        feature found;
+        find_feature(shape_of(pair, side), points[side], n, &found);
+        replace_feature(edge, &found, &model->of[side]);
+    }
+    find_feature(shape_of(pair, pair->half_space), points[pair->half_space],
+                 outward_normal(pair, at->normal, pair->half_space), &model->of[pair->half_space]);
+    model->normal = at->normal;
+    step_features(pair, model);
+}
+
 /* Against a half-space, every query has the same points: the other body's deepest, and its foot. */
 OUTLINED void solve_half_space(const convex_pair *pair, mask wanted, convex_solution *result) {
     ASSERT(pair->half_space != NO_SIDE);
@@ -103,10 +201,10 @@ OUTLINED void solve_half_space(const convex_pair *pair, mask wanted, convex_solu
     } else {
         at->points.b = opposite(apply(&pair->to_b, foot));
     }
-    linearise_features(pair, at, &result->model);
+    linearise_on_half_space(pair, at, wanted, &result->model);
     result->evaluations = REAL(1);
     result->converged = wanted;
-    result->unrefined = result->depth_unproved = no_lanes();
+    result->unrefined = result->depth_unproved = result->depth_tied = no_lanes();
 }
 
 #endif

@@ -52,6 +52,23 @@ INLINE real widened(real tolerance, int iteration) {
 #define LP_CONVERGED_GAP 7
 /* The first triangle lies within this share of a ball that the Minkowski difference holds. */
 #define LP_START_SHARE 0.9
+/* Flat bodies hold no ball. The triangle then stands out of their difference by a few roundings,
+ * and the result is kept only if the difference is thicker than the second. */
+#define LP_MIN_START_RADIUS (4 * LENGTH_NOISE)
+#define LP_MIN_THICKNESS (64 * LENGTH_NOISE)
+/* An earlier triangle is taken over only if its area is this many times its own rounding. */
+#define LP_MIN_WARM_AREA 8
+
+/* Simplices of polyhedral pairs. */
+
+/* Rounding turns the normal of a thinner simplex by too much. */
+#define MIN_SIMPLEX_HEIGHT BY_PRECISION(5e-4, 1e-7)
+/* A contact nearer than this to the simplex's boundary may be at a kink. */
+#define MIN_SIMPLEX_ROOM (2 * KINK_RADIUS)
+/* A warm overlap is followed by at most this many descents. The first parts the cores by this share
+ * of the smaller radius more, since its depth is only that of the last contact's plane. */
+#define MAX_WARM_DESCENTS 4
+#define WARM_CLEARANCE 2e-3
 
 /* EPA. */
 
@@ -68,6 +85,19 @@ INLINE real widened(real tolerance, int iteration) {
 #define EPA_COPLANAR_DEPTH (2 * LENGTH_NOISE)
 /* A depth within this many tolerances of EPA's lower bound is proved to be the least. */
 #define PROVED_DEPTH_GAP BY_PRECISION(8, 80)
+
+/* Two normals of least depth are told apart if the angle between them is above this. */
+#define TIE_ANGLE BY_PRECISION(2e-2, 1e-4)
+/* Their depths tie if they differ by less than this many tolerances. */
+#define TIE_GAP (2 * EPA_TOLERANCE)
+/* The most faces of EPA's polytope that are tried for a tie. */
+#define MAX_TIE_TRIES 3
+
+/* A warm depth's certificate takes this many support points, at this angle from the normal. */
+#define RING_POINTS 4
+#define RING_TANGENT 0.4
+/* It relies on this share of the features' room, so that a depth that ties is never proved. */
+#define FEATURE_MARGIN 0.8
 
 /* Descents from a bound on the depth. */
 

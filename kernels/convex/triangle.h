@@ -19,10 +19,13 @@ INLINE vector blend(vector first, vector second, vector third, real along, real 
     return add(first, combine(along, subtract(second, first), up, subtract(third, first)));
 }
 
-/* Finds the triangle's point nearest a target in its plane, and gives the cores' points there.
- * Returns the square of its distance from the target. Vertices may repeat. */
-OUTLINED real closest_on_triangle(const minkowski_vertex *vertices, vector target,
-                                  core_points *result) {
+/* A point of a triangle, as `blend` takes it, and the square of its distance from a target. */
+typedef struct {
+    real along, up, miss_squared;
+} triangle_point;
+
+/* The triangle's point nearest a target in its plane. Vertices may repeat. */
+INLINE triangle_point locate_on_triangle(const minkowski_vertex *vertices, vector target) {
     /* The interior, by Gram-Schmidt. The second rejection removes what rounding left of the first.
      */
     vector first = subtract(vertices[1].w, vertices[0].w);
@@ -49,9 +52,19 @@ OUTLINED real closest_on_triangle(const minkowski_vertex *vertices, vector targe
         along = choose(nearer, k == 0 ? share : k == 1 ? REAL(1) - share : REAL(0), along);
         up = choose(nearer, k == 0 ? REAL(0) : k == 1 ? share : REAL(1) - share, up);
     }
-    result->a = blend(vertices[0].points.a, vertices[1].points.a, vertices[2].points.a, along, up);
-    result->b = blend(vertices[0].points.b, vertices[1].points.b, vertices[2].points.b, along, up);
-    return least;
+    triangle_point nearest = {along, up, least};
+    return nearest;
+}
+
+/* Gives the cores' points there too, and returns the square of the distance. */
+OUTLINED real closest_on_triangle(const minkowski_vertex *vertices, vector target,
+                                  core_points *result) {
+    triangle_point at = locate_on_triangle(vertices, target);
+    result->a =
+        blend(vertices[0].points.a, vertices[1].points.a, vertices[2].points.a, at.along, at.up);
+    result->b =
+        blend(vertices[0].points.b, vertices[1].points.b, vertices[2].points.b, at.along, at.up);
+    return at.miss_squared;
 }
 
 #endif

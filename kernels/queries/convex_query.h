@@ -11,10 +11,10 @@
 #include "convex/jacobians.h"
 #include "convex/manifold.h"
 #include "convex/manifold_quantities.h"
-#include "convex/minkowski.h"
 #include "convex/pair.h"
 #include "convex/point_motion.h"
 #include "convex/quantities.h"
+#include "convex/solution.h"
 #include "convex/tolerances.h"
 #include "convex/warm_state.h"
 #include "convex/world_contact.h"
@@ -41,14 +41,15 @@ INLINE void run_driver(const pair_job *job, mask wanted, mask may_start_warm, co
         read_reals(&job->warm_in, &s->items, WARM_VALUES, state);
     }
     mask warm;
-    contact_estimate last = unpack_warm_state(state, &warm);
+    warm_state last = unpack_warm_state(&s->pair, state, &warm);
+    const distance_options in_full = {true, false};
     warm &= wanted & may_start_warm;
     switch (job->query.kind) {
     case QUERY_GROWTH:
         solve_growth(&s->pair, wanted, warm, &last, &s->solution);
         break;
     default:
-        solve_distance(&s->pair, wanted, warm, &last, true, &s->solution);
+        solve_distance(&s->pair, wanted, warm, &last, in_full, &s->solution);
     }
 }
 
@@ -95,15 +96,16 @@ INLINE void write_convex_reports(const pair_job *job, const convex_lanes *s, rea
     /* Away from a kink, refinement fails only where the contact is too nearly flat to place the
      * point. */
     mask loose = model->flat | (s->solution.unrefined & mask_not(kink));
-    real remarks = flag(coincident, STATUS_COINCIDENT) +
-                   flag(s->solution.depth_unproved, STATUS_DEEP) +
-                   flag(coincident | loose, STATUS_WITNESS_JACOBIAN_INVALID) +
-                   flag(coincident | kink, STATUS_NORMAL_JACOBIAN_INVALID);
+    real remarks =
+        flag(coincident, STATUS_COINCIDENT) + flag(s->solution.depth_unproved, STATUS_DEEP) +
+        flag(coincident | loose | s->solution.depth_tied, STATUS_WITNESS_JACOBIAN_INVALID) +
+        flag(coincident | kink, STATUS_NORMAL_JACOBIAN_INVALID);
     write_integers(&job->reports[REPORT_STATUS], &s->items, failures + zero_unless(s->ok, remarks));
     write_integers(&job->reports[REPORT_ITERATIONS], &s->items, s->solution.evaluations);
     write_booleans(&job->reports[REPORT_OK], &s->items, s->ok);
     real state[WARM_VALUES];
-    pack_warm_state(&s->solution.at, state);
+    warm_state next = warm_state_of(&s->pair, &s->solution);
+    pack_warm_state(&s->pair, &next, state);
     write_or_zero(&job->reports[REPORT_WARM], &s->items, 0, 1, WARM_VALUES, state, s->ok);
 }
 
@@ -134,6 +136,10 @@ OUTLINED void write_convex_details(const pair_job *job, convex_lanes *s, real fa
     m.motions = 0;
     s->contact_manifold = &m;
     resolve_degeneracy(s, coincident);
+
+    /* Between two normals of one depth, the distance has a kink. */
+    feature_model *model = &s->solution.model;
+    model->cone_dimension = maximum(model->cone_dimension, one_if(s->solution.depth_tied));
     write_convex_reports(job, s, failures, coincident);
     if (job->wanted & WANT_MANIFOLD) {
         m.motions = job->wanted & WANT_MANIFOLD_RATES ? motions : 0;

@@ -5,7 +5,7 @@
 
 #define PLANE_TOLERANCE BY_PRECISION(1e-5, 1e-13)
 
-static point polytope_vertex(const epa_polytope *polytope, int index) {
+static point vertex_of(const epa_polytope *polytope, int index) {
     const scalar *v = polytope->vertex[index];
     return (point){v[0], v[1], v[2]};
 }
@@ -33,11 +33,11 @@ static void expect_closed_and_convex(const epa_polytope *polytope, int vertex_co
         for (int k = 0; k < 3; k++) {
             int vertex = polytope->face[slot][k];
             uses[vertex][polytope->face[slot][(k + 1) % 3]]++;
-            EXPECT_NEAR(inner(n, polytope_vertex(polytope, vertex)), polytope->depth[slot],
+            EXPECT_NEAR(inner(n, vertex_of(polytope, vertex)), polytope->depth[slot],
                         PLANE_TOLERANCE);
         }
         for (int vertex = 0; vertex < vertex_count; vertex++) {
-            cr_assert(inner(n, polytope_vertex(polytope, vertex)) <=
+            cr_assert(inner(n, vertex_of(polytope, vertex)) <=
                       polytope->depth[slot] + PLANE_TOLERANCE);
         }
     }
@@ -89,7 +89,7 @@ static int check_epa(const box *a, const box *b) {
     simplex s;
     search_result found;
     epa_state state;
-    gjk(&pair, pair.offset, pair.direction, lane_tolerances, all_lanes(), &s, &found);
+    gjk(&pair, pair.offset, pair.direction, NULL, lane_tolerances, all_lanes(), &s, &found);
     const search_result from_gjk = found;
     epa(&pair, &s, &state, &found);
     FOR_EACH_LANE (lane, mask_not(s.encloses)) {

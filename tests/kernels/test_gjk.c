@@ -4,7 +4,7 @@
 
 #define DIRECTION_TOLERANCE BY_PRECISION(2e-3, 1e-11)
 
-static minkowski_vertex vertex_at(vector w) { return (minkowski_vertex){w, {w, zero_vector()}}; }
+static minkowski_vertex vertex_at(vector w) { return (minkowski_vertex){.w = w, .points.a = w}; }
 
 /* The nearest point of the simplex's triangle, whose spare vertices repeat the first, and of the
  * three that join it to `apex`. */
@@ -84,7 +84,7 @@ static int check_gjk(const box *a, const box *b) {
     real lane_tolerances = distance_tolerance(&pair);
     simplex s;
     search_result found;
-    gjk(&pair, pair.offset, pair.direction, lane_tolerances, all_lanes(), &s, &found);
+    gjk(&pair, pair.offset, pair.direction, NULL, lane_tolerances, all_lanes(), &s, &found);
     int apart = 0;
     for (int lane = 0; lane < LANES; lane++) {
         double unit_length = LANE(pair.unit, lane);
@@ -150,6 +150,6 @@ Test(gjk, leaves_alone_the_lanes_that_are_not_wanted) {
     join_boxes(a, b, &pair);
     simplex s;
     search_result found;
-    gjk(&pair, pair.offset, pair.direction, distance_tolerance(&pair), no_lanes(), &s, &found);
+    gjk(&pair, pair.offset, pair.direction, NULL, distance_tolerance(&pair), no_lanes(), &s, &found);
     cr_assert(!any_lane(s.encloses | greater(found.evaluations, REAL(0))));
 }

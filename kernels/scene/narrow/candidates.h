@@ -13,7 +13,6 @@
 #include "abi/pair_fields.h"
 #include "abi/queries.h"
 #include "abi/scene_job.h"
-#include "convex/minkowski.h"
 #include "convex/pair.h"
 #include "convex/warm_state.h"
 #include "io/fields.h"
@@ -113,9 +112,9 @@ OUTLINED void solve_candidates(const scene_job *job, const lane_items *which, in
         read_four(&c, CANDIDATE_WARM_STATE + k, state + k);
     }
     mask warm;
-    contact_estimate estimate = unpack_warm_state(state, &warm);
+    warm_state last = unpack_warm_state(&pair, state, &warm);
     if (stage == CANDIDATE_CULL) {
-        mask apart = is_separating_axis(&pair, choose_vector(warm, estimate.normal, pair.direction),
+        mask apart = is_separating_axis(&pair, choose_vector(warm, last.at.normal, pair.direction),
                                         c.margin);
         real next = choose(warm, REAL(CANDIDATE_WARM), REAL(CANDIDATE_COLD));
         write_stages(&c, choose(apart, REAL(CANDIDATE_DONE), next), REAL(0));
@@ -126,9 +125,9 @@ OUTLINED void solve_candidates(const scene_job *job, const lane_items *which, in
     manifold_options options = {job->max_points, job->manifold_angle};
     pair_contacts contacts;
     mask solved =
-        collide_convex(&pair, c.margin, options, cold, warm & all_if(!cold), &estimate, &contacts);
+        collide_convex(&pair, c.margin, options, cold, warm & all_if(!cold), &last, &contacts);
     if (any_lane(solved)) {
-        pack_warm_state(&estimate, state);
+        pack_warm_state(&pair, &last, state);
         UNROLLED for (int k = 0; k < WARM_VALUES; k += 4) {
             write_four(&c, CANDIDATE_WARM_STATE + k, state + k);
         }

@@ -15,6 +15,7 @@
 #include "convex/pair.h"
 #include "convex/quantities.h"
 #include "convex/solution.h"
+#include "convex/warm_state.h"
 #include "convex/world_contact.h"
 #include "io/quantities.h"
 #include "math/vector3.h"
@@ -80,14 +81,14 @@ INLINE void find_contact_points(const convex_pair *pair, const convex_solution *
 }
 
 /* Finds the contacts within `margin`, and returns the lanes that were solved. Unless it
- * `may_search`, it only follows `estimate` in the lanes of `warm`. The estimate is replaced with
+ * `may_search`, it only follows `last` in the lanes of `warm`. That state is replaced with
  * the new one. */
 INLINE mask collide_convex(const convex_pair *pair, real margin, manifold_options options,
-                           bool may_search, mask warm, contact_estimate *estimate,
-                           pair_contacts *result) {
+                           bool may_search, mask warm, warm_state *last, pair_contacts *result) {
     convex_solution solution;
-    solve_distance(pair, all_lanes(), warm, estimate, may_search, &solution);
-    *estimate = solution.at;
+    const distance_options for_contacts = {may_search, true};
+    solve_distance(pair, all_lanes(), warm, last, for_contacts, &solution);
+    *last = warm_state_of(pair, &solution);
     mask solved = solution.converged & is_finite(solution.value);
     mask touching =
         solved & mask_not(greater(pair->unit * (solution.value - pair->convex_radius), margin));

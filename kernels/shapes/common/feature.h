@@ -104,6 +104,20 @@ INLINE feature vertex_feature(vector point, vector n) {
     return at;
 }
 
+INLINE void replace_feature(mask m, const feature *from, feature *to) {
+    to->point = choose_vector(m, from->point, to->point);
+    to->normal = choose_vector(m, from->normal, to->normal);
+    to->tangent = choose_vector(m, from->tangent, to->tangent);
+    UNROLLED for (int k = 0; k < 2; k++) {
+        to->radius[k] = choose(m, from->radius[k], to->radius[k]);
+        to->room[k] = choose(m, from->room[k], to->room[k]);
+        to->safe_radius[k] = choose(m, from->safe_radius[k], to->safe_radius[k]);
+    }
+    to->inactive_slope = choose(m, from->inactive_slope, to->inactive_slope);
+    to->radial_derivative = choose(m, from->radial_derivative, to->radial_derivative);
+    to->log_radial_gradient = choose_vector(m, from->log_radial_gradient, to->log_radial_gradient);
+}
+
 /* Makes one of the feature's directions straight for `room` either way, in the lanes of `straight`.
  * A turn x then raises the support function by at least room·x, which is the safe radius's bound.
  */

@@ -6,8 +6,8 @@
 #include "math/vector3.h"
 #include "shapes/common/feature.h"
 #include "shapes/common/shape.h"
-#include "shapes/convex/polytope_scan.h"
 #include "shapes/convex/polytope_support.h"
+#include "shapes/convex/polytope_walk.h"
 #include "simd/lanes.h"
 
 enum { POLYTOPE_OUTER_RADIUS, POLYTOPE_INNER_RADIUS, POLYTOPE_WIDTH, POLYTOPE_CONVEX_RADIUS };
@@ -51,15 +51,16 @@ INLINE vector polytope_support(const loaded_shape *shape, vector n) {
 OUTLINED_ON_CPU feature polytope_feature(const loaded_shape *shape, vector p, vector n) {
     real outer = shape->parameters[POLYTOPE_OUTER_RADIUS];
     p = scale(reciprocal(outer), p);
-    polytope_face face = face_at(shape, p, n);
-    polytope_edge edge = edge_at(shape, &face, p, n);
+    vertex_star star;
+    polytope_edge edge = walk_to_point(shape, p, n, &star);
+    const polytope_face face = star.face;
 
     /* Beyond the face, only its slope towards that edge counts. Within it, any slope does. */
     vector tilt = subtract(n, face.normal);
     mask beyond = less(edge.room, REAL(-POINT_NOISE));
     real face_slope =
         choose(beyond, dot(tilt, cross(edge.direction, face.normal)), length_of(tilt));
-    mask on_face = is_active(face_slope, edge.room, REAL(1));
+    mask on_face = is_active(face_slope, edge.room, REAL(1)) & greater(face.index, REAL(NO_INDEX));
 
     real along = dot(edge.direction, subtract(p, edge.start));
     real room = minimum(along, edge.length - along);
@@ -75,17 +76,12 @@ OUTLINED_ON_CPU feature polytope_feature(const loaded_shape *shape, vector p, ve
      */
     mask near_edge = less(length_squared(subtract(p, point)), REAL(PROBE_RANGE * PROBE_RANGE));
     real inactive_slope = choose(on_face, REAL(LARGEST), zero_unless(near_edge, length_of(tilt)));
-    if (any_lane(on_vertex)) {
-        real slope;
-        vector vertex = support_vertex(shape, n);
-        vector flattest = most_level_edge(shape, vertex, n, &slope);
-        mask level = on_vertex & less(slope, REAL(LEVEL_SLOPE));
-        point = choose_vector(on_vertex, vertex, point);
-        edge.direction = choose_vector(level, unit_vector(flattest), edge.direction);
-        room = zero_unless(mask_not(level), room);
-        on_edge |= level;
-        inactive_slope = choose(on_vertex, slope, inactive_slope);
-    }
+    mask level = on_vertex & less(star.slope, REAL(LEVEL_SLOPE));
+    point = choose_vector(on_vertex, star.vertex, point);
+    edge.direction = choose_vector(level, unit_vector(star.level_edge), edge.direction);
+    room = zero_unless(mask_not(level), room);
+    on_edge |= level;
+    inactive_slope = choose(on_vertex, star.slope, inactive_slope);
 
     /* The point goes onto the feature, and the normal into the feature's cone. */
     vector foot = add_scaled(p, face.distance - dot(face.normal, p), face.normal);

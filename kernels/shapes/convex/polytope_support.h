@@ -8,6 +8,7 @@
 
 #include "abi/shape_table.h"
 #include "math/vector3.h"
+#include "shapes/common/feature.h"
 #include "shapes/common/shape.h"
 #include "simd/assertions.h"
 #include "simd/bits.h"
@@ -16,6 +17,9 @@
 
 /* Adding this and taking it away again rounds a small number to an integer. */
 #define ROUND_TO_INTEGER BY_PRECISION(12582912.0, 6755399441055744.0)
+
+/* The rounding in the heights of two vertices. */
+#define LEVEL_DROP (2 * LENGTH_NOISE)
 
 typedef struct {
     vector point;
@@ -148,20 +152,32 @@ INLINE vector support_vertex(const loaded_shape *shape, vector n) {
     return find_support_vertex(shape, n, all_lanes()).point;
 }
 
-/* How many vertices are above `level` along n, in the `wanted` lanes. The level must be within
- * CANDIDATE_SLACK of the farthest. */
-OUTLINED_ON_CPU real count_vertices_above(const loaded_shape *shape, vector n, real level,
+/* How many vertices are level with `top` along n, in the `wanted` lanes. It is a support point, and
+ * another is level if it is lower by no more than a rounding, or a slope that rounding could give.
+ */
+OUTLINED_ON_CPU real count_level_vertices(const loaded_shape *shape, vector top, vector n,
                                           mask wanted) {
     real cell = cell_of(shape, n);
-    scalar counts[LANES][STRIP_WIDTH] = {{0}};
+    real level = dot(n, top) - REAL(LEVEL_DROP);
+    scalar counts[LANES][STRIP_WIDTH];
+    UNROLLED for (int lane = 0; lane < LANES; lane++) { store_strip(counts[lane], splat_strip(0)); }
     FOR_EACH_LANE (lane, wanted) {
         candidate_list list = list_candidates(shape, &cell, &n, lane);
-        strip least = splat_strip(LANE(level, lane));
         strip count = splat_strip(0);
         ROLLED for (const scalar *block = list.first; block < list.end; block += BLOCK_REALS) {
             UNROLLED for (int k = 0; k < BLOCK_VERTICES; k += STRIP_WIDTH) {
-                count += strip_if_greater(strip_heights(&list, block + k), least, splat_strip(1),
-                                          splat_strip(0));
+                const scalar *x = block + k;
+                const scalar *y = x + BLOCK_VERTICES;
+                strip apart_x = load_strip(x) - LANE(top.x, lane);
+                strip apart_y = load_strip(y) - LANE(top.y, lane);
+                strip apart_z = load_strip(y + BLOCK_VERTICES) - LANE(top.z, lane);
+                strip apart_squared = apart_x * apart_x + apart_y * apart_y + apart_z * apart_z;
+                strip drop = LANE(level, lane) - strip_heights(&list, x);
+                drop = strip_if_greater(drop, splat_strip(0), drop, splat_strip(0));
+                /* The nudge counts `top` itself, and a spare place's NaN loses. */
+                count += strip_if_greater((scalar)(LEVEL_SLOPE * LEVEL_SLOPE) * apart_squared +
+                                              (scalar)TINY,
+                                          drop * drop, splat_strip(1), splat_strip(0));
             }
         }
         store_strip(counts[lane], count);

@@ -1,0 +1,155 @@
+/* The contact of a polyhedral pair, read from the simplex on which its search ended.
+ *
+ * Between polyhedra, GJK, EPA and the growth LP end on the very vertices that touch, so there is
+ * nothing to refine. Each body's distinct vertices in the simplex are its feature: one is a vertex,
+ * two an edge and three a face. That holds unless the simplex is a sliver, the contact is on its
+ * boundary, or more vertices are level than it has. Those few pairs are left to refinement. */
+#ifndef ABUT_CONVEX_SIMPLEX_CONTACT_H
+#define ABUT_CONVEX_SIMPLEX_CONTACT_H
+
+#include "abi/field.h"
+#include "convex/minkowski.h"
+#include "convex/pair.h"
+#include "convex/polyhedral.h"
+#include "convex/tolerances.h"
+#include "math/vector3.h"
+#include "shapes/common/feature.h"
+#include "shapes/common/shape.h"
+#include "simd/lanes.h"
+
+/* Of a simplex, and the contact on it. */
+typedef struct {
+    real dimension;
+    real height; /* its least: a triangle's altitude, or an edge's length */
+    real room;   /* from the contact to its boundary */
+} simplex_shape;
+
+INLINE mask differ(vector a, vector b) { return greater(length_squared(subtract(a, b)), REAL(0)); }
+
+/* Of three points that are either the same or apart: one less than how many are distinct. */
+INLINE real dimension_of(vector first, vector second, vector third) {
+    return one_if(differ(first, second)) + one_if(differ(first, third) & differ(second, third));
+}
+
+INLINE simplex_shape measure_simplex(const minkowski_vertex *vertices, vector w, vector n) {
+    simplex_shape shape = {dimension_of(vertices[0].w, vertices[1].w, vertices[2].w), REAL(LARGEST),
+                           REAL(LARGEST)};
+    vector first = subtract(vertices[1].w, vertices[0].w);
+    real area = dot(n, cross(first, subtract(vertices[2].w, vertices[0].w)));
+    UNROLLED for (int k = 0; k < 3; k++) {
+        vector edge = subtract(vertices[(k + 1) % 3].w, vertices[k].w);
+        real inverse_length = reciprocal_root(length_squared(edge) + REAL(TINY));
+        real inside = with_sign_of(area, dot(n, cross(edge, subtract(w, vertices[k].w))));
+        shape.height = minimum(absolute(area) * inverse_length, shape.height);
+        shape.room = minimum(inside * inverse_length, shape.room);
+    }
+
+    /* A lesser simplex has no flat round the contact, but the same two measures along its edge. */
+    real length = length_of(first);
+    real along = length_of(subtract(w, vertices[0].w));
+    mask edge = equal(shape.dimension, REAL(1));
+    mask triangle = greater(shape.dimension, REAL(1));
+    shape.height = choose(triangle, shape.height, choose(edge, length, REAL(1)));
+    shape.room =
+        choose(triangle, shape.room, choose(edge, minimum(along, length - along), REAL(1)));
+    return shape;
+}
+
+/* The safe radius of the contact, as shapes/common/feature.h defines it. */
+INLINE real simplex_safe_radius(const convex_pair *pair, const search_result *found) {
+    simplex_shape shape =
+        measure_simplex(found->simplex, difference_of(pair, found->at.points), found->at.normal);
+    return zero_unless(greater(shape.dimension, REAL(1)), REAL(2) * maximum(shape.room, REAL(0)));
+}
+
+/* Whether the simplex lies in the support plane to within rounding, and fixes the normal and the
+ * contact well. `dimension` gets its own. */
+INLINE mask is_clear_simplex(const convex_pair *pair, const search_result *found, real *dimension) {
+    const vector n = found->at.normal;
+    vector target = pair->both_grow ? scale(found->bound, pair->direction)
+                                    : add_scaled(pair->offset, -found->bound, n);
+    vector w = difference_of(pair, found->at.points);
+    real noise = REAL(POINT_NOISE) * (REAL(1) + absolute(found->bound));
+    mask clear = less(largest(magnitudes(subtract(target, w))), noise);
+    UNROLLED for (int k = 0; k < 3; k++) {
+        clear &= less(absolute(dot(n, subtract(found->simplex[k].w, w))), REAL(POINT_NOISE));
+    }
+
+    /* With less than a triangle, the normal is fixed by the gap between the cores. */
+    simplex_shape shape = measure_simplex(found->simplex, w, n);
+    mask has_gap = greater(found->bound, REAL(MIN_SIMPLEX_HEIGHT)) & all_if(!pair->both_grow);
+    *dimension = shape.dimension;
+    return clear & greater(shape.height, REAL(MIN_SIMPLEX_HEIGHT)) &
+           greater(shape.room, REAL(MIN_SIMPLEX_ROOM)) &
+           (greater(shape.dimension, REAL(1)) | has_gap);
+}
+
+INLINE vector core_point_of(const minkowski_vertex *vertex, int side) {
+    return side == SIDE_A ? vertex->points.a : vertex->points.b;
+}
+
+INLINE vector outward_normal(const convex_pair *pair, vector n, int side) {
+    return side == SIDE_A ? n : normal_of_b(pair, n);
+}
+
+/* The dimension of one side's least feature that holds its points. A box's support point may be the
+ * middle of an edge, so its axes are counted rather than its points. */
+INLINE real spanned_dimension(const loaded_shape *shape, const minkowski_vertex *vertices,
+                              int side) {
+    vector first = core_point_of(&vertices[0], side);
+    vector second = core_point_of(&vertices[1], side);
+    vector third = core_point_of(&vertices[2], side);
+    if (has_listed_vertices(shape)) {
+        return dimension_of(first, second, third);
+    }
+    vector spread = add(magnitudes(subtract(second, first)), magnitudes(subtract(third, first)));
+    return one_if(greater(spread.x, REAL(0))) + one_if(greater(spread.y, REAL(0))) +
+           one_if(greater(spread.z, REAL(0)));
+}
+
+/* Returns those of the `wanted` lanes whose features can be read from the simplex, and gives the
+ * dimension of each side's. Two faces that are level make a flat contact, of which any simplex has
+ * only a part. Such a face is known by its normal alone, but an edge needs both its vertices. */
+OUTLINED mask read_simplex(const convex_pair *pair, const search_result *found, mask wanted,
+                           real *dimensions) {
+    real dimension;
+    wanted &= is_clear_simplex(pair, found, &dimension);
+    const minkowski_vertex *v = found->simplex;
+    real sum = REAL(0);
+    UNROLLED for (int side = 0; side < 2; side++) {
+        real own = spanned_dimension(shape_of(pair, side), v, side);
+        mask face = greater(own, REAL(1));
+        real level =
+            level_dimension(shape_of(pair, side), core_point_of(&v[0], side),
+                            outward_normal(pair, found->at.normal, side), wanted & mask_not(face));
+        dimensions[side] = choose(face, own, level);
+        wanted &= equal(dimensions[side], own) | greater(dimensions[side], REAL(1));
+        sum += dimensions[side];
+    }
+    /* More dimensions than the simplex's are a flat contact only if it is a triangle. */
+    return wanted & (equal(sum, dimension) | greater(dimension, REAL(1)));
+}
+
+/* A vertex, an edge along `direction`, or a face. It is given all the room there is, since the
+ * contact is already known to be within it. */
+INLINE feature flat_feature(vector point, vector n, vector direction, real dimension) {
+    feature at = vertex_feature(point, n);
+    vector tangent = unit_vector(add_scaled(direction, -dot(direction, n), n));
+    at.tangent = choose_vector(equal(dimension, REAL(1)), tangent, at.tangent);
+    straighten(&at, 0, greater(dimension, REAL(0)), REAL(1));
+    straighten(&at, 1, greater(dimension, REAL(1)), REAL(1));
+    return at;
+}
+
+INLINE feature simplex_feature(const convex_pair *pair, const search_result *found, real dimension,
+                               int side) {
+    vector start = core_point_of(&found->simplex[0], side);
+    vector second = core_point_of(&found->simplex[1], side);
+    vector end =
+        choose_vector(differ(start, second), second, core_point_of(&found->simplex[2], side));
+    return flat_feature(side == SIDE_A ? found->at.points.a : found->at.points.b,
+                        outward_normal(pair, found->at.normal, side), subtract(end, start),
+                        dimension);
+}
+
+#endif
