@@ -11,6 +11,7 @@
 #include "shapes/common/feature.h"
 #include "shapes/common/shape.h"
 #include "shapes/convex/polytope.h"
+#include "shapes/convex/polytope_level.h"
 #include "shapes/convex/polytope_support.h"
 #include "simd/lanes.h"
 
@@ -60,19 +61,24 @@ OUTLINED_ON_CPU vector numbered_vertex(const loaded_shape *shape, real *number) 
     return support_of(shape, make_vector(x, y, z), all_lanes());
 }
 
-/* The dimension of the core's support set along n, of which `top` is a point: 0 for a vertex, 1 for
- * an edge and 2 for a face. Slopes that are only rounding count as level. */
-INLINE real level_dimension(const loaded_shape *shape, vector top, vector n, mask wanted) {
+/* Widens a feature to the core's whole support set along n, of which `top` is a point. Slopes that
+ * are only rounding count as level. Lanes that are not `wanted` may get anything. */
+INLINE void widen_to_level(const loaded_shape *shape, vector top, vector n, mask wanted,
+                           flat_span *span) {
     if (has_listed_vertices(shape)) {
         top = scale(reciprocal(shape->parameters[POLYTOPE_OUTER_RADIUS]), top);
-        return minimum(count_level_vertices(shape, top, n, wanted) - REAL(1), REAL(2));
+        widen_polytope_feature(shape, top, n, wanted, span);
+        return;
     }
     /* This vertex has no extent along an axis that the core lacks. */
     vector half = support_of(shape, all_three(REAL(1)), wanted);
     vector slope = magnitudes(n);
-    return one_if(greater(half.x, REAL(0)) & less(slope.x, REAL(LEVEL_SLOPE))) +
-           one_if(greater(half.y, REAL(0)) & less(slope.y, REAL(LEVEL_SLOPE))) +
-           one_if(greater(half.z, REAL(0)) & less(slope.z, REAL(LEVEL_SLOPE)));
+    vector level = make_vector(one_if(greater(half.x, REAL(0)) & less(slope.x, REAL(LEVEL_SLOPE))),
+                               one_if(greater(half.y, REAL(0)) & less(slope.y, REAL(LEVEL_SLOPE))),
+                               one_if(greater(half.z, REAL(0)) & less(slope.z, REAL(LEVEL_SLOPE))));
+    real dimension = level.x + level.y + level.z;
+    span->direction = choose_vector(greater(dimension, span->dimension), level, span->direction);
+    span->dimension = maximum(dimension, span->dimension);
 }
 
 #endif

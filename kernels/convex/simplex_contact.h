@@ -92,64 +92,47 @@ INLINE vector outward_normal(const convex_pair *pair, vector n, int side) {
     return side == SIDE_A ? n : normal_of_b(pair, n);
 }
 
-/* The dimension of one side's least feature that holds its points. A box's support point may be the
+/* One side's least feature that holds its points of the simplex. A box's support point may be the
  * middle of an edge, so its axes are counted rather than its points. */
-INLINE real spanned_dimension(const loaded_shape *shape, const minkowski_vertex *vertices,
-                              int side) {
+INLINE flat_span span_of(const loaded_shape *shape, const minkowski_vertex *vertices, int side) {
     vector first = core_point_of(&vertices[0], side);
     vector second = core_point_of(&vertices[1], side);
     vector third = core_point_of(&vertices[2], side);
-    if (has_listed_vertices(shape)) {
-        return dimension_of(first, second, third);
+    flat_span span = {dimension_of(first, second, third),
+                      subtract(choose_vector(differ(first, second), second, third), first)};
+    if (!has_listed_vertices(shape)) {
+        vector spread =
+            add(magnitudes(subtract(second, first)), magnitudes(subtract(third, first)));
+        span.dimension = one_if(greater(spread.x, REAL(0))) + one_if(greater(spread.y, REAL(0))) +
+                         one_if(greater(spread.z, REAL(0)));
     }
-    vector spread = add(magnitudes(subtract(second, first)), magnitudes(subtract(third, first)));
-    return one_if(greater(spread.x, REAL(0))) + one_if(greater(spread.y, REAL(0))) +
-           one_if(greater(spread.z, REAL(0)));
+    return span;
 }
 
-/* Returns those of the `wanted` lanes whose features can be read from the simplex, and gives the
- * dimension of each side's. Two faces that are level make a flat contact, of which any simplex has
- * only a part. Such a face is known by its normal alone, but an edge needs both its vertices. */
+/* Returns those of the `wanted` lanes whose features can be read from the simplex, and gives each
+ * side's. Where their dimensions sum to more than the simplex's, the contact is flat, and the
+ * simplex has only a part of it. Then it must be a triangle, or the contact could be at a kink. */
 OUTLINED mask read_simplex(const convex_pair *pair, const search_result *found, mask wanted,
-                           real *dimensions) {
+                           flat_span *spans) {
     real dimension;
     wanted &= is_clear_simplex(pair, found, &dimension);
-    const minkowski_vertex *v = found->simplex;
-    real sum = REAL(0);
     UNROLLED for (int side = 0; side < 2; side++) {
-        real own = spanned_dimension(shape_of(pair, side), v, side);
-        mask face = greater(own, REAL(1));
-        real level =
-            level_dimension(shape_of(pair, side), core_point_of(&v[0], side),
-                            outward_normal(pair, found->at.normal, side), wanted & mask_not(face));
-        dimensions[side] = choose(face, own, level);
-        wanted &= equal(dimensions[side], own) | greater(dimensions[side], REAL(1));
-        sum += dimensions[side];
+        spans[side] = span_of(shape_of(pair, side), found->simplex, side);
+        widen_to_level(shape_of(pair, side), core_point_of(&found->simplex[0], side),
+                       outward_normal(pair, found->at.normal, side), wanted, &spans[side]);
     }
-    /* More dimensions than the simplex's are a flat contact only if it is a triangle. */
-    return wanted & (equal(sum, dimension) | greater(dimension, REAL(1)));
+    return wanted & (equal(spans[SIDE_A].dimension + spans[SIDE_B].dimension, dimension) |
+                     greater(dimension, REAL(1)));
 }
 
-/* A vertex, an edge along `direction`, or a face. It is given all the room there is, since the
- * contact is already known to be within it. */
-INLINE feature flat_feature(vector point, vector n, vector direction, real dimension) {
+/* It is given all the room there is, since the contact is already known to be within it. */
+INLINE feature flat_feature(vector point, vector n, const flat_span *span) {
     feature at = vertex_feature(point, n);
-    vector tangent = unit_vector(add_scaled(direction, -dot(direction, n), n));
-    at.tangent = choose_vector(equal(dimension, REAL(1)), tangent, at.tangent);
-    straighten(&at, 0, greater(dimension, REAL(0)), REAL(1));
-    straighten(&at, 1, greater(dimension, REAL(1)), REAL(1));
+    vector tangent = unit_vector(add_scaled(span->direction, -dot(span->direction, n), n));
+    at.tangent = choose_vector(equal(span->dimension, REAL(1)), tangent, at.tangent);
+    straighten(&at, 0, greater(span->dimension, REAL(0)), REAL(1));
+    straighten(&at, 1, greater(span->dimension, REAL(1)), REAL(1));
     return at;
-}
-
-INLINE feature simplex_feature(const convex_pair *pair, const search_result *found, real dimension,
-                               int side) {
-    vector start = core_point_of(&found->simplex[0], side);
-    vector second = core_point_of(&found->simplex[1], side);
-    vector end =
-        choose_vector(differ(start, second), second, core_point_of(&found->simplex[2], side));
-    return flat_feature(side == SIDE_A ? found->at.points.a : found->at.points.b,
-                        outward_normal(pair, found->at.normal, side), subtract(end, start),
-                        dimension);
 }
 
 #endif

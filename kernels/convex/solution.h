@@ -16,6 +16,7 @@
 #include "math/matrix3.h"
 #include "math/vector3.h"
 #include "shapes/common/feature.h"
+#include "shapes/common/shape.h"
 #include "simd/assertions.h"
 #include "simd/lanes.h"
 
@@ -48,7 +49,7 @@ typedef struct {
     refinement refined;
     search_result searched;
     mask from_simplex;
-    real dimensions[2]; /* of the features, in those lanes */
+    flat_span spans[2]; /* the features, in those lanes */
     bool has_model;     /* refinement has run */
 } solve_progress;
 
@@ -61,7 +62,8 @@ INLINE void begin_solve(const convex_pair *pair, mask wanted, mask warm, const w
     progress->searched.evaluations = REAL(0);
     progress->searched.converged = no_lanes();
     progress->from_simplex = no_lanes();
-    progress->dimensions[SIDE_A] = progress->dimensions[SIDE_B] = REAL(0);
+    const flat_span vertex = {REAL(0), zero_vector()};
+    progress->spans[SIDE_A] = progress->spans[SIDE_B] = vertex;
     progress->has_model = !pair->polyhedral;
     if (pair->polyhedral && any_lane(warm)) {
         recall_simplex(pair, last, progress->searched.simplex);
@@ -81,11 +83,12 @@ INLINE mask accept_simplex(const convex_pair *pair, const search_result *found, 
     }
     mask accepted = wanted & found->converged;
     if (!values_only && any_lane(accepted)) {
-        real dimensions[2];
-        accepted = read_simplex(pair, found, accepted, dimensions);
+        flat_span spans[2];
+        accepted = read_simplex(pair, found, accepted, spans);
         UNROLLED for (int side = 0; side < 2; side++) {
-            progress->dimensions[side] =
-                choose(accepted, dimensions[side], progress->dimensions[side]);
+            flat_span *kept = &progress->spans[side];
+            kept->dimension = choose(accepted, spans[side].dimension, kept->dimension);
+            kept->direction = choose_vector(accepted, spans[side].direction, kept->direction);
         }
     }
     progress->from_simplex |= accepted;
@@ -143,7 +146,9 @@ OUTLINED void finish_from_simplex(const convex_pair *pair, const solve_progress 
         return;
     }
     UNROLLED for (int side = 0; side < 2; side++) {
-        feature own = simplex_feature(pair, found, progress->dimensions[side], side);
+        feature own =
+            flat_feature(side == SIDE_A ? found->at.points.a : found->at.points.b,
+                         outward_normal(pair, found->at.normal, side), &progress->spans[side]);
         if (progress->has_model) {
             replace_feature(progress->from_simplex, &own, &model->of[side]);
         } else {
@@ -162,27 +167,22 @@ OUTLINED void finish_from_simplex(const convex_pair *pair, const solve_progress 
     step_features(pair, model);
 }
 
-/* A polytope's feature against a half-space is known from how many of its vertices are level,
- * unless it is an edge. That saves going round a large face. */
+/* A polytope's feature on a half-space is all that is level with its deepest vertex. Finding it so
+ * saves going round a large face. */
 INLINE void linearise_on_half_space(const convex_pair *pair, const contact_estimate *at,
                                     mask wanted, feature_model *model) {
-    const int side = 1 - pair->half_space;
-    if (!has_listed_vertices(shape_of(pair, side))) {
-        linearise_features(pair, at, model);
-        return;
+    ROLLED for (int side = 0; side < 2; side++) {
+        const loaded_shape *shape = shape_of(pair, side);
+        vector point = side == SIDE_A ? at->points.a : at->points.b;
+        vector n = outward_normal(pair, at->normal, side);
+        if (has_listed_vertices(shape)) {
+            flat_span span = {REAL(0), zero_vector()};
+            widen_to_level(shape, point, n, wanted, &span);
+            model->of[side] = flat_feature(point, n, &span);
+        } else {
+            find_feature(shape, point, n, &model->of[side]);
+        }
     }
-    vector points[2] = {at->points.a, at->points.b};
-    vector n = outward_normal(pair, at->normal, side);
-    real dimension = level_dimension(shape_of(pair, side), points[side], n, wanted);
-    mask edge = wanted & equal(dimension, REAL(1));
-    model->of[side] = flat_feature(points[side], n, zero_vector(), dimension);
-    if (any_lane(edge)) {
-        feature found;
-        find_feature(shape_of(pair, side), points[side], n, &found);
-        replace_feature(edge, &found, &model->of[side]);
-    }
-    find_feature(shape_of(pair, pair->half_space), points[pair->half_space],
-                 outward_normal(pair, at->normal, pair->half_space), &model->of[pair->half_space]);
     model->normal = at->normal;
     step_features(pair, model);
 }

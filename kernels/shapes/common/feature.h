@@ -79,6 +79,12 @@ typedef struct {
     bool is_outline;
 } supporting_face;
 
+/* A vertex, an edge or a face of a polyhedron, without its bounds. */
+typedef struct {
+    real dimension;   /* 0, 1 or 2 */
+    vector direction; /* along an edge, of any length */
+} flat_span;
+
 /* The end of the interval ±half that is farthest along a direction. A tie gives the middle, which
  * keeps a symmetric pose's result symmetric. */
 INLINE real farthest_end(real along, real half) {

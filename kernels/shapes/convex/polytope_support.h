@@ -8,7 +8,6 @@
 
 #include "abi/shape_table.h"
 #include "math/vector3.h"
-#include "shapes/common/feature.h"
 #include "shapes/common/shape.h"
 #include "simd/assertions.h"
 #include "simd/bits.h"
@@ -17,9 +16,6 @@
 
 /* Adding this and taking it away again rounds a small number to an integer. */
 #define ROUND_TO_INTEGER BY_PRECISION(12582912.0, 6755399441055744.0)
-
-/* The rounding in the heights of two vertices. */
-#define LEVEL_DROP (2 * LENGTH_NOISE)
 
 typedef struct {
     vector point;
@@ -96,13 +92,32 @@ typedef struct {
     strip height, index;
 } highest_candidates;
 
+/* `x` is the strip's place in its block, as above. */
+INLINE void keep_highest(strip height, const scalar *x, highest_candidates *best) {
+    strip index = load_strip(x + BLOCK_REALS - BLOCK_VERTICES);
+    best->index = strip_if_greater(height, best->height, index, best->index);
+    best->height = strip_if_greater(height, best->height, height, best->height);
+}
+
 INLINE void scan_block(const candidate_list *list, const scalar *block, highest_candidates *best) {
-    const scalar *indices = block + BLOCK_REALS - BLOCK_VERTICES;
     UNROLLED for (int k = 0; k < BLOCK_VERTICES; k += STRIP_WIDTH) {
-        strip height = strip_heights(list, block + k);
-        best->index = strip_if_greater(height, best->height, load_strip(indices + k), best->index);
-        best->height = strip_if_greater(height, best->height, height, best->height);
+        keep_highest(strip_heights(list, block + k), block + k, best);
     }
+}
+
+/* A knock-out among the places of the strips, for all the lanes at once. */
+INLINE real index_of_highest(scalar (*heights)[STRIP_WIDTH], scalar (*indices)[STRIP_WIDTH]) {
+    real height[STRIP_WIDTH];
+    real index[STRIP_WIDTH];
+    transpose_strips(heights, height);
+    transpose_strips(indices, index);
+    UNROLLED for (int half = STRIP_WIDTH / 2; half > 0; half /= 2) {
+        UNROLLED for (int k = 0; k < half; k++) {
+            index[k] = choose(greater(height[k + half], height[k]), index[k + half], index[k]);
+            height[k] = maximum(height[k + half], height[k]);
+        }
+    }
+    return index[0];
 }
 
 /* A vertex that is farthest along n. Lanes that are not `wanted` get some vertex.
@@ -134,59 +149,11 @@ OUTLINED_ON_CPU polytope_vertex find_support_vertex(const loaded_shape *shape, v
         store_strip(indices[lane], best.index);
     }
 
-    /* A knock-out among the places of the strips, for all the lanes at once. */
-    real height[STRIP_WIDTH];
-    real index[STRIP_WIDTH];
-    transpose_strips(heights, height);
-    transpose_strips(indices, index);
-    UNROLLED for (int half = STRIP_WIDTH / 2; half > 0; half /= 2) {
-        UNROLLED for (int k = 0; k < half; k++) {
-            index[k] = choose(greater(height[k + half], height[k]), index[k + half], index[k]);
-            height[k] = maximum(height[k + half], height[k]);
-        }
-    }
-    return gather_vertices(shape, index[0]);
+    return gather_vertices(shape, index_of_highest(heights, indices));
 }
 
 INLINE vector support_vertex(const loaded_shape *shape, vector n) {
     return find_support_vertex(shape, n, all_lanes()).point;
-}
-
-/* How many vertices are level with `top` along n, in the `wanted` lanes. It is a support point, and
- * another is level if it is lower by no more than a rounding, or a slope that rounding could give.
- */
-OUTLINED_ON_CPU real count_level_vertices(const loaded_shape *shape, vector top, vector n,
-                                          mask wanted) {
-    real cell = cell_of(shape, n);
-    real level = dot(n, top) - REAL(LEVEL_DROP);
-    scalar counts[LANES][STRIP_WIDTH];
-    UNROLLED for (int lane = 0; lane < LANES; lane++) { store_strip(counts[lane], splat_strip(0)); }
-    FOR_EACH_LANE (lane, wanted) {
-        candidate_list list = list_candidates(shape, &cell, &n, lane);
-        strip count = splat_strip(0);
-        ROLLED for (const scalar *block = list.first; block < list.end; block += BLOCK_REALS) {
-            UNROLLED for (int k = 0; k < BLOCK_VERTICES; k += STRIP_WIDTH) {
-                const scalar *x = block + k;
-                const scalar *y = x + BLOCK_VERTICES;
-                strip apart_x = load_strip(x) - LANE(top.x, lane);
-                strip apart_y = load_strip(y) - LANE(top.y, lane);
-                strip apart_z = load_strip(y + BLOCK_VERTICES) - LANE(top.z, lane);
-                strip apart_squared = apart_x * apart_x + apart_y * apart_y + apart_z * apart_z;
-                strip drop = LANE(level, lane) - strip_heights(&list, x);
-                drop = strip_if_greater(drop, splat_strip(0), drop, splat_strip(0));
-                /* The nudge counts `top` itself, and a spare place's NaN loses. */
-                count += strip_if_greater((scalar)(LEVEL_SLOPE * LEVEL_SLOPE) * apart_squared +
-                                              (scalar)TINY,
-                                          drop * drop, splat_strip(1), splat_strip(0));
-            }
-        }
-        store_strip(counts[lane], count);
-    }
-    real parts[STRIP_WIDTH];
-    transpose_strips(counts, parts);
-    real total = REAL(0);
-    UNROLLED for (int k = 0; k < STRIP_WIDTH; k++) { total += parts[k]; }
-    return total;
 }
 
 #endif
