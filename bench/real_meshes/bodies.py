@@ -25,6 +25,7 @@ def nearest_in_hull(points: np.ndarray) -> np.ndarray:
 
     Scaled to sum to 1, the weights w ≥ 0 that minimise |Σ wᵢ pᵢ|² + (Σ wᵢ - 1)² are that point's.
     The result is a weighted mean of the points, so it lies in the hull however the solve fares.
+    The points should be distinct, or the solve may stop short.
     """
     system = np.ones((points.shape[1] + 1, len(points)))
     system[:-1] = points.T / (abs(points).max() or 1)

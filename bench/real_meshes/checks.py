@@ -212,7 +212,7 @@ def resting_errors(case: Case, given: Result) -> Errors:
     placed = Placed(case, result)
     centroids = placed.pos + placed.rotation.apply(placed.b.surface.centroid)
     offsets = (result.manifold_points - centroids[:, None])[..., :2]
-    beyond = length(np.array([nearest_in_hull(points) for points in offsets]))
+    beyond = length(np.array([nearest_in_hull(np.unique(points, axis=0)) for points in offsets]))
     witnesses = result.manifold_witness_a.swapaxes(0, 1), result.manifold_witness_b.swapaxes(0, 1)
     up = np.tile(UP, (len(solved), 1))
     outside = [placed.outside(pair, up, placed.tolerance) for pair in zip(*witnesses, strict=True)]

@@ -45,7 +45,7 @@ def best_direction(
         if heights.min() < upper:
             upper = heights.min()
             best = directions[heights.argmin()]
-        points = np.concatenate([points, added])
+        points = np.unique(np.concatenate([points, added]), axis=0)
         lower, directions = _lower_bound(points, tolerance)
         if upper - lower <= tolerance:
             return best
