@@ -255,6 +255,21 @@ static abut_result find_anchors(const surface *mesh, const int given[FRAME_ANCHO
     return ABUT_OK;
 }
 
+/* Removes every vertex but the anchors, lists them, and returns their count. */
+static int set_all_aside(surface *mesh, const int anchors[FRAME_ANCHORS], int *set_aside) {
+    int count = 0;
+    for (int vertex = 0; vertex < mesh->point_count; vertex++) {
+        if (mesh->first_spoke[vertex] != ABSENT && !is_anchor(anchors, vertex)) {
+            remove_vertex(mesh, vertex);
+            set_aside[count++] = vertex;
+        }
+    }
+    if (is_folded(mesh, any_edge(mesh))) {
+        abut_surface_reverse(mesh);
+    }
+    return count;
+}
+
 static abut_result make_convex(surface *mesh, const int anchors[FRAME_ANCHORS], abut_error *error) {
     int *set_aside = calloc((size_t)mesh->point_count, sizeof *set_aside);
     if (!set_aside) {
@@ -262,18 +277,18 @@ static abut_result make_convex(surface *mesh, const int anchors[FRAME_ANCHORS], 
                     mesh->point_count);
     }
     int count = unfold(mesh, anchors, set_aside);
-    bool is_sound = !wraps_twice(mesh);
-    if (is_sound) {
-        mark_all_changed(mesh);
-        remove_dents(mesh);
-        int near = any_edge(mesh);
-        while (count > 0) {
-            near = put_back(mesh, set_aside[--count], near);
-        }
+    /* A plate that is thinner than its file's rounding passes through itself. */
+    if (wraps_twice(mesh)) {
+        count += set_all_aside(mesh, anchors, set_aside + count);
+    }
+    mark_all_changed(mesh);
+    remove_dents(mesh);
+    int near = any_edge(mesh);
+    while (count > 0) {
+        near = put_back(mesh, set_aside[--count], near);
     }
     free(set_aside);
-    return is_sound ? ABUT_OK
-                    : REFUSE(error, "Polytope: the mesh is not convex: it passes through itself");
+    return ABUT_OK;
 }
 
 abut_result abut_surface_repair(surface *mesh, const repair_settings *settings, abut_error *error) {
@@ -298,7 +313,11 @@ abut_result abut_surface_repair(surface *mesh, const repair_settings *settings, 
     /* A fine mesh can have a deep hollow with only a shallow dent at each edge. Filling one adds
      * volume, or in a thin plate it adds area. */
     surface_size repaired = abut_surface_size(mesh);
-    if (repaired.volume - given.volume > settings->dent_depth * repaired.area ||
+    double volume_slack = settings->dent_depth * repaired.area;
+    if (given.volume - repaired.volume > volume_slack) {
+        return REFUSE(error, "Polytope: the mesh is not convex: it passes through itself");
+    }
+    if (repaired.volume - given.volume > volume_slack ||
         repaired.area - given.area > AREA_PER_DENT * settings->dent_depth * settings->length) {
         return REFUSE(error, "Polytope: the mesh is not convex: it has a hollow");
     }

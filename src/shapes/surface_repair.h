@@ -1,8 +1,8 @@
 /* Makes a surface that is convex only to some rounding exactly convex.
  *
- * The support function climbs from vertex to vertex, and so may stop far from the top at the
- * slightest dent. Qhull's triangles have such dents wherever it merged facets, and so does any hull
- * whose vertices were rounded afterwards. */
+ * The kernels take each face's plane for a supporting plane, and the slightest dent can tilt a
+ * sliver's by any angle. Qhull's triangles have such dents wherever it merged facets, and so does
+ * any hull whose vertices were rounded afterwards. */
 #ifndef ABUT_SOURCE_SHAPES_SURFACE_REPAIR_H
 #define ABUT_SOURCE_SHAPES_SURFACE_REPAIR_H
 
