@@ -139,13 +139,10 @@ static abut_shapes *from_mesh(const abut_hull_info *info, const hull_frame *fram
                               abut_error *error) {
     size_t point_count = (size_t)info->n_vertices;
     size_t triangle_count = (size_t)info->n_triangles;
-    size_t loop_room = 3 * triangle_count > 2 * point_count ? 3 * triangle_count : 2 * point_count;
     hull_point *points = calloc(point_count, sizeof *points);
-    hull_faces faces = {.planes = calloc(triangle_count + 2, sizeof *faces.planes),
-                        .loops = calloc(triangle_count + 2, sizeof *faces.loops),
-                        .loop_points = calloc(loop_room, sizeof *faces.loop_points)};
+    hull_faces faces = {0};
     abut_shapes *shapes = NULL;
-    if (points && faces.planes && faces.loops && faces.loop_points) {
+    if (points && abut_reserve_faces(&faces, point_count, triangle_count)) {
         hull_mesh mesh = {.points = (const hull_point *)(frame ? info->vertices : *points),
                           .point_count = (int)point_count,
                           .triangles = info->triangles,
@@ -163,9 +160,7 @@ static abut_shapes *from_mesh(const abut_hull_info *info, const hull_frame *fram
                        point_count);
     }
     free(points);
-    free(faces.planes);
-    free(faces.loops);
-    free(faces.loop_points);
+    abut_free_faces(&faces);
     return shapes;
 }
 

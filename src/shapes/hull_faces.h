@@ -2,6 +2,8 @@
 #ifndef ABUT_SOURCE_SHAPES_HULL_FACES_H
 #define ABUT_SOURCE_SHAPES_HULL_FACES_H
 
+#include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #include "abi/shape_table.h"
@@ -19,8 +21,6 @@ typedef struct {
     double flat_height; /* Points that are this near to a plane, or to a line, are on it. */
 } hull_mesh;
 
-/* The caller gives the arrays. They have room for two faces more than there are triangles, and for
- * the larger of three loop vertices for each triangle and two for each point. */
 typedef struct {
     double (*planes)[ITEM_REALS]; /* Only the unit normals are set. */
     table_range *loops;
@@ -28,6 +28,11 @@ typedef struct {
     int face_count, loop_point_count;
     double centroid[3];
 } hull_faces;
+
+/* Makes room for the faces of a mesh of this size. They must be freed even if it returns false. */
+bool abut_reserve_faces(hull_faces *faces, size_t point_count, size_t triangle_count);
+
+void abut_free_faces(hull_faces *faces);
 
 abut_result abut_find_solid_faces(const hull_mesh *mesh, hull_faces *faces, abut_error *error);
 

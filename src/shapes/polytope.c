@@ -3,7 +3,8 @@
  * 1. Each face starts as a large square in its own plane, and is clipped by all the other faces
  *    (Sutherland and Hodgman). What is left is its loop of vertices.
  * 2. A first pass of that finds the outer radius, so that the squares need be no larger.
- * 3. A second pass merges the vertices that faces share, and drops the faces that have no area. */
+ * 3. A second pass merges the vertices that faces share, and drops the faces that have no area.
+ * 4. traced_loops.c closes any cracks that rounding has left between the loops. */
 #include <math.h>
 #include <stdbool.h>
 #include <stdlib.h>
@@ -19,6 +20,7 @@
 #include "shapes/faces.h"
 #include "shapes/polytope_table.h"
 #include "shapes/table.h"
+#include "shapes/traced_loops.h"
 
 /* These allow for rounding. A vertex may be the first beyond a face, and two that are within the
  * second are one; both are in outer radii. Faces whose normals are within the third are parallel.
@@ -111,10 +113,40 @@ static int start_square(const face *own, double half_width, table_item *vertices
     return SQUARE_VERTICES;
 }
 
+typedef struct {
+    double center[3], radius;
+} bounding_ball;
+
+static bounding_ball ball_round(const clip_buffers *buffers, int count) {
+    bounding_ball ball = {0};
+    for (int k = 0; k < count; k++) {
+        vector_add_scaled(ball.center, 1.0 / count, buffers->vertices[k]);
+    }
+    double squared_radius = 0;
+    for (int k = 0; k < count; k++) {
+        double offset[3];
+        vector_subtract(buffers->vertices[k], ball.center, offset);
+        double squared = vector_dot(offset, offset);
+        squared_radius = squared > squared_radius ? squared : squared_radius;
+    }
+    ball.radius = sqrt(squared_radius);
+    return ball;
+}
+
+/* Whether the loop may reach beyond a face. Nearly all faces miss it, and most by a long way. Along
+ * the loop's own plane, the face rises by at most the sine between the two normals. */
+static bool may_cut(const face *by, const face *own, const bounding_ball *ball) {
+    double room = by->distance - vector_dot(by->normal, ball->center);
+    double line[3];
+    vector_cross(by->normal, own->normal, line);
+    return room <= 0 || room * room <= ball->radius * ball->radius * vector_dot(line, line);
+}
+
 /* Leaves one face's loop in buffers->vertices, and returns its count, or 0 if it has no area. */
 static int trace_face(const face_list *list, int index, double half_width, clip_buffers *buffers) {
     const face *own = &list->faces[index];
     int count = start_square(own, half_width, buffers->vertices);
+    bounding_ball ball = ball_round(buffers, count);
     for (int k = 0; k < list->count; k++) {
         const face *other = &list->faces[k];
         if (manhattan_distance(other->normal, own->normal) < SAME_NORMAL) {
@@ -125,10 +157,14 @@ static int trace_face(const face_list *list, int index, double half_width, clip_
             }
             continue;
         }
+        if (!may_cut(other, own, &ball)) {
+            continue;
+        }
         count = clip_loop(buffers, count, other, OVERHANG * half_width / 2);
         if (count < MIN_LOOP_VERTICES) {
             return 0;
         }
+        ball = ball_round(buffers, count);
     }
     return count;
 }
@@ -193,6 +229,18 @@ static void add_face(polytope_items *items, const face *own, table_item *points,
     items->loop_vertex_count += length;
 }
 
+/* Makes a polygon's second face the reverse of its first, so that the two share every vertex. */
+static void add_reverse_face(polytope_items *items) {
+    int count = items->face_loops[0].count;
+    for (int k = 0; k < count; k++) {
+        items->loop_vertices[count + k] = items->loop_vertices[count - 1 - k];
+    }
+    items->face_planes[1][2] = -items->face_planes[0][2];
+    items->face_loops[1] = (table_range){count, count};
+    items->face_count = POLYGON_FLAT_FACES;
+    items->loop_vertex_count = 2 * count;
+}
+
 /* Finds the polytope's items. */
 static abut_result trace_faces(const face_list *list, clip_buffers *buffers, polytope_items *items,
                                shape_record *record, abut_error *error) {
@@ -200,10 +248,14 @@ static abut_result trace_faces(const face_list *list, clip_buffers *buffers, pol
     bool is_polygon = record->header.family == FAMILY_POLYGON;
     int first_face = is_polygon ? list->count - POLYGON_FLAT_FACES : 0;
     items->outer_radius = find_outer_radius(list, first_face, buffers);
-    for (int index = first_face; index < list->count; index++) {
+    int end_face = is_polygon ? first_face + 1 : list->count;
+    for (int index = first_face; index < end_face; index++) {
         int count = trace_face(list, index, 2 * items->outer_radius, buffers);
         add_face(items, &list->faces[index], buffers->vertices, count,
                  loop_room(list) - items->loop_vertex_count);
+    }
+    if (is_polygon && items->face_count > 0) {
+        add_reverse_face(items);
     }
     int least_faces = is_polygon ? POLYGON_FLAT_FACES : MIN_POLYTOPE_FACES;
     if (items->face_count < least_faces || items->loop_vertex_count == loop_room(list)) {
@@ -235,7 +287,9 @@ static abut_shapes *from_faces(const face_list *list, shape_record *record, doub
         abut_set_error(error, ABUT_ERROR_MEMORY, "%s: no memory for %d faces", list->name,
                        list->count);
     } else if (trace_faces(list, &buffers, &items, record, error) == ABUT_OK) {
-        shapes = abut_polytope_table(&items, record, list->center, scale, error);
+        shapes = record->header.family == FAMILY_POLYGON
+                     ? abut_polytope_table(&items, record, list->center, scale, error)
+                     : abut_traced_polytope_table(&items, record, list->center, scale, error);
     }
     free(buffers.vertices);
     free(buffers.clipped);

@@ -15,6 +15,9 @@
 /* This stands for a vertex or an edge that is not in the surface. */
 #define ABSENT (-1)
 
+/* V - E + F of a sphere. */
+#define SPHERE_CHARACTERISTIC 2
+
 typedef struct {
     const grid_point *points;
     int point_count;

@@ -9,8 +9,6 @@
 #include "shapes/grid.h"
 #include "shapes/surface.h"
 
-/* V - E + F of a sphere. */
-#define SPHERE_CHARACTERISTIC 2
 #define MIN_TRIANGLES 4
 
 typedef struct {
