@@ -1,5 +1,5 @@
 # The tests of the public C interface, on every CPU back end.
-set(names batches broad_phase derivatives equations errors exact hard_poses properties scenes user_shapes values)
+set(names batches broad_phase derivatives equations errors exact hard_poses hulls properties scenes user_shapes values)
 if(NOT CMAKE_CROSSCOMPILING AND NOT ABUT_SANITIZE)
   list(APPEND names planted_errors) # it tests the proofs, which are the same in every build
 endif()
@@ -11,3 +11,4 @@ foreach(name ${names})
   endif()
   add_test(NAME ${name} COMMAND test_${name} --jobs 1)
 endforeach()
+target_compile_definitions(test_hulls PRIVATE HAS_QHULL=${abut_has_qhull})
