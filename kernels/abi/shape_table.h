@@ -40,7 +40,7 @@ typedef struct {
  * the cell is (side × N + ⌊N (v + 1)/2⌋) × N + ⌊N (u + 1)/2⌋, where N is VALUE_CELLS_PER_SIDE.
  *
  * Candidates are held in blocks: BLOCK_VERTICES values of x, then as many of y, of z and of the
- * vertex's index. A block's spare places hold NaN, which loses every comparison. */
+ * vertex's index. A block's spare places repeat its list's first candidate. */
 #define CUBE_SIDES 6
 #define BLOCK_VERTICES 8
 #define BLOCK_REALS (BLOCK_VERTICES * ITEM_REALS)

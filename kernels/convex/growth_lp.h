@@ -128,15 +128,18 @@ OUTLINED void growth_lp(const convex_pair *pair, bool first_pass, mask wanted, m
         evaluations += one_if(active);
         real cosine = dot(n, u);
         real height = dot(n, next.w);
-        mask better = active & less(height, upper * cosine - REAL(MIN_IMPROVEMENT));
+        real level = dot(n, t.vertices[0].w);
+        mask met = less(height - level, widened(REAL(LENGTH_NOISE) + tolerance * level, iteration));
+
+        /* A polyhedral pair's features are read from the last triangle, so its normal is preferred.
+         */
+        mask better = active & (less(height, upper * cosine - REAL(MIN_IMPROVEMENT)) |
+                                (met & all_if(pair->polyhedral)));
         best_normal = choose_vector(better, n, best_normal);
         upper = choose(better, height * reciprocal(cosine), upper);
 
         /* Step 3. */
-        real level = dot(n, t.vertices[0].w);
-        active &= mask_not(
-            less(height - level, widened(REAL(LENGTH_NOISE) + tolerance * level, iteration)));
-
+        active &= mask_not(met);
         if (!any_lane(active)) {
             break;
         }

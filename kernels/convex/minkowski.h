@@ -15,6 +15,9 @@
 #include "convex/support.h"
 #include "math/matrix3.h"
 #include "math/vector3.h"
+#include "shapes/common/shape.h"
+#include "shapes/convex/polytope.h"
+#include "shapes/convex/polytope_support.h"
 #include "simd/lanes.h"
 
 /* A point of each core, from its own centre: a's in a's axes, and b's in b's. */
@@ -59,9 +62,27 @@ INLINE minkowski_vertex choose_vertex(mask m, const minkowski_vertex *x,
     return vertex;
 }
 
+OUTLINED_ON_CPU void support_of_polytopes(const convex_pair *pair, const vector *n, mask wanted,
+                                          minkowski_vertex *result) {
+    const loaded_shape *shapes[2] = {shape_of(pair, SIDE_A), shape_of(pair, SIDE_B)};
+    const vector normals[2] = {*n, normal_of_b(pair, *n)};
+    polytope_vertex tops[2];
+    find_support_vertices(shapes, normals, wanted, tops);
+    result->points.a = scale(shapes[SIDE_A]->parameters[POLYTOPE_OUTER_RADIUS], tops[SIDE_A].point);
+    result->points.b = scale(shapes[SIDE_B]->parameters[POLYTOPE_OUTER_RADIUS], tops[SIDE_B].point);
+    result->indices[SIDE_A] = tops[SIDE_A].index;
+    result->indices[SIDE_B] = tops[SIDE_B].index;
+    result->w = difference_of(pair, result->points);
+}
+
 /* The support function of the difference. */
 INLINE minkowski_vertex minkowski_support(const convex_pair *pair, vector n, mask wanted) {
     minkowski_vertex vertex;
+    if (LANES > 1 && has_listed_vertices(shape_of(pair, SIDE_A)) &&
+        has_listed_vertices(shape_of(pair, SIDE_B))) {
+        support_of_polytopes(pair, &n, wanted, &vertex);
+        return vertex;
+    }
     vertex.points.a = indexed_support(shape_of(pair, SIDE_A), n, wanted, &vertex.indices[SIDE_A]);
     vertex.points.b = indexed_support(shape_of(pair, SIDE_B), normal_of_b(pair, n), wanted,
                                       &vertex.indices[SIDE_B]);

@@ -6,6 +6,7 @@
 #define ABUT_CONVEX_POLYHEDRAL_H
 
 #include "abi/families.h"
+#include "abi/shape_table.h"
 #include "convex/support.h"
 #include "math/vector3.h"
 #include "shapes/common/feature.h"
@@ -46,7 +47,7 @@ OUTLINED_ON_CPU vector numbered_vertex(const loaded_shape *shape, real *number) 
     real count = REAL(BOX_VERTICES);
     if (has_listed_vertices(shape)) {
         UNROLLED for (int lane = 0; lane < LANES; lane++) {
-            LANE(count, lane) = (scalar)shape->vertices.count[lane];
+            LANE(count, lane) = (scalar)shape->headers[lane]->ranges[SECTION_VERTICES].count;
         }
     }
     *number = zero_unless(greater(*number, REAL(0)) & less(*number, count), *number);

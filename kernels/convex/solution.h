@@ -14,6 +14,7 @@
 #include "convex/tolerances.h"
 #include "convex/warm_state.h"
 #include "math/matrix3.h"
+#include "math/vector2.h"
 #include "math/vector3.h"
 #include "shapes/common/feature.h"
 #include "shapes/common/shape.h"
@@ -43,6 +44,9 @@ INLINE warm_state warm_state_of(const convex_pair *pair, const convex_solution *
     return next;
 }
 
+/* How much of a solution will be read. Each includes those before it. */
+typedef enum { DETAIL_VALUES, DETAIL_FLAGS, DETAIL_RATES } solution_detail;
+
 /* A driver's state. A lane ends with its search's simplex, a certified refinement, or else its
  * search's own result. */
 typedef struct {
@@ -50,11 +54,13 @@ typedef struct {
     search_result searched;
     mask from_simplex;
     flat_span spans[2]; /* the features, in those lanes */
-    bool has_model;     /* refinement has run */
+    solution_detail detail;
+    bool has_model; /* refinement has run */
 } solve_progress;
 
 INLINE void begin_solve(const convex_pair *pair, mask wanted, mask warm, const warm_state *last,
-                        solve_progress *progress) {
+                        solution_detail detail, solve_progress *progress) {
+    progress->detail = detail;
     progress->refined.at = last->at;
     progress->refined.unproved = wanted;
     progress->searched.at = last->at;
@@ -75,14 +81,14 @@ INLINE void begin_solve(const convex_pair *pair, mask wanted, mask warm, const w
 }
 
 /* Ends those of the `wanted` lanes whose contact is their search's simplex, and returns the rest.
- * Where `values_only`, nobody will read the features, so any search that has converged will do. */
+ * For the values alone, any search that has converged will do. */
 INLINE mask accept_simplex(const convex_pair *pair, const search_result *found, mask wanted,
-                           bool values_only, solve_progress *progress) {
+                           solve_progress *progress) {
     if (!pair->polyhedral) {
         return wanted;
     }
     mask accepted = wanted & found->converged;
-    if (!values_only && any_lane(accepted)) {
+    if (progress->detail != DETAIL_VALUES && any_lane(accepted)) {
         flat_span spans[2];
         accepted = read_simplex(pair, found, accepted, spans);
         UNROLLED for (int side = 0; side < 2; side++) {
@@ -136,35 +142,59 @@ OUTLINED void fall_back_on_search(const convex_pair *pair, const solve_progress 
     result->value = choose(unproved, progress->searched.bound, result->value);
 }
 
-/* Completes the result of a polyhedral pair, with its simplex and the lanes that ended on that. */
-OUTLINED void finish_from_simplex(const convex_pair *pair, const solve_progress *progress,
-                                  convex_solution *result) {
-    const search_result *found = &progress->searched;
-    feature_model *model = &result->model;
-    remember_simplex(pair, found->simplex, result->vertex_numbers);
-    if (progress->has_model && !any_lane(progress->from_simplex)) {
-        return;
-    }
+/* A model that has only what the values and the flags read. */
+INLINE void clear_model(vector n, feature_model *model) {
+    const matrix2 zeros = {REAL(0), REAL(0), REAL(0), REAL(0)};
+    const normal_compliance rigid = {zeros, zeros, {REAL(0), REAL(0)}};
     UNROLLED for (int side = 0; side < 2; side++) {
-        feature own =
-            flat_feature(side == SIDE_A ? found->at.points.a : found->at.points.b,
-                         outward_normal(pair, found->at.normal, side), &progress->spans[side]);
+        model->of[side].point = model->of[side].log_radial_gradient = zero_vector();
+        model->of[side].radial_derivative = REAL(1);
+        model->of[side].inactive_slope = REAL(LARGEST);
+        model->axes[side] = zero_vector();
+    }
+    model->normal = n;
+    model->compliance = rigid;
+    model->flat = no_lanes();
+    model->cone_dimension = REAL(0);
+}
+
+/* Puts the simplex's features in the model, in the lanes that ended on it. */
+OUTLINED void linearise_simplex(const convex_pair *pair, const solve_progress *progress,
+                                feature_model *model) {
+    const contact_estimate *at = &progress->searched.at;
+    UNROLLED for (int side = 0; side < 2; side++) {
+        feature own = flat_feature(side == SIDE_A ? at->points.a : at->points.b,
+                                   outward_normal(pair, at->normal, side), &progress->spans[side]);
         if (progress->has_model) {
             replace_feature(progress->from_simplex, &own, &model->of[side]);
         } else {
             model->of[side] = own;
         }
     }
-    if (progress->has_model) {
-        model->normal = choose_vector(progress->from_simplex, found->at.normal, model->normal);
-        result->at = choose_estimate(progress->from_simplex, &found->at, &result->at);
-        result->value = choose(progress->from_simplex, found->bound, result->value);
-    } else {
-        model->normal = found->at.normal;
-        result->at = found->at;
-        result->value = found->bound;
-    }
+    model->normal = progress->has_model
+                        ? choose_vector(progress->from_simplex, at->normal, model->normal)
+                        : at->normal;
     step_features(pair, model);
+}
+
+/* Completes the result of a polyhedral pair, with its simplex and the lanes that ended on that. */
+INLINE void finish_from_simplex(const convex_pair *pair, const solve_progress *progress,
+                                convex_solution *result) {
+    const search_result *found = &progress->searched;
+    const mask own = progress->from_simplex;
+    feature_model *model = &result->model;
+    remember_simplex(pair, found->simplex, result->vertex_numbers);
+    result->at = progress->has_model ? choose_estimate(own, &found->at, &result->at) : found->at;
+    result->value = progress->has_model ? choose(own, found->bound, result->value) : found->bound;
+    if (progress->has_model || progress->detail == DETAIL_RATES) {
+        linearise_simplex(pair, progress, model);
+    } else {
+        clear_model(found->at.normal, model);
+    }
+    mask flat =
+        greater(progress->spans[SIDE_A].dimension + progress->spans[SIDE_B].dimension, REAL(2));
+    model->flat = choose_mask(own, flat, model->flat);
+    model->cone_dimension = zero_unless(mask_not(own), model->cone_dimension);
 }
 
 /* A polytope's feature on a half-space is all that is level with its deepest vertex. Finding it so

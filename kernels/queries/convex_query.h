@@ -42,14 +42,16 @@ INLINE void run_driver(const pair_job *job, mask wanted, mask may_start_warm, co
     }
     mask warm;
     warm_state last = unpack_warm_state(&s->pair, state, &warm);
-    const distance_options in_full = {true, false};
+    solution_detail detail = job->wanted & (WANT_JACOBIANS_A | WANT_JACOBIANS_B | WANT_VJP)
+                                 ? DETAIL_RATES
+                                 : DETAIL_FLAGS;
     warm &= wanted & may_start_warm;
     switch (job->query.kind) {
     case QUERY_GROWTH:
-        solve_growth(&s->pair, wanted, warm, &last, &s->solution);
+        solve_growth(&s->pair, wanted, warm, &last, detail, &s->solution);
         break;
     default:
-        solve_distance(&s->pair, wanted, warm, &last, in_full, &s->solution);
+        solve_distance(&s->pair, wanted, warm, &last, true, detail, &s->solution);
     }
 }
 

@@ -32,14 +32,6 @@
 #include "math/vector3.h"
 #include "simd/lanes.h"
 
-typedef struct {
-    /* If false it stops after step 1, so that a scene can gather the lanes that are left into
-     * fuller vectors. */
-    bool may_search;
-    /* The features, the derivatives and the flags for ties will not be read. */
-    bool values_only;
-} distance_options;
-
 /* What EPA has shown. */
 typedef struct {
     mask overlapping; /* the lanes whose cores overlap */
@@ -57,8 +49,8 @@ INLINE void follow_features(const convex_pair *pair, mask warm, solve_progress *
 }
 
 /* Step 1 for a polyhedral pair. */
-INLINE void follow_polyhedra(const convex_pair *pair, mask warm, bool values_only,
-                             solve_progress *progress, feature_model *model) {
+INLINE void follow_polyhedra(const convex_pair *pair, mask warm, solve_progress *progress,
+                             feature_model *model) {
     search_result *found = &progress->searched;
     follow_simplex(pair, warm, found);
     if (any_lane(found->converged & less(found->bound, REAL(0)))) {
@@ -67,7 +59,7 @@ INLINE void follow_polyhedra(const convex_pair *pair, mask warm, bool values_onl
                                        overlapping, &found->evaluations);
         found->converged &= least | mask_not(overlapping);
     }
-    mask left = accept_simplex(pair, found, found->converged, values_only, progress);
+    mask left = accept_simplex(pair, found, found->converged, progress);
     if (any_lane(left)) {
         refine_distance(pair, left, no_lanes(), no_lanes(), 1, found, &progress->refined, model);
     }
@@ -75,7 +67,7 @@ INLINE void follow_polyhedra(const convex_pair *pair, mask warm, bool values_onl
 
 /* Step 2 or 3: GJK, then EPA where the cores overlap, and then refinement. The `first_pass` loosens
  * GJK's tolerance. */
-INLINE void search_distance(const convex_pair *pair, bool first_pass, bool values_only, mask wanted,
+INLINE void search_distance(const convex_pair *pair, bool first_pass, mask wanted,
                             solve_progress *progress, overlap_bounds *overlap,
                             feature_model *model) {
     refinement *refined = &progress->refined;
@@ -96,7 +88,7 @@ INLINE void search_distance(const convex_pair *pair, bool first_pass, bool value
         overlap->min_depth = choose(overlapping, epa_result.lower_bound, overlap->min_depth);
         descending = overlapping & mask_not(epa_result.has_witnesses);
     }
-    mask left = accept_simplex(pair, &found, wanted, values_only, progress);
+    mask left = accept_simplex(pair, &found, wanted, progress);
     if (any_lane(left)) {
         refine_distance(pair, left, overlapping, descending & left, MAX_DESCENTS, &found, refined,
                         model);
@@ -110,16 +102,18 @@ INLINE void search_distance(const convex_pair *pair, bool first_pass, bool value
         doubtful &= refined->unproved | mask_not(is_least_depth(pair, model));
         overlap->tied |= restart_epa(pair, epa_result.polytopes, doubtful, &found, refined, model);
     }
-    if (any_lane(overlapping & found.converged) && !values_only) {
+    if (any_lane(overlapping & found.converged) && progress->detail != DETAIL_VALUES) {
         overlap->tied |= find_tied_depth(pair, epa_result.polytopes, found.at.normal, -found.bound,
                                          overlapping & found.converged, &found.evaluations);
     }
     keep_search(pair, wanted, &found, &progress->searched);
 }
 
-/* `last` is read in the lanes of `warm`, which are among those `wanted`. */
+/* `last` is read in the lanes of `warm`, which are among those `wanted`. Unless it `may_search`,
+ * this stops after step 1, so that a scene can gather the lanes that are left into fuller vectors.
+ */
 OUTLINED void solve_distance(const convex_pair *pair, mask wanted, mask warm,
-                             const warm_state *last, distance_options options,
+                             const warm_state *last, bool may_search, solution_detail detail,
                              convex_solution *result) {
     if (pair->half_space != NO_SIDE) {
         solve_half_space(pair, wanted, result);
@@ -127,23 +121,23 @@ OUTLINED void solve_distance(const convex_pair *pair, mask wanted, mask warm,
     }
     feature_model *model = &result->model;
     solve_progress progress;
-    begin_solve(pair, wanted, warm, last, &progress);
+    begin_solve(pair, wanted, warm, last, detail, &progress);
     refinement *refined = &progress.refined;
     overlap_bounds overlap = {no_lanes(), no_lanes(), REAL(0)};
 
     /* Step 1. It also runs if nothing else will, so that the model is always made. */
     if (pair->polyhedral && any_lane(warm)) {
-        follow_polyhedra(pair, warm, options.values_only, &progress, model);
-    } else if (!pair->polyhedral && (any_lane(warm) || !options.may_search || !any_lane(wanted))) {
+        follow_polyhedra(pair, warm, &progress, model);
+    } else if (!pair->polyhedral && (any_lane(warm) || !may_search || !any_lane(wanted))) {
         follow_features(pair, warm, &progress, model);
     }
 
     /* Steps 2 and 3. */
     const search_result *searched = &progress.searched;
-    ROLLED for (int pass = pair->polyhedral; pass < 2 && options.may_search; pass++) {
+    ROLLED for (int pass = pair->polyhedral; pass < 2 && may_search; pass++) {
         mask left = refined->unproved & mask_not(overlap.overlapping | searched->converged);
         if (any_lane(left)) {
-            search_distance(pair, pass == 0, options.values_only, left, &progress, &overlap, model);
+            search_distance(pair, pass == 0, left, &progress, &overlap, model);
         }
     }
     result->evaluations = searched->evaluations;
@@ -161,7 +155,7 @@ OUTLINED void solve_distance(const convex_pair *pair, mask wanted, mask warm,
     }
 
     /* Step 4. */
-    if (any_lane(refined->unproved) && options.may_search) {
+    if (any_lane(refined->unproved) && may_search) {
         fall_back_on_search(pair, &progress,
                             add_scaled(pair->offset, -searched->bound, searched->at.normal),
                             result);

@@ -28,7 +28,7 @@ INLINE void search_growth(const convex_pair *pair, bool first_pass, mask wanted,
     refinement *refined = &progress->refined;
     search_result found;
     growth_lp(pair, first_pass, wanted, warm, progress->searched.simplex, &found);
-    mask left = accept_simplex(pair, &found, wanted, false, progress);
+    mask left = accept_simplex(pair, &found, wanted, progress);
     if (any_lane(left)) {
         refined->at = choose_estimate(left, &found.at, &refined->at);
         certify(pair,
@@ -40,14 +40,14 @@ INLINE void search_growth(const convex_pair *pair, bool first_pass, mask wanted,
 
 /* `last` is read in the lanes of `warm`, which are among those `wanted`. */
 OUTLINED void solve_growth(const convex_pair *pair, mask wanted, mask warm, const warm_state *last,
-                           convex_solution *result) {
+                           solution_detail detail, convex_solution *result) {
     if (pair->half_space != NO_SIDE) {
         solve_half_space(pair, wanted, result);
         return;
     }
     feature_model *model = &result->model;
     solve_progress progress;
-    begin_solve(pair, wanted, warm, last, &progress);
+    begin_solve(pair, wanted, warm, last, detail, &progress);
     refinement *refined = &progress.refined;
 
     /* Step 1. It also runs if nothing else will, so that the model is always made. */

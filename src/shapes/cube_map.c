@@ -222,9 +222,10 @@ static void store_leaf(const polytope_items *items, const leaves *tree, const sq
     map->block_count += blocks.count;
     const int *candidates = tree->candidates + s->candidates.first;
     for (int k = 0; k < blocks.count * BLOCK_VERTICES; k++) {
+        const double *vertex = items->vertices[candidates[k < s->candidates.count ? k : 0]];
         for (int part = 0; part < ITEM_REALS; part++) {
             map->blocks[blocks.first + k / BLOCK_VERTICES][part][k % BLOCK_VERTICES] =
-                k < s->candidates.count ? items->vertices[candidates[k]][part] : NAN;
+                vertex[part];
         }
     }
     int per_side = map->cells_per_side;

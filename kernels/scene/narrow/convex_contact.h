@@ -86,8 +86,7 @@ INLINE void find_contact_points(const convex_pair *pair, const convex_solution *
 INLINE mask collide_convex(const convex_pair *pair, real margin, manifold_options options,
                            bool may_search, mask warm, warm_state *last, pair_contacts *result) {
     convex_solution solution;
-    const distance_options for_contacts = {may_search, true};
-    solve_distance(pair, all_lanes(), warm, last, for_contacts, &solution);
+    solve_distance(pair, all_lanes(), warm, last, may_search, DETAIL_VALUES, &solution);
     *last = warm_state_of(pair, &solution);
     mask solved = solution.converged & is_finite(solution.value);
     mask touching =

@@ -35,9 +35,14 @@ typedef struct {
     real convex_radius;
 
     /* Of a shape that has items in the table's sections. */
+    lane_ranges faces; /* a smooth polytope's */
+    int first_user_word[LANES];
+
+    /* Of an exact polytope. Its support function's sections are found once, and the rest at need.
+     */
     const shape_header *headers[LANES];
-    lane_ranges faces, vertices;
-    int first_loop_vertex[LANES], first_user_word[LANES];
+    const scalar *vertices[LANES], *candidates[LANES];
+    const table_range *cells[LANES];
     real unscaled_radius; /* a polytope's outer radius at a scale of 1 */
     real cells_per_side;  /* of its cube map */
 } loaded_shape;
@@ -76,6 +81,11 @@ INLINE real read_value(const shape_rows *rows, int which) {
 
 INLINE table_range range_of(const shape_rows *rows, int lane, int section) {
     return rows->table->headers[rows->row[lane]].ranges[section];
+}
+
+/* Where one lane's items start in a section, for an exact polytope. */
+INLINE int first_item(const loaded_shape *shape, int lane, int section) {
+    return shape->headers[lane]->ranges[section].first;
 }
 
 INLINE void read_ranges(const shape_rows *rows, int section, lane_ranges *result) {

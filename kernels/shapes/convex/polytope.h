@@ -21,11 +21,16 @@ INLINE mask polytope_load(loaded_shape *shape, const shape_rows *rows, const rea
         size[0] * lengths[VALUE_INNER_RADIUS - VALUE_OUTER_RADIUS];
     shape->parameters[POLYTOPE_WIDTH] = size[0] * lengths[VALUE_WIDTH - VALUE_OUTER_RADIUS];
     shape->cells_per_side = lengths[VALUE_CELLS_PER_SIDE - VALUE_OUTER_RADIUS];
-    read_ranges(rows, SECTION_VERTICES, &shape->vertices);
-    read_ranges(rows, SECTION_FACE_PLANES, &shape->faces);
+    const shape_table *table = rows->table;
     UNROLLED for (int lane = 0; lane < LANES; lane++) {
-        shape->headers[lane] = &rows->table->headers[rows->row[lane]];
-        shape->first_loop_vertex[lane] = range_of(rows, lane, SECTION_LOOP_VERTICES).first;
+        const shape_header *header = &table->headers[rows->row[lane]];
+        const table_range *ranges = header->ranges;
+        shape->headers[lane] = header;
+        shape->vertices[lane] = (const scalar *)table->vertices +
+                                ITEM_REALS * (long long)ranges[SECTION_VERTICES].first;
+        shape->candidates[lane] = (const scalar *)table->candidates +
+                                  ITEM_REALS * (long long)ranges[SECTION_CANDIDATES].first;
+        shape->cells[lane] = table->cells + ranges[SECTION_CELLS].first;
     }
     return all_lanes();
 }

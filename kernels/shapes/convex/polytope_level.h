@@ -18,23 +18,22 @@
 /* Level vertices that spread by less than this are one vertex, or lie along one edge. */
 #define MIN_LEVEL_SPREAD BY_PRECISION(2e-4, 1e-9)
 
-INLINE strip dot_strips(const strip *offset, const vector *v, int lane) {
-    return LANE(v->x, lane) * offset[0] + LANE(v->y, lane) * offset[1] +
-           LANE(v->z, lane) * offset[2];
-}
+/* A support point, its normal, and two axes across that. */
+typedef struct {
+    lane_vectors top, normal, axes[2];
+} level_frame;
 
 /* One lane's candidates as seen from the support point: the squares of their distances along the
  * two axes, summed, or zero for one that is not level. */
-INLINE strip level_spread(const scalar *x, const vector *top, const vector *n, const vector *axes,
-                          int lane) {
-    const scalar *y = x + BLOCK_VERTICES;
-    const strip offset[3] = {load_strip(x) - LANE(top->x, lane), load_strip(y) - LANE(top->y, lane),
-                             load_strip(y + BLOCK_VERTICES) - LANE(top->z, lane)};
-    strip drop = -dot_strips(offset, n, lane) - (scalar)LENGTH_NOISE;
-    strip first = dot_strips(offset, &axes[0], lane);
-    strip second = dot_strips(offset, &axes[1], lane);
-    strip span = offset[0] * offset[0] + offset[1] * offset[1] + offset[2] * offset[2];
-    drop = strip_if_greater(drop, splat_strip(0), drop, splat_strip(0));
+INLINE strip level_spread(strip_points points, const level_frame *frame, int lane) {
+    points.x -= frame->top.x[lane];
+    points.y -= frame->top.y[lane];
+    points.z -= frame->top.z[lane];
+    strip drop = strip_maximum(-dot_strip(points, &frame->normal, lane) - (scalar)LENGTH_NOISE,
+                               splat_strip(0));
+    strip first = dot_strip(points, &frame->axes[0], lane);
+    strip second = dot_strip(points, &frame->axes[1], lane);
+    strip span = points.x * points.x + points.y * points.y + points.z * points.z;
     return strip_if_greater((scalar)(LEVEL_SLOPE * LEVEL_SLOPE) * span, drop * drop,
                             first * first + second * second, splat_strip(0));
 }
@@ -45,7 +44,13 @@ INLINE strip level_spread(const scalar *x, const vector *top, const vector *n, c
 OUTLINED_ON_CPU mask find_level_vertex(const loaded_shape *shape, vector top, vector n,
                                        const vector *axes, mask wanted, vector *offset) {
     const scalar least = (scalar)(MIN_LEVEL_SPREAD * MIN_LEVEL_SPREAD);
-    real cell = cell_of(shape, n);
+    scalar cells[LANES];
+    store_lanes(cells, cell_of(shape, n));
+    level_frame frame;
+    store_vectors(top, &frame.top);
+    store_vectors(n, &frame.normal);
+    store_vectors(axes[0], &frame.axes[0]);
+    store_vectors(axes[1], &frame.axes[1]);
     scalar spreads[LANES][STRIP_WIDTH];
     scalar indices[LANES][STRIP_WIDTH];
     UNROLLED for (int lane = 0; lane < LANES; lane++) {
@@ -53,21 +58,29 @@ OUTLINED_ON_CPU mask find_level_vertex(const loaded_shape *shape, vector top, ve
         store_strip(indices[lane], splat_strip(NO_INDEX));
     }
     FOR_EACH_LANE (lane, wanted) {
-        candidate_list list = list_candidates(shape, &cell, &n, lane);
-        highest_candidates best = {splat_strip(least), splat_strip(NO_INDEX)};
-        ROLLED for (const scalar *block = list.first; block < list.end; block += BLOCK_REALS) {
+        candidate_list list = list_candidates(shape, cells, lane);
+        best_candidates best = {splat_strip(least), splat_strip(NO_INDEX)};
+        ROLLED for (int block = 0; block < list.block_count; block++) {
             UNROLLED for (int k = 0; k < BLOCK_VERTICES; k += STRIP_WIDTH) {
-                keep_highest(level_spread(block + k, &top, &n, axes, lane), block + k, &best);
+                const scalar *from = list.first + BLOCK_REALS * (long long)block + k;
+                keep_best(level_spread(load_points(from), &frame, lane), from, &best);
             }
         }
-        store_strip(spreads[lane], best.height);
+        store_strip(spreads[lane], best.value);
         store_strip(indices[lane], best.index);
     }
-    real index = index_of_highest(spreads, indices);
+
+    scalar places[LANES];
+    store_lanes(places, place_of_greatest(spreads));
+    scalar farthest[LANES];
+    UNROLLED for (int lane = 0; lane < LANES; lane++) {
+        farthest[lane] = indices[lane][(int)places[lane]];
+    }
+    real index = load_lanes(farthest);
     mask found = greater(index, REAL(NO_INDEX));
     if (any_lane(found)) {
-        vector farthest = gather_vertices(shape, zero_unless(found, index)).point;
-        *offset = choose_vector(found, subtract(farthest, top), *offset);
+        vector vertex = gather_vertices(shape, zero_unless(found, index)).point;
+        *offset = choose_vector(found, subtract(vertex, top), *offset);
     }
     return found;
 }

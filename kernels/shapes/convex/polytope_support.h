@@ -22,19 +22,27 @@ typedef struct {
     real index;
 } polytope_vertex;
 
-/* Each lane's own vertex. */
-INLINE polytope_vertex gather_vertices(const loaded_shape *shape, real index) {
-    const scalar *vertices = (const scalar *)shape->table->vertices;
-    const scalar *from[LANES];
-    UNROLLED for (int lane = 0; lane < LANES; lane++) {
-        int vertex = (int)LANE(index, lane);
-        ASSERT(vertex >= 0 && vertex < shape->vertices.count[lane]);
-        from[lane] = vertices + ITEM_REALS * (long long)(shape->vertices.first[lane] + vertex);
-    }
+INLINE const scalar *vertex_address(const loaded_shape *shape, int lane, scalar index) {
+    ASSERT(index >= 0 && (int)index < shape->headers[lane]->ranges[SECTION_VERTICES].count);
+    return shape->vertices[lane] + ITEM_REALS * (long long)(int)index;
+}
+
+INLINE polytope_vertex read_vertices(const scalar *const *from) {
     real parts[ITEM_REALS];
     gather_fours(from, parts);
     polytope_vertex result = {vector_at(parts), parts[3]};
     return result;
+}
+
+/* Each lane's own vertex. */
+INLINE polytope_vertex gather_vertices(const loaded_shape *shape, real index) {
+    scalar indices[LANES];
+    store_lanes(indices, index);
+    const scalar *from[LANES];
+    UNROLLED for (int lane = 0; lane < LANES; lane++) {
+        from[lane] = vertex_address(shape, lane, indices[lane]);
+    }
+    return read_vertices(from);
 }
 
 /* The row or the column of a coordinate from -1 to 1. On a boundary, either will do. */
@@ -61,95 +69,144 @@ INLINE real cell_of(const loaded_shape *shape, vector n) {
     return zero_unless(is_finite(cell), cell);
 }
 
-/* One lane's candidates, and its direction. */
+/* A vector for each lane, from which a strip's own is read. */
 typedef struct {
-    const scalar *first, *end;
-    scalar x, y, z;
+    scalar x[LANES], y[LANES], z[LANES];
+} lane_vectors;
+
+INLINE void store_vectors(vector v, lane_vectors *to) {
+    store_lanes(to->x, v.x);
+    store_lanes(to->y, v.y);
+    store_lanes(to->z, v.z);
+    keep_in_memory(to);
+}
+
+typedef struct {
+    strip x, y, z;
+} strip_points;
+
+/* `from` points to the first of a strip's x values, within a block. */
+INLINE strip_points load_points(const scalar *from) {
+    strip_points points = {load_strip(from), load_strip(from + BLOCK_VERTICES),
+                           load_strip(from + BLOCK_VERTICES + BLOCK_VERTICES)};
+    return points;
+}
+
+INLINE const scalar *indices_of(const scalar *from) { return from + BLOCK_REALS - BLOCK_VERTICES; }
+
+INLINE strip dot_strip(strip_points points, const lane_vectors *v, int lane) {
+    return v->x[lane] * points.x + v->y[lane] * points.y + v->z[lane] * points.z;
+}
+
+/* One lane's candidates. */
+typedef struct {
+    const scalar *first;
+    int block_count;
 } candidate_list;
 
-INLINE candidate_list list_candidates(const loaded_shape *shape, const real *cell, const vector *n,
-                                      int lane) {
-    const table_range *ranges = shape->headers[lane]->ranges;
-    ASSERT((int)LANE(*cell, lane) < ranges[SECTION_CELLS].count);
-    table_range blocks = shape->table->cells[ranges[SECTION_CELLS].first + (int)LANE(*cell, lane)];
-    const scalar *first = (const scalar *)shape->table->candidates +
-                          ITEM_REALS * (long long)ranges[SECTION_CANDIDATES].first +
-                          BLOCK_REALS * (long long)blocks.first;
-    candidate_list list = {first, first + BLOCK_REALS * (long long)blocks.count, LANE(n->x, lane),
-                           LANE(n->y, lane), LANE(n->z, lane)};
+INLINE candidate_list list_candidates(const loaded_shape *shape, const scalar *cells, int lane) {
+    ASSERT((int)cells[lane] < shape->headers[lane]->ranges[SECTION_CELLS].count);
+    table_range blocks = shape->cells[lane][(int)cells[lane]];
+    candidate_list list = {shape->candidates[lane] + BLOCK_REALS * (long long)blocks.first,
+                           blocks.count};
     return list;
 }
 
-/* `x` points to the first of a strip's x values, within a block. */
-INLINE strip strip_heights(const candidate_list *list, const scalar *x) {
-    const scalar *y = x + BLOCK_VERTICES;
-    const scalar *z = y + BLOCK_VERTICES;
-    return list->x * load_strip(x) + list->y * load_strip(y) + list->z * load_strip(z);
-}
-
-/* For each place in a strip: the greatest height so far, and that vertex's index. */
+/* For each place in a strip: the greatest value so far, and that vertex's index. */
 typedef struct {
-    strip height, index;
-} highest_candidates;
+    strip value, index;
+} best_candidates;
 
-/* `x` is the strip's place in its block, as above. */
-INLINE void keep_highest(strip height, const scalar *x, highest_candidates *best) {
-    strip index = load_strip(x + BLOCK_REALS - BLOCK_VERTICES);
-    best->index = strip_if_greater(height, best->height, index, best->index);
-    best->height = strip_if_greater(height, best->height, height, best->height);
+INLINE void keep_best(strip value, const scalar *from, best_candidates *best) {
+    best->index = strip_if_greater(value, best->value, load_strip(indices_of(from)), best->index);
+    best->value = strip_maximum(value, best->value);
 }
 
-INLINE void scan_block(const candidate_list *list, const scalar *block, highest_candidates *best) {
-    UNROLLED for (int k = 0; k < BLOCK_VERTICES; k += STRIP_WIDTH) {
-        keep_highest(strip_heights(list, block + k), block + k, best);
-    }
+/* One look-up, between its steps. Each step waits long for the one before, so two polytopes are
+ * taken through them side by side. */
+typedef struct {
+    scalar cells[LANES];
+    lane_vectors normals;
+    scalar heights[LANES][STRIP_WIDTH];
+    const scalar *indices[LANES]; /* of those vertices: in the table, or else in `best_indices` */
+    scalar best_indices[LANES][STRIP_WIDTH];
+    scalar places[LANES];
+} support_lookup;
+
+INLINE void find_cells(const loaded_shape *shape, vector n, support_lookup *lookup) {
+    store_lanes(lookup->cells, cell_of(shape, n));
+    store_vectors(n, &lookup->normals);
 }
 
-/* A knock-out among the places of the strips, for all the lanes at once. */
-INLINE real index_of_highest(scalar (*heights)[STRIP_WIDTH], scalar (*indices)[STRIP_WIDTH]) {
-    real height[STRIP_WIDTH];
-    real index[STRIP_WIDTH];
-    transpose_strips(heights, height);
-    transpose_strips(indices, index);
-    UNROLLED for (int half = STRIP_WIDTH / 2; half > 0; half /= 2) {
-        UNROLLED for (int k = 0; k < half; k++) {
-            index[k] = choose(greater(height[k + half], height[k]), index[k + half], index[k]);
-            height[k] = maximum(height[k + half], height[k]);
-        }
-    }
-    return index[0];
-}
-
-/* A vertex that is farthest along n. Lanes that are not `wanted` get some vertex.
- *
- * Every lane's first block is scanned with no branch. The few longer lists are finished afterwards.
+/* Measures every lane's first strip, with no branch. Returns the bits of the lanes that have more.
  */
+INLINE unsigned measure_first_strips(const loaded_shape *shape, support_lookup *lookup) {
+    unsigned unfinished = 0;
+    UNROLLED for (int lane = LANES - 1; lane >= 0; lane--) {
+        candidate_list list = list_candidates(shape, lookup->cells, lane);
+        store_strip(lookup->heights[lane],
+                    dot_strip(load_points(list.first), &lookup->normals, lane));
+        lookup->indices[lane] = indices_of(list.first);
+        unfinished = 2 * unfinished + (list.block_count > 1 || STRIP_WIDTH < BLOCK_VERTICES);
+    }
+    return unfinished;
+}
+
+INLINE void measure_other_strips(const loaded_shape *shape, unsigned lanes,
+                                 support_lookup *lookup) {
+    FOR_EACH_BIT (lane, lanes) {
+        candidate_list list = list_candidates(shape, lookup->cells, lane);
+        best_candidates best = {load_strip(lookup->heights[lane]),
+                                load_strip(lookup->indices[lane])};
+        ROLLED for (int block = STRIP_WIDTH == BLOCK_VERTICES; block < list.block_count; block++) {
+            UNROLLED for (int k = 0; k < BLOCK_VERTICES; k += STRIP_WIDTH) {
+                const scalar *from = list.first + BLOCK_REALS * (long long)block + k;
+                keep_best(dot_strip(load_points(from), &lookup->normals, lane), from, &best);
+            }
+        }
+        store_strip(lookup->heights[lane], best.value);
+        store_strip(lookup->best_indices[lane], best.index);
+        lookup->indices[lane] = lookup->best_indices[lane];
+    }
+}
+
+INLINE void find_highest(support_lookup *lookup) {
+    store_lanes(lookup->places, place_of_greatest(lookup->heights));
+    keep_in_memory(lookup->places);
+}
+
+INLINE polytope_vertex read_highest(const loaded_shape *shape, const support_lookup *lookup) {
+    const scalar *from[LANES];
+    UNROLLED for (int lane = 0; lane < LANES; lane++) {
+        from[lane] = vertex_address(shape, lane, lookup->indices[lane][(int)lookup->places[lane]]);
+    }
+    return read_vertices(from);
+}
+
+/* A vertex that is farthest along n. Lanes that are not `wanted` get some vertex. */
 OUTLINED_ON_CPU polytope_vertex find_support_vertex(const loaded_shape *shape, vector n,
                                                     mask wanted) {
-    real cell = cell_of(shape, n);
-    scalar heights[LANES][STRIP_WIDTH];
-    scalar indices[LANES][STRIP_WIDTH];
-    unsigned unfinished = 0;
-    UNROLLED for (int lane = 0; lane < LANES; lane++) {
-        candidate_list list = list_candidates(shape, &cell, &n, lane);
-        highest_candidates best = {splat_strip((scalar)-LARGEST), splat_strip(0)};
-        scan_block(&list, list.first, &best);
-        store_strip(heights[lane], best.height);
-        store_strip(indices[lane], best.index);
-        unfinished |= (unsigned)(list.end - list.first > BLOCK_REALS) << lane;
-    }
-    FOR_EACH_BIT (lane, unfinished & lane_bits(wanted)) {
-        candidate_list list = list_candidates(shape, &cell, &n, lane);
-        highest_candidates best = {load_strip(heights[lane]), load_strip(indices[lane])};
-        ROLLED for (const scalar *block = list.first + BLOCK_REALS; block < list.end;
-                    block += BLOCK_REALS) {
-            scan_block(&list, block, &best);
-        }
-        store_strip(heights[lane], best.height);
-        store_strip(indices[lane], best.index);
-    }
+    support_lookup lookup;
+    find_cells(shape, n, &lookup);
+    measure_other_strips(shape, measure_first_strips(shape, &lookup) & lane_bits(wanted), &lookup);
+    find_highest(&lookup);
+    return read_highest(shape, &lookup);
+}
 
-    return gather_vertices(shape, index_of_highest(heights, indices));
+/* The same for two polytopes. */
+INLINE void find_support_vertices(const loaded_shape *const *shapes, const vector *normals,
+                                  mask wanted, polytope_vertex *results) {
+    support_lookup lookups[2];
+    unsigned unfinished[2];
+    UNROLLED for (int k = 0; k < 2; k++) { find_cells(shapes[k], normals[k], &lookups[k]); }
+    UNROLLED for (int k = 0; k < 2; k++) {
+        unfinished[k] = measure_first_strips(shapes[k], &lookups[k]);
+    }
+    UNROLLED for (int k = 0; k < 2; k++) {
+        measure_other_strips(shapes[k], unfinished[k] & lane_bits(wanted), &lookups[k]);
+    }
+    UNROLLED for (int k = 0; k < 2; k++) { find_highest(&lookups[k]); }
+    UNROLLED for (int k = 0; k < 2; k++) { results[k] = read_highest(shapes[k], &lookups[k]); }
 }
 
 INLINE vector support_vertex(const loaded_shape *shape, vector n) {

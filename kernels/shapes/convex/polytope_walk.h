@@ -43,7 +43,9 @@ OUTLINED_ON_CPU vector loop_vertex(const loaded_shape *shape, real place) {
     UNROLLED for (int lane = 0; lane < LANES; lane++) {
         int at = (int)LANE(place, lane);
         LANE(index, lane) =
-            at < 0 ? 0 : (scalar)shape->table->loop_vertices[shape->first_loop_vertex[lane] + at];
+            at < 0 ? 0
+                   : (scalar)shape->table
+                         ->loop_vertices[first_item(shape, lane, SECTION_LOOP_VERTICES) + at];
     }
     return gather_vertices(shape, index).point;
 }
@@ -53,10 +55,12 @@ INLINE table_item gather_planes(const loaded_shape *shape, real face) {
     const scalar *from[LANES];
     UNROLLED for (int lane = 0; lane < LANES; lane++) {
         int index = (int)LANE(face, lane);
-        ASSERT(index < shape->faces.count[lane]);
-        from[lane] = index < 0 ? (const scalar *)shape->table->vertices
-                               : (const scalar *)shape->table->face_planes +
-                                     ITEM_REALS * (long long)(shape->faces.first[lane] + index);
+        ASSERT(index < shape->headers[lane]->ranges[SECTION_FACE_PLANES].count);
+        from[lane] =
+            index < 0 ? (const scalar *)shape->table->vertices
+                      : (const scalar *)shape->table->face_planes +
+                            ITEM_REALS *
+                                (long long)(first_item(shape, lane, SECTION_FACE_PLANES) + index);
     }
     table_item plane = gather_items(from);
     mask exists = greater(face, REAL(NO_INDEX));
@@ -168,8 +172,8 @@ INLINE polytope_edge edge_at(const loaded_shape *shape, const polytope_face *fac
     real first = REAL(NO_INDEX);
     real count = REAL(0);
     FOR_EACH_LANE (lane, wanted) {
-        table_range loop =
-            shape->table->face_loops[shape->faces.first[lane] + (int)LANE(face->index, lane)];
+        table_range loop = shape->table->face_loops[first_item(shape, lane, SECTION_FACE_PLANES) +
+                                                    (int)LANE(face->index, lane)];
         LANE(first, lane) = (scalar)loop.first;
         LANE(count, lane) = (scalar)loop.count;
     }
@@ -209,7 +213,7 @@ INLINE polytope_edge edge_at(const loaded_shape *shape, const polytope_face *fac
     }
     best_place = choose(less(result.room, REAL(-POINT_NOISE)), exit_place, best_place);
     FOR_EACH_LANE (lane, wanted) {
-        int first_neighbor = shape->headers[lane]->ranges[SECTION_LOOP_NEIGHBORS].first;
+        int first_neighbor = first_item(shape, lane, SECTION_LOOP_NEIGHBORS);
         LANE(result.neighbor, lane) =
             (scalar)shape->table->loop_neighbors[first_neighbor + (int)LANE(best_place, lane)];
     }
