@@ -2,21 +2,22 @@
  *
  * It takes the place of one of them. That would be enough for a query, but a body at rest would
  * rock for ever: the new point pushes the deep side up, another side becomes the deepest, and so
- * on. So in a scene a second point moves the other way, until springs at the points would give the
- * same force and torque as before. It then makes no difference to a solver which point is the
- * deepest. */
+ * on. So in a scene the other points move as well, until springs at the points would have the same
+ * centre of pressure as before. It then makes no difference to a solver which point is deepest. */
 #ifndef ABUT_CONVEX_DEEPEST_POINT_H
 #define ABUT_CONVEX_DEEPEST_POINT_H
 
 #include "abi/pair_fields.h"
 #include "convex/clipping.h"
+#include "convex/facing_pair.h"
 #include "convex/manifold_points.h"
+#include "convex/pair.h"
 #include "convex/reduction.h"
 #include "math/vector2.h"
 #include "simd/lanes.h"
 
-/* The index of the second point, which is no vertex of the overlap. */
-#define COUNTERWEIGHT_INDEX MAX_OVERLAP_VERTICES
+/* The index of a point that has moved, and so is no vertex of the overlap. */
+#define MOVED_INDEX MAX_OVERLAP_VERTICES
 
 /* A manifold's points, of which any may be absent, and what they are to hold up. */
 typedef struct {
@@ -100,50 +101,117 @@ OUTLINED_ON_CPU void add_main_contact(point_set *set, const point_summary *summa
     put_point_in(set, slot, &main, wanted);
 }
 
-/* The two ends of the edge that the main contact lies beyond give way to it and its counterweight.
- */
-typedef struct {
-    real slots[2];
-    manifold_point point; /* whose heights are left to the caller */
-    mask found;
-} counterweight;
+/* The force of a spring at a point, up to a factor. It begins at the margin, and `main_depth` is
+ * how far within that the main contact is. It goes as the depth to the power 5/4, since a
+ * simulator's contacts stiffen. A power that is too high only makes the deepest point stay the
+ * deepest. */
+INLINE real spring_force(const manifold_point *point, real main_depth) {
+    real depth = maximum(main_depth - extra_gap(point), REAL(0));
+    return zero_unless(is_present(point->at), depth * square_root(square_root(depth)));
+}
 
-/* A spring's force is taken to be its depth within the margin, which at the main contact is
- * `main_depth`. */
-OUTLINED_ON_CPU counterweight find_counterweight(const point_set *set, const point_summary *summary,
-                                                 real main_depth) {
-    const manifold_point main = main_point();
-    const center_bracket edge = bracket_of(set, scale2(REAL(2), summary->mean), summary->mean);
-    const real slots[2] = {edge.vertices[0].index, edge.vertices[1].index};
-
-    /* Torques are taken about the main contact, which so has none. */
-    real force = -main_depth;
+/* The mean of the places in `set`, weighted by the springs at the points of `loaded`. The slot
+ * `skipped` is left out, and `force` gets the sum of the weights. */
+INLINE vector2 center_of_pressure(const point_set *set, const point_set *loaded, real skipped,
+                                  real main_depth, real *force) {
     vector2 torque = {REAL(0), REAL(0)};
+    *force = REAL(0);
     ROLLED for (int k = 0; k < set->slots; k++) {
-        const manifold_point *point = &set->points[k];
-        mask is_end = equal(slots[0], splat((scalar)k)) | equal(slots[1], splat((scalar)k));
-        real depth = main_depth - extra_gap(point);
-        force = choose(is_end, force + depth, force);
-        torque = choose_vector2(is_end, add_scaled2(torque, depth, point->at), torque);
+        mask counted = is_present(set->points[k].at) & mask_not(equal(skipped, splat((scalar)k)));
+        real own = zero_unless(counted, spring_force(&loaded->points[k], main_depth));
+        torque = choose_vector2(counted, add_scaled2(torque, own, set->points[k].at), torque);
+        *force += own;
     }
-    const vector2 at = scale2(reciprocal(force), torque);
+    return scale2(reciprocal(*force), torque);
+}
 
-    /* It must lie among the points, which makes it a point of the overlap. */
-    center_bracket round = bracket_of(set, main.at, at);
-    mask found = greater(minimum(slots[0], slots[1]), REAL(NO_VERTEX)) & greater(force, REAL(0)) &
-                 holds_center(&round) & greater(dot2(at, at), set->distinct);
+INLINE real nearest_slot(const point_set *set) {
+    real slot = REAL(NO_VERTEX);
+    real nearest = REAL(LARGEST);
+    ROLLED for (int k = 0; k < set->slots; k++) {
+        real span = dot2(set->points[k].at, set->points[k].at);
+        mask better = less(span, nearest);
+        slot = choose(better, splat((scalar)k), slot);
+        nearest = choose(better, span, nearest);
+    }
+    return slot;
+}
 
-    /* A centre that the points held must still be held. */
+/* Sets the places in `moved` so that, with the main contact in `slot`, its centre of pressure is
+ * `target`. The springs are taken to keep their present forces. Every point goes the same share of
+ * the way to one place on the boundary of `set`, and so stays in the overlap. Returns the lanes in
+ * which that is enough. */
+OUTLINED_ON_CPU mask move_to_balance(const point_set *set, real slot, vector2 target,
+                                     real main_depth, point_set *moved) {
+    const manifold_point main = main_point();
+    real force;
+    vector2 from = center_of_pressure(set, moved, slot, main_depth, &force);
+    vector2 to = scale2(REAL(1) + spring_force(&main, main_depth) * reciprocal(force), target);
+    vector2 step = from_to(from, to);
+
+    center_bracket edge = bracket_of(set, from_to(step, from), from);
+    vector2 along = from_to(edge.vertices[0].at, edge.vertices[1].at);
+    real share =
+        cross2(along, step) * reciprocal(cross2(along, from_to(from, edge.vertices[0].at)));
+    ROLLED for (int k = 0; k < set->slots; k++) {
+        const vector2 at = set->points[k].at;
+        moved->points[k].at = add2(add_scaled2(at, share, from_to(at, from)), step);
+    }
+    return greater(share, REAL(0)) & less(share, REAL(MAX_BALANCE_SHARE));
+}
+
+/* Puts the main contact in the place of the nearest point, and moves the others to make up for it.
+ * Returns the lanes in which that could be done. */
+OUTLINED mask add_in_balance(const convex_pair *pair, const facing_pair *facing, real main_depth,
+                             point_set *set, mask wanted) {
+    const manifold_point main = main_point();
+    const real slot = nearest_slot(set);
+    real force;
+    const vector2 target = center_of_pressure(set, set, REAL(NO_VERTEX), main_depth, &force);
+
+    /* A point's depth changes as it moves, so the move is worked out again with the new depths. */
+    point_set moved = *set;
+    ROLLED for (int pass = 0; pass < BALANCE_PASSES && any_lane(wanted); pass++) {
+        wanted &= move_to_balance(set, slot, target, main_depth, &moved);
+        ROLLED for (int k = 0; k < set->slots; k++) {
+            manifold_point *point = &moved.points[k];
+            mask moves = wanted & is_present(point->at) & mask_not(equal(slot, splat((scalar)k)));
+            point->index = choose(moves, REAL(MOVED_INDEX), REAL(NO_VERTEX));
+            lift_point(pair, facing, point);
+            wanted &= mask_not(moves) | (less(extra_gap(point), main_depth) &
+                                         greater(dot2(point->at, point->at), set->distinct));
+        }
+    }
+    put_point_in(&moved, slot, &main, wanted);
+
+    /* A centre that the points could hold must still be held. */
     center_bracket before = bracket_of(set, main.at, set->center);
-    center_bracket after = open_bracket(main.at, set->center);
+    center_bracket after = bracket_of(&moved, main.at, set->center);
+    wanted &= holds_center(&after) | mask_not(holds_center(&before));
     ROLLED for (int k = 0; k < set->slots; k++) {
-        mask is_end = equal(slots[0], splat((scalar)k)) | equal(slots[1], splat((scalar)k));
-        offer_to_bracket(&after, choose_vector2(is_end, at, set->points[k].at), k);
+        set->points[k] = choose_point(wanted, &moved.points[k], &set->points[k]);
     }
-    found &= holds_center(&after) | mask_not(holds_center(&before));
-    counterweight result = {
-        {slots[0], slots[1]}, {at, {REAL(0), REAL(0)}, REAL(COUNTERWEIGHT_INDEX)}, found};
-    return result;
+    return wanted;
+}
+
+/* For a solver, a face that is all but level keeps its points as they are. */
+INLINE void include_deepest(const convex_pair *pair, const facing_pair *facing,
+                            const manifold_request *request, point_set *set) {
+    const point_summary summary = summarise_points(set);
+    const real radius = held_radius(pair);
+    mask wanted = greater(summary.least_gap, REAL(MANIFOLD_NOISE));
+    if (request->for_solver && request->max_points > 2) {
+        mask has_area = greater(summary.count, REAL(2));
+        wanted &= mask_not(has_area & less(summary.greatest_gap, REAL(LEVEL_SPREAD) * radius));
+        mask resting =
+            wanted & has_area & less(summary.greatest_gap, REAL(RESTING_SPREAD) * radius);
+        if (any_lane(resting)) {
+            wanted &= mask_not(add_in_balance(pair, facing, request->max_extra_gap, set, resting));
+        }
+    }
+    if (any_lane(wanted)) {
+        add_main_contact(set, &summary, wanted);
+    }
 }
 
 #endif

@@ -113,7 +113,7 @@ OUTLINED surface_sample sample_hull(const loaded_shape *shape, const face_frame 
         if (step == MAX_HEIGHT_STEPS || !any_lane(wanted)) {
             break;
         }
-        vector vertex = touched_vertex(shape, frame, sample.slope);
+        vector vertex = touched_vertex(shape, frame, sample.slope, wanted);
         vector offset = subtract(vertex, triangle[0]);
         wanted &= greater(offset.z - dot2(sample.slope, without_height(offset)), tolerance);
         wanted = exchange_vertex(triangle, on_edge, at, weights, vertex, wanted);

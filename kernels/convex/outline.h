@@ -18,6 +18,7 @@
 #include "math/vector3.h"
 #include "shapes/common/shape.h"
 #include "shapes/convex/polytope.h"
+#include "shapes/convex/polytope_support.h"
 #include "simd/assertions.h"
 #include "simd/lanes.h"
 
@@ -38,15 +39,19 @@ typedef struct {
 
 /* The vertex that a plane of this slope touches. */
 OUTLINED_ON_CPU vector touched_vertex(const loaded_shape *shape, const face_frame *frame,
-                                      vector2 slope) {
+                                      vector2 slope, mask wanted) {
     vector normal = unit_vector(subtract(frame->outward, from_plane(frame->axes, slope)));
-    return point_in_frame(frame, polytope_support(shape, normal));
+    vector vertex = find_support_vertex(shape, normal, wanted).point;
+    return point_in_frame(frame, scale(shape->parameters[POLYTOPE_OUTER_RADIUS], vertex));
 }
 
-/* Whether a point is in the face's plane, closely enough for the margin to tell no difference. */
+/* Whether a point is in the face's plane but for a file's rounding, which the margin hardly feels.
+ */
 INLINE mask is_in_plane(const hull_outline *outline, vector point) {
     real off = absolute(point.z - height_at(outline->face, without_height(point)));
-    return less(off, REAL(FLAT_DROP_SHARE) * outline->max_drop + REAL(MANIFOLD_NOISE));
+    real allowed = minimum(REAL(FLAT_DROP_SHARE) * outline->max_drop,
+                           REAL(FILE_ROUNDING) * outline->shape->parameters[POLYTOPE_OUTER_RADIUS]);
+    return less(off, allowed + REAL(MANIFOLD_NOISE));
 }
 
 /* The vertex that is touched by a plane with the slope `along` a hinge, which also falls by `fall`
@@ -59,8 +64,8 @@ OUTLINED vector reach_outward(const hull_outline *outline, vector hinge, vector2
     vector result = hinge;
     mask too_low = *found;
     ROLLED for (int tries = 0; tries < MAX_OUTLINE_TRIES && any_lane(too_low); tries++) {
-        vector vertex =
-            touched_vertex(outline->shape, outline->frame, add_scaled2(along, -fall, outward));
+        vector vertex = touched_vertex(outline->shape, outline->frame,
+                                       add_scaled2(along, -fall, outward), too_low);
         result = choose_vector(too_low, vertex, result);
         vector2 offset = without_height(subtract(vertex, hinge));
         real advance = dot2(outward, offset);
@@ -191,23 +196,26 @@ OUTLINED_ON_CPU void remove_reflex_vertices(hull_outline *outline) {
     }
 }
 
+/* How a plane looks for a vertex beyond an edge. The hinge takes in every level face at that edge,
+ * and the skew decides between vertices that are equally far out. A plane with neither reaches at
+ * least as far as any of the deepest vertices. */
+typedef struct {
+    real slope, skew;
+    mask hinged;
+} edge_search;
+
 /* Looks for a vertex beyond edge k, and closes the edge if there is none. */
-OUTLINED_ON_CPU void split_edge(hull_outline *outline, int k, mask wanted, mask is_plain) {
+OUTLINED void split_edge(hull_outline *outline, int k, const edge_search *search, mask wanted) {
     projected_face *face = outline->face;
     const vector start = face->vertices[k];
     const vector edge = subtract(face->vertices[k + 1], start);
     const vector2 direction = unit_vector2(without_height(edge));
     const vector2 outward = scale2(REAL(-1), left_of(direction));
-
-    /* The hinge takes in every level face at the edge, and the skew decides between vertices that
-     * are equally far out. A plain plane has neither, and so reaches as far as any deepest vertex.
-     */
-    vector2 along = scale2(one_if(mask_not(is_plain)), edge_slope(edge));
-    real fall = square_root(maximum(square(outline->max_slope) - dot2(along, along), REAL(0)));
-    real skew = zero_unless(mask_not(is_plain), REAL(OUTLINE_SKEW));
+    vector2 along = scale2(one_if(search->hinged), edge_slope(edge));
+    real fall = square_root(maximum(square(search->slope) - dot2(along, along), REAL(0)));
     mask found = wanted & less(face->count, REAL(MAX_FACE_VERTICES));
-    vector vertex =
-        reach_outward(outline, start, along, add_scaled2(outward, skew, direction), fall, &found);
+    vector vertex = reach_outward(outline, start, along,
+                                  add_scaled2(outward, search->skew, direction), fall, &found);
     found &= greater(dot2(outward, without_height(subtract(vertex, start))), REAL(MANIFOLD_NOISE));
     outline->open[k] = choose_mask(wanted, found, outline->open[k]);
     if (any_lane(found)) {
@@ -216,13 +224,34 @@ OUTLINED_ON_CPU void split_edge(hull_outline *outline, int k, mask wanted, mask 
 }
 
 /* Edges are taken from the last, so that a new vertex moves none that is still to come. */
-INLINE void split_open_edges(hull_outline *outline, mask wanted) {
+OUTLINED_ON_CPU void split_open_edges(hull_outline *outline, real slope, real skew, mask wanted) {
+    const edge_search search = {slope, skew, all_lanes()};
     ROLLED for (int k = outline->face->max_count - 1; k >= 0; k--) {
         if (any_lane(wanted & outline->open[k])) {
-            split_edge(outline, k, wanted & outline->open[k], no_lanes());
+            split_edge(outline, k, &search, wanted & outline->open[k]);
         }
     }
-    remove_reflex_vertices(outline);
+    if (any_lane(wanted & greater(outline->face->count, REAL(3)))) {
+        remove_reflex_vertices(outline);
+    }
+}
+
+INLINE void open_every_edge(hull_outline *outline, mask wanted) {
+    wanted &= greater(outline->face->count, REAL(1));
+    ROLLED for (int k = 0; k < outline->face->max_count; k++) {
+        outline->open[k] |= wanted & less(splat((scalar)k), outline->face->count);
+    }
+}
+
+/* Traces up to 4 vertices. The skew hides a face that is very thin, so an edge is tried without. */
+OUTLINED void sketch_outline(hull_outline *outline, real slope, mask wanted) {
+    start_outline(outline, slope, wanted);
+    split_open_edges(outline, slope, REAL(OUTLINE_SKEW), wanted);
+    mask thin = wanted & is_edge(outline->face);
+    if (any_lane(thin)) {
+        open_every_edge(outline, thin);
+        split_open_edges(outline, slope, REAL(0), thin);
+    }
 }
 
 /* Fits the face's plane by Newell's method, and lifts it until no point that is known is above it.
@@ -244,24 +273,57 @@ OUTLINED_ON_CPU void fit_plane(projected_face *face) {
     }
 }
 
+INLINE vector2 mean_vertex(const projected_face *face) {
+    vector2 sum = {REAL(0), REAL(0)};
+    ROLLED for (int k = 0; k < face->max_count; k++) {
+        sum =
+            choose_vector2(less(splat((scalar)k), face->count), add2(sum, vertex_of(face, k)), sum);
+    }
+    return scale2(reciprocal(maximum(face->count, REAL(1))), sum);
+}
+
+/* Fits a plane, and says whether the outline and the main contact are all in it. */
+INLINE mask lies_in_plane(hull_outline *outline) {
+    fit_plane(outline->face);
+    mask flat = is_in_plane(outline, zero_vector());
+    ROLLED for (int k = 0; k < outline->face->max_count; k++) {
+        flat &= is_in_plane(outline, outline->face->vertices[k]);
+    }
+    return flat;
+}
+
+INLINE mask leaves_margin(const hull_outline *outline) {
+    mask too_low = no_lanes();
+    ROLLED for (int k = 0; k < outline->face->max_count; k++) {
+        too_low |= less(outline->face->vertices[k].z, -outline->max_drop);
+    }
+    return too_low;
+}
+
 /* Sets `is_flat`, and starts again where the outline so far is not flat. A slope that stays in the
- * margin over that whole outline then gives two vertices that surely bear a load. */
-INLINE void keep_within_margin(hull_outline *outline, real max_drop, mask wanted) {
+ * margin over that whole outline then gives the vertices that surely bear the load. Returns the
+ * lanes that started again. */
+OUTLINED mask keep_within_margin(hull_outline *outline, mask wanted) {
     projected_face *face = outline->face;
-    outline->max_drop = max_drop;
-    fit_plane(face);
-    outline->is_flat = is_in_plane(outline, zero_vector());
+    mask flat = lies_in_plane(outline);
+    mask in_doubt = wanted & flat & leaves_margin(outline);
+    if (any_lane(in_doubt)) {
+        vector top = touched_vertex(outline->shape, outline->frame, face->slope, in_doubt);
+        flat &= mask_not(in_doubt) | is_in_plane(outline, top);
+    }
+    outline->is_flat = choose_mask(wanted, flat, outline->is_flat);
     real span = REAL(0);
     ROLLED for (int k = 0; k < face->max_count; k++) {
-        outline->is_flat &= is_in_plane(outline, face->vertices[k]);
         span = maximum(span, distance_squared_across(face->vertices[0], face->vertices[k]));
     }
-    real fall = maximum(max_drop * reciprocal_root(span + REAL(TINY)), outline->min_slope);
-    wanted &= mask_not(outline->is_flat) & less(fall, outline->max_slope);
+    real slope =
+        maximum(outline->max_drop * reciprocal_root(span + REAL(TINY)), outline->min_slope);
+    wanted &= mask_not(flat) & less(slope, outline->max_slope);
     if (any_lane(wanted)) {
-        start_outline(outline, fall, wanted);
-        split_open_edges(outline, wanted);
+        sketch_outline(outline, slope, wanted);
+        open_every_edge(outline, wanted);
     }
+    return wanted;
 }
 
 /* Traces the first 8 vertices. The caller has set the outline's shape, frame, face and slopes. */
@@ -276,10 +338,20 @@ OUTLINED void trace_outline(hull_outline *outline, real max_drop, mask wanted) {
         face->vertices[k] = zero_vector();
         outline->open[k] = no_lanes();
     }
-    start_outline(outline, outline->max_slope, wanted);
-    split_open_edges(outline, wanted);
-    keep_within_margin(outline, max_drop, wanted);
-    split_open_edges(outline, wanted);
+    sketch_outline(outline, outline->max_slope, wanted);
+    outline->max_drop = max_drop;
+    keep_within_margin(outline, wanted);
+    outline->middle = mean_vertex(face);
+    split_open_edges(outline, outline->max_slope, REAL(OUTLINE_SKEW), wanted);
+
+    /* The first vertices may have been those of a flat face beside the one that bears the load. */
+    wanted &= outline->is_flat & leaves_margin(outline);
+    if (any_lane(wanted)) {
+        wanted = keep_within_margin(outline, wanted);
+        outline->middle = choose_vector2(wanted, mean_vertex(face), outline->middle);
+        split_open_edges(outline, outline->max_slope, REAL(OUTLINE_SKEW), wanted);
+    }
+    fit_plane(face);
 }
 
 /* Whether the other face's boundary may pass through what lies beyond edge k. A triangle on that
@@ -319,7 +391,10 @@ OUTLINED void refine_outline(hull_outline *outline, const projected_face *other,
                 crossed &= may_cross(face, k, other);
             }
             if (any_lane(crossed | center_beyond)) {
-                split_edge(outline, k, crossed | center_beyond, center_beyond);
+                mask hinged = mask_not(center_beyond);
+                edge_search search = {outline->max_slope, zero_unless(hinged, REAL(OUTLINE_SKEW)),
+                                      hinged};
+                split_edge(outline, k, &search, crossed | center_beyond);
             }
         }
         wanted &= greater(face->count, count_before);

@@ -196,6 +196,10 @@ OUTLINED_ON_CPU void reduce_overlap(const face_overlap *overlap, mask on_line, v
     chosen->vertices[0] = farthest_along_x(overlap);
     chosen->vertices[1] = farthest_from(overlap, chosen->vertices[0].at);
     mask growing = is_present(chosen->vertices[1].at);
+    /* Going back again gives nearly a diameter, and so a symmetric overlap gets symmetric points.
+     */
+    chosen_vertex back = farthest_from(overlap, chosen->vertices[1].at);
+    take_if(growing, back.at, back.index, &chosen->vertices[0]);
     real span = distance_squared2(chosen->vertices[0].at, chosen->vertices[1].at);
     chosen->distinct =
         square(REAL(MANIFOLD_NOISE)) + REAL(MIN_POINT_SPREAD) * zero_unless(growing, span);

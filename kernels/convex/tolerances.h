@@ -164,6 +164,9 @@ INLINE real widened(real tolerance, int iteration) {
  * the main contact. Up to the second figure, the body may be at rest. */
 #define LEVEL_SPREAD 5e-7
 #define RESTING_SPREAD 3e-2
+/* Points that move to keep a centre of pressure go at most this share of the way to one place. */
+#define MAX_BALANCE_SHARE 0.8
+#define BALANCE_PASSES 2
 
 /* An arc gets an apex if an edge cuts its disc with less than this many radii beyond the centre. */
 #define APEX_MAX_ROOM 0.3
@@ -171,16 +174,18 @@ INLINE real widened(real tolerance, int iteration) {
 #define MAX_RIMS_COSINE 0.995
 #define RIM_CROSSING_STEPS BY_PRECISION(4, 6)
 
-/* A hull's outline. The skew decides ties, and must outweigh the rounding of a plane's slope. */
-#define OUTLINE_SKEW BY_PRECISION(1e-3, 1e-6)
+/* A hull's outline. The skew decides ties, and must outweigh the rounding of a mesh's file. */
+#define OUTLINE_SKEW 0.01
 /* Each pass halves the edges that matter. */
 #define MAX_OUTLINE_PASSES 8
 /* What lies beyond an edge is taken to stand out by up to this share of the edge's length. */
 #define BULGE_SHARE 0.2
 /* An edge is split if the centre is not inside it by this share of its length. */
 #define CENTER_CLEARANCE 1e-3
-/* An outline is flat if it leaves its plane by less than this share of the room in the margin. */
-#define FLAT_DROP_SHARE 0.1
+/* An outline is flat if it leaves its plane by less than the first share of the hull's radius, and
+ * the second of the room in the margin. */
+#define FILE_ROUNDING 3e-4
+#define FLAT_DROP_SHARE 0.25
 /* A plane that touches too low is raised this many times. Each keeps at most the first share of its
  * fall, and otherwise the factor times the root of the ratio of the drops. */
 #define MAX_OUTLINE_TRIES 6

@@ -255,25 +255,22 @@ Test(clipping, the_points_surround_any_centre_in_the_overlap_whichever_is_deepes
     }
 }
 
-Test(clipping, a_counterweight_keeps_the_force_and_torque_of_springs) {
+Test(clipping, points_make_up_for_the_deepest_and_stay_in_the_overlap) {
     const polygon kept = {{{0.2, 0.3, 0}, {0.1, -0.4, 0}, {0.8, -0.5, 0}, {0.9, 0.2, 0}}, 4};
-    const point slope = {0.002, 0, 0};
-    const double main_depth = 0.003;
-    point_set set = sloping_points(&kept, (point){0.5, -0.1, 0}, slope);
-    point_summary summary = summarise_points(&set);
-    counterweight weight = find_counterweight(&set, &summary, REAL(main_depth));
-    cr_assert(is_set(weight.found, 0));
-    EXPECT_NEAR(LANE(weight.slots[0], 0) + LANE(weight.slots[1], 0), 1, 0);
+    const point mean = {0.5, -0.1, 0};
+    const point level = {0, 0, 0};
+    point_set set = sloping_points(&kept, mean, level);
+    point_set moved = set;
+    cr_assert(is_set(move_to_balance(&set, REAL(0), in_every_lane(mean), REAL(0.003), &moved), 0));
 
-    /* Depth times (x, y, 1) is the torque and the force. They differ by the square of the slope. */
-    point at = point_in_plane(weight.point.at, 0);
-    point change =
-        step((point){0, 0, main_depth}, main_depth - inner(slope, at), (point){at.x, at.y, 1});
-    for (int k = 0; k < 2; k++) {
-        at = kept.vertices[k];
-        change = step(change, inner(slope, at) - main_depth, (point){at.x, at.y, 1});
+    /* The first point gives way to the main contact, which is at the origin. */
+    point sum = {0, 0, 0};
+    for (int k = 1; k < kept.count; k++) {
+        point at = point_in_plane(moved.points[k].at, 0);
+        cr_assert(surrounds(&kept, step(at, POSITION_TOLERANCE, minus(mean, at))));
+        sum = step(sum, 1, at);
     }
-    EXPECT_NEAR(norm(change), 0, inner(slope, slope) * 0.1 / main_depth);
+    EXPECT_NEAR(norm(step(sum, -kept.count, mean)), 0, POSITION_TOLERANCE);
 }
 
 #define DISC_RADIUS 0.25
