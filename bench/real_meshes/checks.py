@@ -185,6 +185,8 @@ def growth_errors(case: Case, given: Result) -> Errors:
     witness_tolerance = tolerance * (THIN_WITNESS_FACTOR[result.precision] if is_thin else 1)
     errors = {
         "bad normal": placed.normal_error(result.normal),
+        # Only a plane can have a centre behind it.
+        "negative alpha": np.where((alpha >= 0) | placed.has_plane, 0, np.inf),
         "support heights": abs(alpha * reach - rise) / grown_tolerance,
         "witness outside": placed.outside(result.witnesses, normal, witness_tolerance),
         "witnesses' offset": meeting_error,

@@ -81,6 +81,12 @@ def test_planted_errors_are_caught(drawn, query, precision, partner):
     assert missed(errors_of(case, query, failed)) == {"failed": [ROW]}
 
 
+def test_a_negative_alpha_is_caught(drawn):
+    result = drawn["Mesh"].solve(abut.contact, np.float32)
+    negated = plant(result, "measure", -2 * result.measure[ROW])
+    assert missed(checks.growth_errors(drawn["Mesh"], negated))["negative alpha"] == [ROW]
+
+
 def test_a_depth_that_is_only_a_local_minimum_is_caught_unless_it_is_deep():
     """The cubes overlap by `depth` along y, and by a little more along x."""
     for depth, status, is_caught in (
