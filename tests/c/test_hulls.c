@@ -169,6 +169,7 @@ static void assert_mesh_refused(const mesh *m, const char *words) {
     assert_refused(&info, ABUT_ERROR_ARGUMENT, words);
 }
 
+#define FORMS 2
 static mesh shape;
 static mesh other_form;
 
@@ -179,8 +180,8 @@ Test(hulls, flat_faces_are_merged_in_every_form_of_a_mesh) {
         turn_and_move(&shape, &seed, sides % 2 ? 1 : 1e-4, 10 * pick(&seed, 2));
         mix_windings(&shape, &seed);
         separate(&shape, &other_form);
-        const mesh *forms[] = {&shape, &other_form};
-        for (int k = 0; k < COUNT(forms); k++) {
+        const mesh *forms[FORMS] = {&shape, &other_form};
+        for (int k = 0; k < FORMS; k++) {
             abut_hull_info info = info_of(forms[k]);
             assert_counts(&info, 2 * sides, sides + 2);
             assert_is_hull_of(&shape, make_body(&info), 1e-13);
@@ -215,8 +216,8 @@ Test(hulls, may_be_flat_a_segment_or_a_point) {
     const double one_side[][2] = {{0, 0}, {0.4, 0}, {1, 0}};
     revolve(&shape, *one_side, COUNT(one_side), 7);
     make_can(&other_form, 7);
-    mesh *forms[] = {&shape, &other_form};
-    for (int k = 0; k < COUNT(forms); k++) {
+    mesh *forms[FORMS] = {&shape, &other_form};
+    for (int k = 0; k < FORMS; k++) {
         turn_and_move(forms[k], &seed, 0, 10);
         abut_hull_info info = info_of(forms[k]);
         assert_counts(&info, 7, 2);
@@ -342,7 +343,7 @@ Test(hulls, only_a_polytope_is_read_back_and_only_into_enough_room) {
     make_can(&shape, 4);
     abut_hull_info info = info_of(&shape);
     abut_shapes *parts[] = {abut_sphere(1, NULL), abut_hull(&info, NULL)};
-    abut_shapes *table = abut_shapes_join(parts, COUNT(parts), NULL);
+    abut_shapes *table = abut_shapes_join(parts, 2, NULL);
     abut_polytope_mesh read = abut_default_polytope_mesh();
     abut_error error = {ABUT_OK, ""};
     cr_assert(abut_shapes_read_polytope(table, 0, &read, &error) == ABUT_ERROR_ARGUMENT);

@@ -13,7 +13,7 @@ import torch
 from common import ROOT, assert_close
 from hulls import CUBE, EPSILON, on_sphere
 from scipy.optimize import nnls
-from scipy.spatial import ConvexHull
+from scipy.spatial import ConvexHull, QhullError
 from scipy.spatial.transform import Rotation
 
 import abut
@@ -70,6 +70,23 @@ def test_distances_are_those_of_the_points(kind):
         )
         assert found.ok.all() and strays.max() <= tolerance
         assert np.abs(np.array([below, above]) - size / 4 - found.distance).max() <= tolerance
+
+
+@pytest.mark.parametrize("kind", ["lattice", "can"])
+def test_if_qhull_fails_then_its_joggled_triangles_give_the_same_hull(kind, monkeypatch):
+    def only_joggled(points, qhull_options):
+        if qhull_options != "QJ":
+            raise QhullError("a wide facet")
+        return ConvexHull(points, qhull_options=qhull_options)
+
+    random = np.random.default_rng(2)
+    points = ASKEW.apply(hulls.KINDS[kind](random))
+    expected = hull_of(points)
+    monkeypatch.setattr("abut._shapes.qhull.ConvexHull", only_joggled)
+    hull = hull_of(points)
+    hulls.assert_is_hull_of(points, hull, random)
+    assert np.array_equal(hull.vertices, expected.vertices)
+    assert len(hull.faces) == len(expected.faces)
 
 
 def test_a_planted_error_is_caught():
@@ -243,6 +260,14 @@ def test_fewer_faces_hold_the_points_and_the_overhang_is_a_distance(shape):
     overhang = distances_outside(points, capped.vertices).max()
     assert 0 < overhang < 0.3
     assert_close(capped.overhang(points), overhang, 1e-9)
+
+
+def test_fewer_faces_do_not_cut_the_rim_of_a_very_thin_plate():
+    random = np.random.default_rng(8)
+    points = ASKEW.apply(on_sphere(random, 100) * (1, 1, 1e-8)) + 100
+    directions = on_sphere(random, 500).T
+    reach = (hull_of(points, max_faces=40).vertices @ directions).max(0)
+    assert (reach - (points @ directions).max(0)).min() >= -1e-12
 
 
 def test_the_overhang_of_other_bodies():

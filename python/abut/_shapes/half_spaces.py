@@ -16,6 +16,9 @@ _MAX_GROWTH = 1e-5
 
 # A vertex that stands out by less than this share of the hull's size is within rounding of it.
 _ROUNDING = 1e-12
+# Faces stand off by this share of the largest coordinate. At a thin body's rim they meet at so fine
+# an angle that one rounding inwards would cut off far more.
+_CLEARANCE = 16 * float(np.finfo(float).eps)
 # Fewer faces start from a bounding box. Each round then adds one for every so many that it has,
 # since finding the vertices again is the costly step.
 BOX_FACES = 6
@@ -23,6 +26,8 @@ _KEPT_PER_NEW_FACE = 8
 # A body is stretched to at most this aspect ratio while its faces are chosen. A vertex of a thinner
 # one can stand far out from its rim and yet hardly rise above any face.
 _MAX_ASPECT_RATIO = 10
+# This many heights of vertices above faces fit in a cache.
+_HEIGHTS_AT_ONCE = 1 << 16
 
 
 def _face_areas(mesh: PolytopeMesh) -> Array:
@@ -76,24 +81,31 @@ def _without_volume(mesh: PolytopeMesh) -> tuple[Array, Array]:
     return box, (mesh.vertices @ box.T).max(0)
 
 
-def _intersect(A: Array, b: Array) -> Array:
-    """The vertices of A y ≤ b, which must hold the origin."""
-    return HalfspaceIntersection(np.column_stack([A, -b]), np.zeros(3)).intersections
+def _intersect(A: Array, b: Array) -> HalfspaceIntersection:
+    """The body A y ≤ b, which must hold the origin."""
+    return HalfspaceIntersection(np.column_stack([A, -b]), np.zeros(3))
 
 
 class _FaceFinder:
-    """Finds the face that a point is farthest beyond, as a nearest neighbour in four dimensions.
+    """Finds the face that each vertex of a body is farthest beyond.
 
-    With B the greatest b, a face with the unit normal n becomes the point (B n, √(2 B b)). Its
-    squared distance from (y, 0) is |y|² + B² - 2 B (n·y - b).
+    Most vertices outlast a round, so each result is kept under the faces that meet at its vertex.
     """
 
     def __init__(self, A: Array, b: Array) -> None:
-        size = b.max()
-        self._tree = KDTree(np.column_stack([size * A, np.sqrt(2 * size * (b - b.min()))]))
+        self._planes = np.vstack([A.T, -b])
+        self._found: dict[frozenset[int], int] = {}
 
-    def farthest_beyond(self, points: Array) -> Array:
-        return self._tree.query(np.pad(points, ((0, 0), (0, 1))))[1]
+    def farthest_beyond(self, body: HalfspaceIntersection) -> Array:
+        names = [frozenset(faces) for faces in body.dual_facets]
+        new = [place for place, name in enumerate(names) if name not in self._found]
+        points = np.column_stack([body.intersections, np.ones(len(names))])
+        block = 1 + _HEIGHTS_AT_ONCE // self._planes.shape[1]
+        for first in range(0, len(new), block):
+            places = new[first : first + block]
+            faces = (points[places] @ self._planes).argmax(-1)
+            self._found.update(zip((names[place] for place in places), faces, strict=True))
+        return np.array([self._found[name] for name in names])
 
 
 def _choose_faces(A: Array, b: Array, most: int) -> list[int]:
@@ -103,8 +115,9 @@ def _choose_faces(A: Array, b: Array, most: int) -> list[int]:
     rounding = _ROUNDING * b.max()
     kept = list(range(BOX_FACES))
     while len(kept) < most:
-        vertices = _intersect(A[kept], b[kept])
-        faces = finder.farthest_beyond(vertices)
+        body = _intersect(A[kept], b[kept])
+        vertices = body.intersections
+        faces = finder.farthest_beyond(body)
         heights = (A[faces] * vertices).sum(-1) - b[faces]
         heights[np.isin(faces, kept)] = 0
         if heights.max() <= rounding:
@@ -125,6 +138,7 @@ def _fewer_faces(A: Array, b: Array, vertices: Array, most: int) -> tuple[Array,
     box = np.concatenate([axes, -axes])
     b = np.concatenate([(offsets @ box.T).max(0), b - A @ middle])
     A = np.concatenate([box, A])
+    b += _CLEARANCE * np.abs(vertices).max()
 
     # A point y of the stretched body is y @ from_stretched in the body itself.
     widths = b[:3] + b[3:BOX_FACES]
@@ -133,7 +147,7 @@ def _fewer_faces(A: Array, b: Array, vertices: Array, most: int) -> tuple[Array,
     lengths = np.linalg.norm(normals, axis=-1)
     normals /= lengths[:, None]
     kept = _choose_faces(normals, b / lengths, most)
-    outer_vertices = _intersect(normals[kept], (b / lengths)[kept]) @ from_stretched
+    outer_vertices = _intersect(normals[kept], (b / lengths)[kept]).intersections @ from_stretched
     return A[kept], b[kept] + A[kept] @ middle, outer_vertices + middle
 
 
