@@ -7,6 +7,7 @@
 
 #include "abut/core.h"
 #include "core/error.h"
+#include "core/symbols.h"
 
 #define DRIVER_LIBRARY "libcuda.so.1"
 
@@ -20,9 +21,7 @@ static abut_error load_failure;
 static pthread_once_t load_once = PTHREAD_ONCE_INIT;
 
 static void find_symbol(void *library, const char *name, void *member) {
-    void *symbol = dlsym(library, name);
-    memcpy(member, (const void *)&symbol, sizeof symbol);
-    if (!symbol) {
+    if (!load_symbol(library, name, member)) {
         abut_set_error(&load_failure, ABUT_ERROR_UNAVAILABLE,
                        "the CUDA driver is too old: it lacks %s", name);
     }

@@ -10,7 +10,7 @@
 
 #ifndef ABUT_QHULL_SONAME
 
-/* NOLINTNEXTLINE(readability-non-const-parameter): the other definition writes them. */
+/* NOLINTBEGIN(readability-non-const-parameter): the other definition writes them. */
 abut_result abut_run_qhull(const hull_point *points, int count, const hull_frame *frame,
                            bool joggles, int32_t **triangles, int *triangle_count,
                            abut_error *error) {
@@ -19,6 +19,7 @@ abut_result abut_run_qhull(const hull_point *points, int count, const hull_frame
                 "Polytope: a hull of bare points needs Qhull, and abut was built without it; give "
                 "its triangles, or install libqhull-dev and build again");
 }
+/* NOLINTEND(readability-non-const-parameter) */
 
 #else
 
@@ -28,6 +29,8 @@ abut_result abut_run_qhull(const hull_point *points, int count, const hull_frame
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "core/symbols.h"
 
 /* Qhull's messages are caught in a buffer of this size, of which the first line is reported. */
 #define MESSAGE_BYTES 200
@@ -43,9 +46,7 @@ static abut_error load_failure;
 static pthread_once_t load_once = PTHREAD_ONCE_INIT;
 
 static void find_symbol(void *library, const char *name, void *member) {
-    void *symbol = dlsym(library, name);
-    memcpy(member, (const void *)&symbol, sizeof symbol);
-    if (!symbol) {
+    if (!load_symbol(library, name, member)) {
         abut_set_error(&load_failure, ABUT_ERROR_UNAVAILABLE, "Polytope: %s lacks %s",
                        ABUT_QHULL_SONAME, name);
     }
