@@ -125,8 +125,9 @@ OUTLINED void epa(const convex_pair *pair, const simplex *start, epa_state *stat
         real height = dot(n, from_r);
 
         /* Step 4. The witness points come from the last face, so its normal is preferred. */
-        real tolerance = full_tolerance + zero_unless(greater(lower, shallow),
-                                                      REAL(EPA_DEEP_TOLERANCE) * absolute(lower));
+        real tolerance =
+            REAL(EPA_TOLERANCE) * search_tolerance(pair) +
+            zero_unless(greater(lower, shallow), REAL(EPA_DEEP_TOLERANCE) * absolute(lower));
         mask met = less(height - lower, tolerance);
         mask better = active & less(height, upper + zero_unless(met, tolerance));
         best_normal = choose_vector(better, n, best_normal);

@@ -34,10 +34,6 @@ typedef struct {
     vector2 seen[3]; /* the same, seen along the ray: anticlockwise round it */
 } pierced_triangle;
 
-INLINE real inner_radii(const convex_pair *pair) {
-    return pair->size[SIDE_A].inner_radius + pair->size[SIDE_B].inner_radius;
-}
-
 INLINE vector2 seen_along_ray(const vector *across, vector w) {
     return from_to(make_vector2(REAL(RAY_NUDGE_X), REAL(RAY_NUDGE_Y)), to_plane(across, w));
 }
@@ -45,7 +41,8 @@ INLINE vector2 seen_along_ray(const vector *across, vector w) {
 /* The vertices are on a circle, at uneven angles so that no shape's symmetry lines up with them.
  * They are inside both bodies, and are swapped out before the end. */
 INLINE void begin_triangle(const convex_pair *pair, const vector *across, pierced_triangle *t) {
-    real radius = maximum(REAL(LP_START_SHARE) * inner_radii(pair), REAL(LP_MIN_START_RADIUS));
+    real inner_radius = pair->size[SIDE_A].inner_radius + pair->size[SIDE_B].inner_radius;
+    real radius = maximum(REAL(LP_START_SHARE) * inner_radius, REAL(LP_MIN_START_RADIUS));
     t->seen[0] = scale2(radius, make_vector2(REAL(0.8), REAL(0.6)));
     t->seen[1] = scale2(radius, make_vector2(REAL(-0.92), REAL(0.39)));
     t->seen[2] = scale2(radius, make_vector2(REAL(0.12), REAL(-0.99)));
@@ -166,11 +163,6 @@ OUTLINED void growth_lp(const convex_pair *pair, bool first_pass, mask wanted, m
                    (REAL(LENGTH_NOISE) + REAL(GROWTH_TOLERANCE) * upper * dot(n, u));
     result->converged = less(absolute(shortfall), allowed) &
                         less(miss_squared * square(dot(n, u)), square(allowed));
-
-    /* Two bodies with no volume may have a difference with none, and then no scale makes them
-     * touch. */
-    result->converged &= greater(inner_radii(pair), REAL(LP_MIN_START_RADIUS)) |
-                         greater(upper * dot(n, u), REAL(LP_MIN_THICKNESS));
 }
 
 #endif

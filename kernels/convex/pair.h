@@ -54,6 +54,12 @@ INLINE real distance_tolerance(const convex_pair *pair) {
     return REAL(LENGTH_NOISE) + REAL(DISTANCE_TOLERANCE) * smaller_radius(pair);
 }
 
+/* Where GJK and EPA stop. */
+INLINE real search_tolerance(const convex_pair *pair) {
+    return pair->polyhedral ? REAL(LENGTH_NOISE) + REAL(POLYHEDRAL_TOLERANCE) * smaller_radius(pair)
+                            : distance_tolerance(pair);
+}
+
 INLINE void rescale_shape(loaded_shape *shape, extent *size, real factor) {
     size->outer_radius *= factor;
     size->inner_radius *= factor;
@@ -74,13 +80,11 @@ INLINE vector without_noise(vector v) {
                        zero_unless(greater(absolute(v.z), REAL(LENGTH_NOISE)), v.z));
 }
 
-/* Two primitives are left to refinement, which has their features in closed form. A convex radius
- * that grows is part of what the search sees, and is not polyhedral. */
+/* A convex radius that grows is part of what the search sees, and is not polyhedral. */
 INLINE bool is_polyhedral(int family_a, int family_b, query_descriptor query) {
     return has_trait(family_a, TRAIT_POLYHEDRAL_CORE) &&
            has_trait(family_b, TRAIT_POLYHEDRAL_CORE) &&
-           (has_trait(family_a, TRAIT_LISTED_VERTICES) ||
-            has_trait(family_b, TRAIT_LISTED_VERTICES)) &&
+
            !(query.scales_bodies &&
              (has_trait(family_a, TRAIT_ROUNDED) || has_trait(family_b, TRAIT_ROUNDED)));
 }

@@ -63,7 +63,8 @@ OUTLINED_ON_CPU vector numbered_vertex(const loaded_shape *shape, real *number) 
 }
 
 /* Widens a feature to the core's whole support set along n, of which `top` is a point. Slopes that
- * are only rounding count as level. Lanes that are not `wanted` may get anything. */
+ * are only rounding count as level, and so does whatever is higher than `top`. Lanes that are not
+ * `wanted` may get anything. */
 INLINE void widen_to_level(const loaded_shape *shape, vector top, vector n, mask wanted,
                            flat_span *span) {
     if (has_listed_vertices(shape)) {
@@ -73,7 +74,8 @@ INLINE void widen_to_level(const loaded_shape *shape, vector top, vector n, mask
     }
     /* This vertex has no extent along an axis that the core lacks. */
     vector half = support_of(shape, all_three(REAL(1)), wanted);
-    vector slope = magnitudes(n);
+    vector slope =
+        make_vector(with_sign_of(top.x, n.x), with_sign_of(top.y, n.y), with_sign_of(top.z, n.z));
     vector level = make_vector(one_if(greater(half.x, REAL(0)) & less(slope.x, REAL(LEVEL_SLOPE))),
                                one_if(greater(half.y, REAL(0)) & less(slope.y, REAL(LEVEL_SLOPE))),
                                one_if(greater(half.z, REAL(0)) & less(slope.z, REAL(LEVEL_SLOPE))));

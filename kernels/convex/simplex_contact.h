@@ -62,26 +62,32 @@ INLINE real simplex_safe_radius(const convex_pair *pair, const search_result *fo
     return zero_unless(greater(shape.dimension, REAL(1)), REAL(2) * maximum(shape.room, REAL(0)));
 }
 
-/* Whether the simplex lies in the support plane to within rounding, and fixes the normal and the
- * contact well. `dimension` gets its own. */
+/* Whether the simplex fixes the normal and the contact well. `dimension` gets its own.
+ *
+ * A search may stop with the support plane a little beyond its simplex. The vertices that stand out
+ * so count as level, and the normal is out by about that excess over the simplex's height. */
 INLINE mask is_clear_simplex(const convex_pair *pair, const search_result *found, real *dimension) {
     const vector n = found->at.normal;
-    vector target = pair->both_grow ? scale(found->bound, pair->direction)
-                                    : add_scaled(pair->offset, -found->bound, n);
     vector w = difference_of(pair, found->at.points);
-    real noise = REAL(POINT_NOISE) * (REAL(1) + absolute(found->bound));
-    mask clear = less(largest(magnitudes(subtract(target, w))), noise);
+    simplex_shape shape = measure_simplex(found->simplex, w, n);
+    *dimension = shape.dimension;
+    mask clear = greater(shape.height, REAL(MIN_SIMPLEX_HEIGHT)) &
+                 greater(shape.room, REAL(MIN_SIMPLEX_ROOM));
     UNROLLED for (int k = 0; k < 3; k++) {
         clear &= less(absolute(dot(n, subtract(found->simplex[k].w, w))), REAL(POINT_NOISE));
     }
 
     /* With less than a triangle, the normal is fixed by the gap between the cores. */
-    simplex_shape shape = measure_simplex(found->simplex, w, n);
-    mask has_gap = greater(found->bound, REAL(MIN_SIMPLEX_HEIGHT)) & all_if(!pair->both_grow);
-    *dimension = shape.dimension;
-    return clear & greater(shape.height, REAL(MIN_SIMPLEX_HEIGHT)) &
-           greater(shape.room, REAL(MIN_SIMPLEX_ROOM)) &
-           (greater(shape.dimension, REAL(1)) | has_gap);
+    mask triangle = greater(shape.dimension, REAL(1));
+    real span = choose(triangle, shape.height, zero_unless(all_if(!pair->both_grow), found->bound));
+    vector target = pair->both_grow ? scale(found->bound, pair->direction)
+                                    : add_scaled(pair->offset, -found->bound, n);
+    real allowed = REAL(POINT_NOISE) * (REAL(1) + absolute(found->bound));
+    vector miss = subtract(target, w);
+    real excess = dot(n, miss);
+    return clear & greater(span, REAL(MIN_SIMPLEX_HEIGHT)) &
+           less(absolute(excess), allowed + REAL(MAX_SIMPLEX_TURN) * span) &
+           less(largest(magnitudes(add_scaled(miss, -excess, n))), allowed + absolute(excess));
 }
 
 INLINE vector core_point_of(const minkowski_vertex *vertex, int side) {

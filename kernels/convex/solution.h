@@ -104,13 +104,6 @@ INLINE mask accept_simplex(const convex_pair *pair, const search_result *found, 
     return wanted;
 }
 
-/* Refines from the warm state, and returns the lanes that converged. They are not yet certified. */
-INLINE mask follow_warm_state(const convex_pair *pair, mask warm, solve_progress *progress,
-                              feature_model *model) {
-    return refine(pair, warm, MAX_WARM_REFINEMENTS, &progress->refined.at, model,
-                  &progress->searched.evaluations);
-}
-
 /* A search's points and its bound each meet the tolerance, but do not quite agree. This moves the
  * two points until their difference is `target`, the one that the bound implies.
  *
@@ -185,7 +178,8 @@ INLINE void finish_from_simplex(const convex_pair *pair, const solve_progress *p
     feature_model *model = &result->model;
     remember_simplex(pair, found->simplex, result->vertex_numbers);
     result->at = progress->has_model ? choose_estimate(own, &found->at, &result->at) : found->at;
-    result->value = progress->has_model ? choose(own, found->bound, result->value) : found->bound;
+    real value = pair->both_grow ? reach_at(pair, &found->at) : distance_at(pair, &found->at);
+    result->value = progress->has_model ? choose(own, value, result->value) : value;
     if (progress->has_model || progress->detail == DETAIL_RATES) {
         linearise_simplex(pair, progress, model);
     } else {

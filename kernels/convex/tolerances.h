@@ -10,6 +10,9 @@
 
 /* Of the distance, over the smaller outer radius. */
 #define DISTANCE_TOLERANCE BY_PRECISION(1e-5, 1e-10)
+/* A search between polyhedra goes on to this, which seldom takes another iteration. What it cannot
+ * tell from level is flagged as flat. */
+#define POLYHEDRAL_TOLERANCE (0.1 * DISTANCE_TOLERANCE)
 /* Of α, relative. */
 #define GROWTH_TOLERANCE BY_PRECISION(1e-6, 1e-11)
 /* Refinement nearly always succeeds from a search that stops this early. */
@@ -52,10 +55,10 @@ INLINE real widened(real tolerance, int iteration) {
 #define LP_CONVERGED_GAP 7
 /* The first triangle lies within this share of a ball that the Minkowski difference holds. */
 #define LP_START_SHARE 0.9
-/* Flat bodies hold no ball. The triangle then stands out of their difference by a few roundings,
- * and the result is kept only if the difference is thicker than the second. */
+/* Flat bodies hold no ball. The triangle then stands out of their difference by a few roundings. */
 #define LP_MIN_START_RADIUS (4 * LENGTH_NOISE)
-#define LP_MIN_THICKNESS (64 * LENGTH_NOISE)
+/* Growth fails where the difference reaches less far than this along the normal. */
+#define MIN_GROWTH_THICKNESS (32 * LENGTH_NOISE)
 /* An earlier triangle is taken over only if its area is this many times its own rounding. */
 #define LP_MIN_WARM_AREA 8
 
@@ -63,6 +66,8 @@ INLINE real widened(real tolerance, int iteration) {
 
 /* Rounding turns the normal of a thinner simplex by too much. */
 #define MIN_SIMPLEX_HEIGHT BY_PRECISION(5e-4, 1e-7)
+/* The most that a search's stopping early may have turned the normal, in radians. */
+#define MAX_SIMPLEX_TURN BY_PRECISION(3e-4, 1e-8)
 /* A contact nearer than this to the simplex's boundary may be at a kink. */
 #define MIN_SIMPLEX_ROOM (2 * KINK_RADIUS)
 /* A warm overlap is followed by at most this many descents. The first parts the cores by this share

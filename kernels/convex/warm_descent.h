@@ -48,8 +48,8 @@ OUTLINED void follow_simplex(const convex_pair *pair, mask warm, search_result *
         vector parting = scale(shift, found->at.normal);
         simplex s;
         search_result next;
-        gjk(pair, add(pair->offset, parting), found->at.normal, found->simplex, tolerance, active,
-            &s, &next);
+        gjk(pair, add(pair->offset, parting), found->at.normal, found->simplex,
+            search_tolerance(pair), active, &s, &next);
         if (any_lane(parted)) {
             undo_parting(pair, parting, parted, &next);
         }

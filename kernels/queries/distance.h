@@ -28,6 +28,7 @@
 #include "convex/solution.h"
 #include "convex/tolerances.h"
 #include "convex/warm_descent.h"
+#include "convex/warm_refinement.h"
 #include "convex/warm_state.h"
 #include "math/vector3.h"
 #include "simd/lanes.h"
@@ -38,15 +39,6 @@ typedef struct {
     mask tied;        /* those in which a second normal has the same depth */
     real min_depth;   /* EPA's lower bound */
 } overlap_bounds;
-
-/* Step 1. */
-INLINE void follow_features(const convex_pair *pair, mask warm, solve_progress *progress,
-                            feature_model *model) {
-    mask followed = follow_warm_state(pair, warm, progress, model);
-    followed = prove_least_depth(pair, &model->next, model->safe_radius, followed,
-                                 &progress->searched.evaluations);
-    certify(pair, followed, model, &progress->refined);
-}
 
 /* Step 1 for a polyhedral pair. */
 INLINE void follow_polyhedra(const convex_pair *pair, mask warm, solve_progress *progress,
@@ -71,7 +63,7 @@ INLINE void search_distance(const convex_pair *pair, bool first_pass, mask wante
                             solve_progress *progress, overlap_bounds *overlap,
                             feature_model *model) {
     refinement *refined = &progress->refined;
-    real tolerance = distance_tolerance(pair);
+    real tolerance = search_tolerance(pair);
     if (first_pass) {
         tolerance += REAL(FIRST_PASS_TOLERANCE) * smaller_radius(pair);
     }
@@ -129,7 +121,7 @@ OUTLINED void solve_distance(const convex_pair *pair, mask wanted, mask warm,
     if (pair->polyhedral && any_lane(warm)) {
         follow_polyhedra(pair, warm, &progress, model);
     } else if (!pair->polyhedral && (any_lane(warm) || !may_search || !any_lane(wanted))) {
-        follow_features(pair, warm, &progress, model);
+        follow_warm_state(pair, warm, refined, model, &progress.searched.evaluations);
     }
 
     /* Steps 2 and 3. */

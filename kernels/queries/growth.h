@@ -18,6 +18,7 @@
 #include "convex/refine.h"
 #include "convex/solution.h"
 #include "convex/tolerances.h"
+#include "convex/warm_refinement.h"
 #include "convex/warm_state.h"
 #include "math/vector3.h"
 #include "simd/lanes.h"
@@ -52,7 +53,7 @@ OUTLINED void solve_growth(const convex_pair *pair, mask wanted, mask warm, cons
 
     /* Step 1. It also runs if nothing else will, so that the model is always made. */
     if (!pair->polyhedral && (any_lane(warm) || !any_lane(wanted))) {
-        certify(pair, follow_warm_state(pair, warm, &progress, model), model, refined);
+        follow_warm_state(pair, warm, refined, model, &progress.searched.evaluations);
     }
 
     /* Steps 2 and 3. A search from a warm simplex that fails is tried again cold. */
@@ -85,6 +86,11 @@ OUTLINED void solve_growth(const convex_pair *pair, mask wanted, mask warm, cons
     if (pair->polyhedral) {
         finish_from_simplex(pair, &progress, result);
     }
+
+    /* Two flat bodies that are parallel have a flat difference, and no scale makes them touch. */
+    real thickness = result->value * dot(result->at.normal, pair->direction);
+    result->converged &=
+        greater(result->value, REAL(0)) & greater(thickness, REAL(MIN_GROWTH_THICKNESS));
 }
 
 #endif
