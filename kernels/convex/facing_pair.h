@@ -90,14 +90,21 @@ OUTLINED mask trace_outlines(const convex_pair *pair, const manifold_request *re
                                     REAL(MIN_CLIPPING_SIZE) * pair->size[1 - side].outer_radius);
             real reach = REAL(CLIPPING_REACH) * smaller_radius(pair);
             outline->min_slope = zero_unless(may_clip, request->max_extra_gap * reciprocal(reach));
-            trace_outline(outline, request->max_extra_gap, wanted);
+            outline->max_drop = request->max_extra_gap;
+            trace_outline(outline, request->for_solver, wanted);
             wanted &= greater(outline->face->count, REAL(1));
         }
     }
     ROLLED for (int side = 0; side < 2; side++) {
-        if (facing->faces[side].is_outline) {
+        projected_face *face = &facing->faces[side];
+        if (face->is_outline) {
             refine_outline(&outlines[side], &facing->faces[1 - side], facing->center,
                            side == SIDE_B ? facing->b_leads : mask_not(facing->b_leads), wanted);
+            /* Against a half-space the points are the outline's own vertices. */
+            if (pair->half_space == NO_SIDE) {
+                face->bends = leaves_plane(shape_of(pair, side), &facing->frames[side], face,
+                                           distance_tolerance(pair), wanted);
+            }
         }
     }
     return wanted;
@@ -158,14 +165,21 @@ OUTLINED_ON_CPU surface_sample sample_surface(const convex_pair *pair, const fac
                                               int side, vector2 at, real index) {
     const projected_face *face = &facing->faces[side];
     surface_sample sample = {height_at(face, at), face->slope};
-    if (face->is_outline) {
-        real on[2];
-        find_places(&facing->overlap, index, on);
-        mask own = is_at_vertex(on[side]);
-        mask wanted = greater(index, REAL(NO_VERTEX)) & mask_not(own);
-        sample = sample_hull(shape_of(pair, side), &facing->frames[side], face, at,
-                             distance_tolerance(pair), wanted);
-        sample.height = choose(own, find_vertex(face, on[side] - REAL(AT_VERTEX)).z, sample.height);
+    mask bends = face->bends & greater(index, REAL(NO_VERTEX));
+    if (!any_lane(bends)) {
+        return sample;
+    }
+    real on[2];
+    find_places(&facing->overlap, index, on);
+    mask own = bends & is_at_vertex(on[side]);
+    sample.height = choose(own, find_vertex(face, on[side] - REAL(AT_VERTEX)).z, sample.height);
+    sample.slope = choose_vector2(own, make_vector2(REAL(0), REAL(0)), sample.slope);
+    bends &= mask_not(own);
+    if (any_lane(bends)) {
+        surface_sample found = sample_hull(shape_of(pair, side), &facing->frames[side], face, at,
+                                           distance_tolerance(pair), bends);
+        sample.height = choose(bends, found.height, sample.height);
+        sample.slope = choose_vector2(bends, found.slope, sample.slope);
     }
     return sample;
 }

@@ -11,6 +11,7 @@
 #include "convex/tolerances.h"
 #include "math/vector2.h"
 #include "math/vector3.h"
+#include "shapes/common/feature.h"
 #include "shapes/common/shape.h"
 #include "simd/lanes.h"
 
@@ -47,6 +48,26 @@ INLINE void find_fan_triangle(const projected_face *face, vector2 at, vector *tr
     }
 }
 
+/* A sliver's weights are mostly rounding, and may describe a place far along it. So weight is moved
+ * along each edge in turn, to bring that place back to `at`. */
+INLINE vector corrected_weights(const vector *triangle, vector2 at, vector estimate) {
+    real weights[3];
+    set_vector(weights, estimate);
+    vector2 miss = {REAL(0), REAL(0)};
+    UNROLLED for (int k = 0; k < 3; k++) {
+        miss = add_scaled2(miss, weights[k], from_to(without_height(triangle[k]), at));
+    }
+    UNROLLED for (int from = 0; from < 3; from++) {
+        const int to = (from + 1) % 3;
+        vector2 edge = without_height(subtract(triangle[to], triangle[from]));
+        real moved = clamp(dot2(edge_gradient(edge), miss), -weights[to], weights[from]);
+        weights[from] -= moved;
+        weights[to] += moved;
+        miss = add_scaled2(miss, -moved, edge);
+    }
+    return vector_at(weights);
+}
+
 /* In the lanes `on_edge` only the first two vertices count, and the surface is level across them.
  */
 INLINE surface_sample sample_triangle(const vector *triangle, mask on_edge, vector2 at,
@@ -57,7 +78,7 @@ INLINE surface_sample sample_triangle(const vector *triangle, mask on_edge, vect
     vector w = choose_vector(on_edge, make_vector(REAL(1) - share, share, REAL(0)),
                              weights_in(triangle, at));
     w = make_vector(maximum(w.x, REAL(0)), maximum(w.y, REAL(0)), maximum(w.z, REAL(0)));
-    *weights = scale(reciprocal(sum_of(w)), w);
+    *weights = corrected_weights(triangle, at, scale(reciprocal(sum_of(w)), w));
     surface_sample sample = {
         dot(*weights, make_vector(triangle[0].z, triangle[1].z, triangle[2].z)),
         choose_vector2(on_edge, edge_slope(edge),
@@ -77,9 +98,11 @@ INLINE mask exchange_vertex(vector *triangle, mask on_edge, vector2 at, vector w
     real least = REAL(LARGEST);
     real leaving = REAL(-1);
     UNROLLED for (int k = 0; k < 3; k++) {
+        /* The new vertex must not be in line with the two that stay. */
+        vector2 kept = without_height(subtract(triangle[(k + 2) % 3], triangle[(k + 1) % 3]));
         real ratio = held[k] * reciprocal(lost[k]);
         mask sooner =
-            greater(lost[k], REAL(MIN_PIVOT_SHARE) * absolute(sum_of(rates))) & less(ratio, least);
+            greater(lost[k], REAL(POINT_NOISE) * sum_of_magnitudes(kept)) & less(ratio, least);
         least = choose(sooner, ratio, least);
         leaving = choose(sooner, splat((scalar)k), leaving);
     }
@@ -90,6 +113,20 @@ INLINE mask exchange_vertex(vector *triangle, mask on_edge, vector2 at, vector w
         triangle[k] = choose_vector(wanted & equal(leaving, splat((scalar)k)), vertex, triangle[k]);
     }
     return wanted & greater(leaving, REAL(-1));
+}
+
+/* Whether the outline's plane is not its surface. It is if every vertex of the outline is in that
+ * plane, and none of the hull is above it. One support point then saves one for every place. */
+INLINE mask leaves_plane(const loaded_shape *shape, const face_frame *frame,
+                         const projected_face *face, real tolerance, mask wanted) {
+    ROLLED for (int k = 0; k < face->max_count; k++) {
+        wanted &= less(height_at(face, vertex_of(face, k)) - face->vertices[k].z, tolerance);
+    }
+    if (any_lane(wanted)) {
+        vector top = touched_vertex(shape, frame, face->slope, wanted);
+        wanted &= less(top.z - height_at(face, without_height(top)), tolerance);
+    }
+    return mask_not(wanted);
 }
 
 /* The height is within `tolerance` of the surface. */

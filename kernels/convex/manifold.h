@@ -51,13 +51,13 @@ INLINE manifold_request whole_manifold(real sine, int max_points) {
  * `on` and `other` say where the vertex is on this face and on the other. */
 INLINE real known_height(const projected_face *face, vector2 at, real on, real other) {
     real height = height_at(face, at);
-    if (face->is_outline) {
+    if (any_lane(face->bends)) {
         real index = choose(is_at_vertex(on), on - REAL(AT_VERTEX), on);
         vector start = find_vertex(face, index);
         vector edge = subtract(find_vertex(face, index + REAL(1)), start);
         real on_edge = start.z + dot2(edge_slope(edge), from_to(without_height(start), at));
         height =
-            choose(greater(on, REAL(ON_FACE)) & greater(other, REAL(AT_APEX)), on_edge, height);
+            choose(face->bends & greater(on, REAL(ON_FACE)) & greater(other, REAL(AT_APEX)), on_edge, height);
     }
     return height;
 }

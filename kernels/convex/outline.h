@@ -31,6 +31,7 @@ typedef struct {
 
     /* A vertex that is barely in the margin, or out of it, would hide those that hold the body up.
      * So one that is too low is passed over, with two exceptions. */
+    bool has_margin;
     real max_drop;  /* the room in the margin */
     vector2 middle; /* of the outline, from which levers are measured */
     mask is_flat;   /* it is in the face's plane, which then hides nothing */
@@ -40,7 +41,7 @@ typedef struct {
 /* The vertex that a plane of this slope touches. */
 OUTLINED_ON_CPU vector touched_vertex(const loaded_shape *shape, const face_frame *frame,
                                       vector2 slope, mask wanted) {
-    vector normal = unit_vector(subtract(frame->outward, from_plane(frame->axes, slope)));
+    vector normal = subtract(frame->outward, from_plane(frame->axes, slope));
     vector vertex = find_support_vertex(shape, normal, wanted).point;
     return point_in_frame(frame, scale(shape->parameters[POLYTOPE_OUTER_RADIUS], vertex));
 }
@@ -67,6 +68,9 @@ OUTLINED vector reach_outward(const hull_outline *outline, vector hinge, vector2
         vector vertex = touched_vertex(outline->shape, outline->frame,
                                        add_scaled2(along, -fall, outward), too_low);
         result = choose_vector(too_low, vertex, result);
+        if (!outline->has_margin) {
+            return result;
+        }
         vector2 offset = without_height(subtract(vertex, hinge));
         real advance = dot2(outward, offset);
         real chord = zero_unless(greater(advance, REAL(MANIFOLD_NOISE)),
@@ -77,6 +81,9 @@ OUTLINED vector reach_outward(const hull_outline *outline, vector hinge, vector2
         real drop = maximum(chord, REAL(0)) * lever - vertex.z;
         too_low &= greater(drop, outline->max_drop) & greater(fall, outline->min_slope) &
                    mask_not(outline->is_flat & is_in_plane(outline, vertex));
+        if (!any_lane(too_low)) {
+            break;
+        }
 
         /* A plane that falls less than the chord to this vertex cannot touch it. On a parabola, the
          * root leads straight to the greatest drop that is allowed. */
@@ -243,15 +250,10 @@ INLINE void open_every_edge(hull_outline *outline, mask wanted) {
     }
 }
 
-/* Traces up to 4 vertices. The skew hides a face that is very thin, so an edge is tried without. */
-OUTLINED void sketch_outline(hull_outline *outline, real slope, mask wanted) {
+/* Traces up to 4 vertices. */
+INLINE void sketch_outline(hull_outline *outline, real slope, mask wanted) {
     start_outline(outline, slope, wanted);
     split_open_edges(outline, slope, REAL(OUTLINE_SKEW), wanted);
-    mask thin = wanted & is_edge(outline->face);
-    if (any_lane(thin)) {
-        open_every_edge(outline, thin);
-        split_open_edges(outline, slope, REAL(0), thin);
-    }
 }
 
 /* Fits the face's plane by Newell's method, and lifts it until no point that is known is above it.
@@ -326,10 +328,11 @@ OUTLINED mask keep_within_margin(hull_outline *outline, mask wanted) {
     return wanted;
 }
 
-/* Traces the first 8 vertices. The caller has set the outline's shape, frame, face and slopes. */
-OUTLINED void trace_outline(hull_outline *outline, real max_drop, mask wanted) {
+/* Traces the first 8 vertices. The caller has set the outline's shape, frame, face, slopes and
+ * `max_drop`. */
+OUTLINED void trace_outline(hull_outline *outline, bool has_margin, mask wanted) {
     projected_face *face = outline->face;
-    outline->max_drop = REAL(LARGEST);
+    outline->has_margin = false;
     outline->middle = make_vector2(REAL(0), REAL(0));
     outline->is_flat = no_lanes();
     face->count = REAL(0);
@@ -339,7 +342,17 @@ OUTLINED void trace_outline(hull_outline *outline, real max_drop, mask wanted) {
         outline->open[k] = no_lanes();
     }
     sketch_outline(outline, outline->max_slope, wanted);
-    outline->max_drop = max_drop;
+
+    /* The skew hides a face that is very thin, so an edge is tried again without it. */
+    mask thin = wanted & is_edge(face);
+    open_every_edge(outline, thin);
+    split_open_edges(outline, outline->max_slope, REAL(0), thin);
+    if (!has_margin) {
+        split_open_edges(outline, outline->max_slope, REAL(OUTLINE_SKEW), wanted);
+        return;
+    }
+
+    outline->has_margin = true;
     keep_within_margin(outline, wanted);
     outline->middle = mean_vertex(face);
     split_open_edges(outline, outline->max_slope, REAL(OUTLINE_SKEW), wanted);
@@ -382,17 +395,18 @@ OUTLINED void refine_outline(hull_outline *outline, const projected_face *other,
     ROLLED for (int pass = 0; pass < MAX_OUTLINE_PASSES && any_lane(wanted); pass++) {
         real count_before = face->count;
         ROLLED for (int k = face->max_count - 1; k >= 0; k--) {
-            mask center_beyond =
-                wanted & is_held & less(splat((scalar)k), face->count) &
-                less(cross2(edge_of(face, k), from_to(vertex_of(face, k), center)),
-                     REAL(CENTER_CLEARANCE) * dot2(edge_of(face, k), edge_of(face, k)));
+            const vector2 edge = edge_of(face, k);
+            real beyond = cross2(from_to(vertex_of(face, k), center), edge_gradient(edge));
+            mask center_beyond = wanted & is_held & less(splat((scalar)k), face->count) &
+                                 greater(beyond, REAL(-CENTER_CLEARANCE));
             mask crossed = wanted & outline->open[k];
             if (any_lane(crossed)) {
                 crossed &= may_cross(face, k, other);
             }
             if (any_lane(crossed | center_beyond)) {
+                real skew = clamp(REAL(CENTER_SKEW_SHARE) * beyond, REAL(0), REAL(OUTLINE_SKEW));
                 mask hinged = mask_not(center_beyond);
-                edge_search search = {outline->max_slope, zero_unless(hinged, REAL(OUTLINE_SKEW)),
+                edge_search search = {outline->max_slope, choose(hinged, REAL(OUTLINE_SKEW), skew),
                                       hinged};
                 split_edge(outline, k, &search, crossed | center_beyond);
             }

@@ -25,10 +25,11 @@ typedef struct {
     vector vertices[MAX_FACE_VERTICES + 1];
     real count;    /* 2 for an edge, and 0 for a whole plane */
     int max_count; /* of any lane */
-    /* The face's plane. Of a hull's outline, which may bend, this is only an estimate. */
+    /* The face's plane. Of a hull's outline, this is only an estimate. */
     real height; /* at the origin */
     vector2 slope;
     bool is_outline;
+    mask bends; /* that estimate is not within the distance's tolerance of the surface */
     /* An edge of a curved side rolls along `across` as the normal turns, with this radius. */
     vector2 across, roll_slope;
     real roll;
@@ -119,6 +120,7 @@ OUTLINED_ON_CPU void project_face(const supporting_face *face, const face_frame 
     vector first = direction_in_frame(frame, face->first);
     vector second = direction_in_frame(frame, face->second);
     result->is_outline = face->is_outline;
+    result->bends = all_if(face->is_outline);
     result->count = zero_unless(wanted, face->count);
     result->center = without_height(center);
     result->slope = choose_vector2(is_edge(result), edge_slope(first),

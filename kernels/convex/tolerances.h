@@ -187,6 +187,9 @@ INLINE real widened(real tolerance, int iteration) {
 #define BULGE_SHARE 0.2
 /* An edge is split if the centre is not inside it by this share of its length. */
 #define CENTER_CLEARANCE 1e-3
+/* Looking for a vertex beyond the centre, the skew is at most this share of the centre's distance
+ * from the edge, over the edge's length. It then cannot hide that vertex. */
+#define CENTER_SKEW_SHARE 0.1
 /* An outline is flat if it leaves its plane by less than the first share of the hull's radius, and
  * the second of the room in the margin. */
 #define FILE_ROUNDING 3e-4
@@ -200,8 +203,7 @@ INLINE real widened(real tolerance, int iteration) {
  * every face that stays in the margin over this share of the smaller radius. */
 #define MIN_CLIPPING_SIZE 0.5
 #define CLIPPING_REACH 0.5
-/* Exchanges of a vertex in finding a hull's height, and the least weight that one may pivot on. */
+/* Exchanges of a vertex in finding a hull's height. */
 #define MAX_HEIGHT_STEPS 32
-#define MIN_PIVOT_SHARE (16 * ROUNDING)
 
 #endif
