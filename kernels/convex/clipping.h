@@ -77,6 +77,12 @@ INLINE clipped_edge clip_by_polygon(const projected_face *face, vector2 from, ve
     return part;
 }
 
+/* Whether a place is in a polygon or a whole plane. Of a disc, it must be in the octagon. */
+OUTLINED_ON_CPU mask covers(const projected_face *face, vector2 at) {
+    clipped_edge part = clip_by_polygon(face, at, make_vector2(REAL(0), REAL(0)));
+    return greater(part.leave, REAL(0)) & mask_not(is_edge(face));
+}
+
 INLINE clipped_edge clip_by_rim(const projected_face *disc, vector2 from, vector2 edge) {
     vector2 start = on_circle(disc, from);
     vector2 step = apply2(&disc->to_circle, edge);
@@ -153,8 +159,7 @@ INLINE void add_apex(const projected_face *faces, int side, mask wanted, face_ov
         towards = choose_vector2(cuts_more, inward, towards);
     }
     vector2 apex = rim_point(disc, towards);
-    clipped_edge part = clip_by_polygon(polygon, apex, make_vector2(REAL(0), REAL(0)));
-    wanted &= greater(cut_by, REAL(ON_FACE)) & greater(part.leave, REAL(0));
+    wanted &= greater(cut_by, REAL(ON_FACE)) & covers(polygon, apex);
     add_overlap_vertex(overlap, wanted, apex, side, REAL(AT_APEX), cut_by);
 }
 

@@ -137,6 +137,14 @@ INLINE real nearest_slot(const point_set *set) {
     return slot;
 }
 
+INLINE real free_slot(const point_set *set) {
+    real slot = REAL(NO_VERTEX);
+    ROLLED for (int k = set->slots - 1; k >= 0; k--) {
+        slot = choose(is_present(set->points[k].at), slot, splat((scalar)k));
+    }
+    return slot;
+}
+
 /* Sets the places in `moved` so that, with the main contact in `slot`, its centre of pressure is
  * `target`. The springs are taken to keep their present forces. Every point goes the same share of
  * the way to one place on the boundary of `set`, and so stays in the overlap. Returns the lanes in
@@ -160,12 +168,11 @@ OUTLINED_ON_CPU mask move_to_balance(const point_set *set, real slot, vector2 ta
     return greater(share, REAL(0)) & less(share, REAL(MAX_BALANCE_SHARE));
 }
 
-/* Puts the main contact in the place of the nearest point, and moves the others to make up for it.
+/* Puts the main contact in a slot, and moves the others to make up for it.
  * Returns the lanes in which that could be done. */
 OUTLINED mask add_in_balance(const convex_pair *pair, const facing_pair *facing, real main_depth,
-                             point_set *set, mask wanted) {
+                             real slot, point_set *set, mask wanted) {
     const manifold_point main = main_point();
-    const real slot = nearest_slot(set);
     real force;
     const vector2 target = center_of_pressure(set, set, REAL(NO_VERTEX), main_depth, &force);
 
@@ -205,8 +212,13 @@ INLINE void include_deepest(const convex_pair *pair, const facing_pair *facing,
         wanted &= mask_not(has_area & less(summary.greatest_gap, REAL(LEVEL_SPREAD) * radius));
         mask resting =
             wanted & has_area & less(summary.greatest_gap, REAL(RESTING_SPREAD) * radius);
-        if (any_lane(resting)) {
-            wanted &= mask_not(add_in_balance(pair, facing, request->max_extra_gap, set, resting));
+        /* A point more adds to the force, so that is only the second choice. */
+        ROLLED for (int choice = 0; choice < 2 && any_lane(resting); choice++) {
+            real slot = choice == 0 ? nearest_slot(set) : free_slot(set);
+            resting &= greater(slot, REAL(NO_VERTEX));
+            wanted &=
+                mask_not(add_in_balance(pair, facing, request->max_extra_gap, slot, set, resting));
+            resting &= wanted;
         }
     }
     if (any_lane(wanted)) {

@@ -4,6 +4,7 @@
 #define ABUT_CONVEX_FACING_PAIR_H
 
 #include "abi/field.h"
+#include "convex/bearing_outline.h"
 #include "convex/clipping.h"
 #include "convex/hull_height.h"
 #include "convex/manifold_points.h"
@@ -72,6 +73,16 @@ INLINE void set_frames(const convex_pair *pair, const contact_estimate *at, faci
                                     to_plane(a->axes, opposite(a->origin)));
 }
 
+/* The `min_slope` of a body's outline. One that is much the smaller, or that meets a half-space,
+ * clips nothing. */
+INLINE real clipping_slope(const convex_pair *pair, int side, real max_extra_gap) {
+    mask may_clip = all_if(pair->half_space == NO_SIDE) &
+                    greater(pair->size[side].outer_radius,
+                            REAL(MIN_CLIPPING_SIZE) * pair->size[1 - side].outer_radius);
+    return zero_unless(may_clip,
+                       max_extra_gap * reciprocal(REAL(CLIPPING_REACH) * smaller_radius(pair)));
+}
+
 /* Traces the outline of each body that is a hull, and returns the lanes in which none is a vertex.
  */
 OUTLINED mask trace_outlines(const convex_pair *pair, const manifold_request *request,
@@ -81,17 +92,24 @@ OUTLINED mask trace_outlines(const convex_pair *pair, const manifold_request *re
         hull_outline *outline = &outlines[side];
         if (facing->faces[side].is_outline) {
             outline->shape = shape_of(pair, side);
-            outline->frame = &facing->frames[side];
+            outline->frame = facing->frames[side];
             outline->face = &facing->faces[side];
             outline->max_slope = request->sine * reciprocal_root(REAL(1) - square(request->sine));
-            /* A body that is much the smaller, or that meets a half-space, clips nothing. */
-            mask may_clip = all_if(pair->half_space == NO_SIDE) &
-                            greater(pair->size[side].outer_radius,
-                                    REAL(MIN_CLIPPING_SIZE) * pair->size[1 - side].outer_radius);
-            real reach = REAL(CLIPPING_REACH) * smaller_radius(pair);
-            outline->min_slope = zero_unless(may_clip, request->max_extra_gap * reciprocal(reach));
+            trace_outline(outline, wanted);
+            wanted &= greater(outline->face->count, REAL(1));
+        }
+    }
+    if (!any_lane(wanted)) {
+        return wanted;
+    }
+    ROLLED for (int side = 0; side < 2 && request->for_solver; side++) {
+        hull_outline *outline = &outlines[side];
+        if (facing->faces[side].is_outline) {
             outline->max_drop = request->max_extra_gap;
-            trace_outline(outline, request->for_solver, wanted);
+            outline->min_slope = clipping_slope(pair, side, request->max_extra_gap);
+            mask may_rest = covers(&facing->faces[1 - side], facing->center);
+            find_bearing_outline(outline, facing->center, may_rest, distance_tolerance(pair),
+                                 wanted);
             wanted &= greater(outline->face->count, REAL(1));
         }
     }
@@ -100,6 +118,8 @@ OUTLINED mask trace_outlines(const convex_pair *pair, const manifold_request *re
         if (face->is_outline) {
             refine_outline(&outlines[side], &facing->faces[1 - side], facing->center,
                            side == SIDE_B ? facing->b_leads : mask_not(facing->b_leads), wanted);
+            restore_heights(&outlines[side], &facing->frames[side]);
+            fit_plane(face, zero_vector());
             /* Against a half-space the points are the outline's own vertices. */
             if (pair->half_space == NO_SIDE) {
                 face->bends = leaves_plane(shape_of(pair, side), &facing->frames[side], face,

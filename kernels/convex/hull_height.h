@@ -144,9 +144,6 @@ OUTLINED surface_sample sample_hull(const loaded_shape *shape, const face_frame 
         wanted &= is_finite(sample.height + sample.slope.x + sample.slope.y);
         result.height = choose(wanted, sample.height, result.height);
         result.slope = choose_vector2(wanted, sample.slope, result.slope);
-
-        /* Nothing is above the main contact, so a face that is as high needs no support point. */
-        wanted &= less(sample.height, -tolerance);
         if (step == MAX_HEIGHT_STEPS || !any_lane(wanted)) {
             break;
         }

@@ -56,8 +56,8 @@ INLINE real known_height(const projected_face *face, vector2 at, real on, real o
         vector start = find_vertex(face, index);
         vector edge = subtract(find_vertex(face, index + REAL(1)), start);
         real on_edge = start.z + dot2(edge_slope(edge), from_to(without_height(start), at));
-        height =
-            choose(face->bends & greater(on, REAL(ON_FACE)) & greater(other, REAL(AT_APEX)), on_edge, height);
+        height = choose(face->bends & greater(on, REAL(ON_FACE)) & greater(other, REAL(AT_APEX)),
+                        on_edge, height);
     }
     return height;
 }

@@ -24,7 +24,7 @@
 
 typedef struct {
     const loaded_shape *shape;
-    const face_frame *frame;
+    face_frame frame;
     projected_face *face;
     mask open[MAX_FACE_VERTICES + 1]; /* a vertex may still lie beyond this edge */
     real max_slope;
@@ -65,7 +65,7 @@ OUTLINED vector reach_outward(const hull_outline *outline, vector hinge, vector2
     vector result = hinge;
     mask too_low = *found;
     ROLLED for (int tries = 0; tries < MAX_OUTLINE_TRIES && any_lane(too_low); tries++) {
-        vector vertex = touched_vertex(outline->shape, outline->frame,
+        vector vertex = touched_vertex(outline->shape, &outline->frame,
                                        add_scaled2(along, -fall, outward), too_low);
         result = choose_vector(too_low, vertex, result);
         if (!outline->has_margin) {
@@ -256,9 +256,9 @@ INLINE void sketch_outline(hull_outline *outline, real slope, mask wanted) {
     split_open_edges(outline, slope, REAL(OUTLINE_SKEW), wanted);
 }
 
-/* Fits the face's plane by Newell's method, and lifts it until no point that is known is above it.
- */
-OUTLINED_ON_CPU void fit_plane(projected_face *face) {
+/* Fits the face's plane by Newell's method, and lifts it until no vertex is above it, nor the point
+ * `known` of the surface. */
+OUTLINED_ON_CPU void fit_plane(projected_face *face, vector known) {
     const vector first = face->vertices[0];
     const vector edge = subtract(face->vertices[1], first);
     vector normal = zero_vector();
@@ -268,73 +268,19 @@ OUTLINED_ON_CPU void fit_plane(projected_face *face) {
     }
     face->slope = choose_vector2(greater(normal.z, REAL(0)), plane_slope(normal), edge_slope(edge));
     face->across = left_of(unit_vector2(without_height(edge)));
-    face->height = REAL(0);
+    face->height = known.z - dot2(face->slope, without_height(known));
     ROLLED for (int k = 0; k < face->max_count; k++) {
         face->height =
             maximum(face->height, face->vertices[k].z - dot2(face->slope, vertex_of(face, k)));
     }
 }
 
-INLINE vector2 mean_vertex(const projected_face *face) {
-    vector2 sum = {REAL(0), REAL(0)};
-    ROLLED for (int k = 0; k < face->max_count; k++) {
-        sum =
-            choose_vector2(less(splat((scalar)k), face->count), add2(sum, vertex_of(face, k)), sum);
-    }
-    return scale2(reciprocal(maximum(face->count, REAL(1))), sum);
-}
-
-/* Fits a plane, and says whether the outline and the main contact are all in it. */
-INLINE mask lies_in_plane(hull_outline *outline) {
-    fit_plane(outline->face);
-    mask flat = is_in_plane(outline, zero_vector());
-    ROLLED for (int k = 0; k < outline->face->max_count; k++) {
-        flat &= is_in_plane(outline, outline->face->vertices[k]);
-    }
-    return flat;
-}
-
-INLINE mask leaves_margin(const hull_outline *outline) {
-    mask too_low = no_lanes();
-    ROLLED for (int k = 0; k < outline->face->max_count; k++) {
-        too_low |= less(outline->face->vertices[k].z, -outline->max_drop);
-    }
-    return too_low;
-}
-
-/* Sets `is_flat`, and starts again where the outline so far is not flat. A slope that stays in the
- * margin over that whole outline then gives the vertices that surely bear the load. Returns the
- * lanes that started again. */
-OUTLINED mask keep_within_margin(hull_outline *outline, mask wanted) {
-    projected_face *face = outline->face;
-    mask flat = lies_in_plane(outline);
-    mask in_doubt = wanted & flat & leaves_margin(outline);
-    if (any_lane(in_doubt)) {
-        vector top = touched_vertex(outline->shape, outline->frame, face->slope, in_doubt);
-        flat &= mask_not(in_doubt) | is_in_plane(outline, top);
-    }
-    outline->is_flat = choose_mask(wanted, flat, outline->is_flat);
-    real span = REAL(0);
-    ROLLED for (int k = 0; k < face->max_count; k++) {
-        span = maximum(span, distance_squared_across(face->vertices[0], face->vertices[k]));
-    }
-    real slope =
-        maximum(outline->max_drop * reciprocal_root(span + REAL(TINY)), outline->min_slope);
-    wanted &= mask_not(flat) & less(slope, outline->max_slope);
-    if (any_lane(wanted)) {
-        sketch_outline(outline, slope, wanted);
-        open_every_edge(outline, wanted);
-    }
-    return wanted;
-}
-
-/* Traces the first 8 vertices. The caller has set the outline's shape, frame, face, slopes and
- * `max_drop`. */
-OUTLINED void trace_outline(hull_outline *outline, bool has_margin, mask wanted) {
+/* Traces the first 8 vertices, with no margin. The caller has set the outline's shape, frame, face
+ * and `max_slope`. */
+OUTLINED void trace_outline(hull_outline *outline, mask wanted) {
     projected_face *face = outline->face;
     outline->has_margin = false;
     outline->middle = make_vector2(REAL(0), REAL(0));
-    outline->is_flat = no_lanes();
     face->count = REAL(0);
     face->max_count = 2;
     UNROLLED for (int k = 0; k <= 2; k++) {
@@ -347,24 +293,7 @@ OUTLINED void trace_outline(hull_outline *outline, bool has_margin, mask wanted)
     mask thin = wanted & is_edge(face);
     open_every_edge(outline, thin);
     split_open_edges(outline, outline->max_slope, REAL(0), thin);
-    if (!has_margin) {
-        split_open_edges(outline, outline->max_slope, REAL(OUTLINE_SKEW), wanted);
-        return;
-    }
-
-    outline->has_margin = true;
-    keep_within_margin(outline, wanted);
-    outline->middle = mean_vertex(face);
     split_open_edges(outline, outline->max_slope, REAL(OUTLINE_SKEW), wanted);
-
-    /* The first vertices may have been those of a flat face beside the one that bears the load. */
-    wanted &= outline->is_flat & leaves_margin(outline);
-    if (any_lane(wanted)) {
-        wanted = keep_within_margin(outline, wanted);
-        outline->middle = choose_vector2(wanted, mean_vertex(face), outline->middle);
-        split_open_edges(outline, outline->max_slope, REAL(OUTLINE_SKEW), wanted);
-    }
-    fit_plane(face);
 }
 
 /* Whether the other face's boundary may pass through what lies beyond edge k. A triangle on that
@@ -387,7 +316,8 @@ INLINE mask may_cross(const projected_face *face, int k, const projected_face *o
     return some_out & mask_not(all_out);
 }
 
-/* Adds the vertices that matter to the overlap with the other face, and to holding `center` up. */
+/* Adds the vertices that matter to the overlap with the other face, and to holding `center` up.
+ * `other` may be null. */
 OUTLINED void refine_outline(hull_outline *outline, const projected_face *other, vector2 center,
                              mask is_held, mask wanted) {
     projected_face *face = outline->face;
@@ -399,7 +329,7 @@ OUTLINED void refine_outline(hull_outline *outline, const projected_face *other,
             real beyond = cross2(from_to(vertex_of(face, k), center), edge_gradient(edge));
             mask center_beyond = wanted & is_held & less(splat((scalar)k), face->count) &
                                  greater(beyond, REAL(-CENTER_CLEARANCE));
-            mask crossed = wanted & outline->open[k];
+            mask crossed = wanted & outline->open[k] & all_if(other != 0);
             if (any_lane(crossed)) {
                 crossed &= may_cross(face, k, other);
             }
@@ -416,7 +346,6 @@ OUTLINED void refine_outline(hull_outline *outline, const projected_face *other,
             remove_reflex_vertices(outline);
         }
     }
-    fit_plane(face);
 }
 
 #endif

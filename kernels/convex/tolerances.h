@@ -194,6 +194,12 @@ INLINE real widened(real tolerance, int iteration) {
  * the second of the room in the margin. */
 #define FILE_ROUNDING 3e-4
 #define FLAT_DROP_SHARE 0.25
+/* A resting hull bears on the vertices within this many radii of the plane under the centre, and
+ * within this slope of it. The drop is kept between two shares of that plane's depth. */
+#define BEARING_DROP 1.2e-3
+#define BEARING_SLOPE 0.02
+#define MIN_BEARING_SHARE 0.1
+#define MAX_BEARING_SHARE 0.7
 /* A plane that touches too low is raised this many times. Each keeps at most the first share of its
  * fall, and otherwise the factor times the root of the ratio of the drops. */
 #define MAX_OUTLINE_TRIES 6

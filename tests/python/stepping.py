@@ -1,5 +1,6 @@
 """Bodies at rest in MuJoCo, and stepping them on its own contacts or on a scene's."""
 
+import copy
 import itertools
 
 import mujoco
@@ -42,7 +43,7 @@ def as_saved(vertices, decimals, random):
 
 
 def free_body(geom, position, yaw, turn=None):
-    rotation = Rotation.from_rotvec((0, 0, yaw)) * (turn or Rotation.identity())
+    rotation = Rotation.from_rotvec((0, 0, yaw)) * (Rotation.identity() if turn is None else turn)
     quat = np.roll(rotation.as_quat(), 1)
     return f'<body pos="{words(position)}" quat="{words(quat)}"><freejoint/><geom {geom}/></body>'
 
@@ -108,14 +109,14 @@ def step_on(scene, model, data, dtype):
     mujoco.mj_step2(model, data)
 
 
-def settle(model, dtype=None, steps=500, watched=100):
+def settle(model, dtype=None, steps=600, watched=100):
     """The fastest spin in rad/s over the last steps, and the farthest that any body has moved.
 
     With a dtype it steps on abut's contacts, and otherwise on MuJoCo's.
     """
     if dtype:
         scene = abut.Scene.from_mujoco(model, n_envs=1, signs="mujoco")
-        model = model.__copy__()
+        model = copy.copy(model)
         model.body_contype[:] = model.body_conaffinity[:] = 0
         model.geom_contype[:] = model.geom_conaffinity[:] = 0
     data, spins = mujoco.MjData(model), []

@@ -201,6 +201,41 @@ def test_manifold_jacobians(query):
 
 
 @queries
+def test_jacobians_of_arcs_outlines_and_askew_segments(query):
+    """A wide angle gives every term a size that differences can see."""
+    random, count = np.random.default_rng(6), 100
+    names = ["manifold_points", "manifold_witness_a", "manifold_witness_b", "manifold_gap"]
+    domed = random.uniform(-0.5, 0.5, (60, 3))
+    domed[:, 2] = np.sign(domed[:, 2]) * (0.3 - 0.1 * (domed[:, :2] ** 2).sum(-1))
+    standing = [
+        abut.Cylinder(0.5, 0.3),
+        abut.TruncatedCone(0.3, 0.4, 0.3),
+        abut.Box((0.5, 0.4, 0.3)),
+        abut.Polytope.from_vertices(domed, radius=0.01),
+    ]
+    rods = [abut.Capsule(0.3, 0.3), abut.Cylinder(0.3, 0.3), abut.TruncatedCone(0.31, 0.29, 0.3)]
+    for bodies, middle, shifts, turns in (
+        (standing, (0, 0, 0.65), (0.4, 0.4, 0), (0.03, 0.03, 1)),
+        (rods, (0.65, 0, 0), (0, 0.01, 0.2), (0.02, 0.03, 0.1)),
+    ):
+        for a, b in itertools.product(bodies, repeat=2):
+            rotation = Rotation.from_rotvec(random.normal(size=(count, 3)) * turns)
+            pos = random.normal(size=(count, 3)) * shifts + middle
+            poses = [
+                (np.zeros((count, 3)), np.tile([1.0, 0, 0, 0], (count, 1))),
+                (pos, np.roll(rotation.as_quat(), 1, -1)),
+            ]
+
+            def solve(poses, a=a, b=b):
+                options = {"jacobians": True, "manifold": True, "manifold_angle": 0.2}
+                return query(a, poses[0], b, poses[1], **options)
+
+            errors, smooth = misses(solve, poses, names, random, 1e-7)
+            assert (errors < 1e-6).all() and smooth.mean() > 0.9, (a, b)
+            assert (solve(poses).manifold_count > 1).mean() > 0.4, (a, b)
+
+
+@queries
 @pytest.mark.parametrize(
     "pair",
     [(SHAPES[2], SHAPES[4]), (OFF_CENTRE, PLAIN[7]), (A, PLAIN[7])],

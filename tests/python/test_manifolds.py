@@ -7,7 +7,9 @@ import numpy as np
 import pytest
 from common import PLAIN, assert_close
 from geometry import SHAPES, turn
+from scipy.spatial import ConvexHull
 from scipy.spatial.transform import Rotation
+from stepping import CORNERS, CUBE_HALF, as_saved, can, ring
 
 import abut
 
@@ -134,3 +136,100 @@ def test_every_point_is_on_both_surfaces(query, dtype):
         gap = m.gap if query is abut.contact else m.distance
         assert_close(m.manifold_gap.min(-1)[sure], gap[sure], tolerance)
         assert (np.minimum(m.manifold_count - 1, 2) == m.manifold_dim).all()
+
+
+def room_around(points, place):
+    """How far inside the points' outline a place is, seen from above. It is negative outside."""
+    edges = ConvexHull(points[:, :2].astype(float)).equations
+    return -(edges[:, :2] @ place[:2] + edges[:, 2]).max()
+
+
+def off_hull(vertices, points):
+    planes = ConvexHull(vertices).equations
+    return np.abs((points @ planes[:, :3].T + planes[:, 3]).max(-1))
+
+
+def test_a_face_that_is_flat_but_for_rounding_is_whole(query, dtype):
+    random, cube = np.random.default_rng(2), CUBE_HALF * CORNERS
+    cases = [as_saved(cube, decimals, random) for decimals in (7, 5, 4)]
+    for rise in (3e-8, 1e-6):
+        cases.append((cube + np.outer(np.arange(8) == 0, (0, 0, rise)), Rotation.identity()))
+    for vertices, upright in cases:
+        hull = abut.Polytope.from_vertices(vertices)
+        m = solve_manifold(query, dtype, abut.Plane(), hull, (0, 0, 0.0247), upright.as_rotvec())
+        bottom = upright.apply(vertices)[CORNERS[:, 2] < 0] + (0, 0, 0.0247)
+        assert_points(m, bottom, tolerance=2e-8 if dtype == np.float32 else 1e-15)
+
+
+def prism(outline):
+    return np.concatenate([outline, outline + (0, 0, 1)])
+
+
+def test_the_points_surround_the_centroid(query, dtype):
+    corner = ring(156, 0.1, 0)[:40] + (0.9, 0.9, 0)
+    rounded_square = np.concatenate([corner, [(-1, 1, 0), (-1, -1, 0), (1, -1, 0)]])
+    prisms = [prism(rounded_square), *(prism(ring(sides, 1, 0)) for sides in (5, 6, 7, 33, 500))]
+    # These lean until the centroid is over the last fiftieth of the base's radius.
+    random = np.random.default_rng(3)
+    for angle in random.uniform(0, 2 * np.pi, 8):
+        base, lean = ring(100, 1, 0), 1.96 * np.array([np.cos(angle), np.sin(angle), 0.5])
+        prisms.append(np.concatenate([base, base + lean]))
+    for vertices in prisms:
+        hull = abut.Polytope.from_vertices(vertices)
+        for tilt in (0, 0, 0), (*random.normal(size=2) * 1e-5, 0):
+            m = solve_manifold(query, dtype, abut.Plane(), hull, (0, 0, -0.001), tilt)
+            assert m.manifold_count == 4
+            assert room_around(m.manifold_witness_b, np.array(hull.center)) > 1e-3
+
+
+LID = abut.Cylinder(0.1, 0.01)
+
+
+@pytest.mark.parametrize("spin", [0, np.pi / 8, 1.0])
+def test_a_lid_on_a_ledge_is_held_over_all_that_it_shares(query, dtype, spin):
+    ledge, place, half_chord = abut.Box((0.2, 0.3, 0.05)), (-0.295, 0, 0.06), np.sqrt(975e-6)
+    m = solve_manifold(query, dtype, ledge, LID, place, (0, 0, spin))
+    x, y = (m.manifold_witness_b - place).T[:2]
+    assert m.manifold_dim == 2
+    assert_close([x.min(), x.max(), y.min(), y.max()], [0.095, 0.1, -half_chord, half_chord], 1e-6)
+
+    mesh = abut.Polytope.from_vertices(can(256, 0.1, 0.01))
+    m = solve_manifold(query, dtype, ledge, mesh, place, (0, 0, spin))
+    x, y = (m.manifold_witness_b - place).T[:2]
+    assert m.manifold_dim == 2 and x.max() > 0.099 and np.ptp(y) > 1.9 * half_chord
+
+
+def test_two_discs_give_the_tips_and_the_sides_of_their_lens(query, dtype):
+    m = solve_manifold(query, dtype, LID, LID, (0.16, 0, 0.02), (0, 0, 0.3))
+    assert_points(m, [(0.08, 0.06, 0.01), (0.08, -0.06, 0.01), (0.06, 0, 0.01), (0.1, 0, 0.01)])
+
+
+@pytest.mark.parametrize(
+    "body", [CUBE, abut.Cylinder(0.5, 0.5), abut.Polytope.from_vertices(can(62, 0.5, 0.5))]
+)
+def test_a_tiny_tilt_changes_only_the_deepest_point(query, dtype, body):
+    random = np.random.default_rng(4)
+    for yaw in random.uniform(0, 2 * np.pi, 6):
+        level = solve_manifold(query, dtype, body, body, (0, 0, 0.999), (0, 0, yaw))
+        tilts = random.normal(size=(50, 3)) * (1e-7, 1e-7, 0) + (0, 0, yaw)
+        m = solve_manifold(query, dtype, body, body, np.tile((0, 0, 0.999), (50, 1)), tilts)
+        moves = np.linalg.norm(m.manifold_points[:, 1:, None] - level.manifold_points, axis=-1)
+        assert moves.min(-1).max() < 1e-3
+
+
+def test_witnesses_are_on_many_sided_and_domed_hulls(query, dtype):
+    random, count = np.random.default_rng(5), 100
+    flat = as_saved(can(400, 0.5, 0.2), 6, random)
+    domed = random.uniform(-0.4, 0.4, (400, 3))
+    domed[:, 2] = np.sign(domed[:, 2]) * (0.2 - 0.02 * (domed[:, :2] ** 2).sum(-1))
+    meshes = [flat[1].apply(flat[0]), domed]
+    tolerance = 5e-5 if dtype == np.float32 else 5e-9
+    for lower, upper in itertools.product(meshes, repeat=2):
+        pos = random.normal(size=(count, 3)) * (0.15, 0.15, 0) + (0, 0, 0.399)
+        spin = random.normal(size=(count, 3)) * (0.002, 0.002, 1)
+        hulls = map(abut.Polytope.from_vertices, (lower, upper))
+        m = solve_manifold(query, dtype, *hulls, pos, spin)
+        own = turn(quaternion(spin)[:, None], m.manifold_witness_b - pos[:, None], -1)
+        assert (m.manifold_count == 4).mean() > 0.9
+        assert off_hull(lower, m.manifold_witness_a).max() < tolerance
+        assert off_hull(upper, own).max() < tolerance
