@@ -13,6 +13,7 @@
 #include "convex/manifold_points.h"
 #include "convex/pair.h"
 #include "convex/reduction.h"
+#include "convex/tolerances.h"
 #include "math/vector2.h"
 #include "simd/lanes.h"
 

@@ -48,25 +48,44 @@ INLINE real shallow_limit(const convex_pair *pair) {
     return REAL(SHALLOW_SHARE) * width - pair->convex_radius;
 }
 
+/* The cores' points that made each of the polytope's vertices. The lanes add their vertices in
+ * step, so one list serves them all. */
+typedef struct {
+    core_points points[EPA_MAX_VERTICES];
+    int indices[LANES][EPA_MAX_VERTICES][2];
+} vertex_sources;
+
+INLINE void add_epa_vertex(const minkowski_vertex *vertex, vector r, int index, int lane,
+                           epa_polytope *polytope, vertex_sources *sources) {
+    set_vertex(polytope, index, subtract(vertex->w, r), lane);
+    sources->indices[lane][index][SIDE_A] = (int)LANE(vertex->indices[SIDE_A], lane);
+    sources->indices[lane][index][SIDE_B] = (int)LANE(vertex->indices[SIDE_B], lane);
+}
+
 /* Several triangles may share the nearest plane. Of those no deeper than `limit`, this takes the
  * one that holds r's foot on that plane, or else comes closest to it. */
 INLINE void find_witnesses(const convex_pair *pair, const epa_polytope *polytopes,
-                           const minkowski_vertex *vertices, vector foot, real limit, mask wanted,
+                           const vertex_sources *sources, vector foot, real limit, mask wanted,
                            search_result *result) {
     real least = REAL(LARGEST);
-    minkowski_vertex triangle[3] = {vertices[0], vertices[0], vertices[0]};
+    const minkowski_vertex first = {zero_vector(), sources->points[0], {REAL(0), REAL(0)}};
+    minkowski_vertex triangle[3] = {first, first, first};
     int cursor[LANES] = {0};
     wanted = next_face_per_lane(polytopes, limit, wanted, cursor);
     ROLLED while (any_lane(wanted)) {
         FOR_EACH_LANE (lane, wanted) {
             for (int k = 0; k < 3; k++) {
-                const minkowski_vertex *from = &vertices[polytopes[lane].face[cursor[lane] - 1][k]];
-                copy_lane(&triangle[k].w, &from->w, lane);
-                copy_lane(&triangle[k].points.a, &from->points.a, lane);
-                copy_lane(&triangle[k].points.b, &from->points.b, lane);
-                LANE(triangle[k].indices[SIDE_A], lane) = LANE(from->indices[SIDE_A], lane);
-                LANE(triangle[k].indices[SIDE_B], lane) = LANE(from->indices[SIDE_B], lane);
+                int vertex = polytopes[lane].face[cursor[lane] - 1][k];
+                copy_lane(&triangle[k].points.a, &sources->points[vertex].a, lane);
+                copy_lane(&triangle[k].points.b, &sources->points[vertex].b, lane);
+                LANE(triangle[k].indices[SIDE_A], lane) =
+                    (scalar)sources->indices[lane][vertex][SIDE_A];
+                LANE(triangle[k].indices[SIDE_B], lane) =
+                    (scalar)sources->indices[lane][vertex][SIDE_B];
             }
+        }
+        UNROLLED for (int k = 0; k < 3; k++) {
+            triangle[k].w = difference_of(pair, triangle[k].points);
         }
         core_points points;
         real miss_squared = closest_on_triangle(triangle, foot, &points);
@@ -93,12 +112,12 @@ OUTLINED void epa(const convex_pair *pair, const simplex *start, epa_state *stat
     epa_polytope *polytopes = state->polytopes;
     bit_set edges[EPA_MAX_VERTICES] = {0};
 
-    /* Step 1. The lanes add their vertices in step, so one list serves them all. */
-    minkowski_vertex vertices[EPA_MAX_VERTICES];
-    UNROLLED for (int k = 0; k < 4; k++) { vertices[k] = start->vertices[k]; }
+    /* Step 1. */
+    vertex_sources sources;
+    UNROLLED for (int k = 0; k < 4; k++) { sources.points[k] = start->vertices[k].points; }
     FOR_EACH_LANE (lane, wanted) {
         UNROLLED for (int k = 0; k < 4; k++) {
-            set_vertex(&polytopes[lane], k, subtract(vertices[k].w, r), lane);
+            add_epa_vertex(&start->vertices[k], r, k, lane, &polytopes[lane], &sources);
         }
         begin_polytope(&polytopes[lane]);
     }
@@ -121,8 +140,7 @@ OUTLINED void epa(const convex_pair *pair, const simplex *start, epa_state *stat
         /* Step 3. */
         minkowski_vertex next = minkowski_support(pair, n, active);
         result->evaluations += one_if(active);
-        vector from_r = subtract(next.w, r);
-        real height = dot(n, from_r);
+        real height = dot(n, subtract(next.w, r));
 
         /* Step 4. The witness points come from the last face, so its normal is preferred. */
         real tolerance =
@@ -139,17 +157,17 @@ OUTLINED void epa(const convex_pair *pair, const simplex *start, epa_state *stat
         }
 
         /* Step 5. */
-        vertices[apex] = next;
+        sources.points[apex] = next.points;
         real expanded = REAL(0);
         FOR_EACH_LANE (lane, active) {
-            set_vertex(&polytopes[lane], apex, from_r, lane);
+            add_epa_vertex(&next, r, apex, lane, &polytopes[lane], &sources);
             LANE(expanded, lane) = expand_polytope(&polytopes[lane], apex, edges);
         }
         active = greater(expanded, REAL(0));
     }
 
     /* Step 6. */
-    find_witnesses(pair, polytopes, vertices, add_scaled(r, lower, best_normal),
+    find_witnesses(pair, polytopes, &sources, add_scaled(r, lower, best_normal),
                    lower + REAL(EPA_COPLANAR_DEPTH), has_witnesses, result);
     mask converged = has_witnesses & less(absolute(upper - lower), full_tolerance);
     result->at.normal = choose_vector(wanted, best_normal, result->at.normal);

@@ -13,6 +13,7 @@
 
 #define EPA_MAX_VERTICES BIT_SET_SIZE /* so that a vertex's edges are the bits of one word */
 #define EPA_MAX_FACES (2 * EPA_MAX_VERTICES)
+#define EPA_TORN_HORIZON (EPA_MAX_FACES + 1) /* no fan of this many fits, so no more are listed */
 #define NO_FACE 1e30 /* the depth of an empty slot, which no point can see */
 
 /* The fourth entry of a vertex or a face is padding. */
@@ -149,7 +150,8 @@ INLINE int find_horizon(const epa_polytope *polytope, const unsigned char *visib
              */
             horizon[count][0] = face[from];
             horizon[count][1] = face[(from + 1) % 3];
-            count += !has_edge(edges, face[(from + 1) % 3], face[from]);
+            count +=
+                !has_edge(edges, face[(from + 1) % 3], face[from]) & (count < EPA_TORN_HORIZON);
         }
     }
     ROLLED for (int k = 0; k < visible_count; k++) {
@@ -164,7 +166,7 @@ INLINE int find_horizon(const epa_polytope *polytope, const unsigned char *visib
  * room. */
 OUTLINED_ON_CPU bool expand_polytope(epa_polytope *polytope, int apex, bit_set *edges) {
     unsigned char slots[EPA_MAX_FACES];
-    unsigned char horizon[3 * EPA_MAX_FACES][2];
+    unsigned char horizon[EPA_TORN_HORIZON + 1][2];
     int removed = find_visible_faces(polytope, splat_vector(polytope->vertex[apex]), slots);
     int added = find_horizon(polytope, slots, removed, edges, horizon);
     if (added == 0 || polytope->used + added - removed > EPA_MAX_FACES) {

@@ -149,8 +149,12 @@ OUTLINED void growth_lp(const convex_pair *pair, bool first_pass, mask wanted, m
     /* Step 5. */
     vector target = scale(upper, u);
     real shortfall = dot(n, subtract(target, t.vertices[0].w));
-    real miss_squared =
-        closest_on_triangle(t.vertices, add_scaled(target, -shortfall, n), &result->at.points);
+    vector foot = add_scaled(target, -shortfall, n);
+    if (pair->polyhedral) {
+        /* These points will be the result, so they are taken where the ray crosses the triangle. */
+        foot = add_scaled(target, -shortfall * reciprocal(dot(n, u)), u);
+    }
+    real miss_squared = closest_on_triangle(t.vertices, foot, &result->at.points);
     result->at.normal = best_normal;
     result->bound = upper;
     result->evaluations = evaluations;

@@ -118,6 +118,11 @@ INLINE real reach_at(const convex_pair *pair, const contact_estimate *at) {
     return height * reciprocal(dot(at->normal, pair->direction));
 }
 
+/* What the pair's query solves for. */
+INLINE real value_at(const convex_pair *pair, const contact_estimate *at) {
+    return pair->both_grow ? reach_at(pair, at) : distance_at(pair, at);
+}
+
 /* The points' mismatch across the normal. Turning the normal that way raises the distance. */
 INLINE vector slip_at(const convex_pair *pair, const contact_estimate *at) {
     return reject_from(at->normal, subtract(pair->offset, difference_of(pair, at->points)));

@@ -80,14 +80,14 @@ INLINE mask is_clear_simplex(const convex_pair *pair, const search_result *found
     /* With less than a triangle, the normal is fixed by the gap between the cores. */
     mask triangle = greater(shape.dimension, REAL(1));
     real span = choose(triangle, shape.height, zero_unless(all_if(!pair->both_grow), found->bound));
-    vector target = pair->both_grow ? scale(found->bound, pair->direction)
-                                    : add_scaled(pair->offset, -found->bound, n);
-    real allowed = REAL(POINT_NOISE) * (REAL(1) + absolute(found->bound));
-    vector miss = subtract(target, w);
-    real excess = dot(n, miss);
+    real value = value_at(pair, &found->at);
+    real excess = (found->bound - value) * (pair->both_grow ? dot(n, pair->direction) : REAL(1));
+    vector target =
+        pair->both_grow ? scale(value, pair->direction) : add_scaled(pair->offset, -value, n);
+    real noise = REAL(POINT_NOISE) * (REAL(1) + absolute(value));
     return clear & greater(span, REAL(MIN_SIMPLEX_HEIGHT)) &
-           less(absolute(excess), allowed + REAL(MAX_SIMPLEX_TURN) * span) &
-           less(largest(magnitudes(add_scaled(miss, -excess, n))), allowed + absolute(excess));
+           less(absolute(excess), noise + REAL(MAX_SIMPLEX_TURN) * span) &
+           less(largest(magnitudes(subtract(target, w))), noise);
 }
 
 INLINE vector core_point_of(const minkowski_vertex *vertex, int side) {

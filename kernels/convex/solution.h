@@ -178,7 +178,7 @@ INLINE void finish_from_simplex(const convex_pair *pair, const solve_progress *p
     feature_model *model = &result->model;
     remember_simplex(pair, found->simplex, result->vertex_numbers);
     result->at = progress->has_model ? choose_estimate(own, &found->at, &result->at) : found->at;
-    real value = pair->both_grow ? reach_at(pair, &found->at) : distance_at(pair, &found->at);
+    real value = value_at(pair, &found->at);
     result->value = progress->has_model ? choose(own, value, result->value) : value;
     if (progress->has_model || progress->detail == DETAIL_RATES) {
         linearise_simplex(pair, progress, model);

@@ -8,6 +8,7 @@
 #include "abi/pair_job.h"
 #include "abi/queries.h"
 #include "convex/compliance.h"
+#include "convex/facing_pair.h"
 #include "convex/jacobians.h"
 #include "convex/manifold.h"
 #include "convex/manifold_quantities.h"

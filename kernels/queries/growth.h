@@ -79,6 +79,12 @@ OUTLINED void solve_growth(const convex_pair *pair, mask wanted, mask warm, cons
 
     /* Step 4. */
     if (any_lane(refined->unproved)) {
+        if (pair->polyhedral) {
+            /* Its points are already on the ray, where one that grazes would move them far. */
+            progress.searched.bound = choose(
+                refined->unproved, dot(pair->direction, difference_of(pair, searched->at.points)),
+                searched->bound);
+        }
         vector target =
             combine(searched->bound, pair->direction, -pair->convex_radius, searched->at.normal);
         fall_back_on_search(pair, &progress, target, result);

@@ -52,7 +52,7 @@ begin_kernel convex
 plant "GJK" gjk fma $gross "distance"
 plant "EPA" '^epa' fma $gross "distance"
 plant "growth LP" growth_lp fma $gross "growth"
-plant "refinement" linearise_features fma $slight ""
+plant "refinement" step_features fma $slight ""
 plant "manifold" 'find_manifold' fma $small "manifold"
 plant "Jacobians" 'columns' fma $small ": (dd?_|the product)"
 plant "size gradient" 'size_gradient' st $small "d_measure_size"

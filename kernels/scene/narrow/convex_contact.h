@@ -9,6 +9,7 @@
 #include "abi/field.h"
 #include "abi/pair_fields.h"
 #include "abi/scene_job.h"
+#include "convex/facing_pair.h"
 #include "convex/manifold.h"
 #include "convex/manifold_quantities.h"
 #include "convex/minkowski.h"

@@ -179,6 +179,18 @@ static bool compare(const instruction *i, uint64_t a, uint64_t b) {
     return (wanted & holds) != 0;
 }
 
+/* Each nibble of the selector picks one of the eight bytes, or with its top bit that byte's sign. */
+static uint64_t permute_bytes(uint64_t low, uint64_t high, uint64_t selector) {
+    const uint64_t bytes = high << 32 | (uint32_t)low;
+    uint64_t result = 0;
+    for (int k = 0; k < 4; k++) {
+        uint64_t nibble = selector >> 4 * k & 15;
+        uint64_t byte = bytes >> 8 * (nibble & 7) & 255;
+        result |= (nibble & 8 ? 255 * (byte >> 7) : byte) << 8 * k;
+    }
+    return result;
+}
+
 static uint64_t convert(const instruction *i, uint64_t a) {
     uint64_t value = integer(a, i->source);
     if (i->source.kind != 'f') {
@@ -281,6 +293,8 @@ static void execute(thread *t, const instruction *i) {
     } else if (i->opcode == OP_bfi) {
         uint64_t field = ((1ULL << (slots[i->operands[4]] & 63)) - 1) << (c & 63);
         *to = integer((b & ~field) | (a << (c & 63) & field), i->type);
+    } else if (i->opcode == OP_prmt) {
+        *to = permute_bytes(a, b, c);
     } else if (i->opcode == OP_selp) {
         *to = c & 1 ? a : b;
     } else if (i->opcode == OP_setp && i->count == 3) {

@@ -9,7 +9,7 @@
 // clang-format off
 #define OPCODES(X) \
     X(abs) X(add) X(and) X(bfi) X(bra) X(call) X(cvt) X(cvta) X(div) X(ex2) X(fma) X(ld) X(lg2) X(mad) X(max) \
-    X(min) X(mov) X(mul) X(neg) X(not) X(or) X(popc) X(rcp) X(rem) X(ret) X(rsqrt) X(selp) X(setp) \
+    X(min) X(mov) X(mul) X(neg) X(not) X(or) X(popc) X(prmt) X(rcp) X(rem) X(ret) X(rsqrt) X(selp) X(setp) \
     X(shl) X(shr) X(sqrt) X(st) X(sub) X(xor)
 #define MODIFIERS(X) \
     X(eq) X(ne) X(lt) X(le) X(gt) X(ge) X(equ) X(neu) X(ltu) X(leu) X(gtu) X(geu) X(approx) \
