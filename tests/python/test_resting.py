@@ -1,5 +1,7 @@
 """Bodies at rest on a scene's contacts: they are held up, and MuJoCo's solver keeps them still."""
 
+import itertools
+
 import numpy as np
 import pytest
 from scipy.spatial import ConvexHull
@@ -104,3 +106,28 @@ def test_a_hull_is_held_under_its_centroid_in_every_stable_pose(depth, dtype):
         assert len(pos) >= 3 and np.abs(k.penetration[:, 0] + depth).max() < 1e-5
         for places, found in zip(k.pos, k.n_contacts, strict=True):
             assert ConvexHull(places[:found, :2].astype(float)).equations[:, 2].max() < 0
+
+
+@both_precisions
+def test_a_pairs_points_do_not_depend_on_its_neighbours(dtype):
+    random, count = np.random.default_rng(2), 64
+    noisy, upright = as_saved(can(90, 0.03, CUBE_HALF), 5, random)
+    bodies = [
+        abut.Box((CUBE_HALF,) * 3),
+        abut.Cylinder(0.03, CUBE_HALF),
+        abut.Polytope.from_vertices(upright.apply(noisy)),
+        abut.Polytope.from_vertices(filleted_cube(segments=8)),
+    ]
+    for lower, upper in itertools.product(bodies, repeat=2):
+        pos = random.normal(size=(count, 3)) * (0.015, 0.015, 0) + (0, 0, 2 * CUBE_HALF - 2e-4)
+        turns = random.normal(size=(count, 3))
+        turns[:, :2] *= 10 ** random.uniform(-7, -0.5, (count, 1))
+        results = []
+        for order in np.arange(count), random.permutation(count):
+            rotation = Rotation.from_rotvec(turns[order])
+            k = contacts_of(lower, upper, pos[order], rotation, dtype)
+            pose = pos[order].astype(dtype), np.roll(rotation.as_quat(), 1, -1).astype(dtype)
+            m = abut.distance(lower, None, upper, pose, manifold=True, jacobians=True)
+            outputs = k.pos, k.penetration, m.manifold_points, m.d_manifold_points
+            results.append([each[np.argsort(order)].tobytes() for each in outputs])
+        assert results[0] == results[1], (lower, upper)
