@@ -1,66 +1,14 @@
 /* AABBs, a scene's BVH and abut_tree, against the oracle and against brute force. */
+#include "bounds_check.h"
 #include "common.h"
 #include "convex_pairs.h"
 
-typedef struct {
-    double lower[3];
-    double upper[3];
-} aabb;
-
-static void prove_aabb(proof *p, const placed_body *placed, const aabb *got, double rounding) {
-    for (int axis = 0; axis < 3; axis++) {
-        double direction[3] = {0};
-        double point[3];
-        direction[axis] = 1;
-        double upper_excess = got->upper[axis] - support_function(placed, direction, point);
-        direction[axis] = -1;
-        double lower_excess = -got->lower[axis] - support_function(placed, direction, point);
-        claim(p, "an AABB that holds its body", upper_excess >= 0 && lower_excess >= 0);
-        claim_below(p, "the least AABB", worse(upper_excess, lower_excess), rounding);
-    }
-}
+#define POSES_OF_EACH_BODY 20
 
 Test(broad_phase, each_aabb_is_the_least_that_holds_its_body) {
-    enum { BODIES = 10 * BODY_PLANE };
-    const double few_roundings = 256;
-    const double searched = 1e-8; /* a support point that takes a search is only this accurate */
-    abut_shapes *table = convex_table();
-    int32_t kinds[BODIES];
-    pose poses[BODIES];
-    aabb boxes[BODIES];
-    uint64_t seed = 1;
-    for (int k = 0; k < BODIES; k++) {
-        kinds[k] = k % BODY_PLANE;
-        random_unit(&seed, poses[k].position, 3);
-        random_unit(&seed, poses[k].rotation, 4);
-        round_pose(&poses[k]);
-    }
     FOR_EACH_BACKEND (how) {
-        backend on = backend_of(how);
-        mirror pose_rows = mirror_reals(on, poses, sizeof poses);
-        mirror box_rows = mirror_outputs(on, boxes, sizeof boxes);
-        abut_geoms_state geoms = abut_default_geoms();
-        geoms.n_geoms = BODIES;
-        geoms.precision = on.precision;
-        geoms.shape_idx = abut_rows(kinds, 1);
-        geoms.pos = mirrored_field(&pose_rows, poses->position, sizeof *poses, 0);
-        geoms.rot = mirrored_field(&pose_rows, poses->rotation, sizeof *poses, 0);
-        abut_bounds_state bounds = abut_default_bounds();
-        bounds.aabb_min = mirrored_field(&box_rows, boxes->lower, sizeof *boxes, 0);
-        bounds.aabb_max = mirrored_field(&box_rows, boxes->upper, sizeof *boxes, 0);
-        cr_assert(abut_bounds(on.context, table, &geoms, &bounds, NULL, NULL) == ABUT_OK);
-        close_mirror(&pose_rows, NULL);
-        close_mirror(&box_rows, boxes);
-        for (int k = 0; k < BODIES; k++) {
-            placed_body placed = {convex_body_of((body_kind)kinds[k]), poses[k]};
-            proof p = {.item = k};
-            double slack = few_roundings * accuracy_of(on.precision).rounding;
-            prove_aabb(&p, &placed, &boxes[k],
-                       slack + (kinds[k] == BODY_SUPERELLIPSOID ? searched : 0));
-            expect_proved_on(p, on);
-        }
+        expect_proved_on(check_bounds(backend_of(how), POSES_OF_EACH_BODY), backend_of(how));
     }
-    abut_shapes_destroy(table);
 }
 
 /* Balls on a grid of eighths are exact in float32, and no two are near to touching: the square of a
@@ -116,6 +64,11 @@ Test(broad_phase, a_large_scenes_bvh_finds_the_pairs_that_brute_force_does) {
     }
     abut_shapes_destroy(ball);
 }
+
+typedef struct {
+    double lower[3];
+    double upper[3];
+} aabb;
 
 /* On a coarse grid, so that many boxes just touch. */
 static aabb random_aabb(uint64_t *seed) {

@@ -3,10 +3,13 @@
  *
  *   abut_check_backend NAME [PAIRS FOR EACH ORDERED PAIR OF SHAPES [PART [32 OR 64]]]
  *
- * The parts are the kernels newton, convex and scene, and user, for users' own shapes. */
+ * The parts are the kernels newton, convex and scene, then user, for users' own shapes, and hull,
+ * for hulls of many vertices. */
 #include <string.h>
 
 #include "audit.h"
+#include "bounds_check.h"
+#include "hull_check.h"
 #include "scene_check.h"
 #include "spoil.h"
 
@@ -17,6 +20,13 @@
  * only on `paper`; docs/limits.md has the figures. A run of the convex part alone goes on to them.
  */
 #define MOST_CONVEX_ROUNDS 20
+
+/* Likewise for hulls, whose small faces bring more near ties. In one or two poses of 1,000, float32
+ * takes the other feature or manifold point, and has that one's derivatives. */
+#define MOST_HULL_ROUNDS 5
+
+/* A hull costs the oracle more, so its pairs have fewer poses by this factor. */
+#define EACH_PER_HULL_ROUND 6
 
 static int passed;
 static int failed;
@@ -179,6 +189,27 @@ static void check_convex_part(const request *asked) {
     }
 }
 
+static void check_hull_part(const request *asked) {
+    static const char *const names[QUERY_COUNT] = {"growth with hulls", "distance with hulls"};
+    int64_t rounds = asked->each / EACH_PER_HULL_ROUND + 1;
+    if (!asked->one_part && rounds > MOST_HULL_ROUNDS) {
+        rounds = MOST_HULL_ROUNDS;
+    }
+    for (query which = 0; which < QUERY_COUNT; which++) {
+        convex_suite suite = open_hull_suite(which, rounds);
+        report_proof("the hulls' reference", ABUT_FLOAT64, suite.proof);
+        backend on = {asked->context, asked->first_precision};
+        for (; on.precision <= asked->last_precision; on.precision++) {
+            report_proof(names[which], on.precision, check_hulls(&suite, on));
+        }
+        close_convex_suite(&suite);
+    }
+    backend on = {asked->context, asked->first_precision};
+    for (; on.precision <= asked->last_precision; on.precision++) {
+        report_proof("bounds", on.precision, check_bounds(on, asked->each));
+    }
+}
+
 static void check_scene_part(const request *asked) {
     scene_suite few = open_scene_suite(FEW_GEOMS, asked->each + 1);
     scene_suite many = open_scene_suite(MANY_GEOMS, asked->each / 4 + 1);
@@ -203,9 +234,10 @@ int main(int argc, char **argv) {
     } parts[] = {{"newton", check_newton_part},
                  {"user", check_user_part},
                  {"convex", check_convex_part},
+                 {"hull", check_hull_part},
                  {"scene", check_scene_part}};
     require(argc > 1, "usage: abut_check_backend NAME [PAIRS FOR EACH ORDERED PAIR OF SHAPES "
-                      "[newton|user|convex|scene [32|64]]]");
+                      "[newton|user|convex|hull|scene [32|64]]]");
     request asked = {.first_precision = ABUT_FLOAT64,
                      .last_precision = ABUT_FLOAT32,
                      .each = argc > 2 ? strtol(argv[2], NULL, 10) : DEFAULT_PAIRS_EACH,
@@ -227,7 +259,7 @@ int main(int argc, char **argv) {
             parts[k].check(&asked);
         }
     }
-    require(passed + failed > 0, "the parts are newton, user, convex and scene");
+    require(passed + failed > 0, "the parts are newton, user, convex, hull and scene");
     abut_context_destroy(asked.context);
     printf("%s: %d passed, %d failed\n", argv[1], passed, failed);
     return failed != 0;

@@ -1,9 +1,12 @@
 /* One body of each kind, described to the library and to the oracle from the same numbers. */
 #include <string.h>
 
-#include "convex_oracle.h"
+#include "hull_bodies.h"
 
 enum { POLYTOPE_FACES = 5, POLYGON_EDGES = 4, SUPERELLIPSOID_EXPONENT = 3 };
+
+/* Of any body but a hull. */
+enum { MOST_VERTICES = 8, MOST_FACES = 6 };
 
 static const struct {
     int count;
@@ -57,23 +60,27 @@ static abut_shapes *make_shape(body_kind kind, abut_error *error) {
     }
 }
 
-abut_shapes *convex_table(void) {
-    abut_shapes *shapes[BODY_KINDS];
+static abut_shapes *table_of_first(int count) {
+    abut_shapes *shapes[KINDS_WITH_HULLS];
     abut_error error = {ABUT_OK, ""};
-    for (body_kind kind = 0; kind < BODY_KINDS; kind++) {
-        shapes[kind] = make_shape(kind, &error);
+    for (int kind = 0; kind < count; kind++) {
+        shapes[kind] = (kind < BODY_KINDS ? make_shape : make_hull)((body_kind)kind, &error);
         require(shapes[kind], error.message);
     }
-    abut_shapes *table = abut_shapes_join(shapes, BODY_KINDS, &error);
+    abut_shapes *table = abut_shapes_join(shapes, count, &error);
     require(table, error.message);
-    for (body_kind kind = 0; kind < BODY_KINDS; kind++) {
+    for (int kind = 0; kind < count; kind++) {
         abut_shapes_destroy(shapes[kind]);
     }
     return table;
 }
 
+abut_shapes *convex_table(void) { return table_of_first(BODY_KINDS); }
+
+abut_shapes *table_with_hulls(void) { return table_of_first(KINDS_WITH_HULLS); }
+
 static void add_vertex(convex_body *body, double x, double y, double z) {
-    require(body->vertex_count < MOST_BODY_VERTICES, "the body has too many vertices");
+    require(body->vertex_count < MOST_VERTICES, "the body has too many vertices");
     memcpy(body->vertices[body->vertex_count++], (double[3]){x, y, z}, sizeof(double[3]));
 }
 
@@ -179,6 +186,7 @@ static void describe_surface(convex_body *body) {
     case BODY_POLYGON:
         memcpy(body->center, off_origin, 2 * sizeof(double));
         body->convex_radius = size[1];
+        body->flat_core = true;
         add_face(body, (double[3]){0, 0, 1}, 0);
         add_face(body, (double[3]){0, 0, -1}, 0);
         for (int edge = 0; edge < POLYGON_EDGES; edge++) {
@@ -190,6 +198,22 @@ static void describe_surface(convex_body *body) {
     default:
         memcpy(body->center, off_origin, sizeof off_origin);
         add_face(body, plane_normal, dot(plane_normal, off_origin));
+    }
+}
+
+/* Every two vertices are joined, which takes in all the edges. */
+static void describe_primitive(convex_body *body) {
+    body->size_count = sizes[body->kind].count;
+    memcpy(body->size, sizes[body->kind].values, sizeof body->size);
+    body->vertices = zeroed(MOST_VERTICES, sizeof *body->vertices);
+    body->edges = zeroed((int64_t)MOST_VERTICES * MOST_VERTICES, sizeof *body->edges);
+    body->normals = zeroed(MOST_FACES, sizeof *body->normals);
+    body->offsets = zeroed(MOST_FACES, sizeof *body->offsets);
+    describe_surface(body);
+    for (int i = 0; i < body->vertex_count; i++) {
+        for (int j = 0; j < i; j++) {
+            memcpy(body->edges[body->edge_count++], (int[2]){i, j}, sizeof *body->edges);
+        }
     }
 }
 
@@ -217,13 +241,11 @@ static void measure_body(convex_body *body) {
 }
 
 const convex_body *convex_body_of(body_kind kind) {
-    static convex_body bodies[BODY_KINDS];
+    static convex_body bodies[KINDS_WITH_HULLS];
     convex_body *body = &bodies[kind];
-    if (body->least_width == 0) {
+    if (!body->vertices) {
         body->kind = kind;
-        body->size_count = sizes[kind].count;
-        memcpy(body->size, sizes[kind].values, sizeof body->size);
-        describe_surface(body);
+        (is_hull(body) ? describe_hull : describe_primitive)(body);
         measure_body(body);
     }
     return body;

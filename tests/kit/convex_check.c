@@ -11,6 +11,9 @@
 #define MOST_ILL_CONDITIONED 0.02
 #define LEAST_WITH_MANIFOLD 0.05
 
+/* float32 flags a tied depth only if the normals are this many radians apart. */
+#define FLOAT32_TIE_ANGLE 0.02
+
 /* How far a pair moves between the solve that leaves a warm state and the one that uses it. */
 #define WARM_MOTION 0.01
 #define STALE_MOTION 1.5
@@ -92,25 +95,29 @@ static proof certify(const pair_solver *solver, const convex_pair *pair, const s
     return p;
 }
 
+void prove_reference(convex_suite *suite) {
+    suite->expected = solve_fully(&suite->reference, suite->pairs, suite->count);
+    double kinks = 0;
+    for (int64_t pair = 0; pair < suite->count; pair++) {
+        const solution *expected = &suite->expected[pair];
+        proof p = certify(&suite->reference, &suite->pairs[pair], expected);
+        if (holds(p) && suite->reference.query == QUERY_DISTANCE) {
+            certify_least_depth(&p, &suite->pairs[pair], &expected->result);
+        }
+        if (holds(p) && !has_flag(&expected->result, DEGENERATE)) {
+            bool kink = prove_derivatives(&p, &suite->reference, &suite->pairs[pair], expected);
+            kinks += kink && suite->styles[pair] != POSE_SQUARE;
+        }
+        merge_proof(&suite->proof, p, pair);
+    }
+    claim_below(&suite->proof, "the share of pairs that central differences cannot confirm",
+                kinks / (double)suite->count, MOST_ILL_CONDITIONED);
+}
+
 convex_suite open_convex_suite(query asked, int64_t rounds) {
     convex_suite suite = {.reference = open_reference(asked, abut_default_pairs().manifold_angle)};
     draw_suite(&suite, rounds);
-    suite.expected = solve_fully(&suite.reference, suite.pairs, suite.count);
-    double kinks = 0;
-    for (int64_t pair = 0; pair < suite.count; pair++) {
-        const solution *expected = &suite.expected[pair];
-        proof p = certify(&suite.reference, &suite.pairs[pair], expected);
-        if (holds(p) && asked == QUERY_DISTANCE) {
-            certify_least_depth(&p, &suite.pairs[pair], &expected->result);
-        }
-        if (holds(p) && !has_flag(&expected->result, DEGENERATE)) {
-            bool kink = prove_derivatives(&p, &suite.reference, &suite.pairs[pair], expected);
-            kinks += kink && suite.styles[pair] != POSE_SQUARE;
-        }
-        merge_proof(&suite.proof, p, pair);
-    }
-    claim_below(&suite.proof, "the share of pairs that central differences cannot confirm",
-                kinks / (double)suite.count, MOST_ILL_CONDITIONED);
+    prove_reference(&suite);
     return suite;
 }
 
@@ -127,6 +134,20 @@ static pair_solver solver_on(const convex_suite *suite, backend on) {
     return solver;
 }
 
+/* Neighbouring faces of a fine hull can tie for the least depth with normals too close for float32
+ * to tell apart. The reference's normal then jumps by that little over poses a rounding away. */
+static bool is_close_tie(const pair_solver *solver, const pair_solver *reference,
+                         const convex_pair *pair, const pair_result *got) {
+    bool has_hull = is_hull(body_of(pair, SIDE_A).body) || is_hull(body_of(pair, SIDE_B).body);
+    if (!has_hull || solver->on.precision != ABUT_FLOAT32 || solver->query != QUERY_DISTANCE ||
+        !(got->values.measure < 0)) {
+        return false;
+    }
+    solution_range range = range_within_rounding(reference, pair, ABUT_FLOAT32, got);
+    double jump = distance_between(range.low.result.values.normal, range.high.result.values.normal);
+    return jump > tolerances_of(pair, ABUT_FLOAT32).direction && jump < FLOAT32_TIE_ANGLE;
+}
+
 proof prove_pair(const convex_suite *suite, backend on, int64_t pair, const solution *got,
                  const pair_product *product, bool *ill_conditioned) {
     pair_solver solver = solver_on(suite, on);
@@ -139,7 +160,8 @@ proof prove_pair(const convex_suite *suite, backend on, int64_t pair, const solu
         return p;
     }
     claim(&p, "the flag of a degenerate contact",
-          has_flag(&got->result, DEGENERATE) || !has_flag(&expected->result, DEGENERATE));
+          has_flag(&got->result, DEGENERATE) || !has_flag(&expected->result, DEGENERATE) ||
+              is_close_tie(&solver, &suite->reference, input, &got->result));
     proof compared = p;
     compare_solutions(&compared, &solver, input, got, expected, expected);
     if (holds(compared)) {
@@ -220,6 +242,12 @@ static convex_pair *with_warm_states(const convex_suite *suite, backend on) {
     }
     free(earlier);
     return pairs;
+}
+
+proof check_from_states(const convex_suite *suite, backend on, const convex_pair *pairs) {
+    proof whole = {0};
+    (void)solve_and_prove(&whole, suite, on, pairs);
+    return whole;
 }
 
 proof check_convex(const convex_suite *suite, backend on) {

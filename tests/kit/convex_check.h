@@ -18,6 +18,9 @@ typedef struct {
 pair_solver open_reference(query asked, double manifold_angle);
 void close_reference(pair_solver *reference);
 
+/* Solves the suite's pairs with its reference, and proves that. */
+void prove_reference(convex_suite *suite);
+
 /* Draws `rounds` poses of every ordered pair, solves them with the reference, and proves that. */
 convex_suite open_convex_suite(query asked, int64_t rounds);
 void close_convex_suite(convex_suite *suite);
@@ -26,6 +29,9 @@ void close_convex_suite(convex_suite *suite);
  * of the reference's results at poses a rounding away. */
 proof prove_pair(const convex_suite *suite, backend on, int64_t pair, const solution *got,
                  const pair_product *product, bool *ill_conditioned);
+
+/* Solves and proves `pairs`, which are the suite's own with any warm states. */
+proof check_from_states(const convex_suite *suite, backend on, const convex_pair *pairs);
 
 /* Solves the suite cold and then warm, with every output, and proves every pair. */
 proof check_convex(const convex_suite *suite, backend on);

@@ -124,12 +124,21 @@ double support_function(const placed_body *placed, const double *direction, doub
     return dot(direction, point);
 }
 
-static double height_above_faces(const convex_body *body, const double *point) {
-    double height = -INFINITY;
+static double height_above_face(const convex_body *body, int face, const double *point) {
+    return dot(body->normals[face], point) - body->offsets[face];
+}
+
+/* The greatest height, and the face that gives it. */
+static double height_above_faces(const convex_body *body, const double *point, int *highest) {
+    double greatest = -INFINITY;
     for (int face = 0; face < body->face_count; face++) {
-        height = fmax(height, dot(body->normals[face], point) - body->offsets[face]);
+        double height = height_above_face(body, face, point);
+        if (height > greatest) {
+            greatest = height;
+            *highest = face;
+        }
     }
-    return height;
+    return greatest;
 }
 
 static void keep_nearer(const double *point, const double *candidate, double *nearest) {
@@ -138,28 +147,28 @@ static void keep_nearer(const double *point, const double *candidate, double *ne
     }
 }
 
-/* The core's nearest point to one outside it, by brute force: it is a foot on a face, or else lies
- * on a segment between two vertices. */
+/* The core's nearest point to one outside it, by brute force: it is the foot on the face that the
+ * point is highest above, or else lies on an edge. */
 static void nearest_on_core(const convex_body *body, const double *point, double *nearest) {
-    for (int face = 0; face < body->face_count; face++) {
-        double height = dot(body->normals[face], point) - body->offsets[face];
+    int face = 0;
+    double height = height_above_faces(body, point, &face);
+    if (height >= 0) {
         combine(1, point, -height, body->normals[face], nearest);
-        if (height >= 0 && height_above_faces(body, nearest) <= ROUNDING_SLACK) {
+        if (height_above_faces(body, nearest, &face) <= ROUNDING_SLACK) {
             return;
         }
     }
     memcpy(nearest, body->vertices[0], sizeof(double[3]));
-    for (int i = 0; i < body->vertex_count; i++) {
-        for (int j = 0; j < i; j++) {
-            double edge[3];
-            double offset[3];
-            double candidate[3];
-            combine(1, body->vertices[j], -1, body->vertices[i], edge);
-            combine(1, point, -1, body->vertices[i], offset);
-            double share = dot(edge, edge) > 0 ? dot(offset, edge) / dot(edge, edge) : 0;
-            combine(1, body->vertices[i], fmin(fmax(share, 0), 1), edge, candidate);
-            keep_nearer(point, candidate, nearest);
-        }
+    for (int k = 0; k < body->edge_count; k++) {
+        const double *start = body->vertices[body->edges[k][0]];
+        double edge[3];
+        double offset[3];
+        double candidate[3];
+        combine(1, body->vertices[body->edges[k][1]], -1, start, edge);
+        combine(1, point, -1, start, offset);
+        double share = dot(edge, edge) > 0 ? dot(offset, edge) / dot(edge, edge) : 0;
+        combine(1, start, fmin(fmax(share, 0), 1), edge, candidate);
+        keep_nearer(point, candidate, nearest);
     }
 }
 
@@ -178,7 +187,8 @@ double height_above_surface(const placed_body *placed, const double *point) {
         return value / norm(gradient);
     }
     to_section(body, local, section);
-    double height = height_above_faces(body, section);
+    int face = 0;
+    double height = height_above_faces(body, section, &face);
     if (body->face_count == 0 || (height > 0 && body->vertex_count > 0)) {
         nearest_on_core(body, section, nearest);
         height = distance_between(section, nearest);
@@ -226,9 +236,9 @@ double radial_slope(const placed_body *placed, const double *point) {
     return dot(gradient, local);
 }
 
-/* A face is flat unless it is the side of a body of revolution, or the rim of a rounded polygon. */
+/* A face is flat unless it is the side of a body of revolution, or the rim of a flat core. */
 static bool is_flat(const convex_body *body, int face) {
-    return fabs(body->normals[face][2]) == 1 || (!body->revolved && body->convex_radius == 0);
+    return fabs(body->normals[face][2]) == 1 || (!body->revolved && !body->flat_core);
 }
 
 double room_on_level_face(const placed_body *placed, const double *normal, double angle,
@@ -243,7 +253,7 @@ double room_on_level_face(const placed_body *placed, const double *normal, doubl
         if (!is_flat(body, face) || cosine < cos(angle)) {
             continue;
         }
-        double height = dot(body->normals[face], local) - body->offsets[face];
+        double height = height_above_face(body, face, local);
         double section[3];
         combine(1, local, -height / cosine, direction, local);
         to_section(body, local, section);
@@ -251,8 +261,8 @@ double room_on_level_face(const placed_body *placed, const double *normal, doubl
         for (int other = 0; other < body->face_count; other++) {
             double normals_cross[3];
             cross(body->normals[face], body->normals[other], normals_cross);
-            if (norm(normals_cross) > 0) {
-                room = fmin(room, body->offsets[other] - dot(body->normals[other], section));
+            if (norm(normals_cross) > ROUNDING_SLACK) {
+                room = fmin(room, -height_above_face(body, other, section));
             }
         }
         return room;

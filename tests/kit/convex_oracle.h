@@ -5,7 +5,8 @@
 
 #include "catalogue.h"
 
-/* The rows of the table that convex_table makes. The plane is last. */
+/* The rows of the table that convex_table makes, where the plane is last. table_with_hulls goes on
+ * to the hulls of many vertices. */
 typedef enum {
     BODY_SPHERE,
     BODY_ELLIPSOID,
@@ -18,10 +19,17 @@ typedef enum {
     BODY_POLYTOPE,
     BODY_POLYGON,
     BODY_PLANE,
-    BODY_KINDS
+    BODY_KINDS,
+    BODY_GEM = BODY_KINDS, /* 17 vertices on an ellipsoid */
+    BODY_PEBBLE,           /* 200, with a convex radius */
+    BODY_GLOBE,            /* 1,986 */
+    BODY_PRISM,            /* of 96 sides */
+    BODY_PLATE,            /* a prism of 24 sides, 50 times as wide as it is thick */
+    BODY_SHEET,            /* a polygon of 40 sides, with no thickness */
+    KINDS_WITH_HULLS
 } body_kind;
 
-enum { MOST_SIZES = 3, MOST_BODY_VERTICES = 8, MOST_BODY_FACES = 6 };
+enum { MOST_SIZES = 3 };
 
 /* An exact body is a polyhedral core grown by a convex radius. For a body of revolution the core is
  * its section in the plane y = 0. All is in the body's own frame. */
@@ -34,11 +42,14 @@ typedef struct {
     double least_width;  /* infinite for the plane */
     double convex_radius;
     bool revolved;
+    bool flat_core; /* it lies in z = 0, and its other faces only bound it there */
     int vertex_count;
+    int edge_count;
     int face_count;
-    double vertices[MOST_BODY_VERTICES][3];
-    double normals[MOST_BODY_FACES][3]; /* the core is normal·y <= offset */
-    double offsets[MOST_BODY_FACES];
+    double (*vertices)[3];
+    int (*edges)[2];      /* every edge of the core, and perhaps other segments within it */
+    double (*normals)[3]; /* the core is normal·y <= offset */
+    double *offsets;
     shape_spec smooth; /* for the ellipsoid and the superellipsoid */
 } convex_body;
 
@@ -55,8 +66,10 @@ typedef struct {
 
 /* The same shapes, as the library has them and as the oracle does. */
 abut_shapes *convex_table(void);
+abut_shapes *table_with_hulls(void);
 const convex_body *convex_body_of(body_kind kind);
 
+static inline bool is_hull(const convex_body *body) { return body->kind >= BODY_KINDS; }
 static inline bool is_smooth(const convex_body *body) {
     return body->kind == BODY_ELLIPSOID || body->kind == BODY_SUPERELLIPSOID;
 }

@@ -91,7 +91,7 @@ typedef struct {
 typedef struct {
     backend on;
     query query;
-    abut_shapes *table; /* from convex_table */
+    abut_shapes *table; /* from convex_table or table_with_hulls */
     double manifold_angle;
 } pair_solver;
 
