@@ -47,11 +47,12 @@ begin_kernel newton
 plant "arithmetic" kernel fma $slight "float32"
 plant "outputs" kernel st $slight "float32"
 
-# Refinement mends a small error of the search before it, so those errors have to be gross.
+# Refinement mends a small error of the search before it, so those errors have to be gross. A search
+# finds a cube map's cell with a multiply-add, and an error in that would be a wild address.
 begin_kernel convex
-plant "GJK" gjk fma $gross "distance"
+plant "GJK" gjk sub $gross "distance"
 plant "EPA" '^epa' fma $gross "distance"
-plant "growth LP" growth_lp fma $gross "growth"
+plant "growth LP" growth_lp sub $gross "growth"
 plant "refinement" step_features fma $slight ""
 plant "manifold" 'find_manifold' fma $small "manifold"
 plant "Jacobians" 'columns' fma $small ": (dd?_|the product)"
