@@ -13,12 +13,12 @@ typedef struct {
 } hull_spec;
 
 static const hull_spec specs[KINDS_WITH_HULLS] = {
-    [BODY_GEM] = {3, 5, {0.6, 0.4, 0.5}, {0.05, 0, -0.1}},
+    [BODY_GEM] = {3, 5, {0.6, 0.4, 0.5}, {0.05, 0, -0.1}, 0},
     [BODY_PEBBLE] = {9, 22, {0.5, 0.3, 0.4}, {0}, 0.1},
-    [BODY_GLOBE] = {31, 64, {0.4, 0.6, 0.5}, {0, 0.1, 0.05}},
-    [BODY_PRISM] = {2, 96, {0.4, 0.4, 0.5}},
-    [BODY_PLATE] = {2, 24, {0.6, 0.5, 0.01}, {0.1, 0, 0}},
-    [BODY_SHEET] = {1, 40, {0.7, 0.5, 0}}};
+    [BODY_GLOBE] = {31, 64, {0.4, 0.6, 0.5}, {0, 0.1, 0.05}, 0},
+    [BODY_PRISM] = {2, 96, {0.4, 0.4, 0.5}, {0}, 0},
+    [BODY_PLATE] = {2, 24, {0.6, 0.5, 0.01}, {0.1, 0, 0}, 0},
+    [BODY_SHEET] = {1, 40, {0.7, 0.5, 0}, {0}, 0}};
 
 typedef struct {
     int vertex_count;
