@@ -40,6 +40,29 @@ def turn(quat, v, way=1):
     return v + 2 * (way * quat[..., :1] * once + np.cross(quat[..., 1:], once))
 
 
+def prism(sides, radius, half_length):
+    """Its vertices."""
+    angles = np.arange(sides) * 2 * np.pi / sides
+    ring = radius * np.stack([np.cos(angles), np.sin(angles), 0 * angles], -1)
+    return np.concatenate([ring - (0, 0, half_length), ring + (0, 0, half_length)])
+
+
+def _on_ellipsoid(count):
+    return unit(np.random.default_rng(count).normal(size=(count, 3))) * (0.6, 0.4, 0.5)
+
+
+# The proofs know these hulls by the points that they were made from.
+_HULL_POINTS = {
+    "gem": (_on_ellipsoid(16) + (0.1, 0, -0.05), 0),
+    "globe": (_on_ellipsoid(500), 0),
+    "pebble": (_on_ellipsoid(150), 0.1),
+    "prism": (prism(64, 0.4, 0.5), 0),
+    "plate": (prism(24, 0.6, 0.01), 0),
+}
+HULLS = {name: abut.Polytope.from_vertices(*each) for name, each in _HULL_POINTS.items()}
+_POINTS_OF = {HULLS[name]: points for name, (points, _) in _HULL_POINTS.items()}
+
+
 def random_shape(random, kind, size, aspect):
     """One of SHAPES' kinds, about `size` long, and with widths down to size/aspect."""
     x, y, z = size * random.permutation([1, *aspect ** -random.choice([0, 1, random.random()], 2)])
@@ -67,11 +90,23 @@ def center(shape):
 @functools.cache
 def vertices(shape):
     """Of a polytope or polygon; a polygon's are in order."""
+    if shape in _POINTS_OF:
+        return _POINTS_OF[shape]
     halves = np.column_stack([shape.A, np.negative(shape.b)])
     points = HalfspaceIntersection(halves, np.array(shape.center)).intersections * shape.scale
     if isinstance(shape, abut.Polygon):
         points = np.pad(points[ConvexHull(points).vertices], ((0, 0), (0, 1)))
     return points
+
+
+@functools.cache
+def _planes(polytope):
+    """Unit normals and offsets, with normal·y <= offset in the core."""
+    if polytope in _POINTS_OF:
+        equations = ConvexHull(_POINTS_OF[polytope]).equations
+        return equations[:, :3], -equations[:, 3]
+    lengths = np.linalg.norm(polytope.A, axis=-1)
+    return unit(np.array(polytope.A)), np.multiply(polytope.b, polytope.scale) / lengths
 
 
 def _discs(shape):
@@ -123,10 +158,8 @@ def beyond(shape, p):
     if kind is abut.Box:
         return (abs(p) - shape.half_extents).max(-1)
     if kind is abut.Polytope:
-        return (
-            (p @ np.transpose(shape.A) - np.multiply(shape.b, shape.scale))
-            / np.linalg.norm(shape.A, axis=-1)
-        ).max(-1)
+        normals, offsets = _planes(shape)
+        return (p @ normals.T - offsets).max(-1) - shape.radius
     if kind is abut.Polygon:
         return (
             np.hypot(_beyond_outline(vertices(shape)[:, :2], p[..., :2]), p[..., 2]) - shape.radius
@@ -245,12 +278,12 @@ def distance_error(a, b, pos, quat, result):
 def random_poses(a, b, count, random):
     """b's pos and quat, from deep overlap to well apart."""
     quat = unit(random.normal(size=(count, 4)))
-    return _at_alpha(
+    return at_alpha(
         a, b, random.normal(size=(count, 3)), quat, np.exp(random.normal(size=count) / 2)
     )
 
 
-def _at_alpha(a, b, r, quat, alpha):
+def at_alpha(a, b, r, quat, alpha):
     origin = center(a) - turn(quat, center(b))
     r = r * (measures(a)[0] + measures(b)[0])
     found = abut.contact(a, None, b, (origin + r, quat)).alpha
@@ -282,4 +315,4 @@ def aligned_poses(a, b, count, random):
     r = _LATTICE[random.integers(len(_LATTICE), size=count)] + tiny[1]
     r *= np.where(random.random((count, 1)) < 0.5, 1, random.random((count, 3)))
     alpha = 1 + random.choice([0, 0, 0, -1e-2, -1e-4, -1e-7, 1e-7, 1e-4, -0.1, 0.5], count)
-    return _at_alpha(a, b, r * unit(widths), quat, alpha)
+    return at_alpha(a, b, r * unit(widths), quat, alpha)

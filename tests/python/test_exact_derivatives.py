@@ -6,7 +6,7 @@ import geometry
 import numpy as np
 import pytest
 from common import PLAIN, A
-from geometry import PLANE, SHAPES, turn
+from geometry import HULLS, PLANE, SHAPES, turn
 from scipy.spatial.transform import Rotation
 
 import abut
@@ -16,7 +16,7 @@ FLAGS = (
     abut.Status.WITNESS_JACOBIAN_INVALID | abut.Status.NORMAL_JACOBIAN_INVALID | abut.Status.DEEP
 )
 OFF_CENTRE = geometry.random_shape(np.random.default_rng(0), 7, 1, 2)
-BODIES = [*SHAPES, OFF_CENTRE, PLANE, PLAIN[7], A]
+BODIES = [*SHAPES, OFF_CENTRE, PLANE, PLAIN[7], A, HULLS["globe"], HULLS["pebble"], HULLS["prism"]]
 PAIRS = [pair for pair in itertools.product(BODIES, repeat=2) if pair != (PLANE, PLANE)]
 
 
@@ -81,7 +81,9 @@ def test_jacobians(query):
 
 @queries
 def test_hessians(query):
-    random, step, checked = np.random.default_rng(2), 1e-4, []
+    """Along a twist, the Hessian is the rate of the gradient that test_jacobians confirms. Second
+    differences of the value would need a step so long that it often crosses a hull's edges."""
+    random, step, checked = np.random.default_rng(2), 1e-6, []
     name = "alpha" if query is abut.contact else "distance"
     for a, b in PAIRS:
         poses, twists = random_poses(random, 12), random.normal(size=(2, 12, 6))
@@ -90,20 +92,20 @@ def test_hessians(query):
             pose_a, pose_b = (
                 moved(pose, size * twist) for pose, twist in zip(poses, twists, strict=True)
             )
-            r = query(a, pose_a, b, pose_b, hessian=True)
+            r = query(a, pose_a, b, pose_b, jacobians=True, hessian=True)
             blocks = [("_a", 0, 0), ("", 1, 1), ("_ab", 0, 1), ("_ab", 0, 1)]
             bend = sum(
                 np.einsum("ni,nij,nj->n", twists[i], getattr(r, f"dd_{name}{end}"), twists[j])
                 for end, i, j in blocks
             )
-            found.append((getattr(r, name), bend, r.status))
-        (value, bend, status), ahead, behind = found
+            gradients = getattr(r, f"d_{name}_a"), getattr(r, f"d_{name}")
+            found.append((np.einsum("bni,bni->n", gradients, twists), bend, r.status))
+        (_, bend, status), ahead, behind = found
         scale = np.maximum(abs(bend), 10)
         smooth = status & FLAGS == 0
-        # Numerov's weights make the bends' mean equal the second difference, to fourth order.
-        mean_bend = (ahead[1] + 10 * bend + behind[1]) / 12
-        second_difference = (ahead[0] + behind[0] - 2 * value) / step**2
-        assert (abs(second_difference - mean_bend) / scale)[smooth].max() < 1e-4, (a, b)
+        mean_bend = (ahead[1] + 4 * bend + behind[1]) / 6
+        difference = (ahead[0] - behind[0]) / (2 * step)
+        assert (abs(difference - mean_bend) / scale)[smooth].max() < 1e-6, (a, b)
         checked.append(smooth)
     assert np.mean(checked) > 0.85
 
@@ -149,7 +151,11 @@ def test_sizes(query, shape):
     torch = pytest.importorskip("torch")
     random, name = np.random.default_rng(4), "alpha" if query is abut.contact else "distance"
     poses = random_poses(random, 16)
-    for other, way in ((SHAPES[2], 1), (PLANE, -1)):
+    others = [(SHAPES[2], 1), (PLANE, -1)]
+    if shape in HULLS.values():
+        assert ("radius" in shape._SIZES) == (shape.radius > 0)
+        others += [(HULLS["gem"], -1), (HULLS["pebble"], 1), (SHAPES[4], -1)]
+    for other, way in others:
         for size in shape._SIZES:
 
             def solve(value, size=size, other=other, way=way):
@@ -212,6 +218,7 @@ def test_jacobians_of_arcs_outlines_and_askew_segments(query):
         abut.TruncatedCone(0.3, 0.4, 0.3),
         abut.Box((0.5, 0.4, 0.3)),
         abut.Polytope.from_vertices(domed, radius=0.01),
+        abut.Polytope.from_vertices(geometry.prism(64, 0.5, 0.3)),
     ]
     rods = [abut.Capsule(0.3, 0.3), abut.Cylinder(0.3, 0.3), abut.TruncatedCone(0.31, 0.29, 0.3)]
     for bodies, middle, shifts, turns in (
