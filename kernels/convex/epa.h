@@ -108,9 +108,12 @@ OUTLINED void epa(const convex_pair *pair, const simplex *start, epa_state *stat
     const vector r = pair->offset;
     const mask wanted = start->encloses;
     const real full_tolerance = REAL(EPA_TOLERANCE) * distance_tolerance(pair);
-    const real shallow = shallow_limit(pair);
+    /* Between polyhedra the bounds soon meet, and refinement would cost more than going on. */
+    const real shallow = pair->polyhedral ? REAL(LARGEST) : shallow_limit(pair);
     epa_polytope *polytopes = state->polytopes;
     bit_set edges[EPA_MAX_VERTICES] = {0};
+    face_queue new_faces;
+    new_faces.count = 0;
 
     /* Step 1. */
     vertex_sources sources;
@@ -119,7 +122,7 @@ OUTLINED void epa(const convex_pair *pair, const simplex *start, epa_state *stat
         UNROLLED for (int k = 0; k < 4; k++) {
             add_epa_vertex(&start->vertices[k], r, k, lane, &polytopes[lane], &sources);
         }
-        begin_polytope(&polytopes[lane]);
+        begin_polytope(&polytopes[lane], &new_faces);
     }
     vector n = result->at.normal;
     vector best_normal = n;
@@ -130,6 +133,7 @@ OUTLINED void epa(const convex_pair *pair, const simplex *start, epa_state *stat
     mask active = wanted;
     ROLLED for (int apex = 4;; apex++) {
         /* Step 2. */
+        set_face_planes(&new_faces);
         FOR_EACH_LANE (lane, active) {
             int slot = nearest_face(&polytopes[lane]);
             copy_normal(&n, &polytopes[lane], slot, lane);
@@ -161,7 +165,7 @@ OUTLINED void epa(const convex_pair *pair, const simplex *start, epa_state *stat
         real expanded = REAL(0);
         FOR_EACH_LANE (lane, active) {
             add_epa_vertex(&next, r, apex, lane, &polytopes[lane], &sources);
-            LANE(expanded, lane) = expand_polytope(&polytopes[lane], apex, edges);
+            LANE(expanded, lane) = expand_polytope(&polytopes[lane], apex, edges, &new_faces);
         }
         active = greater(expanded, REAL(0));
     }

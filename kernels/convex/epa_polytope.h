@@ -57,56 +57,78 @@ INLINE vector face_normal(const vector *at) {
     return unit_vector(stable_cross(choose_vector(first_shortest, second, first), shortest));
 }
 
-/* Works out the normal and depth of the faces in these slots. Rounding can fold a face back over a
- * neighbour in its plane, which does no harm as long as both look outwards. */
-OUTLINED_ON_CPU void set_face_planes(epa_polytope *polytope, const unsigned char *slots,
-                                     int count) {
-    for (; polytope->initialised < polytope->used; polytope->initialised += LANES) {
-        UNROLLED for (int k = 0; k < 3; k++) {
-            store_lanes(polytope->normal[k] + polytope->initialised, REAL(0));
-        }
-        store_lanes(polytope->depth + polytope->initialised, REAL(NO_FACE));
+/* New faces that have no plane yet. A vertex adds only a few, so those of several pairs wait here
+ * to fill one vector. It starts with a count of zero. */
+typedef struct {
+    epa_polytope *polytopes[LANES];
+    int slots[LANES];
+    int count;
+} face_queue;
+
+/* Works out the normal and depth of each waiting face, and empties the queue. Rounding can fold a
+ * face back over a neighbour in its plane, which does no harm as long as both look outwards. */
+OUTLINED_ON_CPU void set_face_planes(face_queue *queue) {
+    if (queue->count == 0) {
+        return;
     }
-    ROLLED for (int first = 0; first < count; first += LANES) {
-        int slot[LANES];
-        const scalar *from[3][LANES];
-        UNROLLED for (int lane = 0; lane < LANES; lane++) {
-            slot[lane] = slots[first + lane < count ? first + lane : count - 1];
-            UNROLLED for (int k = 0; k < 3; k++) {
-                from[k][lane] = polytope->vertex[polytope->face[slot[lane]][k]];
-            }
+    const scalar *vertices[3][LANES];
+    const scalar *interiors[LANES];
+    UNROLLED for (int lane = 0; lane < LANES; lane++) {
+        int place = lane < queue->count ? lane : 0;
+        const epa_polytope *polytope = queue->polytopes[place];
+        UNROLLED for (int k = 0; k < 3; k++) {
+            vertices[k][lane] = polytope->vertex[polytope->face[queue->slots[place]][k]];
         }
-        vector at[3] = {gather_vectors(from[0]), gather_vectors(from[1]), gather_vectors(from[2])};
-        vector n = face_normal(at);
-        real outwards = dot(n, subtract(at[0], splat_vector(polytope->interior)));
-        n = scale(with_sign_of(outwards, REAL(1)), n);
-        /* A face with no area has a normal of zero, rather than of length 1, and is left out. */
-        real depth = choose(greater(length_squared(n), REAL(0.5)), dot(n, at[0]), REAL(NO_FACE));
-        UNROLLED for (int lane = 0; lane < LANES; lane++) {
-            polytope->normal[0][slot[lane]] = LANE(n.x, lane);
-            polytope->normal[1][slot[lane]] = LANE(n.y, lane);
-            polytope->normal[2][slot[lane]] = LANE(n.z, lane);
-            polytope->depth[slot[lane]] = LANE(depth, lane);
-        }
+        interiors[lane] = polytope->interior;
+    }
+    vector at[3];
+    UNROLLED for (int k = 0; k < 3; k++) { at[k] = gather_vectors(vertices[k]); }
+    vector n = face_normal(at);
+    real outwards = dot(n, subtract(at[0], gather_vectors(interiors)));
+    n = scale(with_sign_of(outwards, REAL(1)), n);
+    /* A face with no area has a normal of zero, rather than of length 1, and is left out. */
+    real depth = choose(greater(length_squared(n), REAL(0.5)), dot(n, at[0]), REAL(NO_FACE));
+    ROLLED for (int lane = 0; lane < queue->count; lane++) {
+        epa_polytope *polytope = queue->polytopes[lane];
+        int slot = queue->slots[lane];
+        polytope->normal[0][slot] = LANE(n.x, lane);
+        polytope->normal[1][slot] = LANE(n.y, lane);
+        polytope->normal[2][slot] = LANE(n.z, lane);
+        polytope->depth[slot] = LANE(depth, lane);
+    }
+    queue->count = 0;
+}
+
+/* Puts a face in a slot. The polytope must not be read until the queue has been emptied. */
+INLINE void add_face(epa_polytope *polytope, int slot, int first, int second, int third,
+                     face_queue *queue) {
+    if (slot == polytope->initialised) {
+        UNROLLED for (int k = 0; k < 3; k++) { store_lanes(polytope->normal[k] + slot, REAL(0)); }
+        store_lanes(polytope->depth + slot, REAL(NO_FACE));
+        polytope->initialised += LANES;
+    }
+    polytope->face[slot][0] = (unsigned char)first;
+    polytope->face[slot][1] = (unsigned char)second;
+    polytope->face[slot][2] = (unsigned char)third;
+    queue->polytopes[queue->count] = polytope;
+    queue->slots[queue->count] = slot;
+    if (++queue->count == LANES) {
+        set_face_planes(queue);
     }
 }
 
 /* Makes the tetrahedron of the first four vertices, which are already set. */
-INLINE void begin_polytope(epa_polytope *polytope) {
-    const unsigned char slots[4] = {0, 1, 2, 3};
-    UNROLLED for (int k = 0; k < 3; k++) {
+INLINE void begin_polytope(epa_polytope *polytope, face_queue *queue) {
+    UNROLLED for (int k = 0; k < 4; k++) {
         polytope->interior[k] = (polytope->vertex[0][k] + polytope->vertex[1][k] +
                                  polytope->vertex[2][k] + polytope->vertex[3][k]) /
                                 4;
-        /* Face 3 is the base (0, 1, 2), and face k joins its edge k to vertex 3. */
-        polytope->face[3][k] = (unsigned char)k;
-        polytope->face[k][0] = (unsigned char)((k + 1) % 3);
-        polytope->face[k][1] = (unsigned char)k;
-        polytope->face[k][2] = 3;
     }
     polytope->used = 4;
     polytope->initialised = 0;
-    set_face_planes(polytope, slots, 4);
+    /* Face 3 is the base (0, 1, 2), and face k joins its edge k to vertex 3. */
+    ROLLED for (int k = 0; k < 3; k++) { add_face(polytope, k, (k + 1) % 3, k, 3, queue); }
+    add_face(polytope, 3, 0, 1, 2, queue);
 }
 
 /* Lists the slots of the faces that a point is in front of, and returns their count. */
@@ -164,7 +186,8 @@ INLINE int find_horizon(const epa_polytope *polytope, const unsigned char *visib
 /* Replaces the faces that vertex `apex` sees with a fan from their horizon to it. Returns false,
  * and changes nothing, if it sees none or if rounding has torn the horizon so that the fan has no
  * room. */
-OUTLINED_ON_CPU bool expand_polytope(epa_polytope *polytope, int apex, bit_set *edges) {
+OUTLINED_ON_CPU bool expand_polytope(epa_polytope *polytope, int apex, bit_set *edges,
+                                     face_queue *queue) {
     unsigned char slots[EPA_MAX_FACES];
     unsigned char horizon[EPA_TORN_HORIZON + 1][2];
     int removed = find_visible_faces(polytope, splat_vector(polytope->vertex[apex]), slots);
@@ -176,14 +199,10 @@ OUTLINED_ON_CPU bool expand_polytope(epa_polytope *polytope, int apex, bit_set *
 
     /* The fan takes the removed faces' slots first, and then new ones. */
     ROLLED for (int k = 0; k < added; k++) {
-        slots[k] = (unsigned char)(k < removed ? slots[k] : polytope->used + k - removed);
-        unsigned char *face = polytope->face[slots[k]];
-        face[0] = horizon[k][0];
-        face[1] = horizon[k][1];
-        face[2] = (unsigned char)apex;
+        int slot = k < removed ? slots[k] : polytope->used + k - removed;
+        add_face(polytope, slot, horizon[k][0], horizon[k][1], apex, queue);
     }
     polytope->used += added > removed ? added - removed : 0;
-    set_face_planes(polytope, slots, added);
     return true;
 }
 

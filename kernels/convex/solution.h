@@ -97,6 +97,8 @@ INLINE mask accept_simplex(const convex_pair *pair, const search_result *found, 
             kept->direction = choose_vector(accepted, spans[side].direction, kept->direction);
         }
     }
+    /* Refinement visits these lanes too, and finds a feature soonest at a point that is on it. */
+    progress->refined.at = choose_estimate(accepted, &found->at, &progress->refined.at);
     progress->from_simplex |= accepted;
     progress->refined.unproved &= mask_not(accepted);
     wanted &= mask_not(accepted);

@@ -59,10 +59,13 @@ Test(epa, the_polytope_stays_closed_and_convex_until_it_is_full) {
         for (int index = 0; index < EPA_MAX_VERTICES; index++) {
             put_vertex(&polytope, index, unit(random_point(&seed)));
         }
-        begin_polytope(&polytope);
+        face_queue new_faces = {0};
+        begin_polytope(&polytope, &new_faces);
+        set_face_planes(&new_faces);
         expect_closed_and_convex(&polytope, 4);
         for (int apex = 4; apex < EPA_MAX_VERTICES; apex++) {
-            cr_assert(expand_polytope(&polytope, apex, edges));
+            cr_assert(expand_polytope(&polytope, apex, edges, &new_faces));
+            set_face_planes(&new_faces);
             expect_closed_and_convex(&polytope, apex + 1);
         }
     }
@@ -75,8 +78,10 @@ Test(epa, a_point_inside_the_polytope_is_refused) {
     for (int index = 0; index < 5; index++) {
         put_vertex(&polytope, index, points[index]);
     }
-    begin_polytope(&polytope);
-    cr_assert(!expand_polytope(&polytope, 4, edges));
+    face_queue new_faces = {0};
+    begin_polytope(&polytope, &new_faces);
+    set_face_planes(&new_faces);
+    cr_assert(!expand_polytope(&polytope, 4, edges, &new_faces));
     expect_closed_and_convex(&polytope, 4);
 }
 
