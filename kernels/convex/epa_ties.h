@@ -13,10 +13,24 @@
 #include "math/vector3.h"
 #include "simd/lanes.h"
 
+/* Where a body is curved, a face's normal is only near to the one that it hides. So this descends
+ * from it, and returns the lanes that reach the depth `limit` without coming back to n. */
+INLINE mask descends_to_tie(const convex_pair *pair, vector from, vector n, real limit, mask wanted,
+                            real *evaluations) {
+    search_result found = descend_from(pair, from, wanted);
+    *evaluations += found.evaluations;
+    return wanted & less(-found.bound, limit) &
+           greater(length_squared(subtract(found.at.normal, n)), REAL(TIE_ANGLE * TIE_ANGLE));
+}
+
 /* Returns those of the `wanted` lanes in which the depth along n is tied. */
 OUTLINED mask find_tied_depth(const convex_pair *pair, const epa_polytope *polytopes, vector n,
                               real depth, mask wanted, real *evaluations) {
-    const real limit = depth + REAL(TIE_GAP) * distance_tolerance(pair);
+    const real tolerance = distance_tolerance(pair);
+    const real limit = depth + REAL(TIE_GAP) * tolerance;
+    const real slack = pair->polyhedral
+                           ? REAL(0)
+                           : REAL(CURVED_TIE_SHARE) * depth + REAL(CURVED_TIE_GAP) * tolerance;
     vector tried[MAX_TIE_TRIES + 1];
     tried[0] = n;
     mask tied = no_lanes();
@@ -27,7 +41,11 @@ OUTLINED mask find_tied_depth(const convex_pair *pair, const epa_polytope *polyt
         }
         vector w = difference_of(pair, support_points(pair, tried[count], wanted));
         *evaluations += one_if(wanted);
-        tied |= wanted & less(dot(tried[count], subtract(w, pair->offset)), limit);
+        mask level = wanted & less(dot(tried[count], subtract(w, pair->offset)), limit + slack);
+        if (!pair->polyhedral && any_lane(level)) {
+            level = descends_to_tie(pair, tried[count], n, limit, level, evaluations);
+        }
+        tied |= level;
         wanted &= mask_not(tied);
     }
     return tied;

@@ -97,6 +97,10 @@ INLINE real widened(real tolerance, int iteration) {
 #define TIE_GAP (2 * EPA_TOLERANCE)
 /* The most faces of EPA's polytope that are tried for a tie. */
 #define MAX_TIE_TRIES 3
+/* Between curved bodies, a normal may lead to a tie if it is deeper by less than this share,
+ * and this many tolerances more. */
+#define CURVED_TIE_SHARE 0.05
+#define CURVED_TIE_GAP 256
 
 /* A warm depth's certificate takes this many support points, at this angle from the normal. */
 #define RING_POINTS 4
@@ -144,7 +148,7 @@ INLINE real widened(real tolerance, int iteration) {
 #define GROWTH_CERTIFICATE_NOISE (2 * LENGTH_NOISE)
 /* A witness may be moved over its rounded surface by this share of the convex radius. It leaves the
  * surface only by the square of that. */
-#define MAX_ROLL (4 * SMALL_TURN + 1e-4)
+#define MAX_ROLL 0.05
 
 /* Manifolds. */
 

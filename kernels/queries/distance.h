@@ -94,9 +94,9 @@ INLINE void search_distance(const convex_pair *pair, bool first_pass, mask wante
         doubtful &= refined->unproved | mask_not(is_least_depth(pair, model));
         overlap->tied |= restart_epa(pair, epa_result.polytopes, doubtful, &found, refined, model);
     }
-    if (any_lane(overlapping & found.converged) && progress->detail != DETAIL_VALUES) {
+    if (any_lane(overlapping) && progress->detail != DETAIL_VALUES) {
         overlap->tied |= find_tied_depth(pair, epa_result.polytopes, found.at.normal, -found.bound,
-                                         overlapping & found.converged, &found.evaluations);
+                                         overlapping, &found.evaluations);
     }
     keep_search(pair, wanted, &found, &progress->searched);
 }

@@ -92,7 +92,6 @@ def test_hulls_against_smooth_bodies(name, query, dtype):
         assert_close((found.witness_b - found.witness_a)[sure], apart[sure], tolerance)
 
 
-@pytest.mark.xfail(reason="float32's fallback leaves a witness 1e-4 off its body", strict=True)
 def test_growth_witnesses_stay_on_a_rounded_hull_near_a_kink():
     shake = 1e-7 * np.random.default_rng(9).normal(size=(50, 7))
     pos = np.float32((-0.77477455, -0.70856369, 0.69735116) + shake[:, :3])
@@ -114,6 +113,12 @@ TIES = {
     "ball in a box's corner": (BOX, BALL, (0.99, -0.99, 0.99), 0.11),
     "ball in a hull's edge": (BOX_HULL, BALL, (0.99, 0.99, 0), 0.11),
     "ball in a rounded hull": (hull_of(CUBE, radius=0.05), BALL, (0.99, 0.99, 0), 0.16),
+    "cylinder on a cylinder's rim": (
+        abut.Cylinder(1, 1),
+        abut.Cylinder(0.5, 0.2),
+        (1.498, 0, 1.198),
+        0.002,
+    ),
     "ball in a cylinder's rim": (abut.Cylinder(1, 1), BALL, (0.99, 0, 0.99), 0.11),
     "cylinder in a box's edge": (BOX, abut.Cylinder(0.1, 0.1), (1.08, 0, 1.08), 0.02),
     "can in a hull's edge": (BOX_HULL, CAN, (1.08, 0, 1.08), 0.02),
@@ -135,10 +140,7 @@ def solve_in_frames(a, b, offset, dtype, **options):
 
 @precisions
 @pytest.mark.parametrize("name", TIES)
-def test_a_tied_least_depth_is_flagged(name, dtype, request):
-    if name == "ball in a cylinder's rim" and dtype == np.float32:
-        reason = "float32 misses a tie on a curved side"
-        request.applymarker(pytest.mark.xfail(reason=reason, strict=True))
+def test_a_tied_least_depth_is_flagged(name, dtype):
     a, b, offset, depth = TIES[name]
     cold = solve_in_frames(a, b, offset, dtype)
     beside = solve_in_frames(a, b, np.add(offset, (0.005, 0, 0)), dtype)
