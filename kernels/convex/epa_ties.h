@@ -14,12 +14,13 @@
 #include "simd/lanes.h"
 
 /* Where a body is curved, a face's normal is only near to the one that it hides. So this descends
- * from it, and returns the lanes that reach the depth `limit` without coming back to n. */
-INLINE mask descends_to_tie(const convex_pair *pair, vector from, vector n, real limit, mask wanted,
+ * from it, and returns the lanes that reach `depth` without coming back to n. A lesser depth is no
+ * tie: it can be found only where the depth is not proved to be the least. */
+INLINE mask descends_to_tie(const convex_pair *pair, vector from, vector n, real depth, mask wanted,
                             real *evaluations) {
     search_result found = descend_from(pair, from, wanted);
     *evaluations += found.evaluations;
-    return wanted & less(-found.bound, limit) &
+    return wanted & less(absolute(found.bound + depth), REAL(TIE_GAP) * distance_tolerance(pair)) &
            greater(length_squared(subtract(found.at.normal, n)), REAL(TIE_ANGLE * TIE_ANGLE));
 }
 
@@ -43,7 +44,7 @@ OUTLINED mask find_tied_depth(const convex_pair *pair, const epa_polytope *polyt
         *evaluations += one_if(wanted);
         mask level = wanted & less(dot(tried[count], subtract(w, pair->offset)), limit + slack);
         if (!pair->polyhedral && any_lane(level)) {
-            level = descends_to_tie(pair, tried[count], n, limit, level, evaluations);
+            level = descends_to_tie(pair, tried[count], n, depth, level, evaluations);
         }
         tied |= level;
         wanted &= mask_not(tied);

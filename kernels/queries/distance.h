@@ -95,8 +95,15 @@ INLINE void search_distance(const convex_pair *pair, bool first_pass, mask wante
         overlap->tied |= restart_epa(pair, epa_result.polytopes, doubtful, &found, refined, model);
     }
     if (any_lane(overlapping) && progress->detail != DETAIL_VALUES) {
-        overlap->tied |= find_tied_depth(pair, epa_result.polytopes, found.at.normal, -found.bound,
-                                         overlapping, &found.evaluations);
+        /* EPA may have stopped early between curved bodies, so the refined depth is the truer. */
+        vector normal = found.at.normal;
+        real distance = found.bound;
+        if (!pair->polyhedral) {
+            normal = choose_vector(refined->unproved, normal, model->next.normal);
+            distance = choose(refined->unproved, distance, distance_at(pair, &model->next));
+        }
+        overlap->tied |= find_tied_depth(pair, epa_result.polytopes, normal, -distance, overlapping,
+                                         &found.evaluations);
     }
     keep_search(pair, wanted, &found, &progress->searched);
 }

@@ -150,6 +150,7 @@ Test(gjk, leaves_alone_the_lanes_that_are_not_wanted) {
     join_boxes(a, b, &pair);
     simplex s;
     search_result found;
-    gjk(&pair, pair.offset, pair.direction, NULL, distance_tolerance(&pair), no_lanes(), &s, &found);
+    gjk(&pair, pair.offset, pair.direction, NULL, distance_tolerance(&pair), no_lanes(), &s,
+        &found);
     cr_assert(!any_lane(s.encloses | greater(found.evaluations, REAL(0))));
 }

@@ -26,7 +26,7 @@
 #define MOST_HULL_ROUNDS 5
 
 /* A hull costs the oracle more, so its pairs have fewer poses by this factor. */
-#define EACH_PER_HULL_ROUND 6
+#define EACH_PER_HULL_ROUND 2
 
 static int passed;
 static int failed;

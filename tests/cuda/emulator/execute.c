@@ -179,7 +179,8 @@ static bool compare(const instruction *i, uint64_t a, uint64_t b) {
     return (wanted & holds) != 0;
 }
 
-/* Each nibble of the selector picks one of the eight bytes, or with its top bit that byte's sign. */
+/* Each nibble of the selector picks one of the eight bytes, or with its top bit that byte's sign.
+ */
 static uint64_t permute_bytes(uint64_t low, uint64_t high, uint64_t selector) {
     const uint64_t bytes = high << 32 | (uint32_t)low;
     uint64_t result = 0;
