@@ -25,11 +25,16 @@ need_compiler() { need cc:build-essential make:make cmake:cmake; }
 
 has_criterion() { pkg-config --exists criterion 2>/dev/null; }
 
+need_qhull() {
+    need pkg-config:pkg-config
+    pkg-config --exists qhull_r || install_packages libqhull-dev
+}
+
 need_test_tools() {
     need_compiler
     need c++:g++ git:git pkg-config:pkg-config
     has_criterion || install_packages libcriterion-dev
-    pkg-config --exists qhull_r || install_packages libqhull-dev
+    need_qhull
     if [ "$(uname -m)" = x86_64 ]; then
         need aarch64-linux-gnu-gcc:gcc-aarch64-linux-gnu qemu-aarch64:qemu-user
         [ -e /usr/aarch64-linux-gnu/include/stdio.h ] || install_packages libc6-dev-arm64-cross

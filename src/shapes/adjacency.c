@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "abi/shape_table.h"
-#include "shapes/polytope_table.h"
+#include "shapes/polytope_items.h"
 
 #define SEGMENT_VERTICES 2
 

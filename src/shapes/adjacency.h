@@ -5,7 +5,7 @@
 #include <stdbool.h>
 
 #include "abi/shape_table.h"
-#include "shapes/polytope_table.h"
+#include "shapes/polytope_items.h"
 
 /* These are the sections of the same names in abi/shape_table.h. */
 typedef struct {

@@ -14,7 +14,8 @@
 #include <stdlib.h>
 
 #include "abi/shape_table.h"
-#include "shapes/polytope_table.h"
+#include "shapes/polytope_items.h"
+#include "shapes/table.h"
 
 /* Splitting stops before it passes any of these. The last is reached by a many-sided prism, whose
  * vertices are each a candidate all along a meridian. */
@@ -224,8 +225,7 @@ static void store_leaf(const polytope_items *items, const leaves *tree, const sq
     for (int k = 0; k < blocks.count * BLOCK_VERTICES; k++) {
         const double *vertex = items->vertices[candidates[k < s->candidates.count ? k : 0]];
         for (int part = 0; part < ITEM_REALS; part++) {
-            map->blocks[blocks.first + k / BLOCK_VERTICES][part][k % BLOCK_VERTICES] =
-                vertex[part];
+            map->blocks[blocks.first + k / BLOCK_VERTICES][part][k % BLOCK_VERTICES] = vertex[part];
         }
     }
     int per_side = map->cells_per_side;
@@ -254,6 +254,36 @@ bool abut_build_cube_map(const polytope_items *items, cube_map *map) {
     }
     free_leaves(&tree);
     return has_memory;
+}
+
+/* The row or the column of a coordinate from -1 to 1. */
+static int cell_along(double coordinate, int per_side) {
+    return (int)fmin(per_side * (coordinate + 1) / 2, per_side - 1);
+}
+
+static int cell_of(const double direction[3], int per_side) {
+    int axis = fabs(direction[1]) > fabs(direction[0]) ? 1 : 0;
+    axis = fabs(direction[2]) > fabs(direction[axis]) ? 2 : axis;
+    int side = 2 * axis + (direction[axis] < 0);
+    int column = cell_along(direction[(axis + 1) % 3] / fabs(direction[axis]), per_side);
+    int row = cell_along(direction[(axis + 2) % 3] / fabs(direction[axis]), per_side);
+    return (side * per_side + row) * per_side + column;
+}
+
+double abut_support_height(const shape_record *record, const double normal[3]) {
+    const table_range *cells = record->items[SECTION_CELLS];
+    const double(*blocks)[ITEM_REALS][BLOCK_VERTICES] =
+        (const double(*)[ITEM_REALS][BLOCK_VERTICES])record->items[SECTION_CANDIDATES];
+    table_range cell = cells[cell_of(normal, (int)record->values[VALUE_CELLS_PER_SIDE])];
+    double highest = -INFINITY;
+    for (int block = cell.first; block < cell.first + cell.count; block++) {
+        for (int k = 0; k < BLOCK_VERTICES; k++) {
+            double height = normal[0] * blocks[block][0][k] + normal[1] * blocks[block][1][k] +
+                            normal[2] * blocks[block][2][k];
+            highest = height > highest ? height : highest;
+        }
+    }
+    return highest;
 }
 
 void abut_free_cube_map(cube_map *map) {

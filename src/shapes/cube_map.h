@@ -6,7 +6,8 @@
 #include <stdbool.h>
 
 #include "abi/shape_table.h"
-#include "shapes/polytope_table.h"
+#include "shapes/polytope_items.h"
+#include "shapes/table.h"
 
 typedef struct {
     table_range *cells;
@@ -16,6 +17,9 @@ typedef struct {
 
 /* Fills in a struct of zeros, and returns false if there is no memory. Free it either way. */
 bool abut_build_cube_map(const polytope_items *items, cube_map *map);
+
+/* The height of a polytope's highest vertex along a unit normal, in outer radii from its centre. */
+double abut_support_height(const shape_record *record, const double normal[3]);
 
 void abut_free_cube_map(cube_map *map);
 

@@ -14,9 +14,12 @@
 #include "core/error.h"
 #include "core/vectors.h"
 #include "shapes/checks.h"
+#include "shapes/geometry.h"
 #include "shapes/hull_faces.h"
 #include "shapes/hull_frame.h"
 #include "shapes/hull_items.h"
+#include "shapes/hull_mesh.h"
+#include "shapes/polytope_items.h"
 #include "shapes/polytope_table.h"
 #include "shapes/qhull.h"
 #include "shapes/table.h"
@@ -28,8 +31,8 @@
 
 /* Points are in one plane if they are within this many float64 roundings of it. That is kept
  * between two shares of the body's length, and under a share of its least extent. */
-#define FLAT_ROUNDINGS 4
-#define MIN_FLAT_SHARE 5e-15
+#define FLAT_ROUNDINGS 16
+#define MIN_FLAT_SHARE 1e-14
 #define MAX_FLAT_SHARE 5e-13
 #define MAX_FLAT_SHARE_OF_THICKNESS 1e-3
 
@@ -114,20 +117,20 @@ static abut_result find_faces(const hull_mesh *mesh, hull_faces *faces, abut_err
     if (mesh->frame.dimension == 2) {
         return abut_find_flat_faces(mesh, faces, error);
     }
-    memcpy(faces->centroid, mesh->frame.origin, sizeof faces->centroid);
+    memcpy(faces->center, mesh->given_center ? mesh->given_center : mesh->frame.origin,
+           sizeof faces->center);
     return ABUT_OK;
 }
 
 static abut_shapes *make_table(const abut_hull_info *info, const hull_mesh *mesh, hull_faces *faces,
                                abut_error *error) {
     polytope_items items = {0};
-    double center[3];
     abut_shapes *shapes = NULL;
-    if (abut_hull_items(mesh, faces, info->center, center, &items, error) == ABUT_OK) {
+    if (abut_hull_items(mesh, faces, &items, error) == ABUT_OK) {
         /* A polygon's family is that of any polytope with a convex radius. */
         shape_record record = {.header.family = info->radius > 0 ? FAMILY_POLYGON : FAMILY_POLYTOPE,
                                .values[VALUE_SIZE + 1] = info->radius};
-        shapes = abut_polytope_table(&items, &record, center, info->scale, error);
+        shapes = abut_polytope_table(&items, &record, faces->center, info->scale, error);
     }
     free(items.vertices);
     return shapes;
@@ -140,13 +143,17 @@ static abut_shapes *from_mesh(const abut_hull_info *info, const hull_frame *fram
     size_t point_count = (size_t)info->n_vertices;
     size_t triangle_count = (size_t)info->n_triangles;
     hull_point *points = calloc(point_count, sizeof *points);
-    hull_faces faces = {0};
+    hull_faces faces = {.planes = calloc(triangle_count + FLAT_HULL_FACES, sizeof *faces.planes),
+                        .loops = calloc(triangle_count + FLAT_HULL_FACES, sizeof *faces.loops),
+                        .loop_points = calloc(3 * triangle_count + FLAT_HULL_FACES * point_count,
+                                              sizeof *faces.loop_points)};
     abut_shapes *shapes = NULL;
-    if (points && abut_reserve_faces(&faces, point_count, triangle_count)) {
+    if (points && faces.planes && faces.loops && faces.loop_points) {
         hull_mesh mesh = {.points = (const hull_point *)(frame ? info->vertices : *points),
                           .point_count = (int)point_count,
                           .triangles = info->triangles,
-                          .triangle_count = (int)triangle_count};
+                          .triangle_count = (int)triangle_count,
+                          .given_center = info->center};
         if (!frame) {
             copy_used_vertices(info, points);
         }
@@ -160,7 +167,9 @@ static abut_shapes *from_mesh(const abut_hull_info *info, const hull_frame *fram
                        point_count);
     }
     free(points);
-    abut_free_faces(&faces);
+    free(faces.planes);
+    free(faces.loops);
+    free(faces.loop_points);
     return shapes;
 }
 

@@ -1,8 +1,8 @@
-/* Finds the two faces of a flat hull.
+/* Finds the two faces of a flat hull, whose outline is the boundary of its triangles.
  *
- * A flat mesh may have one side or two, so its triangles need not close up, and they tell only
- * which vertices it has and how much they cover. Those vertices are put in order round the frame's
- * origin, and then any that is not a corner of the outline is dropped. */
+ * A flat mesh may have one side or two, or be a solid that was flattened, so its triangles need not
+ * join up as a surface. But however they lie, they cover the way outwards from a vertex unless it
+ * is on their boundary. Lengths here are along the frame's first two axes, from its origin. */
 #include <math.h>
 #include <stdbool.h>
 #include <stdlib.h>
@@ -12,14 +12,67 @@
 #include "abut/core.h"
 #include "core/error.h"
 #include "core/vectors.h"
+#include "shapes/geometry.h"
 #include "shapes/hull_faces.h"
 #include "shapes/hull_frame.h"
+#include "shapes/hull_mesh.h"
+#include "shapes/weld.h"
 
 typedef struct {
-    double x, y;  /* along the frame's first two axes */
     double angle; /* about the origin, with each axis measured in its own extent */
     int point;
 } outline_vertex;
+
+typedef struct {
+    const hull_mesh *mesh;
+    hull_point *points; /* in the plane */
+    int *welded;
+    bool *is_on_boundary; /* by point */
+    outline_vertex *outline;
+    int outline_count;
+} flat_mesh;
+
+static const hull_point origin = {0};
+
+/* This is positive if they run anticlockwise. */
+static double signed_area(const double a[3], const double b[3], const double c[3]) {
+    double normal[3];
+    abut_triangle_normal(a, b, c, normal);
+    return normal[2] / 2;
+}
+
+/* Whether a triangle covers the way outwards from its vertex, or has it within a side as one that
+ * closes a T-junction does. */
+static bool covers_vertex(const double vertex[3], const double b[3], const double c[3],
+                          double flat_height) {
+    double to_b[3];
+    double to_c[3];
+    vector_subtract(b, vertex, to_b);
+    vector_subtract(c, vertex, to_c);
+    if (vector_dot(to_b, to_c) < 0 && abut_distance_to_segment(vertex, b, c) <= flat_height &&
+        fmin(vector_length(to_b), vector_length(to_c)) > flat_height) {
+        return true;
+    }
+    double area = signed_area(origin, to_b, to_c);
+    return area != 0 && area * signed_area(origin, to_b, vertex) >= 0 &&
+           area * signed_area(origin, vertex, to_c) >= 0;
+}
+
+static void mark_boundary(flat_mesh *flat) {
+    const hull_mesh *mesh = flat->mesh;
+    for (int k = 0; k < 3 * mesh->triangle_count; k++) {
+        flat->is_on_boundary[flat->welded[mesh->triangles[k]]] = true;
+    }
+    for (int first = 0; first < 3 * mesh->triangle_count; first += 3) {
+        const int32_t *triangle = mesh->triangles + first;
+        for (int k = 0; k < 3; k++) {
+            if (covers_vertex(flat->points[triangle[k]], flat->points[triangle[(k + 1) % 3]],
+                              flat->points[triangle[(k + 2) % 3]], mesh->flat_height)) {
+                flat->is_on_boundary[flat->welded[triangle[k]]] = false;
+            }
+        }
+    }
+}
 
 static int compare_angles(const void *left, const void *right) {
     const outline_vertex *a = left;
@@ -30,117 +83,103 @@ static int compare_angles(const void *left, const void *right) {
     return a->point - b->point;
 }
 
-static outline_vertex in_plane(const hull_mesh *mesh, int point) {
-    return (outline_vertex){.x = abut_frame_coordinate(&mesh->frame, mesh->points[point], 0),
-                            .y = abut_frame_coordinate(&mesh->frame, mesh->points[point], 1),
-                            .point = point};
-}
-
-/* This is positive if they run anticlockwise. */
-static double signed_area(const outline_vertex *a, const outline_vertex *b,
-                          const outline_vertex *c) {
-    return ((b->x - a->x) * (c->y - a->y) - (b->y - a->y) * (c->x - a->x)) / 2;
-}
-
-/* Whether b stands out by more than `height` from the triangle of a, c and the origin. It may do so
- * beyond an end of that triangle's side, at the tip of a thin outline. */
-static bool is_corner(const outline_vertex *a, const outline_vertex *b, const outline_vertex *c,
-                      double height) {
-    double area = signed_area(a, b, c);
-    if (hypot(b->x - a->x, b->y - a->y) <= height || hypot(b->x - c->x, b->y - c->y) <= height) {
-        return false;
-    }
-    if (2 * area > height * hypot(c->x - a->x, c->y - a->y)) {
-        return true;
-    }
-    bool turns_back = (b->x - a->x) * (c->x - b->x) + (b->y - a->y) * (c->y - b->y) < 0;
-    return turns_back && hypot(b->x, b->y) > fmax(hypot(a->x, a->y), hypot(c->x, c->y));
-}
-
-/* Leaves the outline at the start of `vertices`, anticlockwise, and returns its count. The first
- * anchor is a corner for certain, so the order starts there. The array has one spare place. */
-static int find_outline(const hull_mesh *mesh, outline_vertex *vertices) {
-    const hull_frame *frame = &mesh->frame;
-    outline_vertex anchor = in_plane(mesh, frame->anchors[0]);
-    double anchor_x = anchor.x / frame->extents[0];
-    double anchor_y = anchor.y / frame->extents[1];
-    for (int k = 0; k < mesh->point_count; k++) {
-        vertices[k] = in_plane(mesh, k);
-        double x = vertices[k].x / frame->extents[0];
-        double y = vertices[k].y / frame->extents[1];
-        double angle = atan2(anchor_x * y - anchor_y * x, anchor_x * x + anchor_y * y);
-        vertices[k].angle = angle < 0 ? angle + 2 * M_PI : angle;
-    }
-    vertices[anchor.point].angle = -1;
-    qsort(vertices, (size_t)mesh->point_count, sizeof *vertices, compare_angles);
-    vertices[mesh->point_count] = anchor;
-    int count = 1;
-    for (int k = 1; k <= mesh->point_count; k++) {
-        while (count > 1 && !is_corner(&vertices[count - 2], &vertices[count - 1], &vertices[k],
-                                       mesh->flat_height)) {
-            count--;
+static void order_boundary(flat_mesh *flat) {
+    const double *extents = flat->mesh->frame.extents;
+    for (int point = 0; point < flat->mesh->point_count; point++) {
+        if (flat->is_on_boundary[point]) {
+            const double *at = flat->points[point];
+            double angle = atan2(at[1] / extents[1], at[0] / extents[0]);
+            flat->outline[flat->outline_count++] = (outline_vertex){angle, point};
         }
-        vertices[count++] = vertices[k];
     }
-    return count - 1;
+    qsort(flat->outline, (size_t)flat->outline_count, sizeof *flat->outline, compare_angles);
 }
 
-/* Refuses triangles that cover the outline neither once nor twice. */
-static abut_result check_cover(const hull_mesh *mesh, double outline_area, abut_error *error) {
+static const double *outline_point(const flat_mesh *flat, int place) {
+    return flat->points[flat->outline[place % flat->outline_count].point];
+}
+
+/* Writes the outline without its collinear vertices, and returns their count. It starts from the
+ * farthest vertex, which is a corner for certain. */
+static int list_corners(const flat_mesh *flat, int *loop) {
+    int first = 0;
+    for (int k = 1; k < flat->outline_count; k++) {
+        if (vector_length(outline_point(flat, k)) > vector_length(outline_point(flat, first))) {
+            first = k;
+        }
+    }
+    int count = 0;
+    for (int k = first; k < first + flat->outline_count; k++) {
+        if (count == 0 ||
+            abut_distance_to_segment(outline_point(flat, k), flat->points[loop[count - 1]],
+                                     outline_point(flat, k + 1)) > flat->mesh->flat_height) {
+            loop[count++] = flat->outline[k % flat->outline_count].point;
+        }
+    }
+    return count;
+}
+
+/* The outline must be convex, and the triangles must cover it once or twice. */
+static bool fills_convex_outline(const flat_mesh *flat, const mesh_shadow *shadow) {
     double area = 0;
-    for (int first = 0; first < 3 * mesh->triangle_count; first += 3) {
-        outline_vertex a = in_plane(mesh, mesh->triangles[first]);
-        outline_vertex b = in_plane(mesh, mesh->triangles[first + 1]);
-        outline_vertex c = in_plane(mesh, mesh->triangles[first + 2]);
-        area += fabs(signed_area(&a, &b, &c));
+    for (int k = 0; k < flat->outline_count; k++) {
+        area += signed_area(origin, outline_point(flat, k), outline_point(flat, k + 1));
     }
-    double slack = 2 * M_PI * mesh->frame.extents[0] * mesh->dent_depth;
-    if (fabs(area - outline_area) > slack && area < 2 * outline_area - slack) {
-        return REFUSE(error, "Polytope: the mesh is not convex: it is flat, and its triangles do "
-                             "not fill its outline");
-    }
-    return ABUT_OK;
+    bool is_filled =
+        fabs(shadow->area - area) <= shadow->slack || shadow->area >= 2 * area - shadow->slack;
+    return shadow->area > 0 && is_filled && !abut_spans_more_than(flat->mesh, area + shadow->slack);
 }
 
-/* Returns the outline's area. */
-static double find_centroid(const hull_frame *frame, const outline_vertex *outline, int count,
-                            double centroid[3]) {
-    static const outline_vertex origin = {0};
-    double area = 0;
-    double moment[2] = {0};
+static void add_back_to_back(const hull_frame *frame, int count, hull_faces *faces) {
     for (int k = 0; k < count; k++) {
-        const outline_vertex *next = &outline[(k + 1) % count];
-        double part = signed_area(&origin, &outline[k], next);
-        area += part;
-        moment[0] += part * (outline[k].x + next->x) / 3;
-        moment[1] += part * (outline[k].y + next->y) / 3;
+        faces->loop_points[2 * count - 1 - k] = faces->loop_points[k];
     }
-    memcpy(centroid, frame->origin, sizeof frame->origin);
-    vector_add_scaled(centroid, moment[0] / area, frame->axes[0]);
-    vector_add_scaled(centroid, moment[1] / area, frame->axes[1]);
-    return area;
-}
-
-abut_result abut_find_flat_faces(const hull_mesh *mesh, hull_faces *faces, abut_error *error) {
-    outline_vertex *outline = calloc((size_t)mesh->point_count + 1, sizeof *outline);
-    if (!outline) {
-        return FAIL(error, ABUT_ERROR_MEMORY, "Polytope: no memory for %d vertices",
-                    mesh->point_count);
-    }
-    int count = find_outline(mesh, outline);
-    double area = find_centroid(&mesh->frame, outline, count, faces->centroid);
-    for (int k = 0; k < count; k++) {
-        faces->loop_points[k] = outline[k].point;
-        faces->loop_points[2 * count - 1 - k] = outline[k].point;
-    }
-    free(outline);
     for (int axis = 0; axis < 3; axis++) {
-        faces->planes[0][axis] = mesh->frame.axes[2][axis] / vector_length(mesh->frame.axes[2]);
+        faces->planes[0][axis] = frame->axes[2][axis] / vector_length(frame->axes[2]);
         faces->planes[1][axis] = -faces->planes[0][axis];
     }
     faces->loops[0] = (table_range){0, count};
     faces->loops[1] = (table_range){count, count};
-    faces->face_count = 2;
+    faces->face_count = FLAT_HULL_FACES;
     faces->loop_point_count = 2 * count;
-    return check_cover(mesh, area, error);
+}
+
+static abut_result find_faces(flat_mesh *flat, hull_faces *faces, abut_error *error) {
+    const hull_mesh *mesh = flat->mesh;
+    for (int k = 0; k < mesh->point_count; k++) {
+        flat->points[k][0] = abut_frame_coordinate(&mesh->frame, mesh->points[k], 0);
+        flat->points[k][1] = abut_frame_coordinate(&mesh->frame, mesh->points[k], 1);
+    }
+    TRY(abut_weld((const hull_point *)flat->points, mesh->point_count, flat->welded, error));
+    mark_boundary(flat);
+    order_boundary(flat);
+    mesh_shadow shadow = abut_mesh_shadow(mesh);
+    if (!fills_convex_outline(flat, &shadow)) {
+        return REFUSE(error, "Polytope: the mesh is not convex: it is flat, and its triangles do "
+                             "not fill a convex outline");
+    }
+    add_back_to_back(&mesh->frame, list_corners(flat, faces->loop_points), faces);
+    memcpy(faces->center, mesh->given_center ? mesh->given_center : shadow.centroid,
+           sizeof faces->center);
+    return ABUT_OK;
+}
+
+abut_result abut_find_flat_faces(const hull_mesh *mesh, hull_faces *faces, abut_error *error) {
+    size_t count = (size_t)mesh->point_count;
+    flat_mesh flat = {.mesh = mesh,
+                      .points = calloc(count, sizeof *flat.points),
+                      .welded = calloc(count, sizeof *flat.welded),
+                      .is_on_boundary = calloc(count, sizeof *flat.is_on_boundary),
+                      .outline = calloc(count, sizeof *flat.outline)};
+    abut_result result;
+    if (flat.points && flat.welded && flat.is_on_boundary && flat.outline) {
+        result = find_faces(&flat, faces, error);
+    } else {
+        result = FAIL(error, ABUT_ERROR_MEMORY, "Polytope: no memory for %zu vertices", count);
+    }
+    free(flat.points);
+    free(flat.welded);
+    free(flat.is_on_boundary);
+    free(flat.outline);
+    return result;
 }

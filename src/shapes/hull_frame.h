@@ -3,7 +3,7 @@
 #ifndef ABUT_SOURCE_SHAPES_HULL_FRAME_H
 #define ABUT_SOURCE_SHAPES_HULL_FRAME_H
 
-typedef double hull_point[3];
+#include "shapes/geometry.h"
 
 #define FRAME_ANCHORS 4
 

@@ -4,7 +4,6 @@
 #include <math.h>
 #include <stdbool.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "abi/shape_table.h"
 #include "abut/core.h"
@@ -14,7 +13,8 @@
 #include "shapes/checks.h"
 #include "shapes/hull_faces.h"
 #include "shapes/hull_frame.h"
-#include "shapes/polytope_table.h"
+#include "shapes/hull_mesh.h"
+#include "shapes/polytope_items.h"
 
 /* The table measures in outer radii, so even a point needs one. */
 #define POINT_OUTER_RADIUS 1e-6
@@ -66,16 +66,30 @@ static void place_vertices(const hull_mesh *mesh, const int *numbers, const doub
     }
 }
 
-/* Puts each plane of a solid through the highest vertex of its face. */
+/* Puts each plane of a solid through the highest vertex of its face, so that a point which the
+ * kernels put on the face is on the body. Near a dent, other vertices stand above it. */
 static void place_planes(polytope_items *items) {
     for (int face = 0; face < items->face_count; face++) {
         double *plane = items->face_planes[face];
         const int *loop = items->loop_vertices + items->face_loops[face].first;
-        plane[3] = 0;
+        plane[3] = -INFINITY;
         for (int k = 0; k < items->face_loops[face].count; k++) {
             plane[3] = fmax(plane[3], vector_dot(plane, items->vertices[loop[k]]));
         }
     }
+}
+
+static bool surrounds_center_in_plane(const polytope_items *items) {
+    int count = items->face_loops[0].count;
+    for (int k = 0; k < count; k++) {
+        double turn[3];
+        vector_cross(items->vertices[items->loop_vertices[k]],
+                     items->vertices[items->loop_vertices[(k + 1) % count]], turn);
+        if (!(vector_dot(turn, items->face_planes[0]) > 0)) {
+            return false;
+        }
+    }
+    return true;
 }
 
 /* Whether the centre is inside the hull, within the space that the hull spans. */
@@ -84,23 +98,9 @@ static bool surrounds_center(const polytope_items *items, int dimension) {
         return vector_dot(items->vertices[0], items->vertices[1]) < 0;
     }
     if (dimension == 2) {
-        int count = items->face_loops[0].count;
-        for (int k = 0; k < count; k++) {
-            double turn[3];
-            vector_cross(items->vertices[items->loop_vertices[k]],
-                         items->vertices[items->loop_vertices[(k + 1) % count]], turn);
-            if (!(vector_dot(turn, items->face_planes[0]) > 0)) {
-                return false;
-            }
-        }
-        return true;
+        return surrounds_center_in_plane(items);
     }
-    for (int face = 0; face < items->face_count; face++) {
-        if (!(items->face_planes[face][3] > 0)) {
-            return false;
-        }
-    }
-    return true;
+    return dimension == 0 || items->inner_radius > 0;
 }
 
 static abut_result check_center(const hull_frame *frame, const double center[3],
@@ -119,8 +119,8 @@ static abut_result check_center(const hull_frame *frame, const double center[3],
     return ABUT_OK;
 }
 
-static abut_result find_vertices(const hull_mesh *mesh, hull_faces *faces, const double center[3],
-                                 int *numbers, polytope_items *items, abut_error *error) {
+static abut_result find_vertices(const hull_mesh *mesh, hull_faces *faces, int *numbers,
+                                 polytope_items *items, abut_error *error) {
     items->vertex_count = number_vertices(mesh, faces, numbers);
     if (items->vertex_count > ABUT_MAX_HULL_VERTICES) {
         return REFUSE(error, "Polytope: the hull has %d vertices; the limit is %d",
@@ -132,29 +132,29 @@ static abut_result find_vertices(const hull_mesh *mesh, hull_faces *faces, const
         return FAIL(error, ABUT_ERROR_MEMORY, "Polytope: no memory for %d vertices",
                     items->vertex_count);
     }
-    place_vertices(mesh, numbers, center, items);
+    place_vertices(mesh, numbers, faces->center, items);
     return abut_check_length("Polytope", "the distance of its farthest vertex", items->outer_radius,
                              error);
 }
 
-abut_result abut_hull_items(const hull_mesh *mesh, hull_faces *faces, const double *given_center,
-                            double center[3], polytope_items *items, abut_error *error) {
-    memcpy(center, given_center ? given_center : faces->centroid, sizeof faces->centroid);
+abut_result abut_hull_items(const hull_mesh *mesh, hull_faces *faces, polytope_items *items,
+                            abut_error *error) {
     *items = (polytope_items){.face_planes = faces->planes,
                               .face_loops = faces->loops,
                               .loop_vertices = faces->loop_points,
                               .face_count = faces->face_count,
-                              .loop_vertex_count = faces->loop_point_count};
+                              .loop_vertex_count = faces->loop_point_count,
+                              .inner_radius = faces->inner_radius};
     int *numbers = calloc((size_t)mesh->point_count, sizeof *numbers);
     if (!numbers) {
         return FAIL(error, ABUT_ERROR_MEMORY, "Polytope: no memory for %d vertices",
                     mesh->point_count);
     }
-    abut_result result = find_vertices(mesh, faces, center, numbers, items, error);
+    abut_result result = find_vertices(mesh, faces, numbers, items, error);
     free(numbers);
     TRY(result);
     if (mesh->frame.dimension == 3) {
         place_planes(items);
     }
-    return given_center ? check_center(&mesh->frame, center, items, error) : ABUT_OK;
+    return mesh->given_center ? check_center(&mesh->frame, faces->center, items, error) : ABUT_OK;
 }

@@ -4,7 +4,8 @@
  *    (Sutherland and Hodgman). What is left is its loop of vertices.
  * 2. A first pass of that finds the outer radius, so that the squares need be no larger.
  * 3. A second pass merges the vertices that faces share, and drops the faces that have no area.
- * 4. traced_loops.c closes any cracks that rounding has left between the loops. */
+ * 4. Where three faces are nearly parallel, or nearly share a line, each may find their common
+ *    vertex in a different place. traced_loops.c deals with the cracks that this leaves. */
 #include <math.h>
 #include <stdbool.h>
 #include <stdlib.h>
@@ -18,6 +19,7 @@
 #include "core/vectors.h"
 #include "shapes/checks.h"
 #include "shapes/faces.h"
+#include "shapes/polytope_items.h"
 #include "shapes/polytope_table.h"
 #include "shapes/table.h"
 #include "shapes/traced_loops.h"
@@ -248,6 +250,10 @@ static abut_result trace_faces(const face_list *list, clip_buffers *buffers, pol
     bool is_polygon = record->header.family == FAMILY_POLYGON;
     int first_face = is_polygon ? list->count - POLYGON_FLAT_FACES : 0;
     items->outer_radius = find_outer_radius(list, first_face, buffers);
+    items->inner_radius = INFINITY;
+    for (int index = 0; index < list->count; index++) {
+        items->inner_radius = fmin(items->inner_radius, list->faces[index].distance);
+    }
     int end_face = is_polygon ? first_face + 1 : list->count;
     for (int index = first_face; index < end_face; index++) {
         int count = trace_face(list, index, 2 * items->outer_radius, buffers);

@@ -9,6 +9,7 @@
 #include "core/arguments.h"
 #include "core/error.h"
 #include "core/vectors.h"
+#include "shapes/cube_map.h"
 #include "shapes/table.h"
 
 static abut_result check_room(const void *array, const char *name, int64_t room, int count,
@@ -20,7 +21,8 @@ static abut_result check_room(const void *array, const char *name, int64_t room,
     return ABUT_OK;
 }
 
-/* The table measures from the centre, in outer radii. */
+/* The table measures from the centre, in outer radii. Its planes pass through their faces, and
+ * so one that is near a dent must be moved out to hold every vertex. */
 static void write_arrays(const shape_record *record, const abut_polytope_mesh *mesh) {
     const double *center = record->values + VALUE_CENTER;
     double outer_radius = record->values[VALUE_OUTER_RADIUS];
@@ -39,7 +41,8 @@ static void write_arrays(const shape_record *record, const abut_polytope_mesh *m
         if (mesh->face_planes) {
             double *plane = mesh->face_planes + 4 * face;
             memcpy(plane, planes[face], 3 * sizeof *plane);
-            plane[3] = outer_radius * planes[face][3] + vector_dot(plane, center);
+            plane[3] =
+                outer_radius * abut_support_height(record, plane) + vector_dot(plane, center);
         }
         if (mesh->face_sizes) {
             mesh->face_sizes[face] = loops[face].count;

@@ -11,6 +11,7 @@
 #include "core/vectors.h"
 #include "shapes/adjacency.h"
 #include "shapes/cube_map.h"
+#include "shapes/polytope_items.h"
 #include "shapes/proxy_ellipsoid.h"
 #include "shapes/table.h"
 
@@ -21,17 +22,19 @@
 static double width_across(const polytope_items *items, int face) {
     const double *plane = items->face_planes[face];
     double lowest = 0;
+    double highest = 0;
     for (int k = 0; k < items->vertex_count; k++) {
         double height = vector_dot(plane, items->vertices[k]);
         lowest = height < lowest ? height : lowest;
+        highest = height > highest ? height : highest;
     }
-    return plane[3] - lowest;
+    return highest - lowest;
 }
 
-/* A segment and a point have no faces, and keep the record's zeros. */
-static void measure_thickness(const polytope_items *items, shape_record *record) {
+/* A segment and a point have no faces, and no width. */
+static double find_width(const polytope_items *items) {
     if (items->face_count == 0) {
-        return;
+        return 0;
     }
     int nearest = 0;
     for (int face = 1; face < items->face_count; face++) {
@@ -41,9 +44,7 @@ static void measure_thickness(const polytope_items *items, shape_record *record)
     for (int face = 0; face < items->face_count; face += 1 + items->face_count / WIDTH_FACES) {
         width = fmin(width, width_across(items, face));
     }
-    record->values[VALUE_INNER_RADIUS] =
-        items->outer_radius * fmax(items->face_planes[nearest][3], 0);
-    record->values[VALUE_WIDTH] = items->outer_radius * fmax(width, 0);
+    return items->outer_radius * width;
 }
 
 abut_shapes *abut_polytope_table(const polytope_items *items, shape_record *record,
@@ -54,7 +55,8 @@ abut_shapes *abut_polytope_table(const polytope_items *items, shape_record *reco
     const proxy_ellipsoid unturned = {.basis = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
     abut_store_own_frame(&unturned, center, scale, record->values);
     record->values[VALUE_OUTER_RADIUS] = items->outer_radius;
-    measure_thickness(items, record);
+    record->values[VALUE_INNER_RADIUS] = items->inner_radius;
+    record->values[VALUE_WIDTH] = find_width(items);
 
     abut_shapes *shapes = NULL;
     polytope_adjacency adjacency = {0};

@@ -1,30 +1,19 @@
-/* What can be measured of a surface without changing it. Lengths are in the grid's units. */
+/* The measures of a surface and of its triangles. */
 #ifndef ABUT_SOURCE_SHAPES_SURFACE_MEASURES_H
 #define ABUT_SOURCE_SHAPES_SURFACE_MEASURES_H
 
-#include <stdbool.h>
-
+#include "shapes/hull_frame.h"
 #include "shapes/surface.h"
 
-/* Moving a convex surface out by a depth adds at most about this times the depth and the diameter
- * to its area. It is 4π for a ball. */
-#define AREA_PER_DENT 13
+/* The least of the three heights of the half-edge's triangle. */
+double abut_triangle_width(const surface *mesh, int edge);
 
-typedef struct {
-    double area;
-    double volume; /* negative if the surface is wound inwards */
-    double centroid[3];
-} surface_size;
+/* The centroid of the volume within it, or the frame's origin if that volume is not positive. */
+void abut_surface_centroid(const surface *mesh, const hull_frame *frame, double centroid[3]);
 
-surface_size abut_surface_size(const surface *mesh);
+/* How many times the surface wraps round a point: 1 inside a simple one, and 0 outside. */
+int abut_winding_number(const surface *mesh, const hull_frame *frame, const double point[3]);
 
-/* Whether each of the edge's triangles rises above the other's plane. This is exact. */
-bool abut_is_reflex(const surface *mesh, int edge);
-
-/* How far the vertices of a reflex edge's two triangles are from lying in one plane. */
-double abut_dent_depth(const surface *mesh, int edge);
-
-/* Whether a vertex of a convex surface is more than `height` from the hull of its neighbours. */
-bool abut_stands_out(const surface *mesh, int vertex, double height);
+double abut_distance_to_surface(const surface *mesh, const double point[3]);
 
 #endif

@@ -95,12 +95,11 @@ shape_record abut_table_record(const abut_shapes *shapes, int row) {
     return record;
 }
 
-/* Only shapes of one group share a SIMD vector. A group is of one family. Its smooth polytopes' counts of
- * faces round up to the same power of two, and its superquadrics' exponents are equal. No family
- * has both faces and an exponent, so the two can be added. */
+/* Only shapes of one group share a SIMD vector. A group is of one family. Its smooth polytopes'
+ * counts of faces round up to the same power of two, and its superquadrics' exponents are equal. No
+ * family has both faces and an exponent, so the two can be added. */
 static int group_of(const shape_header *header) {
-    int faces =
-        header->ranges[SECTION_SMOOTH_FACES].count;
+    int faces = header->ranges[SECTION_SMOOTH_FACES].count;
     int doublings = 0;
     while (1 << doublings < faces) {
         doublings++;

@@ -1,18 +1,15 @@
-/* Checks and mends the loops that clipping finds for the faces of A y <= b.
- *
- * Each face is clipped on its own. Where three faces are nearly parallel, or nearly share a line,
- * rounding slides their common vertex along them, and each finds it in a different place. Every
- * such point is on the surface to a rounding, but the loops then have cracks between them. */
+/* The table of a polytope whose faces were traced one by one, from their planes. */
 #ifndef ABUT_SOURCE_SHAPES_TRACED_LOOPS_H
 #define ABUT_SOURCE_SHAPES_TRACED_LOOPS_H
 
 #include "abut/core.h"
 #include "abut/shapes.h"
-#include "shapes/polytope_table.h"
+#include "shapes/polytope_items.h"
 #include "shapes/table.h"
 
-/* As abut_polytope_table, for a solid. If its loops have cracks, it keeps the vertices and finds
- * faces that have none. */
+/* As abut_polytope_table. If rounding has left cracks between the loops, the faces are those that
+ * Qhull finds for the same vertices. Without Qhull the cracks stay. The body is still right, but a
+ * contact beside a crack may be flagged as flat. */
 abut_shapes *abut_traced_polytope_table(const polytope_items *items, shape_record *record,
                                         const double center[3], double scale, abut_error *error);
 

@@ -189,6 +189,48 @@ Test(hulls, flat_faces_are_merged_in_every_form_of_a_mesh) {
     }
 }
 
+/* A ball's distance must be that of a plane which touches the vertices, and of its witness. */
+static void assert_queries_see_hull_of(const mesh *m, uint64_t *seed) {
+    enum { DIRECTIONS = 50 };
+    const double tolerance = 1e-8;
+    abut_hull_info info = info_of(m);
+    abut_shapes *hull = abut_hull(&info, NULL);
+    abut_shapes *ball = abut_sphere(1, NULL);
+    cr_assert(hull);
+    const body *b = make_body(&info);
+    for (int trial = 0; trial < DIRECTIONS; trial++) {
+        /* Every second ball is over a face, where the dents are. */
+        double position[3];
+        random_unit(seed, position, 3);
+        const double *direction =
+            trial % 2 ? position : b->planes[pick(seed, (int)b->counts.n_faces)];
+        for (int axis = 0; axis < 3; axis++) {
+            position[axis] = b->counts.center[axis] + 4 * direction[axis];
+        }
+        abut_pairs_state pairs = abut_default_pairs();
+        pairs.shapes_a = hull;
+        pairs.shapes_b = ball;
+        pairs.pos_b = abut_single(position);
+        double distance = NAN;
+        double normal[3];
+        double witness[3];
+        abut_distances_state distances = abut_default_distances();
+        distances.distance = abut_single(&distance);
+        distances.normal = abut_rows(normal, 3);
+        distances.witness_a = abut_rows(witness, 3);
+        cr_assert(abut_distance(NULL, &pairs, &distances, NULL, NULL) == ABUT_OK);
+        double highest = -INFINITY;
+        for (int k = 0; k < m->vertex_count; k++) {
+            highest = fmax(highest, dot(normal, m->vertices[k]));
+        }
+        ASSERT_NEAR(dot(normal, position) - 1 - highest, distance, tolerance);
+        ASSERT_NEAR(distance_between(witness, position) - 1, distance, tolerance);
+    }
+    abut_shapes_destroy(hull);
+    abut_shapes_destroy(ball);
+}
+
+/* Rounding leaves dents, which stay in the faces that are read back, but not in the body. */
 Test(hulls, a_mesh_that_was_rounded_afterwards_gives_the_hull_of_its_vertices) {
     const double thicknesses[] = {1, 1e-2, 1e-4, 1e-7};
     uint64_t seed = 2;
@@ -197,8 +239,7 @@ Test(hulls, a_mesh_that_was_rounded_afterwards_gives_the_hull_of_its_vertices) {
         turn_and_move(&shape, &seed, thicknesses[trial % COUNT(thicknesses)], 10 * pick(&seed, 2));
         round_to_float32(&shape);
         mix_windings(&shape, &seed);
-        abut_hull_info info = info_of(&shape);
-        assert_is_hull_of(&shape, make_body(&info), 1e-13);
+        assert_queries_see_hull_of(&shape, &seed);
     }
 }
 

@@ -72,9 +72,10 @@ def spoil(points, random):
     return random.permutation(points) * 2.0 ** random.integers(-8, 8)
 
 
-def assert_is_hull_of(points, hull, random):
+def assert_is_hull_of(points, hull, random, sliver_width=0):
     """Its vertices are among the points, its faces close up, each plane supports the points, and no
-    point stands out from its vertices, either along those normals or along random ones."""
+    point stands out from its vertices, either along those normals or along random ones. Only a face
+    that is narrower than `sliver_width` may be wound backwards."""
     vertices = hull.vertices
     faces = hull.faces
     normals = hull.face_planes[:, :3]
@@ -104,4 +105,4 @@ def assert_is_hull_of(points, hull, random):
         assert np.abs(outline @ normal - offset).max() <= tolerance
         sides = np.roll(outline, -1, axis=0) - outline
         turns = np.cross(sides, np.roll(sides, -1, axis=0)) @ normal
-        assert turns.min() >= -tolerance * np.linalg.norm(sides, axis=-1).max()
+        assert turns.min() >= -(tolerance + sliver_width) * np.linalg.norm(sides, axis=-1).max()

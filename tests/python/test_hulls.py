@@ -239,16 +239,28 @@ def test_the_promised_count_of_vertices_is_accepted():
 
 
 @pytest.mark.parametrize("kind", ["cloud", "can", "cone", "clusters"])
-def test_half_spaces_give_a_closed_surface_again(kind):
+def test_half_spaces_give_the_same_body_again(kind):
     """Thin bodies have nearly parallel faces, whose common vertices rounding moves far."""
     random = np.random.default_rng(7)
     for thickness in (1, 1e-2, 1e-4):
         points = ASKEW.apply(hulls.KINDS[kind](random) * (1, 1, thickness)).round(9)
         hull = hull_of(points)
         again = abut.Polytope(hull.A, hull.b, center=hull.center)
-        hulls.assert_is_hull_of(again.vertices, again, random)
-        directions = on_sphere(random, 100).T
-        assert_close((again.vertices @ directions).max(0), (points @ directions).max(0), 1e-9)
+        # Those vertices nearly coincide, and between such points Qhull leaves flipped slivers.
+        hulls.assert_is_hull_of(again.vertices, again, random, sliver_width=1e-6)
+        directions = np.concatenate([on_sphere(random, 100), hull.face_planes[:, :3]])
+        heights = (points @ directions.T).max(0)
+        assert_close((again.vertices @ directions.T).max(0), heights, 1e-9)
+
+        pose = hull.center + 1.5 * on_sphere(random, 300), random.normal(size=(300, 4))
+        for other in abut.Sphere(0.2), abut.Box((0.1, 0.2, 0.3)), abut.Cylinder(0.2, 0.1):
+            expected, found = (abut.distance(each, None, other, pose) for each in (hull, again))
+            assert found.ok.all()
+            sure = (expected.status | found.status) & abut.Status.DEEP == 0
+            assert_close(found.distance[sure], expected.distance[sure], 1e-8)
+            sure = (expected.status | found.status) == 0
+            assert sure.mean() > 0.9
+            assert_close(found.witness_a[sure], expected.witness_a[sure], 1e-6)
 
 
 @pytest.mark.parametrize("shape", [(1, 1, 1), (1, 1, 1e-4), (1, 1e-4, 1e-4)])
