@@ -43,7 +43,7 @@ typedef struct {
  * vertex's index. A block's spare places repeat its list's first candidate. */
 #define CUBE_SIDES 6
 #define BLOCK_VERTICES 8
-#define BLOCK_REALS (BLOCK_VERTICES * ITEM_REALS)
+enum { BLOCK_REALS = BLOCK_VERTICES * ITEM_REALS };
 /* A cell also lists each vertex that comes within this many outer radii of being the farthest. That
  * covers float32's rounding of the direction, and every vertex that is level with the farthest. */
 #define CANDIDATE_SLACK 1.2e-5

@@ -47,7 +47,7 @@ INLINE vector2 line_velocity(const world_contact *c, const point_motion *own, ve
         const real *terms = own->velocity[k];
         real turning = terms[MOTION_SPIN] * spin;
         UNROLLED for (int side = 0; side < 2; side++) {
-            const real *by_turn = terms + MOTION_TURNS + 2 * side;
+            const real *by_turn = &terms[MOTION_TURNS + 2 * side];
             turning += by_turn[0] * turns[side].x + by_turn[1] * turns[side].y;
         }
         velocity[k] =

@@ -135,6 +135,7 @@ static void add_leaf(const polytope_items *items, square s, const int *inherited
 }
 
 static bool reserve_leaves(leaves *tree, int squares, size_t candidates) {
+    /* NOLINTNEXTLINE(clang-analyzer-optin.portability.UnixAPI): a cube has at least its sides. */
     tree->squares = malloc((size_t)squares * sizeof *tree->squares);
     tree->candidates = malloc(candidates * sizeof *tree->candidates);
     return tree->squares && tree->candidates;

@@ -149,6 +149,7 @@ static void count_faces_at_vertices(merger *m) {
     memset(m->face_counts, 0, (size_t)m->mesh->point_count * sizeof *m->face_counts);
     for (int edge = 0; edge < m->mesh->edge_count; edge++) {
         const patch *own = m->patch_of[edge / 3];
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): every triangle has a patch. */
         m->face_counts[m->mesh->start[edge]] += !own->is_one_face || patch_across(m, edge) != own;
     }
 }

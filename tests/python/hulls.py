@@ -72,10 +72,17 @@ def spoil(points, random):
     return random.permutation(points) * 2.0 ** random.integers(-8, 8)
 
 
-def assert_is_hull_of(points, hull, random, sliver_width=0):
+def assert_closes_up(hull):
+    faces = hull.faces
+    edges = [edge for face in faces for edge in zip(face, np.roll(face, -1), strict=True)]
+    assert len(set(edges)) == len(edges) and set(edges) == {edge[::-1] for edge in edges}
+    assert len(hull.vertices) - len(edges) // 2 + len(faces) == 2
+    assert np.bincount(np.concatenate(faces)).min() >= min(3, len(faces))
+
+
+def assert_is_hull_of(points, hull, random):
     """Its vertices are among the points, its faces close up, each plane supports the points, and no
-    point stands out from its vertices, either along those normals or along random ones. Only a face
-    that is narrower than `sliver_width` may be wound backwards."""
+    point stands out from its vertices, either along those normals or along random ones."""
     vertices = hull.vertices
     faces = hull.faces
     normals = hull.face_planes[:, :3]
@@ -91,11 +98,7 @@ def assert_is_hull_of(points, hull, random, sliver_width=0):
         assert len(vertices) <= 2
         return
 
-    edges = [edge for face in faces for edge in zip(face, np.roll(face, -1), strict=True)]
-    assert len(set(edges)) == len(edges) and set(edges) == {edge[::-1] for edge in edges}
-    assert len(vertices) - len(edges) // 2 + len(faces) == 2
-    assert np.bincount(np.concatenate(faces)).min() >= min(3, len(faces))
-
+    assert_closes_up(hull)
     offsets = hull.face_planes[:, 3] - normals @ hull.center
     assert np.abs(np.linalg.norm(normals, axis=-1) - 1).max() <= 4 * EPSILON
     assert np.abs(heights.max(0)[: len(faces)] - offsets).max() <= tolerance
@@ -105,4 +108,4 @@ def assert_is_hull_of(points, hull, random, sliver_width=0):
         assert np.abs(outline @ normal - offset).max() <= tolerance
         sides = np.roll(outline, -1, axis=0) - outline
         turns = np.cross(sides, np.roll(sides, -1, axis=0)) @ normal
-        assert turns.min() >= -(tolerance + sliver_width) * np.linalg.norm(sides, axis=-1).max()
+        assert turns.min() >= -tolerance * np.linalg.norm(sides, axis=-1).max()

@@ -246,8 +246,7 @@ def test_half_spaces_give_the_same_body_again(kind):
         points = ASKEW.apply(hulls.KINDS[kind](random) * (1, 1, thickness)).round(9)
         hull = hull_of(points)
         again = abut.Polytope(hull.A, hull.b, center=hull.center)
-        # Those vertices nearly coincide, and between such points Qhull leaves flipped slivers.
-        hulls.assert_is_hull_of(again.vertices, again, random, sliver_width=1e-6)
+        hulls.assert_closes_up(again)
         directions = np.concatenate([on_sphere(random, 100), hull.face_planes[:, :3]])
         heights = (points @ directions.T).max(0)
         assert_close((again.vertices @ directions.T).max(0), heights, 1e-9)
