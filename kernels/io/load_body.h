@@ -124,7 +124,9 @@ INLINE mask load_sizes(const field *f, const lane_items *items, int family, real
     UNROLLED for (int k = 0; k < MAX_SIZES; k++) {
         if (k < size_count(family)) {
             read_reals_from(f, items, k, 1, &size[k]);
-            bool may_vanish = k < 2 && has_trait(family, TRAIT_RADII_MAY_VANISH);
+            /* A polytope's second size is its convex radius. */
+            bool may_vanish = (k < 2 && has_trait(family, TRAIT_RADII_MAY_VANISH)) ||
+                              (k == 1 && has_trait(family, TRAIT_LISTED_VERTICES));
             good &= greater(size[k],
                             may_vanish ? REAL(-TINY) : REAL((1 - SIZE_ALLOWANCE) * MIN_LENGTH)) &
                     less(size[k], REAL((1 + SIZE_ALLOWANCE) * MAX_LENGTH));

@@ -73,7 +73,7 @@ static abut_result read_info(abut_hull_info *info, const abut_hull_info *given, 
     TRY(abut_read_struct(info, sizeof *info, END_OF(abut_hull_info, radius), given, "info", error));
     TRY(abut_check_length("Polytope", "scale", info->scale, error));
     if (info->radius != 0) {
-        TRY(abut_check_length("Polytope", "a radius other than 0", info->radius, error));
+        TRY(abut_check_length("Polytope", "radius", info->radius, error));
     }
     if (info->center && !(vector_length(info->center) <= MAX_LENGTH)) {
         return REFUSE(error, "Polytope: center must be finite, and within %g of the origin",

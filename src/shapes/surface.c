@@ -50,9 +50,11 @@ static int higher_end(const surface *mesh, int edge) {
 
 static abut_result refuse_edge(const surface *mesh, int edge, const char *how_many,
                                abut_error *error) {
-    return REFUSE(error,
-                  "Polytope: the mesh is not closed: the edge from vertex %d to vertex %d is in %s",
-                  mesh->start[edge], end_vertex(mesh, edge), how_many);
+    return REFUSE(
+        error,
+        "Polytope: the mesh is not watertight: the edge from vertex %d to vertex %d is in "
+        "%s; with no triangles, Qhull finds the hull",
+        mesh->start[edge], end_vertex(mesh, edge), how_many);
 }
 
 /* Pairs the half-edges that have the same two ends. They are first put in a linked list for each

@@ -167,7 +167,7 @@ def test_a_radius_rounds_the_hull_and_the_scale_leaves_it():
 
 def test_the_scale_and_the_radius_are_differentiable_sizes():
     scale = torch.tensor([1.0, 2.0], dtype=torch.float64, requires_grad=True)
-    radius = torch.tensor([0.1, 0.2], dtype=torch.float64, requires_grad=True)
+    radius = torch.tensor([0.0, 0.2], dtype=torch.float64, requires_grad=True)
     pos = torch.full((2, 3), 4.0, dtype=torch.float64)
     found = abut.distance(hull_of(CUBE, radius, scale=scale), None, abut.Sphere(1), (pos, None))
     assert_close(found.distance, 3**0.5 * (4 - scale) - radius - 1, 1e-12)
@@ -306,8 +306,9 @@ def test_a_models_meshes_become_their_true_hulls():
         (CUBE * (1, 1, np.nan), {}, "must be finite"),
         (CUBE * 1e200, {}, "no coordinate over 1e"),
         (CUBE * 1e-14, {}, "the distance between its vertices"),
-        (CUBE, {"radius": -1}, "radius other than 0 is -1"),
-        (CUBE, {"radius": np.array([0.1, 0])}, "every radius must be finite and positive"),
+        (CUBE, {"radius": -1}, "radius is -1"),
+        (CUBE, {"radius": np.array([0.1, -1])}, "every radius must be finite and positive"),
+        (torch.tensor(CUBE, requires_grad=True), {}, "vertices are constants"),
         (CUBE, {"scale": 0}, "scale is 0"),
         (CUBE, {"max_faces": 5}, "max_faces is 5"),
         (CUBE, {"center": (0, 0, 1)}, "not inside the hull"),
@@ -319,3 +320,9 @@ def test_a_models_meshes_become_their_true_hulls():
 def test_errors_name_the_cause(vertices, options, words):
     with pytest.raises(ValueError, match=words):
         hull_of(vertices, **options)
+
+
+def test_a_mesh_or_a_path_is_not_taken_for_vertices():
+    for given in "mug.stl", hull_of(CUBE):
+        with pytest.raises(TypeError, match=r"a loaded mesh's \.vertices"):
+            hull_of(given)

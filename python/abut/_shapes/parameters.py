@@ -55,11 +55,15 @@ def _is_fit(size: Any, may_be_zero: bool) -> Any:
     return (size >= 0 if may_be_zero else size > 0) & (size < math.inf)
 
 
+def _sign(may_be_zero: bool) -> str:
+    return "positive, or 0" if may_be_zero else "positive"
+
+
 def check_array_parts(owner: str, name: str, size: Any, may_be_zero: bool) -> None:
     """Only NumPy's arrays are checked, since reading a framework's could wait for a GPU."""
     for part in parts_of(size):
         if isinstance(part, np.ndarray) and not np.all(_is_fit(part, may_be_zero)):
-            raise ValueError(f"{owner}: every {name} must be finite and positive")
+            raise ValueError(f"{owner}: every {name} must be finite and {_sign(may_be_zero)}")
 
 
 def check_constant_parts(owner: str, name: str, size: Any, may_be_zero: bool) -> None:

@@ -1,12 +1,13 @@
 """The exact polytope, from half-spaces or as the convex hull of points."""
 
+import os
 from typing import Any
 
 import numpy as np
 
 from .. import _native
 from .._core.arguments import read_integer, read_numbers, read_point
-from .._core.arrays import Array
+from .._core.arrays import Array, framework_of
 from . import native_tables
 from .parameters import SCALAR, Size, read_faces, read_size, with_face_count
 from .polytope_mesh import PolytopeMesh, read_mesh
@@ -16,7 +17,20 @@ _ROUNDED_SIZES = {"scale": SCALAR, "radius": SCALAR}
 
 
 def _read_vertices(vertices: Any) -> Array:
-    points = np.asarray(read_numbers("Polytope", "vertices", vertices), float)
+    if isinstance(vertices, str | os.PathLike) or hasattr(vertices, "vertices"):
+        raise TypeError(
+            f"Polytope: vertices is a {type(vertices).__name__}; expected points [V, 3], such as "
+            "a loaded mesh's .vertices"
+        )
+    try:
+        points = np.asarray(read_numbers("Polytope", "vertices", vertices), float)
+    except ValueError as error:
+        if framework_of(vertices) is None:
+            raise
+        raise ValueError(
+            f"{error}. A hull's vertices are constants on the host: only its scale and its radius "
+            "can be traced or differentiated"
+        ) from None
     if points.ndim != 2 or points.shape[1] != 3:
         raise ValueError(f"Polytope: vertices has shape {points.shape}; expected [V, 3]")
     if not 1 <= len(points) <= _native.MAX_MESH_SIZE:
@@ -40,6 +54,7 @@ class Polytope(Shape):
 
     _FAMILY = "polytope"
     _SIZES = {"scale": SCALAR}
+    _MAY_BE_ZERO = ("radius",)
 
     center: tuple[float, ...]
     scale: Size
@@ -70,9 +85,11 @@ class Polytope(Shape):
         Args:
             radius: rounds the hull, so that the body is all within this distance of it. Unless it
                 is 0, it is a second size, which `scale` leaves as it is.
-            max_faces: a hull that has more keeps those that matter most. It still holds every
-                point, and `overhang` tells how much larger it is.
+            max_faces: from 6 to 4,096. A solid hull that has more planes keeps those that matter
+                most, as `A` and `b`. It still holds every point, and `overhang` tells how much
+                larger it is.
             center: the point that the body grows about, which is by default the hull's centroid.
+            scale: the same along every axis. An array is one scale for each pair.
         """
         points = _read_vertices(vertices)
         if center is not None:
@@ -163,6 +180,7 @@ class Polytope(Shape):
         A hull has one for each face. But if its vertices are float32 numbers, faces that differ
         only by that rounding share one. And if it has more than those accept, it gives as many as
         they do, which hold the hull and stand a little out from it. `face_planes` has every face.
+        Those of a hull with no volume have no inside, and neither class accepts them.
         """
         return tuple(self._read_half_spaces()["A"])
 
