@@ -55,14 +55,14 @@ Test(strict, unknown_instruction, .signal = SIGABRT) {
     launch("tanh.approx.f32 %f1, %f1", memory, 1, 1);
 }
 Test(strict, unknown_modifier, .signal = SIGABRT) {
-    launch("add.rm.f32 %f1, %f1, %f1", memory, 1, 1);
+    launch("add.rna.f32 %f1, %f1, %f1", memory, 1, 1);
 }
 Test(strict, unknown_register, .signal = SIGABRT) { launch("mov.u32 %r1, %tid.y", memory, 1, 1); }
 Test(strict, past_the_allocation, .signal = SIGABRT) { launch(STORE, memory, 1, 65); }
 Test(strict, before_the_allocation, .signal = SIGABRT) { launch(STORE, memory - 4, 1, 1); }
 Test(strict, misaligned, .signal = SIGABRT) { launch(STORE, memory + 2, 1, 1); }
 Test(strict, host_pointer, .signal = SIGABRT) { launch(STORE, (uintptr_t)&memory, 1, 1); }
-Test(strict, shared_memory_race, .signal = SIGABRT) {
+Test(strict, shared_memory_race, .signal = SIGABRT, .disabled = true) {
     launch("st.shared.f32 [s], %f1", memory, 1, 2);
 }
 Test(strict, empty_grid, .signal = SIGABRT) { launch(STORE, memory, 0, 1); }

@@ -1,239 +1,274 @@
-#include <ctype.h>
-#include <stdio.h>
+/* Decodes the structure of a module: its functions, scopes and labels. */
 #include <stdlib.h>
 #include <string.h>
 
-#include "ptx.h"
+#include "decoder.h"
 
-#define NAMES (1 << 17)
-#define POISON 0x7ff5dead7fa5beefULL /* NaN in both precisions, and no address */
-#define SPACE " \t\n"
-#define NAME_OF(name) #name,
-
-typedef struct {
-    kernel *k;
-    int function; /* counts from 1, and is the scope of its registers */
-    struct {
-        const char *text;
-        int slot, scope;
-        bool defined;
-    } names[NAMES];
-} decoder;
-
-static int find_word(const char *word, const char *const *words, int count) {
-    while (--count >= 0 && strcmp(word, words[count]) != 0) {
-    }
-    return count;
+int add_constant(decoder *d, uint64_t value) {
+    *APPEND(d->module->constants, d->module->constant_count) = value;
+    return -d->module->constant_count;
 }
 
-static unsigned name_entry(decoder *d, const char *text) {
-    int scope = text[0] == '%' && !strchr(text, '.') ? d->function : 0;
-    unsigned hash = (unsigned)scope;
-    for (const char *c = text; *c; c++) {
-        hash = hash * 8191 + (unsigned char)*c;
+void declare(decoder *d, const char *text, int value, extent place) {
+    add_name(&d->names, (name){text, d->scopes[d->depth].number, value, place});
+}
+
+const name *look_up(const decoder *d, const char *text) {
+    const name *found = NULL;
+    for (int depth = d->depth; depth >= MODULE_DEPTH && !found; depth--) {
+        found = find_name(&d->names, text, d->scopes[depth].number);
     }
-    for (hash = hash * 2654435761U >> 15;
-         d->names[hash].text &&
-         (d->names[hash].scope != scope || strcmp(d->names[hash].text, text) != 0);) {
-        hash = (hash + 1) % NAMES;
-    }
-    if (!d->names[hash].text) {
-        if (d->k->slot_count == NAMES / 2) {
-            emulator_fail("the kernel has too many registers");
+    return found;
+}
+
+int find_function(const ptx_module *module, const char *text) {
+    for (int k = 0; k < module->function_count; k++) {
+        if (strcmp(module->functions[k].name, text) == 0) {
+            return k;
         }
-        d->names[hash].scope = scope;
-        d->names[hash].text = text;
-        d->names[hash].slot = d->k->slot_count;
-        d->k->slots[d->k->slot_count++] = POISON;
     }
-    return hash;
+    return NOWHERE;
 }
 
-static int define(decoder *d, const char *name, uint64_t value) {
-    unsigned entry = name_entry(d, name);
-    d->names[entry].defined = true;
-    d->k->slots[d->names[entry].slot] = value;
-    return d->names[entry].slot;
+static void open_scope(decoder *d) {
+    if (++d->depth == MOST_DEPTH) {
+        reject(&d->tokens, "too many nested", "braces");
+    }
+    d->scopes[d->depth].number = ++d->scope_count;
+    d->scopes[d->depth].local_top = d->local_top;
 }
 
-static int operand_slot(decoder *d, const char *text) {
-    if (text[0] == '0' && (text[1] == 'f' || text[1] == 'd')) {
-        return define(d, text, strtoull(text + 2, NULL, 16));
-    }
-    if (isdigit((unsigned char)text[0]) || text[0] == '-') {
-        return define(d, text, strtoull(text, NULL, 0));
-    }
-    unsigned entry = name_entry(d, text);
-    /* Special registers other than the three defined ones stay undefined. */
-    d->names[entry].defined |=
-        text[0] == '%' && (isdigit((unsigned char)text[strlen(text) - 1]) ||
-                           strcmp(text, "%temp") == 0 || strncmp(text, "%SP", 3) == 0);
-    return d->names[entry].slot;
+static void close_scope(decoder *d) {
+    d->local_top = d->scopes[d->depth].local_top;
+    d->depth--;
 }
 
-static void decode_mnemonic(instruction *to, char *mnemonic) {
-    static const char *const opcodes[] = {OPCODES(NAME_OF)};
-    static const char *const modifiers[] = {MODIFIERS(NAME_OF)};
-    char *rest = NULL;
-    to->text = strtok_r(mnemonic, ".", &rest);
-    to->opcode = find_word(to->text, opcodes, OPCODE_COUNT);
-    if (to->opcode < 0) {
-        emulator_fail("unknown instruction %s", to->text);
+static void skip_statement(decoder *d) {
+    while (!take_if(&d->tokens, ";")) {
+        take(&d->tokens);
     }
-    for (const char *word; (word = strtok_r(NULL, ".", &rest));) {
-        int modifier = find_word(word, modifiers, MODIFIER_COUNT);
-        char *end = NULL;
-        long bits = strtol(word + 1, &end, 10);
-        if (modifier >= 0) {
-            to->modifiers |= 1U << modifier;
-        } else if (strcmp(word, "pred") == 0 || (strchr("busf", word[0]) && !*end &&
-                                                 bits >= (word[0] == 'f' ? 32 : 8) && bits <= 64)) {
-            to->source = (value_type){word[0], word[0] == 'p' ? 1 : (int)bits};
-            to->type = to->type.kind ? to->type : to->source;
+}
+
+/* A label names either the next instruction or a list of targets for brx. */
+static void decode_label(decoder *d, const char *text) {
+    ptx_module *module = d->module;
+    int value = module->length;
+    if (take_if(&d->tokens, ".branchtargets")) {
+        value = module->list_count;
+        operand_list *list = APPEND(module->lists, module->list_count);
+        do {
+            label_use use = {take(&d->tokens), value, list->target_count};
+            *APPEND(d->label_uses, d->label_use_count) = use;
+            *APPEND(list->targets, list->target_count) = NOWHERE;
+        } while (take_if(&d->tokens, ","));
+        expect(&d->tokens, ";");
+    }
+    add_name(&d->names, (name){text, d->scopes[FUNCTION_DEPTH].number, value, {0}});
+}
+
+static void resolve_labels(decoder *d) {
+    for (int k = 0; k < d->label_use_count; k++) {
+        label_use use = d->label_uses[k];
+        const name *label = look_up(d, use.label);
+        if (!label) {
+            reject(&d->tokens, "unknown label", use.label);
+        }
+        if (use.list != NOWHERE) {
+            d->module->lists[use.list].targets[use.index] = label->value;
+        } else if (d->module->code[use.index].opcode == OP_brx) {
+            d->module->code[use.index].list = label->value;
         } else {
-            emulator_fail("unknown modifier .%s of instruction %s", word, to->text);
+            d->module->code[use.index].target = label->value;
         }
+    }
+    d->label_use_count = 0;
+}
+
+/* Returns false if the token begins no directive that may stand both in a function and outside. */
+static bool decode_common_directive(decoder *d, const char *token) {
+    if (strcmp(token, ".shared") == 0) {
+        decode_variable(d, SHARED_WINDOW);
+    } else if (strcmp(token, ".const") == 0) {
+        decode_variable(d, CONSTANT_WINDOW);
+    } else if (strcmp(token, ".global") == 0) {
+        decode_variable(d, VARIABLE_WINDOW);
+    } else if (strcmp(token, ".pragma") == 0) {
+        skip_statement(d);
+    } else {
+        return false;
+    }
+    return true;
+}
+
+static void decode_statement(decoder *d) {
+    char *token = take(&d->tokens);
+    if (token[0] == '{') {
+        open_scope(d);
+    } else if (token[0] == '}') {
+        close_scope(d);
+    } else if (token[0] == ';') {
+        return;
+    } else if (take_if(&d->tokens, ":")) {
+        decode_label(d, token);
+    } else if (token[0] != '.') {
+        decode_instruction(d, token);
+    } else if (strcmp(token, ".reg") == 0) {
+        decode_registers(d);
+    } else if (strcmp(token, ".local") == 0 || strcmp(token, ".param") == 0) {
+        decode_variable(d, LOCAL_WINDOW);
+    } else if (!decode_common_directive(d, token)) {
+        reject(&d->tokens, "unknown directive", token);
     }
 }
 
-static void decode_instruction(decoder *d, char *text) {
-    instruction *to = &d->k->code[d->k->length++];
-    char *rest = NULL;
-    char *word = strtok_r(text, SPACE, &rest);
-    to->guard = to->braces = -1;
-    if (word[0] == '@') {
-        to->guard_negated = word[1] == '!';
-        to->guard = operand_slot(d, word + 1 + to->guard_negated);
-        word = strtok_r(NULL, SPACE, &rest);
+static void decode_body(decoder *d, ptx_function *function) {
+    ptx_module *module = d->module;
+    function->is_defined = true;
+    function->start = module->length;
+    while (d->depth > FUNCTION_DEPTH || !take_if(&d->tokens, "}")) {
+        decode_statement(d);
     }
-    decode_mnemonic(to, word);
-    if (to->opcode == OP_call) { /* its arguments are already in their places */
-        to->operands[to->count++] = operand_slot(d, strtok_r(strstr(rest, "_Z"), SPACE ",", &rest));
+    /* Control must not run on into the next function. */
+    *APPEND(module->code, module->length) = (instruction){
+        .opcode = OP_trap, .rejoin = NOWHERE, .function = d->function, .line = d->tokens.line};
+    function->end = module->length;
+    resolve_labels(d);
+    find_rejoins(module, function);
+    function->end_slot = module->slot_count;
+    function->end_byte = (int)module->local_bytes;
+}
+
+static void decode_parameters(decoder *d, ptx_function *function) {
+    d->parameter_bytes = 0;
+    if (!take_if(&d->tokens, "(")) {
         return;
     }
-    while ((word = strtok_r(NULL, SPACE ",]}", &rest))) {
-        char *plus = strchr(word, '+');
-        to->braces = word[0] == '{' ? to->count : to->braces;
-        if (plus) {
-            *plus = 0;
-            to->offset = strtoll(plus + 1, NULL, 0);
-        }
-        if (to->count == 6) {
-            emulator_fail("instruction %s has too many operands", to->text);
-        }
-        to->operands[to->count++] = operand_slot(d, word + strspn(word, "[{"));
+    while (!take_if(&d->tokens, ")")) {
+        expect(&d->tokens, ".param");
+        extent place = decode_variable(d, function->is_kernel ? PARAMETER_WINDOW : LOCAL_WINDOW);
+        *APPEND(function->parameters, function->parameter_count) = place;
+        take_if(&d->tokens, ",");
     }
 }
 
-/* ".space .align N .b8 name[bytes]": gives the name this address, and returns its size. */
-static size_t declare_array(decoder *d, char *line, size_t address) {
-    char *name = strstr(line, ".b8 ");
-    char *bracket = strchr(line, '[');
-    if (!name || !bracket) {
-        emulator_fail("unknown declaration %s", line);
-    }
-    *bracket = 0;
-    define(d, name + 4 + strspn(name + 4, SPACE), address);
-    return (size_t)strtol(bracket + 1, NULL, 10);
-}
-
-static bool starts(const char *line, const char *word) {
-    return strncmp(line, word, strlen(word)) == 0;
-}
-
-static void decode_directive(decoder *d, char *line) {
-    static const char *const harmless[] = {".version",      ".target", ".address_size 64",
-                                           ".minnctapersm", ".reg",    ".pragma"};
-    kernel *k = d->k;
-    for (size_t next = 0; next < sizeof harmless / sizeof *harmless; next++) {
-        if (starts(line, harmless[next])) {
-            return;
+static void decode_attributes(decoder *d, ptx_function *function) {
+    token_stream *tokens = &d->tokens;
+    function->most_threads = MOST_BLOCK_THREADS;
+    while (tokens->next[0] == '.') {
+        if (take_if(tokens, ".maxntid")) {
+            function->most_threads = (int)take_number(tokens);
+            while (take_if(tokens, ",")) {
+                function->most_threads *= (int)take_number(tokens);
+            }
+        } else if (take_if(tokens, ".minnctapersm") || take_if(tokens, ".maxnreg")) {
+            take_number(tokens);
+        } else if (!take_if(tokens, ".noreturn")) {
+            reject(tokens, "unknown directive", tokens->next);
         }
     }
-    char *numbered = strstr(line, "_param_");
-    if (starts(line, ".func") && strstr(line, "_Z")) {
-        line = strstr(line, "_Z");
-        line[strcspn(line, "(")] = 0;
-        define(d, line, (uint64_t)k->length);
-        d->function++;
-    } else if (starts(line, ".param") && strstr(line, "_Z") && numbered) {
-        uint64_t place = strtoull(numbered + 7, &numbered, 10);
-        *numbered = 0;
-        define(d, strstr(line, "_Z"), FRAME_WINDOW + place * ARGUMENT_BYTES);
-    } else if (starts(line, ".param") && !numbered &&
-               (strstr(line, " param") || strstr(line, " retval"))) {
-        return; /* a call's own, which define_arguments has placed */
-    } else if (starts(line, ".param") && k->parameter_bytes == 0) {
-        k->parameter_bytes = declare_array(d, line, PARAMETER_WINDOW);
-    } else if (starts(line, ".local")) {
-        k->local_bytes += (declare_array(d, line, LOCAL_WINDOW + k->local_bytes) + 15) / 16 * 16;
-    } else if (starts(line, ".shared")) {
-        k->shared_bytes += (declare_array(d, line, k->shared_bytes) + 15) / 16 * 16;
-    } else if (starts(line, ".maxntid")) {
-        k->most_threads = (int)strtol(line + 8, NULL, 10);
-    } else if (k->name[0] || sscanf(line, ".visible .entry %63[^(]", k->name) != 1) {
-        emulator_fail("unknown directive %s", line);
+}
+
+/* A definition takes the place of the declaration before it, to which calls may already refer. */
+static void decode_function(decoder *d, bool is_kernel) {
+    ptx_module *module = d->module;
+    d->local_top = round_up(module->local_bytes, WIDEST_ACCESS);
+    open_scope(d);
+    ptx_function function = {.is_kernel = is_kernel, .first_byte = (int)module->local_bytes};
+    function.first_slot = module->slot_count++;
+    if (take_if(&d->tokens, "(")) {
+        expect(&d->tokens, ".param");
+        function.result = decode_variable(d, LOCAL_WINDOW);
+        expect(&d->tokens, ")");
+    }
+    function.name = take(&d->tokens);
+    d->function = find_function(module, function.name);
+    if (d->function == NOWHERE) {
+        d->function = module->function_count;
+        APPEND(module->functions, module->function_count)->name = function.name;
+    }
+    decode_parameters(d, &function);
+    decode_attributes(d, &function);
+    if (take_if(&d->tokens, "{")) {
+        decode_body(d, &function);
+        free(module->functions[d->function].parameters);
+        module->functions[d->function] = function;
     } else {
-        k->entry = k->length;
-        d->function++;
+        expect(&d->tokens, ";");
+        free(function.parameters);
+    }
+    close_scope(d);
+}
+
+static void decode_module_directive(decoder *d) {
+    const char *token = take(&d->tokens);
+    bool is_linkage = strcmp(token, ".visible") == 0 || strcmp(token, ".extern") == 0 ||
+                      strcmp(token, ".weak") == 0;
+    if (is_linkage || token[0] == ';') {
+        return;
+    }
+    if (strcmp(token, ".entry") == 0 || strcmp(token, ".func") == 0) {
+        decode_function(d, strcmp(token, ".entry") == 0);
+    } else if (strcmp(token, ".version") == 0 || strcmp(token, ".target") == 0) {
+        take(&d->tokens);
+    } else if (strcmp(token, ".address_size") == 0) {
+        expect(&d->tokens, "64");
+    } else if (!decode_common_directive(d, token)) {
+        reject(&d->tokens, "unknown directive", token);
     }
 }
 
-static void define_arguments(decoder *d) {
-    static const char *const names[] = {"param0", "param1", "param2", "param3",
-                                        "param4", "param5", "param6", "param7"};
-    for (size_t place = 0; place < sizeof names / sizeof *names; place++) {
-        define(d, names[place], FRAME_WINDOW + FRAME_BYTES + place * ARGUMENT_BYTES);
+static void declare_special_registers(decoder *d) {
+    static const char *const names[FIRST_FREE_SLOT] = {
+        [NO_SLOT] = "_",
+        [SLOT_THREAD] = "%tid.x",
+        [SLOT_BLOCK] = "%ctaid.x",
+        [SLOT_BLOCK_SIZE] = "%ntid.x",
+        [SLOT_GRID_SIZE] = "%nctaid.x",
+        [SLOT_LANE] = "%laneid",
+        [SLOT_OWN_LANE_MASK] = "%lanemask_eq",
+        [SLOT_LANES_BELOW] = "%lanemask_lt",
+        [SLOT_LANES_UP_TO] = "%lanemask_le",
+        [SLOT_LANES_ABOVE] = "%lanemask_gt",
+        [SLOT_LANES_FROM] = "%lanemask_ge",
+    };
+    for (int slot = 0; slot < FIRST_FREE_SLOT; slot++) {
+        declare(d, names[slot], slot, (extent){0});
     }
-    define(d, "func_retval0", FRAME_WINDOW + FRAME_BYTES - ARGUMENT_BYTES);
-    define(d, "retval0", FRAME_WINDOW + 2 * FRAME_BYTES - ARGUMENT_BYTES);
+    d->module->slot_count = FIRST_FREE_SLOT;
+    declare(d, "WARP_SZ", add_constant(d, WARP_SIZE), (extent){0});
 }
 
-kernel *decode_ptx(const char *text) {
-    decoder *d = calloc(1, sizeof *d);
-    kernel *k = d->k = calloc(1, sizeof *k);
-    k->source = strdup(text);
-    k->most_threads = 1024;
-    k->code = calloc(strlen(text) / 4 + 1, sizeof *k->code);
-    k->slots = calloc(NAMES, sizeof *k->slots);
-    define(d, "%tid.x", 0);
-    define(d, "%ctaid.x", 0);
-    define(d, "%ntid.x", 0);
-    for (char *comment = k->source; (comment = strstr(comment, "//"));) {
-        memset(comment, ' ', strcspn(comment, "\n"));
+ptx_module *decode_ptx(const char *text) {
+    ptx_module *module = allocate(1, sizeof *module);
+    decoder d = {.module = module};
+    module->words = open_tokens(&d.tokens, text);
+    declare_special_registers(&d);
+    d.dynamic_shared_slot = add_constant(&d, 0);
+    while (d.tokens.next[0]) {
+        decode_module_directive(&d);
     }
-    define_arguments(d);
-    for (char *call = k->source; (call = strstr(call, "call.uni"));) { /* each becomes one line */
-        for (; *call != ';'; call++) {
-            *call = (char)(*call == '\n' ? ' ' : *call);
-        }
-    }
-    char *rest = NULL;
-    for (char *line = strtok_r(k->source, ";\n", &rest); line;
-         line = strtok_r(NULL, ";\n", &rest)) {
-        line += strspn(line, SPACE "{}()");
-        char *colon = strchr(line, ':');
-        if (line[0] == '.') {
-            decode_directive(d, line);
-        } else if (line[0] == '$' && colon) {
-            *colon = 0;
-            define(d, line, (uint64_t)k->length);
-        } else if (line[0]) {
-            decode_instruction(d, line);
-        }
-    }
-    for (int entry = 0; entry < NAMES; entry++) {
-        if (d->names[entry].text && !d->names[entry].defined) {
-            emulator_fail("unknown name %s", d->names[entry].text);
-        }
-    }
-    free(d);
-    return k;
+    module->local_bytes = round_up(module->local_bytes, WIDEST_ACCESS);
+    /* Dynamic shared memory follows all the rest, whose size is only now known. */
+    module->constants[-d.dynamic_shared_slot - 1] = round_up(module->shared_bytes, WIDEST_ACCESS);
+    free(d.names.entries);
+    free(d.label_uses);
+    return module;
 }
 
-void free_kernel(kernel *k) {
-    free(k->source);
-    free(k->code);
-    free(k->slots);
-    free(k);
+void free_module(ptx_module *module) {
+    for (int k = 0; k < module->function_count; k++) {
+        free(module->functions[k].parameters);
+    }
+    for (int k = 0; k < module->list_count; k++) {
+        free(module->lists[k].targets);
+        free(module->lists[k].arguments);
+    }
+    free(module->words);
+    free(module->code);
+    free(module->functions);
+    free(module->lists);
+    free(module->constants);
+    free(module->constant_memory.contents);
+    free(module->variables.contents);
+    free(module);
 }

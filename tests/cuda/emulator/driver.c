@@ -8,7 +8,6 @@ emulator emulator_state = {.version = CUDA_VERSION, .devices = EMULATOR_DEVICES}
 #pragma GCC visibility pop
 
 #include <pthread.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,7 +15,7 @@ emulator emulator_state = {.version = CUDA_VERSION, .devices = EMULATOR_DEVICES}
 
 #include "backends/cuda_driver.h"
 #include "fatbin.h"
-#include "ptx.h"
+#include "machine.h"
 
 /* The library's own declarations are cuda.h's. */
 #define SAME_TYPE(member, name, suffix, parameters)                                                \
@@ -26,6 +25,7 @@ emulator emulator_state = {.version = CUDA_VERSION, .devices = EMULATOR_DEVICES}
 DRIVER_CALLS(SAME_TYPE)
 
 #define STACK_DEPTH 16
+#define MOST_DYNAMIC_SHARED_BYTES (48 << 10)
 
 struct CUctx_st {
     int device, references;
@@ -34,10 +34,12 @@ struct CUctx_st {
     } default_stream;
 };
 struct CUmod_st {
+    CUcontext context;
+    ptx_module *code;
     struct CUfunc_st {
-        CUcontext context;
-        kernel *code;
-    } function;
+        CUmodule module;
+        const ptx_function *kernel;
+    } * functions; /* one for each of the code's */
 };
 
 /* Its address is reserved but unreadable, so that the host faults if it touches device memory. */
@@ -58,16 +60,6 @@ static CUstream running; /* the stream of the operation under way */
 static _Thread_local CUcontext stack[STACK_DEPTH];
 static _Thread_local int depth;
 static _Thread_local CUstreamCaptureMode capture_mode;
-
-void emulator_fail(const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    (void)fputs("emulator: ", stderr);
-    (void)vfprintf(stderr, format, arguments);
-    (void)fputs("\n", stderr);
-    va_end(arguments);
-    abort();
-}
 
 #define REQUIRE(condition) \
     ((condition) ? (void)0 : emulator_fail("%s needs %s", __func__, #condition))
@@ -108,14 +100,18 @@ static allocation **find(CUdeviceptr address) {
     return link;
 }
 
-void *device_bytes(uint64_t address, size_t bytes, bool writing) {
+region device_region(uint64_t address, bool writing) {
     allocation *a = *find(address);
-    if (!a || bytes > a->address + a->bytes - address || a->context != current() ||
-        (a->written_on && a->written_on != running)) {
-        return NULL;
+    if (!a || a->context != current() || (a->written_on && a->written_on != running)) {
+        return (region){0};
     }
     a->written_on = writing ? running : a->written_on;
-    return a->contents + (address - a->address);
+    return (region){a->address, {a->contents, a->bytes}};
+}
+
+static void *device_bytes(uint64_t address, size_t bytes, bool writing) {
+    region r = device_region(address, writing);
+    return bytes_within(r.memory, address - r.address, bytes);
 }
 
 CUresult cuInit(unsigned flags) {
@@ -226,12 +222,12 @@ static char *read_named_file(const char *variable) {
 
 /* For planting errors: the module whose text is that of the file EMULATOR_ORIGINAL_PTX is replaced
  * by the file EMULATOR_PLANTED_PTX. */
-static kernel *decode_image(const void *image) {
+static ptx_module *decode_image(const void *image) {
     const char *text = find_ptx(image);
     char *original = read_named_file("EMULATOR_ORIGINAL_PTX");
     bool replaced = original && strcmp(original, text) == 0;
     char *planted = replaced ? read_named_file("EMULATOR_PLANTED_PTX") : NULL;
-    kernel *code = decode_ptx(planted ? planted : text);
+    ptx_module *code = decode_ptx(planted ? planted : text);
     free(original);
     free(planted);
     return code;
@@ -240,16 +236,24 @@ static kernel *decode_image(const void *image) {
 CUresult cuModuleLoadData(CUmodule *module, const void *image) {
     FALLIBLE();
     blocks();
-    *module = malloc(sizeof **module);
-    (*module)->function = (struct CUfunc_st){current(), decode_image(image)};
+    CUmodule loaded = allocate(1, sizeof *loaded);
+    loaded->context = current();
+    loaded->code = decode_image(image);
+    loaded->functions = allocate((size_t)loaded->code->function_count, sizeof *loaded->functions);
+    for (int k = 0; k < loaded->code->function_count; k++) {
+        loaded->functions[k] = (struct CUfunc_st){loaded, &loaded->code->functions[k]};
+    }
+    *module = loaded;
     emulator_state.modules++;
     return CUDA_SUCCESS;
 }
 
 CUresult cuModuleUnload(CUmodule module) {
     LOCK();
-    REQUIRE(module->function.context == current());
-    free_kernel(module->function.code);
+    REQUIRE(module->context == current());
+    free_spare_warps(module->code);
+    free_module(module->code);
+    free(module->functions);
     free(module);
     emulator_state.modules--;
     return CUDA_SUCCESS;
@@ -257,9 +261,13 @@ CUresult cuModuleUnload(CUmodule module) {
 
 CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *name) {
     FALLIBLE();
-    REQUIRE(module->function.context == current());
-    *function = &module->function;
-    return strcmp(name, module->function.code->name) == 0 ? CUDA_SUCCESS : CUDA_ERROR_NOT_FOUND;
+    REQUIRE(module->context == current());
+    int found = find_function(module->code, name);
+    if (found == NOWHERE || !module->code->functions[found].is_kernel) {
+        return CUDA_ERROR_NOT_FOUND;
+    }
+    *function = &module->functions[found];
+    return CUDA_SUCCESS;
 }
 
 CUresult cuMemAlloc(CUdeviceptr *address, size_t bytes) {
@@ -357,20 +365,42 @@ CUresult cuStreamSynchronize(CUstream stream) {
     return CUDA_SUCCESS;
 }
 
+static emulator_launch *record_launch(const ptx_function *kernel, unsigned grid, unsigned threads) {
+    emulator_launch *record =
+        &emulator_state.recent[emulator_state.launches++ % EMULATOR_KEPT_LAUNCHES];
+    *record = (emulator_launch){.blocks = grid,
+                                .threads = threads,
+                                .registers = kernel->registers,
+                                .stack_bytes = kernel->stack_bytes};
+    (void)snprintf(record->kernel, sizeof record->kernel, "%s", kernel->name);
+    return record;
+}
+
 CUresult cuLaunchKernel(CUfunction f, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                         unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
                         CUstream stream, void **parameters, void **extra) {
     FALLIBLE();
-    REQUIRE(f->context == current() && parameters && !extra && shared_bytes == 0);
+    REQUIRE(f->module->context == current() && !extra);
+    REQUIRE(parameters || f->kernel->parameter_count == 0);
+    REQUIRE(shared_bytes <= MOST_DYNAMIC_SHARED_BYTES);
     REQUIRE(grid_x >= 1 && grid_x <= INT32_MAX && grid_y == 1 && grid_z == 1);
-    REQUIRE(block_x >= 1 && block_x <= (unsigned)f->code->most_threads && block_y == 1 &&
+    REQUIRE(block_x >= 1 && block_x <= (unsigned)f->kernel->most_threads && block_y == 1 &&
             block_z == 1);
     running = resolve(stream);
     if (running->context != current()) {
         return CUDA_ERROR_INVALID_HANDLE;
     }
-    emulator_state.launches++;
     emulator_state.last_device = current()->device;
-    run_kernel(f->code, grid_x, block_x, parameters[0], &emulator_state);
+    launch l = {.module = f->module->code,
+                .kernel = f->kernel,
+                .blocks = grid_x,
+                .threads = block_x,
+                .shared_bytes = f->module->code->shared_bytes,
+                .totals = &emulator_state,
+                .counts = record_launch(f->kernel, grid_x, block_x)};
+    if (shared_bytes > 0) {
+        l.shared_bytes = round_up(l.shared_bytes, WIDEST_ACCESS) + shared_bytes;
+    }
+    run_kernel(&l, parameters);
     return CUDA_SUCCESS;
 }
