@@ -34,11 +34,16 @@ add_gpu_test(compare $<TARGET_FILE:abut_check_backend> cuda 200)
 add_gpu_test(driver $<TARGET_FILE:test_driver> --jobs 1 --filter driver/*)
 
 if(NOT ABUT_SANITIZE)
+  foreach(product first second)
+    add_emulator_test(fused_${product} env EMULATOR_FUSE=${product} $<TARGET_FILE:abut_check_backend> cuda)
+  endforeach()
+  set_tests_properties(cuda_fused_second PROPERTIES LABELS slow)
   add_emulator_test(strictness test_strictness --jobs 1)
   set(samples ${CMAKE_CURRENT_BINARY_DIR}/samples.ptx)
   add_custom_command(OUTPUT ${samples} DEPENDS samples.cu VERBATIM
     COMMAND ${ABUT_NVCC} -ftz=true -arch=compute_75 -ptx ${CMAKE_CURRENT_SOURCE_DIR}/samples.cu -o ${samples})
-  add_executable(test_interpreter ptx_kit.c test_samples.c ${samples})
+  add_executable(test_interpreter
+    ptx_kit.c test_instructions.c test_races.c test_samples.c test_warps.c ${samples})
   target_compile_definitions(test_interpreter PRIVATE SAMPLES_PTX="${samples}")
   target_link_libraries(test_interpreter PRIVATE emulator PkgConfig::CRITERION m)
   add_emulator_test(interpreter test_interpreter --jobs 1)

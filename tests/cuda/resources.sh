@@ -11,7 +11,7 @@ failed=0
 check() { # kernel, most registers, most stack bytes, and for float32 the most float64 instructions
     report=$("$read_image" resources "$images/$1.fatbin")
     echo "$report" | awk -v kernel="$1" -v registers="$2" -v stack="$3" '
-        { print kernel, $1 ":", $2, "of", registers, "registers,", $3, "of", stack, "stack bytes" }
+        { print kernel, $4, $1 ":", $2, "of", registers, "registers,", $3, "of", stack, "stack bytes" }
         $2 > registers || $3 > stack { print "FAILED: that is over the budget"; over = 1 }
         END { exit over }' || failed=1
     if [ $# -gt 3 ]; then

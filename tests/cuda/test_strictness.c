@@ -62,7 +62,7 @@ Test(strict, past_the_allocation, .signal = SIGABRT) { launch(STORE, memory, 1, 
 Test(strict, before_the_allocation, .signal = SIGABRT) { launch(STORE, memory - 4, 1, 1); }
 Test(strict, misaligned, .signal = SIGABRT) { launch(STORE, memory + 2, 1, 1); }
 Test(strict, host_pointer, .signal = SIGABRT) { launch(STORE, (uintptr_t)&memory, 1, 1); }
-Test(strict, shared_memory_race, .signal = SIGABRT, .disabled = true) {
+Test(strict, shared_memory_race, .signal = SIGABRT) {
     launch("st.shared.f32 [s], %f1", memory, 1, 2);
 }
 Test(strict, empty_grid, .signal = SIGABRT) { launch(STORE, memory, 0, 1); }

@@ -1,5 +1,5 @@
 /* A block's barrier: bar.sync and bar.red. Threads that have exited count as having arrived. */
-#include "machine.h"
+#include "ordering.h"
 
 static bool all_have_arrived(const launch *l, const block *b) {
     for (unsigned k = 0; k < b->started; k++) {
@@ -46,7 +46,7 @@ static void let_go(warp *w, const tally *t) {
     keep_together(w, w->alive);
 }
 
-bool complete_barrier(const launch *l, block *b) {
+bool complete_barrier(launch *l, block *b) {
     if (!all_have_arrived(l, b)) {
         return false;
     }
@@ -61,5 +61,6 @@ bool complete_barrier(const launch *l, block *b) {
             let_go(b->warps[k], &t);
         }
     }
+    order_block(l, b);
     return true;
 }

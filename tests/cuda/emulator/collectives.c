@@ -1,6 +1,7 @@
 /* A warp's collectives: shfl, vote, match and bar.warp.sync. One completes when every lane of its
  * mask that has not exited waits at an instruction of the same kind with the same mask. From sm_70
  * on that need not be the same instruction, so each lane's operands are read from its own. */
+#include "ordering.h"
 #include "values.h"
 
 enum { LANE_BITS = WARP_SIZE - 1, SEGMENT_MASK_SHIFT = 8 };
@@ -122,7 +123,9 @@ void complete_collectives(warp *w) {
             continue;
         }
         const instruction *kind = instruction_of(w, lane);
-        if (kind->opcode != OP_bar) {
+        if (kind->opcode == OP_bar) {
+            order_lanes(w, fellows);
+        } else {
             exchange(w, kind, fellows);
         }
         move_on(w, fellows);

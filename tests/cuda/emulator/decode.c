@@ -134,6 +134,7 @@ static void decode_body(decoder *d, ptx_function *function) {
     function->end = module->length;
     resolve_labels(d);
     find_rejoins(module, function);
+    fuse_multiply_adds(module, function);
     function->end_slot = module->slot_count;
     function->end_byte = (int)module->local_bytes;
 }

@@ -16,6 +16,7 @@ emulator emulator_state = {.version = CUDA_VERSION, .devices = EMULATOR_DEVICES}
 #include "backends/cuda_driver.h"
 #include "fatbin.h"
 #include "machine.h"
+#include "machine_code.h"
 
 /* The library's own declarations are cuda.h's. */
 #define SAME_TYPE(member, name, suffix, parameters)                                                \
@@ -233,12 +234,32 @@ static ptx_module *decode_image(const void *image) {
     return code;
 }
 
+static int greater(int a, int b) { return a > b ? a : b; }
+
+/* Gives each kernel the most registers and stack that it has on any chip of the image. */
+static void read_resources(ptx_module *code, const fatbin_header *image) {
+    const fatbin_entry *chip = NULL;
+    while (image->magic == FATBIN_MAGIC &&
+           (chip = next_fatbin_entry(image, chip, FATBIN_MACHINE_CODE))) {
+        kernel_resources kernel;
+        for (size_t symbol = 0; next_kernel(fatbin_contents(chip), &symbol, &kernel);) {
+            int found = find_function(code, kernel.name);
+            if (found != NOWHERE) {
+                ptx_function *f = &code->functions[found];
+                f->registers = greater(f->registers, kernel.registers);
+                f->stack_bytes = greater(f->stack_bytes, kernel.stack_bytes);
+            }
+        }
+    }
+}
+
 CUresult cuModuleLoadData(CUmodule *module, const void *image) {
     FALLIBLE();
     blocks();
     CUmodule loaded = allocate(1, sizeof *loaded);
     loaded->context = current();
     loaded->code = decode_image(image);
+    read_resources(loaded->code, image);
     loaded->functions = allocate((size_t)loaded->code->function_count, sizeof *loaded->functions);
     for (int k = 0; k < loaded->code->function_count; k++) {
         loaded->functions[k] = (struct CUfunc_st){loaded, &loaded->code->functions[k]};

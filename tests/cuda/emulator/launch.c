@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "machine.h"
+#include "shadow.h"
 
 enum {
     MOST_RESIDENT_WARPS = 512,
@@ -29,6 +29,7 @@ static warp *allocate_warp(const ptx_module *module) {
     size_t slots = (size_t)module->constant_count + (size_t)module->slot_count;
     w->registers = (lane_values *)allocate(slots, sizeof *w->registers) + module->constant_count;
     w->local = allocate(WARP_SIZE, module->local_bytes + 1);
+    w->spent = allocate((size_t)module->function_count, sizeof *w->spent);
     w->entered = allocate((size_t)module->function_count, sizeof *w->entered);
     for (int k = 0; k < module->constant_count; k++) {
         for (int lane = 0; lane < WARP_SIZE; lane++) {
@@ -44,6 +45,7 @@ void free_spare_warps(ptx_module *module) {
         module->spare_warps = w->next_spare;
         free(w->registers - module->constant_count);
         free(w->local);
+        free(w->spent);
         free(w->entered);
         free(w);
     }
@@ -69,10 +71,12 @@ static warp *start_warp(launch *l, block *b, unsigned number) {
     module->spare_warps = w->next_spare;
     *w = (warp){.registers = w->registers,
                 .local = w->local,
+                .spent = w->spent,
                 .entered = w->entered,
                 .launch = l,
                 .block = b,
                 .number = number};
+    memset(w->spent, 0, (size_t)module->function_count * sizeof *w->spent);
     memset(w->entered, 0, (size_t)module->function_count * sizeof *w->entered);
     enter_function(w, (int)(l->kernel - module->functions));
     for (unsigned lane = 0; lane < WARP_SIZE && number * WARP_SIZE + lane < l->threads; lane++) {
@@ -86,6 +90,9 @@ static warp *start_warp(launch *l, block *b, unsigned number) {
 static void end_warp(launch *l, warp *w) {
     if (w->instructions > l->counts->longest_warp) {
         l->counts->longest_warp = w->instructions;
+        for (int k = 0; l->profile && k < l->module->function_count; k++) {
+            l->profile[k].in_longest_warp = w->spent[k];
+        }
     }
     w->block->warps[w->number] = NULL;
     w->block->ended++;
@@ -102,7 +109,9 @@ static block *start_block(const launch *l, unsigned number) {
     return b;
 }
 
-static void end_block(block *b) {
+static void end_block(launch *l, block *b) {
+    clear_shadow(l, &b->shared_shadow);
+    free_shadow(&b->shared_shadow);
     free(b->shared);
     free(b);
 }
@@ -165,7 +174,7 @@ static void run_grid(launch *l) {
         for (unsigned k = 0; k < count || (kept < room && started < l->blocks); k++) {
             block *b = k < count ? resident[k] : start_block(l, started++);
             if (run_block(l, b)) {
-                end_block(b);
+                end_block(l, b);
             } else {
                 resident[kept++] = b;
             }
@@ -181,7 +190,13 @@ static void run_grid(launch *l) {
 void run_kernel(launch *l, void **parameters) {
     l->block_warps = (l->threads + WARP_SIZE - 1) / WARP_SIZE;
     gather_parameters(l, parameters);
+    begin_profile(l);
     run_grid(l);
+    end_profile(l);
+    count_distinct_bytes(l, &l->global_shadow);
     l->totals->instructions += l->counts->lane_instructions;
+    free_shadow(&l->global_shadow);
+    free(l->records);
+    free(l->histories);
     free(l->parameters.contents);
 }

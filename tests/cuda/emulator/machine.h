@@ -32,10 +32,37 @@ typedef struct {
 
 enum { MOST_JOINS = 128, MOST_BLOCK_WARPS = MOST_BLOCK_THREADS / WARP_SIZE };
 
+/* A set of accesses that a fence has released, or 0 for none; ordering.h explains these three. */
+typedef uint32_t history;
+
+typedef struct {
+    history observed; /* through its atomic reads, to be acquired at its next fence */
+    history acquired; /* ordered before all that it does from now on */
+    history released; /* at its last fence, to be passed on by its atomic writes */
+} thread_histories;
+
+typedef struct {
+    uint32_t seen[WARP_SIZE]; /* by lane: accesses before this time are ordered before its own */
+    thread_histories histories;
+} thread_order;
+
+/* A hash table of the sectors that have been touched; see shadow.h. */
+typedef struct {
+    struct sector *sectors;
+    size_t count, room;
+} shadow;
+
+typedef struct {
+    int function;
+    int64_t warp_instructions, lane_instructions, in_longest_warp;
+    int64_t bytes_asked, sectors_asked;
+} function_counts;
+
 typedef struct warp {
     struct warp *next_spare;
     lane_values *registers; /* by slot, so the constants lie before it */
     unsigned char *local;   /* [lane][the module's local_bytes] */
+    int64_t *spent;         /* instructions, by function */
     bool *entered;          /* by function: whether its registers have been poisoned yet */
 
     struct launch *launch;
@@ -55,6 +82,7 @@ typedef struct warp {
     int idle_turns; /* how often running it has given way with memory unchanged */
     int64_t changes_seen;
     int64_t instructions;
+    thread_order order[WARP_SIZE];
 } warp;
 
 typedef struct block {
@@ -62,6 +90,8 @@ typedef struct block {
     warp *warps[MOST_BLOCK_WARPS]; /* NULL before one starts, and after it ends */
     unsigned started, ended;       /* warps */
     unsigned char *shared;
+    shadow shared_shadow;
+    uint32_t barrier_time;
 } block;
 
 typedef struct launch {
@@ -73,6 +103,16 @@ typedef struct launch {
     int64_t changes; /* how many stores have changed what other threads can see */
     emulator *totals;
     emulator_launch *counts;
+    function_counts *profile; /* by function, or NULL if none is wanted */
+
+    /* These are for catching races. */
+    uint32_t time;
+    shadow global_shadow;
+    struct record *records;
+    uint32_t record_count, spare_records;
+    struct history_node *histories;
+    uint32_t history_count;
+    uint64_t searches;
 } launch;
 
 /* Some of a device's memory: where kernels see it, and where it lies on the host. */
@@ -118,7 +158,11 @@ lane_mask lanes_awaited(const warp *w);
 _Noreturn void fail_in_deadlock(const warp *w);
 
 /* barrier.c: lets the block's threads go on, if they have all arrived. */
-bool complete_barrier(const launch *l, block *b);
+bool complete_barrier(launch *l, block *b);
+
+/* profile.c */
+void begin_profile(launch *l);
+void end_profile(launch *l);
 
 /* Each of these runs one instruction in some lanes. */
 void run_move(warp *w, const instruction *i, lane_mask lanes);

@@ -2,6 +2,7 @@
 #include <limits.h>
 #include <string.h>
 
+#include "races.h"
 #include "traffic.h"
 #include "values.h"
 
@@ -143,16 +144,27 @@ ALWAYS_INLINE void transfer(const access *a, unsigned lane, unsigned char *place
     }
 }
 
+static bool will_store(const access *a, unsigned lane, const unsigned char *place) {
+    const instruction *i = a->i;
+    if (i->variant != VARIANT_cas) {
+        return a->writing;
+    }
+    return read_item(place, a->bytes) == (operand(a->w, i, 2)[lane] & low_bits(i->type.bits));
+}
+
 /* An access to memory that other threads can see. */
-static void transfer_in_view(const access *a, unsigned lane, unsigned char *place) {
-    unsigned char before[2 * WIDEST_ACCESS];
-    if (a->writing) {
-        memcpy(before, place, a->bytes);
-    }
+static void transfer_in_view(const access *a, unsigned lane, uint64_t address,
+                             unsigned char *place) {
+    visible_access made = {a->w, a->i, lane, address, a->bytes, 0, will_store(a, lane, place)};
+    size_t stored_bytes = made.stored ? a->bytes : 0;
+    unsigned char before[WIDEST_ACCESS];
+    memcpy(before, place, stored_bytes);
     transfer(a, lane, place);
-    if (a->writing) {
-        a->w->launch->changes += memcmp(before, place, a->bytes) != 0;
+    for (size_t k = 0; k < stored_bytes; k++) {
+        made.changed |= (uint32_t)(before[k] != place[k]) << k;
     }
+    a->w->launch->changes += made.changed != 0;
+    check_for_race(&made);
 }
 
 static void note_polling(warp *w, const instruction *i) {
@@ -171,6 +183,9 @@ void run_access(warp *w, const instruction *i, lane_mask lanes) {
                 .item_bytes = i->type.bits / CHAR_BIT,
                 .writing = i->opcode != OP_ld};
     a.bytes = a.item_bytes * (size_t)a.items;
+    if (a.bytes == 0 || a.bytes > WIDEST_ACCESS) {
+        fail_in_thread(w, i, first_lane(lanes), "no access has %zu bytes", a.bytes);
+    }
     int address_operand = i->opcode == OP_ld ? a.items : i->opcode == OP_atom ? 1 : 0;
     const uint64_t *bases = operand(w, i, address_operand);
     lane_values global_addresses;
@@ -193,13 +208,13 @@ void run_access(warp *w, const instruction *i, lane_mask lanes) {
             global_lanes |= LANE(lane);
         }
         if (is_global || memory == SHARED_WINDOW) {
-            transfer_in_view(&a, lane, place);
+            transfer_in_view(&a, lane, address, place);
         } else {
             transfer(&a, lane, place);
         }
     }
     if (global_lanes) {
-        count_traffic(w->launch, global_addresses, global_lanes, a.bytes, a.writing);
+        count_traffic(w->launch, i, global_addresses, global_lanes, a.bytes);
     }
     note_polling(w, i);
 }

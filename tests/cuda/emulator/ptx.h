@@ -151,4 +151,7 @@ int find_function(const ptx_module *module, const char *text);
 /* Sets `rejoin` in each of a function's branches. */
 void find_rejoins(ptx_module *module, const ptx_function *function);
 
+/* It may add slots, so it is only for the function that was decoded last. */
+void fuse_multiply_adds(ptx_module *module, const ptx_function *function);
+
 #endif

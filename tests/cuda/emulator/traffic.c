@@ -15,11 +15,12 @@ static void count_neighbours(emulator *totals, const uint64_t *addresses, lane_m
     *(writing ? &totals->stores_beside_neighbour : &totals->loads_beside_neighbour) += beside;
 }
 
-void count_traffic(launch *l, const uint64_t *addresses, lane_mask lanes, size_t bytes,
-                   bool writing) {
+void count_traffic(launch *l, const instruction *i, const uint64_t *addresses, lane_mask lanes,
+                   size_t bytes) {
     uint64_t sectors[WARP_SIZE];
     uint64_t bytes_used[WARP_SIZE]; /* a bit for each byte of that sector */
     int count = 0;
+    int64_t bytes_asked = 0;
     FOR_EACH_LANE (lane, lanes) {
         uint64_t sector = addresses[lane] / EMULATOR_SECTOR_BYTES;
         int k = count - 1;
@@ -32,9 +33,14 @@ void count_traffic(launch *l, const uint64_t *addresses, lane_mask lanes, size_t
             bytes_used[k] = 0;
         }
         uint64_t used = low_bits(bytes) << addresses[lane] % EMULATOR_SECTOR_BYTES;
-        l->counts->bytes_asked += bytes_used[k] & used ? 0 : (int64_t)bytes;
+        bytes_asked += bytes_used[k] & used ? 0 : (int64_t)bytes;
         bytes_used[k] |= used;
     }
+    l->counts->bytes_asked += bytes_asked;
     l->counts->sectors_asked += count;
-    count_neighbours(l->totals, addresses, lanes, bytes, writing);
+    if (l->profile) {
+        l->profile[i->function].bytes_asked += bytes_asked;
+        l->profile[i->function].sectors_asked += count;
+    }
+    count_neighbours(l->totals, addresses, lanes, bytes, i->opcode != OP_ld);
 }

@@ -2,7 +2,7 @@
  * lock-step until it parts, waits or ends. */
 #include <string.h>
 
-#include "machine.h"
+#include "ordering.h"
 
 #define MOST_INSTRUCTIONS 1000000000
 
@@ -160,6 +160,7 @@ static bool run_in_line(warp *w, const instruction *i, lane_mask lanes) {
         }
         break;
     case OP_fence:
+        run_fence(w, i, lanes);
         break;
     case OP_nanosleep:
         w->impatience = PATIENCE;
@@ -183,6 +184,11 @@ static void count_instructions(warp *w, const instruction *last, lane_mask path,
     w->instructions += count;
     w->launch->counts->warp_instructions += count;
     w->launch->counts->lane_instructions += count * count_lanes(path);
+    if (w->launch->profile) {
+        w->spent[last->function] += count;
+        w->launch->profile[last->function].warp_instructions += count;
+        w->launch->profile[last->function].lane_instructions += count * count_lanes(path);
+    }
     if (w->instructions > MOST_INSTRUCTIONS) {
         fail_in_thread(w, last, first_lane(path), "it did not return");
     }
