@@ -15,12 +15,14 @@ static const struct {
     {"scaling", "time per pair and allocations, from 1e4 to 1e7 pairs", bench_scaling},
     {"cuda", "pairs per second on the GPU, beside their floor", bench_cuda},
     {"replay", "time per world on the scenes that `./run bench robots --save` wrote", bench_replay},
+    {"budgets", "instructions, lanes and sectors of those scenes, interpreted", bench_budgets},
 };
 
 static int usage(void) {
     (void)fputs("usage: abut_bench MODE [--backend NAME] [--count PAIRS] [--verbose]\n"
                 "       abut_bench replay [--backend NAME] [--count ENVIRONMENTS] [--threads N]\n"
-                "                         [--check-only] [FILE...]\n",
+                "                         [--check-only] [FILE...]\n"
+                "       abut_bench budgets [--count ENVIRONMENTS] [FILE...]\n",
                 stderr);
     for (int k = 0; k < COUNT(modes); k++) {
         (void)fprintf(stderr, "  %-12s %s\n", modes[k].name, modes[k].summary);
@@ -37,7 +39,8 @@ static int64_t read_positive(const char *text, double most, const char *complain
 }
 
 /* Returns false at an argument that the mode does not take. */
-static bool read_options(char **argument, bool is_replay, bench_options *options) {
+static bool read_options(char **argument, bool is_replay, bool takes_files,
+                         bench_options *options) {
     for (; *argument; argument++) {
         const char *value = argument[1];
         if (strcmp(*argument, "--verbose") == 0) {
@@ -54,7 +57,7 @@ static bool read_options(char **argument, bool is_replay, bench_options *options
             argument++;
         } else if (is_replay && strcmp(*argument, "--check-only") == 0) {
             options->check_only = true;
-        } else if (is_replay && **argument != '-') {
+        } else if (takes_files && **argument != '-') {
             options->files[options->n_files++] = *argument;
         } else {
             return false;
@@ -68,7 +71,9 @@ int main(int argc, char **argv) {
         if (strcmp(argv[1], modes[k].name) == 0) {
             /* The files' names are gathered in argv, over arguments that have been read. */
             bench_options options = {.backend = ABUT_BACKEND_CPU, .threads = 1, .files = argv};
-            if (!read_options(argv + 2, modes[k].run == bench_replay, &options)) {
+            bool is_replay = modes[k].run == bench_replay;
+            bool takes_files = is_replay || modes[k].run == bench_budgets;
+            if (!read_options(argv + 2, is_replay, takes_files, &options)) {
                 return usage();
             }
             return modes[k].run(&options) ? 0 : 1;

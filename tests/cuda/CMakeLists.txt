@@ -34,8 +34,10 @@ add_gpu_test(compare $<TARGET_FILE:abut_check_backend> cuda 200)
 add_gpu_test(driver $<TARGET_FILE:test_driver> --jobs 1 --filter driver/*)
 
 if(NOT ABUT_SANITIZE)
+  # These also take the blocks and warps in reverse, which then costs no run of its own.
   foreach(product first second)
-    add_emulator_test(fused_${product} env EMULATOR_FUSE=${product} $<TARGET_FILE:abut_check_backend> cuda)
+    add_emulator_test(fused_${product} env EMULATOR_FUSE=${product} EMULATOR_ORDER=reversed
+      $<TARGET_FILE:abut_check_backend> cuda)
   endforeach()
   set_tests_properties(cuda_fused_second PROPERTIES LABELS slow)
   add_emulator_test(strictness test_strictness --jobs 1)

@@ -57,7 +57,7 @@ Test(strict, unknown_instruction, .signal = SIGABRT) {
 Test(strict, unknown_modifier, .signal = SIGABRT) {
     launch("add.rna.f32 %f1, %f1, %f1", memory, 1, 1);
 }
-Test(strict, unknown_register, .signal = SIGABRT) { launch("mov.u32 %r1, %tid.y", memory, 1, 1); }
+Test(strict, unknown_register, .signal = SIGABRT) { launch("mov.u32 %r1, %smid", memory, 1, 1); }
 Test(strict, past_the_allocation, .signal = SIGABRT) { launch(STORE, memory, 1, 65); }
 Test(strict, before_the_allocation, .signal = SIGABRT) { launch(STORE, memory - 4, 1, 1); }
 Test(strict, misaligned, .signal = SIGABRT) { launch(STORE, memory + 2, 1, 1); }

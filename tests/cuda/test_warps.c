@@ -92,6 +92,16 @@ Test(warps, deadlocks_and_bad_masks) {
         LANES, "none of them changes");
 }
 
+Test(warps, the_order_of_blocks_and_warps_can_be_reversed) {
+    const char *draw_tickets =
+        "atom.global.add.u32 %r1, [%rd0+1024], 1; st.global.u32 [%rd1], %r1; bar.sync 0;";
+    run_body(draw_tickets, 2, 2 * LANES);
+    cr_assert(words[0] == 0 && words[32] == 32 && words[96] == 96);
+    setenv("EMULATOR_ORDER", "reversed", true);
+    run_body(draw_tickets, 2, 2 * LANES);
+    cr_assert(words[0] == 96 && words[32] == 64 && words[96] == 0);
+}
+
 Test(warps, a_launch_records_its_kernel_and_grid) {
     emulator_launch counts = run_body("", 3, 40);
     cr_assert_str_eq(counts.kernel, "sample");

@@ -2,7 +2,7 @@
 #include "ordering.h"
 
 static bool all_have_arrived(const launch *l, const block *b) {
-    for (unsigned k = 0; k < b->started; k++) {
+    for (unsigned k = 0; k < l->block_warps; k++) {
         if (b->warps[k] && b->warps[k]->at_barrier != b->warps[k]->alive) {
             return false;
         }
@@ -51,12 +51,12 @@ bool complete_barrier(launch *l, block *b) {
         return false;
     }
     tally t = {0};
-    for (unsigned k = 0; k < b->started; k++) {
+    for (unsigned k = 0; k < l->block_warps; k++) {
         if (b->warps[k]) {
             count_arrivals(b->warps[k], &t);
         }
     }
-    for (unsigned k = 0; k < b->started; k++) {
+    for (unsigned k = 0; k < l->block_warps; k++) {
         if (b->warps[k]) {
             let_go(b->warps[k], &t);
         }

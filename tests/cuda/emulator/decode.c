@@ -236,6 +236,13 @@ static void declare_special_registers(decoder *d) {
         declare(d, names[slot], slot, (extent){0});
     }
     d->module->slot_count = FIRST_FREE_SLOT;
+    /* Every launch has one dimension. */
+    static const char *const zeros[] = {"%tid.y", "%tid.z", "%ctaid.y", "%ctaid.z"};
+    static const char *const ones[] = {"%ntid.y", "%ntid.z", "%nctaid.y", "%nctaid.z"};
+    for (int k = 0; k < COUNT_OF(zeros); k++) {
+        declare(d, zeros[k], add_constant(d, 0), (extent){0});
+        declare(d, ones[k], add_constant(d, 1), (extent){0});
+    }
     declare(d, "WARP_SZ", add_constant(d, WARP_SIZE), (extent){0});
 }
 

@@ -116,16 +116,32 @@ static void end_block(launch *l, block *b) {
     free(b);
 }
 
+/* A GPU promises no order, so EMULATOR_ORDER=reversed shows whether a result depends on this one.
+ */
+static bool wants_reversed_order(void) {
+    const char *order = getenv("EMULATOR_ORDER");
+    if (order && strcmp(order, "forward") != 0 && strcmp(order, "reversed") != 0) {
+        emulator_fail("EMULATOR_ORDER must be forward or reversed, and is %s", order);
+    }
+    return order && strcmp(order, "reversed") == 0;
+}
+
+static unsigned in_order(const launch *l, unsigned turn, unsigned count) {
+    return l->is_reversed ? count - 1 - turn : turn;
+}
+
 /* Gives each of the block's warps a turn, and goes on for as long as that completes a barrier and
  * no warp gave way. Returns whether the block has ended. */
 static bool run_block(launch *l, block *b) {
     bool is_polling = false;
     do {
-        for (unsigned k = 0; k < l->block_warps; k++) {
-            if (k == b->started) {
-                b->warps[b->started++] = start_warp(l, b, k);
+        for (unsigned turn = 0; turn < l->block_warps; turn++) {
+            unsigned number = in_order(l, turn, l->block_warps);
+            if (turn == b->started) {
+                b->warps[number] = start_warp(l, b, number);
+                b->started++;
             }
-            warp *w = b->warps[k];
+            warp *w = b->warps[number];
             if (!w) {
                 continue;
             }
@@ -172,7 +188,7 @@ static void run_grid(launch *l) {
         int64_t changes = l->changes;
         unsigned kept = 0;
         for (unsigned k = 0; k < count || (kept < room && started < l->blocks); k++) {
-            block *b = k < count ? resident[k] : start_block(l, started++);
+            block *b = k < count ? resident[k] : start_block(l, in_order(l, started++, l->blocks));
             if (run_block(l, b)) {
                 end_block(l, b);
             } else {
@@ -189,6 +205,7 @@ static void run_grid(launch *l) {
 
 void run_kernel(launch *l, void **parameters) {
     l->block_warps = (l->threads + WARP_SIZE - 1) / WARP_SIZE;
+    l->is_reversed = wants_reversed_order();
     gather_parameters(l, parameters);
     begin_profile(l);
     run_grid(l);

@@ -78,9 +78,9 @@ typedef struct warp {
     int join_count;
     unsigned favoured_lane; /* which runs first if it can */
 
-    int impatience; /* how much it has polled since it last gave way */
-    int idle_turns; /* how often running it has given way with memory unchanged */
-    int64_t changes_seen;
+    int impatience;       /* how much it has polled since it last gave way */
+    int idle_turns;       /* how many times in a row it has given way with memory unchanged */
+    int64_t changes_seen; /* the launch's `changes` when it last gave way */
     int64_t instructions;
     thread_order order[WARP_SIZE];
 } warp;
@@ -98,6 +98,7 @@ typedef struct launch {
     ptx_module *module;
     const ptx_function *kernel;
     unsigned blocks, threads, block_warps;
+    bool is_reversed; /* whether the last block and the last warp go first */
     size_t shared_bytes;
     segment parameters;
     int64_t changes; /* how many stores have changed what other threads can see */

@@ -118,12 +118,12 @@ void order_lanes(warp *w, lane_mask lanes) {
 void order_block(launch *l, block *b) {
     b->barrier_time = ++l->time;
     thread_histories pool = {0};
-    for (unsigned k = 0; k < b->started; k++) {
+    for (unsigned k = 0; k < l->block_warps; k++) {
         FOR_EACH_LANE (lane, b->warps[k] ? b->warps[k]->alive : 0) {
             pool_histories(l, &pool, &b->warps[k]->order[lane].histories);
         }
     }
-    for (unsigned k = 0; k < b->started; k++) {
+    for (unsigned k = 0; k < l->block_warps; k++) {
         FOR_EACH_LANE (lane, b->warps[k] ? b->warps[k]->alive : 0) {
             b->warps[k]->order[lane].histories = pool;
         }

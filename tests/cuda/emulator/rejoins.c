@@ -42,8 +42,8 @@ static bool ends_the_thread(const graph *g, int at) {
 
 static void add_edge(graph *g, int from, int to, bool left_out) {
     int number = g->edge_count;
-    edge added = {from, to, g->nodes[to].first_in, g->nodes[from].first_out, left_out};
-    *APPEND(g->edges, g->edge_count) = added;
+    g->edges[g->edge_count++] =
+        (edge){from, to, g->nodes[to].first_in, g->nodes[from].first_out, left_out};
     g->nodes[to].first_in = number;
     g->nodes[from].first_out = number;
 }
@@ -144,9 +144,19 @@ static bool improve_dominators(graph *g) {
     return changed;
 }
 
+static size_t most_edges(const ptx_module *module, const ptx_function *function) {
+    size_t count = 0;
+    for (int at = function->start; at < function->end; at++) {
+        const instruction *i = &module->code[at];
+        count += 1 + (i->opcode == OP_brx ? (size_t)module->lists[i->list].target_count : 1);
+    }
+    return count;
+}
+
 void find_rejoins(ptx_module *module, const ptx_function *function) {
     graph g = {.module = module, .function = function, .end = function->end - function->start};
     g.nodes = allocate((size_t)g.end + 1, sizeof *g.nodes);
+    g.edges = allocate(most_edges(module, function), sizeof *g.edges);
     g.by_rank = allocate((size_t)g.end + 1, sizeof *g.by_rank);
     for (int k = 0; k <= g.end; k++) {
         g.nodes[k] = (node){.first_in = NOWHERE, .first_out = NOWHERE, .dominator = NOWHERE};

@@ -95,11 +95,11 @@ sector *find_sector(launch *l, shadow *memory, uint64_t address, size_t bytes) {
     uint64_t number = address / EMULATOR_SECTOR_BYTES;
     sector *s = entry_for(memory, number);
     if (!s->cells) {
-        cell *words = allocate(EMULATOR_SECTOR_BYTES / WORD_BYTES, sizeof *words);
-        *s = (sector){number, 0, WORD_BYTES, words};
+        s->number = number;
+        s->cell_bytes = bytes < WORD_BYTES ? 1 : WORD_BYTES;
+        s->cells = allocate(EMULATOR_SECTOR_BYTES / s->cell_bytes, sizeof *s->cells);
         memory->count++;
-    }
-    if (bytes < s->cell_bytes) {
+    } else if (bytes < s->cell_bytes) {
         split_into_bytes(l, s);
     }
     s->touched |= (uint32_t)((1ULL << bytes) - 1) << address % EMULATOR_SECTOR_BYTES;

@@ -4,7 +4,7 @@
 
 #include "ordering.h"
 
-#define MOST_INSTRUCTIONS 1000000000
+#define MOST_INSTRUCTIONS 100000000
 
 /* After so many turns in which nothing changed, a loop is taken to wait for the warp's own lanes.
  */
