@@ -198,6 +198,8 @@ Test(instructions, refusals) {
     expect_abort("setp.eq.u32 %p1, %r0, 35; @%p1 trap;", 2, 32, "sample, thread 3 of block 1");
     expect_abort("ld.shared.u32 %r1, [s];", 1, 1, "nothing has written");
     expect_abort("st.shared.u32 [s+256], 1;", 1, 1, "may not write");
+    expect_abort(".local .align 16 .b8 own[16]; st.local.u32 [own+16], 1;", 1, 1, "may not write");
+    expect_abort(".local .align 16 .b8 own[16]; ld.local.u64 %r1, [own+4];", 1, 1, "misaligned");
     expect_abort(".const .u32 c = 1; st.u32 [c], 1;", 1, 1, "may not write");
     expect_abort("mov.u64 %rd2, %clock64;", 1, 1, "unknown name");
 }

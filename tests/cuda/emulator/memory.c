@@ -175,7 +175,33 @@ static void note_polling(warp *w, const instruction *i) {
     }
 }
 
-void run_access(warp *w, const instruction *i, lane_mask lanes) {
+/* Most accesses are of one word of a thread's own memory, which needs no more than its bounds
+ * checked. Returns the lanes that it left, for which that was not so. */
+ALWAYS_INLINE lane_mask access_local_words(warp *w, const instruction *i, lane_mask lanes,
+                                           size_t bytes) {
+    bool writing = i->opcode == OP_st;
+    uint64_t *values = operand(w, i, writing ? 1 : 0);
+    const uint64_t *bases = operand(w, i, writing ? 0 : 1);
+    uint64_t shift = (uint64_t)(int64_t)i->offset - WINDOW_START(LOCAL_WINDOW);
+    size_t local_bytes = w->launch->module->local_bytes;
+    unsigned char *local = w->local;
+    value_type type = i->type;
+    FOR_EACH_LANE (lane, lanes) {
+        uint64_t offset = bases[lane] + shift;
+        if (offset >= local_bytes || offset % bytes != 0) {
+            return lanes >> lane << lane;
+        }
+        unsigned char *place = local + lane * local_bytes + offset;
+        if (writing) {
+            write_item(place, values[lane], bytes);
+        } else {
+            values[lane] = integer(read_item(place, bytes), type);
+        }
+    }
+    return 0;
+}
+
+static void access_any_memory(warp *w, const instruction *i, lane_mask lanes) {
     bool is_atomic = i->opcode == OP_atom || i->opcode == OP_red;
     access a = {.w = w,
                 .i = i,
@@ -217,4 +243,17 @@ void run_access(warp *w, const instruction *i, lane_mask lanes) {
         count_traffic(w->launch, i, global_addresses, global_lanes, a.bytes);
     }
     note_polling(w, i);
+}
+
+void run_access(warp *w, const instruction *i, lane_mask lanes) {
+    bool is_one_item = (i->opcode == OP_ld || i->opcode == OP_st) && i->count == 2;
+    bool may_be_local = i->space != SPACE_shared && space_admits(i->space, LOCAL_WINDOW);
+    if (is_one_item && may_be_local && i->type.bits == 32) {
+        lanes = access_local_words(w, i, lanes, sizeof(uint32_t));
+    } else if (is_one_item && may_be_local && i->type.bits == 64) {
+        lanes = access_local_words(w, i, lanes, sizeof(uint64_t));
+    }
+    if (lanes) {
+        access_any_memory(w, i, lanes);
+    }
 }

@@ -44,9 +44,9 @@ static _Noreturn void fail_in_race(const visible_access *a, const record *other,
 
 static void require_order(const visible_access *a, access_kind kind, const record_list *lists) {
     const launch *l = a->w->launch;
-    for (access_kind other = 0; other < ACCESS_KINDS; other++) {
-        record_list list = conflicts[kind] & KIND(other) ? lists[other] : 0;
-        for (; list; list = record_at(l, list)->rest) {
+    for (unsigned kinds = conflicts[kind]; kinds; kinds &= kinds - 1) {
+        access_kind other = (access_kind)__builtin_ctz(kinds);
+        for (record_list list = lists[other]; list; list = record_at(l, list)->rest) {
             lane_mask unordered = unordered_lanes(a->w, a->lane, record_at(l, list)->what);
             if (unordered) {
                 fail_in_race(a, record_at(l, list), other, first_lane(unordered));

@@ -78,8 +78,9 @@ ALWAYS_INLINE void in_each_lane(warp *w, const instruction *i, lane_mask lanes, 
     bool flush = HAS(i, ftz);
     FOR_EACH_LANE (lane, lanes) {
         double first = real(a[lane], width, flush);
-        double result = real_result(i, opcode, width, first, real(b[lane], width, flush),
-                                    real(c[lane], width, flush));
+        double second = real(b[lane], width, flush);
+        double third = opcode == OP_fma || opcode == OP_mad ? real(c[lane], width, flush) : 0;
+        double result = real_result(i, opcode, width, first, second, third);
         if (!is_plain && (i->rounding == ROUNDING_approx || i->rounding == ROUNDING_full)) {
             result = approximate(i, first, result);
         }
