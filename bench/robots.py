@@ -1,8 +1,8 @@
 """abut beside MuJoCo's mj_collision on other people's robots: time, memory, set-up and agreement.
 
 Each model is driven by random controls, and one that has no ground is given a plane to stand on.
-It fails if abut gives a status, or a depth that support functions show to be wrong. Python always
-uses the fastest CPU back end. To time any other, --save the scenes and run `./run bench replay`.
+It fails if abut gives a status, or a depth that support functions show to be wrong. It uses the
+fastest CPU back end, unless ABUT_CPU_BACKEND names another.
 """
 
 import argparse

@@ -1,4 +1,5 @@
 """`scaling`: a scene's time and memory, against its number of environments and of bodies.
+`static`: the same against its number of static geoms, and of geoms that the filters keep apart.
 
 bench/robots.py compares scenes with MuJoCo.
 """
@@ -20,6 +21,13 @@ STEPS = 4
 ROUNDS = 3
 SPACING = 1.4  # the side of the cube of space that each body has, on average
 JITTER = 1e-4  # how far a body moves in a step
+
+FEET = 4
+FOOT_RADIUS = 0.05
+FOOT_DEPTH = 0.002
+FLOOR_SIDES = 10, 100, 316
+STATIC_ROUNDS = 20
+COINCIDENT = 10_000
 
 
 def seconds_per_step(
@@ -66,5 +74,66 @@ def scaling() -> bool:
     return right
 
 
+def feet_on_tiles(
+    side: int, envs: int = RECORDED_ENVS
+) -> tuple[abut.Scene, np.ndarray, np.ndarray]:
+    """Four balls in each environment, anywhere on a square floor of static boxes."""
+    rng = np.random.default_rng(0)
+    tiles = side * side
+    shapes = [abut.Sphere(FOOT_RADIUS)] * FEET + [abut.Box((0.5, 0.5, 0.5))] * tiles
+    scene = abut.Scene(shapes, envs)
+    centers = np.column_stack([*np.divmod(np.arange(tiles), side), np.full(tiles, -0.5)])
+    scene.set_static(FEET + np.arange(tiles), centers)
+    pos = rng.uniform(0, side - 1, (envs, FEET, 3))
+    pos[..., 2] = FOOT_RADIUS - FOOT_DEPTH
+    pos = (pos + JITTER * rng.normal(size=(STEPS, *pos.shape))).astype(np.float32)
+    return scene, pos, np.tile(np.float32([1, 0, 0, 0]), (*pos.shape[:-1], 1))
+
+
+def bytes_for_each_environment(side: int) -> float:
+    """The scene's and the result's, from two scenes that differ only in their environments."""
+    allocated = []
+    for envs in 2 * RECORDED_ENVS, 4 * RECORDED_ENVS:
+        scene, pos, _ = feet_on_tiles(side, envs)
+        before = costs.heap_bytes()
+        out = scene.collide(pos[0])
+        allocated.append(costs.heap_bytes() - before)
+        del scene, out
+    return (allocated[1] - allocated[0]) / (2 * RECORDED_ENVS)
+
+
+def static() -> bool:
+    floors = {side: feet_on_tiles(side) for side in FLOOR_SIDES}
+    outs = {side: scene.collide(pos[0], rot[0]) for side, (scene, pos, rot) in floors.items()}
+    rounds = [
+        [seconds_per_step(*floors[side], outs[side]) for side in floors]
+        for _ in range(STATIC_ROUNDS)
+    ]
+    rows = [
+        [
+            f"{side**2:,}",
+            f"{1e9 * seconds / RECORDED_ENVS:.0f}",
+            f"{bytes_for_each_environment(side):.0f}",
+        ]
+        for side, seconds in zip(floors, np.min(rounds, 0), strict=True)
+    ]
+    harness.table(["Static boxes under four feet", "ns a world", "Bytes an environment"], rows)
+    print()
+
+    right = all(out.ok.all() and (out.n_contacts >= FEET).all() for out in outs.values())
+    harness.table(["Scene", "µs for each", "Bytes for each"], [])
+    pos = np.zeros((STEPS, 1, COINCIDENT, 3), np.float32)
+    rot = np.tile(np.float32([1, 0, 0, 0]), (STEPS, 1, COINCIDENT, 1))
+    everyone = np.ones(COINCIDENT, int)
+    for name, options in {
+        "fixed": {"fixed": everyone},
+        "on one link": {"links": everyone},
+        "whose masks do not meet": {"conaffinity": 2 * everyone},
+    }.items():
+        scene = abut.Scene([abut.Box((1, 1, 1))] * COINCIDENT, **options)
+        right &= print_row(f"coincident boxes, {name}", COINCIDENT, scene, pos, rot)
+    return right
+
+
 if __name__ == "__main__":
-    harness.run(scaling)
+    harness.run(scaling, static)

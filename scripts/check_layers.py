@@ -24,6 +24,7 @@ KERNELS = [
     "kernels/convex",
     "kernels/queries",
     "kernels/scene/common",
+    "kernels/scene/mid",
     "kernels/scene/broad",
     "kernels/scene/narrow",
     "kernels/scene/output",

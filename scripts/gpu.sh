@@ -24,13 +24,13 @@ else
     incomplete+=("compute-sanitizer is missing, so it did not run.")
 fi
 
-if python3 -c 'import jax, nanobind, pytest, scikit_build_core, torch' 2>/dev/null; then
+if python3 -c 'import jax, nanobind, pytest, scikit_build_core, scipy, torch' 2>/dev/null; then
     install_package python3 --no-index --upgrade --target build-gpu/site -Cbuild-dir=build-gpu/python
     PYTHONPATH=build-gpu/site XLA_PYTHON_CLIENT_PREALLOCATE=false python3 -m pytest -q -k cuda \
-        tests/python/test_torch.py tests/python/test_jax.py
+        tests/python/test_torch.py tests/python/test_jax.py tests/python/test_devices.py
     PYTHONPATH=build-gpu/site XLA_PYTHON_CLIENT_PREALLOCATE=false python3 bench/python.py cuda
 else
-    incomplete+=("python3 lacks torch, jax, pytest, nanobind or scikit-build-core, so the Python tests did not run.")
+    incomplete+=("python3 lacks torch, jax, scipy, pytest, nanobind or scikit-build-core, so the Python tests did not run.")
 fi
 
 build-gpu/abut_bench cuda "$@"
@@ -38,6 +38,11 @@ build-gpu/abut_bench cuda "$@"
 replay_status=0
 if compgen -G 'build-recordings/*.recording' >/dev/null; then
     build-gpu/abut_bench replay --backend cuda || replay_status=$?
+    if has_criterion; then
+        # The budgets are counted on the emulator even here. A miss is shown, and stops nothing.
+        LD_LIBRARY_PATH=$PWD/build-gpu/tests/cuda/driver${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} \
+            build-gpu/abut_bench budgets || incomplete+=("A budget of a scene's step was missed.")
+    fi
 else
     incomplete+=("There are no recordings, so the robots were not timed.")
     incomplete+=("To make them, run ./run bench robots --save with a network, and copy build-recordings/ here.")

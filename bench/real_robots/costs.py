@@ -13,6 +13,7 @@ import mujoco
 import numpy as np
 
 import abut
+from abut._shapes import native_tables
 
 from . import rollouts
 
@@ -122,6 +123,8 @@ def set_up(model: mujoco.MjModel, qpos: np.ndarray, threads: int) -> tuple[Stepp
     so it is made again with the room that it asks for, as a user would make it."""
     pos, rot = rollouts.geom_poses(model, qpos)
     room: dict[str, int] = {}
+    # Otherwise an earlier model's hulls would leave the cache during this one's set-up.
+    native_tables._build.cache_clear()
     before = heap_bytes()
     start = time.perf_counter()
     stepper = _make_stepper(model, pos, rot, threads, room)

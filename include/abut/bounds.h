@@ -20,6 +20,9 @@ typedef struct abut_geoms_state {
     /* uint8, one for each environment. One that is not active is skipped, and all of its outputs
      * are left as they are. One that is reset forgets its warm states. */
     abut_field active, reset;
+    /* For a scene that has static geoms, whose rows of pos, rot, shape_idx and size are never read.
+     * If this is not 0, those four leave such rows out. The materials always have every geom's. */
+    int64_t moving_rows_only;
 } abut_geoms_state;
 
 static inline abut_geoms_state abut_default_geoms(void) {

@@ -58,6 +58,11 @@ typedef struct abut_scene_info {
     /* int32, by degree of freedom. Those that share a number turn as one rotation vector, as a ball
      * joint's three do. All differ by default. */
     abut_field dof_group;
+
+    /* uint8, by geom. A static geom has one pose for all environments, which abut_scene_set_static
+     * gives it, and it keeps the shape that it has here. Two of them collide only if they are among
+     * `pairs`. */
+    abut_field is_static;
 } abut_scene_info;
 
 static inline abut_scene_info abut_default_scene_info(void) {
@@ -76,7 +81,7 @@ typedef struct abut_scene_options {
     double margin; /* added to every pair's. Contacts this far apart are kept, as they are */
     double manifold_angle; /* as in abut_pairs_state, but 0.2 by default */
     int64_t max_points;    /* for each pair, 4 by default */
-    int64_t max_pairs;     /* that one environment's broad phase may find; 0 chooses */
+    int64_t max_pairs;     /* that one environment's mid phase may leave; 0 chooses */
     int64_t dense;         /* if not 0, makes room for abut_scene_measure */
     double least_friction, least_time_constant; /* 0.01 and 0. The second is sol_params[0] */
 } abut_scene_options;
@@ -158,12 +163,33 @@ ABUT_API abut_scene *abut_scene_create(abut_context *context, const abut_scene_i
 /* Accepts NULL. Work that it put on a stream must have finished. */
 ABUT_API void abut_scene_destroy(abut_scene *scene);
 
+/* The poses of some of a scene's static geoms, in host memory and in the scene's precision. */
+typedef struct abut_static_state {
+    size_t struct_size;
+    int64_t n_geoms;
+    abut_rotation_format rotation_format;
+    abut_field geom_idx; /* int32; required */
+    abut_field pos, rot; /* [3], and [4] or [9]; the identity by default */
+} abut_static_state;
+
+static inline abut_static_state abut_default_static(void) {
+    abut_static_state poses = ABUT_ZEROED;
+    poses.struct_size = sizeof poses;
+    return poses;
+}
+
+/* Moves static geoms, which start at the identity. The others stay where they are, and if a pose is
+ * refused, all do. It builds their BVH again, so it is not meant for every step. On CUDA it follows
+ * the work on the stream and waits for it; a captured step then sees the new poses. */
+ABUT_API abut_result abut_scene_set_static(abut_scene *scene, const abut_static_state *poses,
+                                           void *stream, abut_error *error);
+
 /* Writes up to `capacity` of the listed pairs of geoms, and returns how many there are. They are
- * info.pairs, in order, and then those that the filters leave. With a BVH the second kind are
- * listed only if options.dense is set. */
+ * info.pairs, in order, and then those that the filters leave. The second kind are listed only if
+ * they are few enough to test one by one, or if options.dense is set. */
 ABUT_API int64_t abut_scene_pairs(const abut_scene *scene, int32_t (*pairs)[2], int64_t capacity);
 
-/* One step: the broad phase, the narrow phase, and each environment's contacts.
+/* One step: the broad, mid and narrow phases, and each environment's contacts.
  *
  * A step allocates nothing, and on CUDA only puts work on the stream. Its fields are where
  * abut_allocate's memory is. geoms.shape_idx names rows of info.shapes. If info.host is MuJoCo,

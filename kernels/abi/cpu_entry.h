@@ -7,10 +7,10 @@
 /* Solves pairs [begin, end) of a pair_job, counted along the inner axis first. */
 typedef void pair_kernel(const void *job, long long begin, long long end);
 
-/* One phase, for some items of some environments. */
+/* One phase, for some items of some environments. The items of PHASE_RECALL are candidates. */
 typedef struct {
     const scene_job *job;
-    int phase, level;
+    int phase;
     int first_env, end_env, first_item, end_item;
 } scene_range;
 

@@ -25,7 +25,9 @@ enum {
     /* Those points are in the table, and may be many. */
     TRAIT_LISTED_VERTICES = 1 << 7,
     /* The body has a convex radius. */
-    TRAIT_ROUNDED = 1 << 8
+    TRAIT_ROUNDED = 1 << 8,
+    /* The body is a box, and its first three parameters are its half extents. */
+    TRAIT_EXACT_BOX = 1 << 9
 };
 
 #define TRAITS_OF_CAPSULE \
@@ -55,14 +57,14 @@ enum {
     X(SMOOTH_CONE, smooth_cone, 4, IMPLICIT, 0)                     \
     X(SMOOTH_POLYTOPE, smooth_polytope, 1, IMPLICIT, TRAIT_OWN_FRAME)
 #define USER_FAMILY(X) X(USER, user, 1, IMPLICIT, TRAIT_OWN_FRAME | TRAIT_CALLBACK)
-#define EXACT_FAMILIES(X)                                                 \
-    X(BOX, box, 3, BOX, TRAIT_SYMMETRIC | TRAIT_POLYHEDRAL_CORE)          \
-    X(CAPSULE, capsule, 2, CAPSULE, TRAITS_OF_CAPSULE)                    \
-    X(CYLINDER, cylinder, 2, FRUSTUM, TRAIT_SYMMETRIC)                    \
-    X(CONE, cone, 2, FRUSTUM, 0)                                          \
-    X(TRUNCATED_CONE, truncated_cone, 3, FRUSTUM, TRAIT_RADII_MAY_VANISH) \
-    X(POLYTOPE, polytope, 1, POLYTOPE, TRAITS_OF_POLYTOPE)                \
-    X(POLYGON, polygon, 2, POLYTOPE, TRAITS_OF_POLYTOPE | TRAIT_ROUNDED)  \
+#define EXACT_FAMILIES(X)                                                          \
+    X(BOX, box, 3, BOX, TRAIT_SYMMETRIC | TRAIT_POLYHEDRAL_CORE | TRAIT_EXACT_BOX) \
+    X(CAPSULE, capsule, 2, CAPSULE, TRAITS_OF_CAPSULE)                             \
+    X(CYLINDER, cylinder, 2, FRUSTUM, TRAIT_SYMMETRIC)                             \
+    X(CONE, cone, 2, FRUSTUM, 0)                                                   \
+    X(TRUNCATED_CONE, truncated_cone, 3, FRUSTUM, TRAIT_RADII_MAY_VANISH)          \
+    X(POLYTOPE, polytope, 1, POLYTOPE, TRAITS_OF_POLYTOPE)                         \
+    X(POLYGON, polygon, 2, POLYTOPE, TRAITS_OF_POLYTOPE | TRAIT_ROUNDED)           \
     X(PLANE, plane, 0, PLANE, TRAIT_OWN_FRAME | TRAIT_HALF_SPACE)
 #define ALL_FAMILIES(X) BUILT_IN_SMOOTH_FAMILIES(X) USER_FAMILY(X) EXACT_FAMILIES(X)
 

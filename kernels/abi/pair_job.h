@@ -5,6 +5,7 @@
 #include "abi/field.h"
 #include "abi/pair_fields.h"
 #include "abi/queries.h"
+#include "abi/scratch_pool.h"
 #include "abi/shape_table.h"
 
 /* The fields of one of a pair's two bodies. */
@@ -40,6 +41,8 @@ typedef struct {
     field manifold_values[MANIFOLD_QUANTITY_COUNT];
     field reports[REPORT_COUNT];
     field mixed_hessian;
+
+    scratch_pool *scratch; /* the GPU's, which the launch sets */
 } pair_job;
 
 /* The most threads in a CUDA block. The Newton kernel outgrows the instruction cache, and warps

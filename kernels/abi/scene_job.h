@@ -3,112 +3,54 @@
 #define ABUT_ABI_SCENE_JOB_H
 
 #include "abi/field.h"
+#include "abi/host_and_kernel.h"
 #include "abi/pair_fields.h"
 #include "abi/pair_job.h"
+#include "abi/scene_records.h"
+#include "abi/scratch_pool.h"
 
-/* Each phase runs over the items of every environment, and none waits on another item of its own
- * phase. So a GPU needs no atomics, and the order of contacts never varies. Each comment gives the
- * phase's items; where there is none, the environment is its one item. */
-enum {
-    /* The broad phase: bounds, and then either the list of pairs or the BVH. */
-    PHASE_BOUNDS, /* geoms */
-    PHASE_PAIR_LIST,
-    PHASE_BVH_FRAME,
-    PHASE_BVH_KEYS,  /* leaves */
-    PHASE_BVH_SORT,  /* on a GPU leaves, once for each step of a bitonic network */
-    PHASE_BVH_LEVEL, /* the nodes of one level */
-    PHASE_BVH_COUNT, /* leaves */
-    PHASE_BVH_SUM,
-    PHASE_BVH_FILL, /* leaves */
+/* X(NAME, name, work). On a GPU each phase is a launch of the kernel of that name. A candidate's
+ * results go to its own slot, so the order of contacts never varies. */
+#define SCENE_PHASES(X)                                                             \
+    X(BOUNDS, bounds, BY_GEOM) /* abut_bounds alone */                              \
+    /* The broad and mid phases: the list or the BVH, and then the static geoms. */ \
+    X(PLACE, place, BY_SLOT)                                                        \
+    X(PAIR_LIST, pair_list, BY_TEAM)                                                \
+    X(BVH_BUILD, bvh_build, BY_TEAM)                                                \
+    X(BVH_COUNT, bvh_count, BY_SLOT)                                                \
+    X(BVH_SUM, bvh_sum, BY_TEAM)                                                    \
+    X(BVH_FILL, bvh_fill, BY_SLOT)                                                  \
+    X(STATIC_QUERY, static_query, BY_TEAM) /* a GPU's goes on to the recall */      \
+    /* The narrow phase. A CPU does all of it within the first of these. */         \
+    X(RECALL, recall, BY_TEAM)                                                      \
+    X(CLOSED_FORM, closed_form, BY_QUEUE)                                           \
+    X(CONVEX, convex, BY_QUEUE) /* once for each of its stages */                   \
+    X(MANIFOLD, manifold, BY_QUEUE)                                                 \
+    X(CONTACTS, contacts, BY_TEAM)                                                  \
+    /* The dense mode, before and after its solve. */                               \
+    X(GATHER, gather, BY_LISTED_PAIR)                                               \
+    X(JOINTS, joints, BY_LISTED_PAIR)
 
-    /* The narrow phase, and its output. */
-    PHASE_RECALL,
-    PHASE_CULL, /* candidates */
-    PHASE_WARM, /* candidates */
-    PHASE_COLD, /* candidates */
-    PHASE_CONTACTS,
+#define PHASE_ENUMERATOR(NAME, name, work) PHASE_##NAME,
+enum { SCENE_PHASES(PHASE_ENUMERATOR) PHASE_COUNT };
 
-    /* The dense mode, before and after its solve. */
-    PHASE_GATHER, /* listed pairs */
-    PHASE_JOINTS  /* listed pairs */
-};
+/* What one GPU thread takes. A team, of simd/team.h, shares one environment. */
+enum { WORK_BY_GEOM, WORK_BY_SLOT, WORK_BY_LISTED_PAIR, WORK_BY_TEAM, WORK_BY_QUEUE };
+
+HOST_AND_KERNEL int work_of_phase(int phase) {
+#define PHASE_WORK(NAME, name, work) WORK_##work,
+    const int works[PHASE_COUNT] = {SCENE_PHASES(PHASE_WORK)};
+#undef PHASE_WORK
+    return works[phase];
+}
+
+/* The most threads in a block of any phase without the convex solver. Four such blocks fill a
+ * multiprocessor's registers at 64 each. */
+#define CUDA_SCENE_BLOCK 256
+#define CUDA_WARP 32
 
 #define SOLVER_PARAMETERS 7
-#define FRICTIONS 3    /* sliding, torsional and rolling */
-#define BVH_FAN_OUT 16 /* the children of a node; at least the widest vector */
-#define BVH_MAX_LEVELS 7
-#define BVH_KEY_BUFFERS 2 /* for the radix sort */
-#define BVH_GEOM_BITS 22  /* the low bits of a sorting key, which hold its geom */
-
-#define AABB_VALUES 6 /* the lower corner, and the upper */
-
-/* An environment's frame, which takes its geoms into the BVH's grid. */
-enum { FRAME_MIDDLE = 0, FRAME_SPREAD = 3, FRAME_VALUES = 4 };
-
-/* The components of a geom's bounds: its AABB, its bounding sphere, and for the closed forms its
- * core. A sphere's or capsule's core is center ± axis. A plane's axis is its normal, and its radius
- * is infinite. */
-enum {
-    BOUND_LOWER = 0,
-    BOUND_UPPER = 3,
-    BOUND_CENTER = 6,
-    BOUND_RADIUS = 9,
-    BOUND_AXIS = 10,
-    BOUND_CONVEX_RADIUS = 13,
-    BOUND_VALUES = 14
-};
-
-typedef struct {
-    int shape; /* -1 if it never collides */
-    int link, weld, parent_weld, fixed;
-    int root; /* its row of root_com */
-    unsigned contype, conaffinity;
-    double margin;        /* its share of a pair's margin */
-    double bounds_margin; /* that widens its bounds: no less, and enough for any listed pair's
-                             margin */
-} geom_record;
-
-/* Sorted by a, and then by b, which is the greater. */
-typedef struct {
-    int a, b;
-    int pair_index; /* in the caller's order */
-    int swapped;    /* the caller gave b first */
-    double margin;
-} pair_record;
-
-/* What a candidate waits for. The first three are in the order of their phases. */
-enum { CANDIDATE_CULL, CANDIDATE_WARM, CANDIDATE_COLD, CANDIDATE_DONE, CANDIDATE_FAILED };
-
-#define CLOSED_FORM_GROUP (~0ULL) /* spheres, capsules and planes */
-
-/* A pair that the broad phase found. Its reals follow it. */
-typedef struct {
-    int a, b;       /* the geoms, of which b is the greater */
-    int pair_index; /* among the listed pairs, or -1 */
-    short stage;
-    short point_count;        /* of its contacts, once it is done */
-    unsigned long long group; /* that the candidates of one vector share */
-} candidate_header;
-
-/* A contact point is its position, and then its signed distance. */
-enum { CONTACT_GAP = 3, CONTACT_POINT_VALUES = 4 };
-
-/* A candidate's reals: the normal from a to b and the margin; the warm state; and for each point
- * its position and signed distance. The pair cache keeps only the header and the warm state. */
-enum {
-    CANDIDATE_NORMAL = 0,
-    CANDIDATE_MARGIN = 3,
-    CANDIDATE_WARM_STATE = 4,
-    CANDIDATE_POINTS = CANDIDATE_WARM_STATE + WARM_VALUES
-};
-
-typedef struct {
-    int pairs_found;     /* by the broad phase */
-    int candidate_count; /* those of them that there is room for */
-    int convex_count;    /* those of them that have no closed form */
-    int cached_count;    /* pairs in the cache, from the last step */
-    int plane_count;     /* geoms that the BVH leaves out */
-} environment_record;
+#define FRICTIONS 3 /* sliding, torsional and rolling */
 
 /* The integers of one pair in the dense mode, and its reals. The rows are those of the shape table.
  */
@@ -125,16 +67,33 @@ enum {
     DENSE_VALUES = DENSE_HESSIAN + 108
 };
 
+/* What a step needs only while it runs, for the environments from `first_env` on. */
 typedef struct {
-    int phase;
-    int level;                /* of the BVH, for PHASE_BVH_LEVEL */
-    int sort_step, sort_span; /* a bitonic step's distance and run */
-    int env_count, item_count, geom_count;
+    int first_env;
+    /* Each is by environment. But a CPU's list has boxes for just one vector of environments, as a
+     * structure of arrays, which the AABBs of its runs follow. */
+    bvh_arrays placed;
+    unsigned long long *keys; /* BVH_KEY_BUFFERS for each slot */
+    int *offsets;             /* of each slot's candidates, and then their total */
+
+    /* Each is [env][max_pairs]. */
+    candidate *candidates;
+    int *outcomes;
+    /* So is this on a GPU. A CPU has room for one batch of environments' candidates, end to end. */
+    void *candidate_reals;
+} scene_scratch;
+
+typedef struct {
+    int stage;      /* of PHASE_CONVEX */
+    int item_count; /* the most that the phase has in one environment */
+    int env_count, geom_count;
     int rotation_format, max_points;
     int own_frames_keep_sizes, pairs_only, mujoco_signs, pad;
+    int moving_rows_only; /* `geoms` has no rows for the static geoms */
     float manifold_angle;
     double least_friction, least_time_constant;
     body_fields geoms;
+    body_fields static_geoms; /* by their rows, and the same in every environment */
     field active, reset, frictions[FRICTIONS], friction_ratio, solver_parameters;
 
     /* Constant. */
@@ -142,21 +101,31 @@ typedef struct {
     const pair_record *pairs;           /* the listed ones */
     const unsigned long long *excluded; /* sorted: the lesser link, shifted, and the greater */
     int pair_count, excluded_count;
+    int given_count;         /* the pairs whose pair_index is below this are the caller's own */
+    const void *local_boxes; /* by row of the shape table */
+    geom_set placed, in_static_bvh;
+    const slot_pair *tests;
+    const int *listed_tests; /* each test's place in `pairs`, or NOT_LISTED */
+    const geom_run *runs;
+    const test_span *spans;
+    int test_count, run_count, span_count;
+    int max_pairs;
+    int candidate_values; /* the reals of one candidate */
 
     /* The workspace. */
-    field lower, upper, center, radius, axis, geom_status;
+    scratch_pool *pool; /* a GPU's, for the convex solver; the launch sets it */
+    bvh_arrays static_bvh;
     environment_record *environments;
-    char *candidates, *pair_cache;
-    long long candidate_bytes, cached_pair_bytes; /* of one */
-    int max_pairs;
-    int level_count;
-    int level_start[BVH_MAX_LEVELS + 1]; /* in nodes; leaves first, padded to BVH_FAN_OUT */
-    int key_count;                       /* a power of two */
-    unsigned long long *keys;            /* BVH_KEY_BUFFERS of key_count for each environment */
-    void *bvh_nodes, *bvh_frames;
-    int *offsets; /* of each geom's candidates */
+    cached_pair *cached_pairs; /* [env][max_pairs] */
+    void *warm_states;         /* likewise */
+    scene_scratch scratch;
+    /* On a GPU. An entry is a candidate's place in the scratch, and each queue has room for all. */
+    unsigned *queues, *queue_lengths;
 
-    /* Written. */
+    /* Written by abut_bounds. */
+    field lower, upper, center, radius, geom_status;
+
+    /* Written by a step. */
     int max_contacts;
     field contact_count, contacts_needed, pairs_needed, status;
     field contact_geoms[2], contact_links[2], contact_pair, position, normal, penetration;

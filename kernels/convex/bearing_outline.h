@@ -37,8 +37,8 @@ OUTLINED mask is_flat_outline(hull_outline *outline, vector known, mask wanted) 
     wanted &= is_in_plane(outline, known);
     mask too_low = no_lanes();
     ROLLED for (int k = 0; k < face->max_count; k++) {
-        wanted &= is_in_plane(outline, face->vertices[k]);
-        too_low |= less(face->vertices[k].z, -outline->max_drop);
+        wanted &= is_in_plane(outline, face_vertex(face, k));
+        too_low |= less(face_vertex(face, k).z, -outline->max_drop);
     }
     /* What may be above matters only if the outline would hide it. */
     too_low &= wanted;
@@ -55,7 +55,7 @@ INLINE void sketch_within_limit(hull_outline *outline, mask wanted) {
     const projected_face *face = outline->face;
     real span = REAL(0);
     ROLLED for (int k = 0; k < face->max_count; k++) {
-        span = maximum(span, distance_squared_across(face->vertices[0], face->vertices[k]));
+        span = maximum(span, distance_squared_across(face_vertex(face, 0), face_vertex(face, k)));
     }
     real slope =
         maximum(outline->max_drop * reciprocal_root(span + REAL(TINY)), outline->min_slope);
@@ -124,7 +124,9 @@ INLINE void restore_heights(const hull_outline *outline, const face_frame *frame
     real height = dot(frame->outward, subtract(outline->frame.origin, frame->origin));
     vector2 slope = to_plane(frame->axes, subtract(frame->outward, outline->frame.outward));
     ROLLED for (int k = 0; k <= face->max_count; k++) {
-        face->vertices[k].z += height + dot2(slope, vertex_of(face, k));
+        vector vertex = face_vertex(face, k);
+        vertex.z += height + dot2(slope, without_height(vertex));
+        set_face_vertex(face, k, vertex);
     }
 }
 

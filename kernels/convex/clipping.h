@@ -16,6 +16,7 @@
 #include "shapes/common/feature.h"
 #include "simd/assertions.h"
 #include "simd/lanes.h"
+#include "simd/scratch.h"
 
 /* An outline's edges may each cross a rim twice. The disc adds its octagon and an apex. */
 #define MAX_OVERLAP_VERTICES (2 * MAX_FACE_VERTICES + DISC_VERTICES + 1)
@@ -23,17 +24,31 @@
 /* Where on one face a vertex of the overlap lies. Edge k is ON_EDGE + k, and likewise a vertex. */
 enum { AT_APEX = -3, ON_RIM, ON_FACE, ON_EDGE, AT_VERTEX = ON_EDGE + MAX_FACE_VERTICES };
 
-typedef struct {
-    vector2 at; /* NaN in the lanes that lack this vertex, so that no comparison picks it */
-    /* Beside an apex, the other face has the edge that cuts the arc off, or ON_FACE for a rim. */
-    real on[2];
-} overlap_vertex;
+/* The parts of a vertex of the overlap. Its x is NaN in the lanes that lack it, so that no
+ * comparison picks it. Then come its places on a's face and on b's. Beside an apex, the other face
+ * has the edge that cuts the arc off, or ON_FACE for a rim. */
+enum { OVERLAP_X, OVERLAP_Y, OVERLAP_ON, OVERLAP_PARTS = OVERLAP_ON + 2 };
 
 /* In no order, and perhaps with repeats. */
 typedef struct {
-    overlap_vertex vertices[MAX_OVERLAP_VERTICES];
+    SCRATCH_LIST(vertices, MAX_OVERLAP_VERTICES, OVERLAP_PARTS);
     int count;
 } face_overlap;
+
+INLINE vector2 overlap_vertex(const face_overlap *overlap, int k) {
+    return make_vector2(overlap->vertices[k][OVERLAP_X][own_column()],
+                        overlap->vertices[k][OVERLAP_Y][own_column()]);
+}
+
+/* Where vertex k is on the face of `side`. */
+INLINE real place_on_face(const face_overlap *overlap, int k, int side) {
+    return overlap->vertices[k][OVERLAP_ON + side][own_column()];
+}
+
+INLINE void drop_overlap_vertex(face_overlap *overlap, int k, mask dropped) {
+    real *x = &overlap->vertices[k][OVERLAP_X][own_column()];
+    *x = choose(dropped, not_a_number(), *x);
+}
 
 INLINE mask is_at_vertex(real on) { return greater(on, REAL(AT_VERTEX - 0.5)); }
 
@@ -42,10 +57,11 @@ INLINE void add_overlap_vertex(face_overlap *overlap, mask wanted, vector2 at, i
                                real other) {
     if (any_lane(wanted)) {
         ASSERT(overlap->count < MAX_OVERLAP_VERTICES);
-        overlap_vertex *vertex = &overlap->vertices[overlap->count++];
-        vertex->at = make_vector2(choose(wanted, at.x, not_a_number()), at.y);
-        vertex->on[side] = own;
-        vertex->on[1 - side] = other;
+        real(*parts)[SCRATCH_COLUMNS] = overlap->vertices[overlap->count++];
+        parts[OVERLAP_X][own_column()] = choose(wanted, at.x, not_a_number());
+        parts[OVERLAP_Y][own_column()] = at.y;
+        parts[OVERLAP_ON + side][own_column()] = own;
+        parts[OVERLAP_ON + 1 - side][own_column()] = other;
     }
 }
 

@@ -10,29 +10,28 @@
 #include "convex/minkowski.h"
 #include "convex/pair.h"
 #include "convex/refine.h"
-#include "convex/simplex.h"
 #include "convex/tolerances.h"
 #include "math/vector3.h"
 #include "shapes/common/feature.h"
 #include "simd/lanes.h"
 
 /* One descent: parts the cores along the normal by a little more than the depth, and takes the
- * normal between their nearest points. The depth along that normal is never greater. */
-OUTLINED void descend(const convex_pair *pair, mask wanted, search_result *found) {
-    simplex s;
-    search_result next;
+ * normal between their nearest points. The depth along that normal is never greater.
+ * `next` is room for that search. */
+OUTLINED void descend(const convex_pair *pair, mask wanted, search_result *next,
+                      search_result *found) {
     real tolerance = distance_tolerance(pair);
     real shift = REAL(DESCENT_CLEARANCE) * tolerance -
                  REAL(DESCENT_OVERSHOOT) * minimum(found->bound, REAL(0));
     vector parted = add_scaled(pair->offset, shift, found->at.normal);
-    gjk(pair, parted, found->at.normal, 0, tolerance, wanted, &s, &next);
-    found->evaluations += next.evaluations;
-    wanted &= next.converged & mask_not(s.encloses);
+    mask encloses = gjk(pair, parted, found->at.normal, 0, tolerance, wanted, next);
+    found->evaluations += next->evaluations;
+    wanted &= next->converged & mask_not(encloses);
     found->bound =
-        choose(wanted, next.bound - shift * dot(next.at.normal, found->at.normal), found->bound);
-    found->at = choose_estimate(wanted, &next.at, &found->at);
+        choose(wanted, next->bound - shift * dot(next->at.normal, found->at.normal), found->bound);
+    found->at = choose_estimate(wanted, &next->at, &found->at);
     if (pair->polyhedral) {
-        choose_triangle(wanted, next.simplex, found->simplex);
+        choose_triangle(wanted, next->simplex, found->simplex);
     }
 }
 
@@ -41,14 +40,15 @@ OUTLINED void descend(const convex_pair *pair, mask wanted, search_result *found
  * wanted       the lanes to refine
  * overlapping  those whose cores overlap, which descend and try again if that fails
  * descending   those that have no witness points yet, and so must descend first
- * max_tries    of refinement */
+ * max_tries    of refinement
+ * spare        room for a descent's search; it may be null if no lane overlaps */
 OUTLINED void refine_distance(const convex_pair *pair, mask wanted, mask overlapping,
-                              mask descending, int max_tries, search_result *found,
-                              refinement *progress, feature_model *model) {
+                              mask descending, int max_tries, search_result *spare,
+                              search_result *found, refinement *progress, feature_model *model) {
     real slack = REAL(TOLERANCES_APART) * distance_tolerance(pair);
     ROLLED for (int tries = 0; tries < max_tries && any_lane(wanted); tries++) {
         if (any_lane(descending)) {
-            descend(pair, descending, found);
+            descend(pair, descending, spare, found);
         }
         progress->at = choose_estimate(wanted, &found->at, &progress->at);
         mask refined =

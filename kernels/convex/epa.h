@@ -25,20 +25,41 @@
 #include "convex/epa_polytope.h"
 #include "convex/minkowski.h"
 #include "convex/pair.h"
-#include "convex/simplex.h"
 #include "convex/tolerances.h"
 #include "convex/triangle.h"
 #include "math/vector3.h"
 #include "shapes/common/feature.h"
 #include "simd/bits.h"
 #include "simd/lanes.h"
+#include "simd/scratch.h"
 
-/* EPA's working memory, which the restarts read afterwards, and what it proved. */
+/* The cores' points that made one of the polytope's vertices, and their indices. The lanes add
+ * their vertices in step, so one list of these serves them all. */
+typedef struct {
+    core_points points;
+    int indices[LANES][2];
+} vertex_source;
+
+/* The face that step 6 is trying, and its point nearest to r's foot. */
+typedef struct {
+    minkowski_vertex triangle[3];
+    core_points points;
+} witness_trial;
+
+/* EPA's working memory, in the columns of simd/scratch.h. The restarts read the polytopes
+ * afterwards. */
 typedef struct {
     epa_polytope polytopes[LANES];
+    vertex_source sources[EPA_MAX_VERTICES * SCRATCH_COLUMNS];
+    epa_expansion expansion;
+    witness_trial trials[SCRATCH_COLUMNS];
+} epa_scratch;
+
+/* What EPA proved. */
+typedef struct {
     real lower_bound;   /* the nearest face's depth */
     mask has_witnesses; /* it stopped because its bounds met, and so step 6 was taken */
-} epa_state;
+} epa_proof;
 
 /* The cores' depth up to which an overlap is shallow. */
 INLINE real shallow_limit(const convex_pair *pair) {
@@ -48,49 +69,45 @@ INLINE real shallow_limit(const convex_pair *pair) {
     return REAL(SHALLOW_SHARE) * width - pair->convex_radius;
 }
 
-/* The cores' points that made each of the polytope's vertices. The lanes add their vertices in
- * step, so one list serves them all. */
-typedef struct {
-    core_points points[EPA_MAX_VERTICES];
-    int indices[LANES][EPA_MAX_VERTICES][2];
-} vertex_sources;
-
 INLINE void add_epa_vertex(const minkowski_vertex *vertex, vector r, int index, int lane,
-                           epa_polytope *polytope, vertex_sources *sources) {
+                           epa_polytope *polytope, vertex_source *sources) {
     set_vertex(polytope, index, subtract(vertex->w, r), lane);
-    sources->indices[lane][index][SIDE_A] = (int)LANE(vertex->indices[SIDE_A], lane);
-    sources->indices[lane][index][SIDE_B] = (int)LANE(vertex->indices[SIDE_B], lane);
+    sources[in_column(index)].indices[lane][SIDE_A] = (int)LANE(vertex->indices[SIDE_A], lane);
+    sources[in_column(index)].indices[lane][SIDE_B] = (int)LANE(vertex->indices[SIDE_B], lane);
 }
 
 /* Several triangles may share the nearest plane. Of those no deeper than `limit`, this takes the
  * one that holds r's foot on that plane, or else comes closest to it. */
-INLINE void find_witnesses(const convex_pair *pair, const epa_polytope *polytopes,
-                           const vertex_sources *sources, vector foot, real limit, mask wanted,
-                           search_result *result) {
+INLINE void find_witnesses(const convex_pair *pair, epa_scratch *scratch, vector foot, real limit,
+                           mask wanted, search_result *result) {
+    const epa_polytope *polytopes = scratch->polytopes;
+    const vertex_source *sources = scratch->sources;
+    witness_trial *trial = &scratch->trials[own_column()];
+    minkowski_vertex *triangle = trial->triangle;
     real least = REAL(LARGEST);
-    const minkowski_vertex first = {zero_vector(), sources->points[0], {REAL(0), REAL(0)}};
-    minkowski_vertex triangle[3] = {first, first, first};
+    const minkowski_vertex first = {
+        zero_vector(), sources[in_column(0)].points, {REAL(0), REAL(0)}};
+    UNROLLED for (int k = 0; k < 3; k++) { triangle[k] = first; }
     int cursor[LANES] = {0};
     wanted = next_face_per_lane(polytopes, limit, wanted, cursor);
     ROLLED while (any_lane(wanted)) {
         FOR_EACH_LANE (lane, wanted) {
             for (int k = 0; k < 3; k++) {
-                int vertex = polytopes[lane].face[cursor[lane] - 1][k];
-                copy_lane(&triangle[k].points.a, &sources->points[vertex].a, lane);
-                copy_lane(&triangle[k].points.b, &sources->points[vertex].b, lane);
+                int vertex = polytopes[lane].face[in_column(cursor[lane] - 1)][k];
+                copy_lane(&triangle[k].points.a, &sources[in_column(vertex)].points.a, lane);
+                copy_lane(&triangle[k].points.b, &sources[in_column(vertex)].points.b, lane);
                 LANE(triangle[k].indices[SIDE_A], lane) =
-                    (scalar)sources->indices[lane][vertex][SIDE_A];
+                    (scalar)sources[in_column(vertex)].indices[lane][SIDE_A];
                 LANE(triangle[k].indices[SIDE_B], lane) =
-                    (scalar)sources->indices[lane][vertex][SIDE_B];
+                    (scalar)sources[in_column(vertex)].indices[lane][SIDE_B];
             }
         }
         UNROLLED for (int k = 0; k < 3; k++) {
             triangle[k].w = difference_of(pair, triangle[k].points);
         }
-        core_points points;
-        real miss_squared = closest_on_triangle(triangle, foot, &points);
+        real miss_squared = closest_on_triangle(triangle, foot, &trial->points);
         mask nearer = wanted & less(miss_squared, least);
-        result->at.points = choose_points(nearer, points, result->at.points);
+        result->at.points = choose_points(nearer, trial->points, result->at.points);
         if (pair->polyhedral) {
             choose_triangle(nearer, triangle, result->simplex);
         }
@@ -100,27 +117,28 @@ INLINE void find_witnesses(const convex_pair *pair, const epa_polytope *polytope
     }
 }
 
-/* start   GJK's last simplex; only the lanes where it `encloses` r are solved
- * state   written
+/* wanted  the lanes where GJK's simplex encloses r
  * result  holds GJK's result, which is replaced in those lanes; its bound is minus the depth */
-OUTLINED void epa(const convex_pair *pair, const simplex *start, epa_state *state,
-                  search_result *result) {
+OUTLINED epa_proof epa(const convex_pair *pair, mask wanted, epa_scratch *scratch,
+                       search_result *result) {
     const vector r = pair->offset;
-    const mask wanted = start->encloses;
     const real full_tolerance = REAL(EPA_TOLERANCE) * distance_tolerance(pair);
     /* Between polyhedra the bounds soon meet, and refinement would cost more than going on. */
     const real shallow = pair->polyhedral ? REAL(LARGEST) : shallow_limit(pair);
-    epa_polytope *polytopes = state->polytopes;
-    bit_set edges[EPA_MAX_VERTICES] = {0};
+    epa_polytope *polytopes = scratch->polytopes;
+    vertex_source *sources = scratch->sources;
+    bit_set *edges = scratch->expansion.edges;
     face_queue new_faces;
     new_faces.count = 0;
 
     /* Step 1. */
-    vertex_sources sources;
-    UNROLLED for (int k = 0; k < 4; k++) { sources.points[k] = start->vertices[k].points; }
+    UNROLLED for (int k = 0; k < 4; k++) {
+        sources[in_column(k)].points = result->simplex[k].points;
+        edges[in_column(k)] = 0;
+    }
     FOR_EACH_LANE (lane, wanted) {
         UNROLLED for (int k = 0; k < 4; k++) {
-            add_epa_vertex(&start->vertices[k], r, k, lane, &polytopes[lane], &sources);
+            add_epa_vertex(&result->simplex[k], r, k, lane, &polytopes[lane], sources);
         }
         begin_polytope(&polytopes[lane], &new_faces);
     }
@@ -137,7 +155,7 @@ OUTLINED void epa(const convex_pair *pair, const simplex *start, epa_state *stat
         FOR_EACH_LANE (lane, active) {
             int slot = nearest_face(&polytopes[lane]);
             copy_normal(&n, &polytopes[lane], slot, lane);
-            LANE(lower, lane) = polytopes[lane].depth[slot];
+            LANE(lower, lane) = polytopes[lane].depth[in_column(slot)];
         }
         active &= less(lower, REAL(NO_FACE));
 
@@ -161,24 +179,26 @@ OUTLINED void epa(const convex_pair *pair, const simplex *start, epa_state *stat
         }
 
         /* Step 5. */
-        sources.points[apex] = next.points;
+        sources[in_column(apex)].points = next.points;
+        edges[in_column(apex)] = 0;
         real expanded = REAL(0);
         FOR_EACH_LANE (lane, active) {
-            add_epa_vertex(&next, r, apex, lane, &polytopes[lane], &sources);
-            LANE(expanded, lane) = expand_polytope(&polytopes[lane], apex, edges, &new_faces);
+            add_epa_vertex(&next, r, apex, lane, &polytopes[lane], sources);
+            LANE(expanded, lane) =
+                expand_polytope(&polytopes[lane], apex, &scratch->expansion, &new_faces);
         }
         active = greater(expanded, REAL(0));
     }
 
     /* Step 6. */
-    find_witnesses(pair, polytopes, &sources, add_scaled(r, lower, best_normal),
+    find_witnesses(pair, scratch, add_scaled(r, lower, best_normal),
                    lower + REAL(EPA_COPLANAR_DEPTH), has_witnesses, result);
     mask converged = has_witnesses & less(absolute(upper - lower), full_tolerance);
     result->at.normal = choose_vector(wanted, best_normal, result->at.normal);
     result->bound = choose(wanted, -upper, result->bound);
     result->converged = choose_mask(wanted, converged, result->converged);
-    state->lower_bound = lower;
-    state->has_witnesses = has_witnesses;
+    epa_proof proof = {lower, has_witnesses};
+    return proof;
 }
 
 #endif

@@ -1,7 +1,9 @@
 /* The polytope that EPA expands, for one pair. Its vertices are measured from r.
  *
  * Here the lanes hold faces and not pairs, since each pair's faces come and go in their own way.
- * There is no heap and no adjacency: it scans all the faces, of which there are at most 128. */
+ * There is no heap and no adjacency: it scans all the faces, of which there are at most 128.
+ *
+ * Every array here has the columns of simd/scratch.h. */
 #ifndef ABUT_CONVEX_EPA_POLYTOPE_H
 #define ABUT_CONVEX_EPA_POLYTOPE_H
 
@@ -10,6 +12,7 @@
 #include "simd/assertions.h"
 #include "simd/bits.h"
 #include "simd/lanes.h"
+#include "simd/scratch.h"
 
 #define EPA_MAX_VERTICES BIT_SET_SIZE /* so that a vertex's edges are the bits of one word */
 #define EPA_MAX_FACES (2 * EPA_MAX_VERTICES)
@@ -18,29 +21,44 @@
 
 /* The fourth entry of a vertex or a face is padding. */
 typedef struct {
-    scalar normal[3][EPA_MAX_FACES];      /* outward, by component */
-    scalar depth[EPA_MAX_FACES];          /* of r below each face */
-    scalar vertex[EPA_MAX_VERTICES][4];   /* in the order that they were added */
-    scalar interior[4];                   /* a point inside, which tells outward from inward */
-    unsigned char face[EPA_MAX_FACES][4]; /* three vertices, all wound the same way */
-    int used;                             /* slots that have ever held a face */
-    int initialised;                      /* the same, rounded up to whole vectors */
+    scalar normal[3][EPA_MAX_FACES * SCRATCH_COLUMNS];    /* outward, by component */
+    scalar depth[EPA_MAX_FACES * SCRATCH_COLUMNS];        /* of r below each face */
+    scalar vertex[EPA_MAX_VERTICES * SCRATCH_COLUMNS][4]; /* in the order that they were added */
+    scalar interior[SCRATCH_COLUMNS][4];                  /* a point that tells in from out */
+    /* Three vertices, all wound the same way. */
+    unsigned char face[EPA_MAX_FACES * SCRATCH_COLUMNS][4];
+    int used[SCRATCH_COLUMNS];        /* slots that have ever held a face */
+    int initialised[SCRATCH_COLUMNS]; /* the same, rounded up to whole vectors */
 } epa_polytope;
+
+/* What adding a vertex needs for a moment. One serves the polytopes of all the lanes. */
+typedef struct {
+    /* Bit j of word i is the edge from vertex i to vertex j. The word of each vertex that has been
+     * added is zero between uses. */
+    bit_set edges[EPA_MAX_VERTICES * SCRATCH_COLUMNS];
+    unsigned char visible[EPA_MAX_FACES * SCRATCH_COLUMNS];             /* the faces' slots */
+    unsigned char horizon[(EPA_TORN_HORIZON + 1) * SCRATCH_COLUMNS][2]; /* each edge's vertices */
+} epa_expansion;
+
+/* The slots that a scan of the faces may read. */
+INLINE int initialised_slots(const epa_polytope *polytope) {
+    return polytope->initialised[own_column()];
+}
 
 INLINE void set_vertex(epa_polytope *polytope, int index, vector v, int lane) {
     ASSERT(index < EPA_MAX_VERTICES);
-    polytope->vertex[index][0] = LANE(v.x, lane);
-    polytope->vertex[index][1] = LANE(v.y, lane);
-    polytope->vertex[index][2] = LANE(v.z, lane);
-    polytope->vertex[index][3] = 0;
+    polytope->vertex[in_column(index)][0] = LANE(v.x, lane);
+    polytope->vertex[in_column(index)][1] = LANE(v.y, lane);
+    polytope->vertex[in_column(index)][2] = LANE(v.z, lane);
+    polytope->vertex[in_column(index)][3] = 0;
 }
 
 /* Puts one face's normal in one lane of `to`. */
 INLINE void copy_normal(vector *to, const epa_polytope *polytope, int slot, int lane) {
-    ASSERT(slot >= 0 && slot < polytope->initialised);
-    LANE(to->x, lane) = polytope->normal[0][slot];
-    LANE(to->y, lane) = polytope->normal[1][slot];
-    LANE(to->z, lane) = polytope->normal[2][slot];
+    ASSERT(slot >= 0 && slot < initialised_slots(polytope));
+    LANE(to->x, lane) = polytope->normal[0][in_column(slot)];
+    LANE(to->y, lane) = polytope->normal[1][in_column(slot)];
+    LANE(to->z, lane) = polytope->normal[2][in_column(slot)];
 }
 
 /* A sliver triangle's normal is only as good as its shortest edge, so that edge is used as it
@@ -77,9 +95,10 @@ OUTLINED_ON_CPU void set_face_planes(face_queue *queue) {
         int place = lane < queue->count ? lane : 0;
         const epa_polytope *polytope = queue->polytopes[place];
         UNROLLED for (int k = 0; k < 3; k++) {
-            vertices[k][lane] = polytope->vertex[polytope->face[queue->slots[place]][k]];
+            int index = polytope->face[in_column(queue->slots[place])][k];
+            vertices[k][lane] = polytope->vertex[in_column(index)];
         }
-        interiors[lane] = polytope->interior;
+        interiors[lane] = polytope->interior[own_column()];
     }
     vector at[3];
     UNROLLED for (int k = 0; k < 3; k++) { at[k] = gather_vectors(vertices[k]); }
@@ -91,10 +110,10 @@ OUTLINED_ON_CPU void set_face_planes(face_queue *queue) {
     ROLLED for (int lane = 0; lane < queue->count; lane++) {
         epa_polytope *polytope = queue->polytopes[lane];
         int slot = queue->slots[lane];
-        polytope->normal[0][slot] = LANE(n.x, lane);
-        polytope->normal[1][slot] = LANE(n.y, lane);
-        polytope->normal[2][slot] = LANE(n.z, lane);
-        polytope->depth[slot] = LANE(depth, lane);
+        polytope->normal[0][in_column(slot)] = LANE(n.x, lane);
+        polytope->normal[1][in_column(slot)] = LANE(n.y, lane);
+        polytope->normal[2][in_column(slot)] = LANE(n.z, lane);
+        polytope->depth[in_column(slot)] = LANE(depth, lane);
     }
     queue->count = 0;
 }
@@ -102,14 +121,16 @@ OUTLINED_ON_CPU void set_face_planes(face_queue *queue) {
 /* Puts a face in a slot. The polytope must not be read until the queue has been emptied. */
 INLINE void add_face(epa_polytope *polytope, int slot, int first, int second, int third,
                      face_queue *queue) {
-    if (slot == polytope->initialised) {
-        UNROLLED for (int k = 0; k < 3; k++) { store_lanes(polytope->normal[k] + slot, REAL(0)); }
-        store_lanes(polytope->depth + slot, REAL(NO_FACE));
-        polytope->initialised += LANES;
+    if (slot == initialised_slots(polytope)) {
+        UNROLLED for (int k = 0; k < 3; k++) {
+            store_lanes(polytope->normal[k] + in_column(slot), REAL(0));
+        }
+        store_lanes(polytope->depth + in_column(slot), REAL(NO_FACE));
+        polytope->initialised[own_column()] += LANES;
     }
-    polytope->face[slot][0] = (unsigned char)first;
-    polytope->face[slot][1] = (unsigned char)second;
-    polytope->face[slot][2] = (unsigned char)third;
+    polytope->face[in_column(slot)][0] = (unsigned char)first;
+    polytope->face[in_column(slot)][1] = (unsigned char)second;
+    polytope->face[in_column(slot)][2] = (unsigned char)third;
     queue->polytopes[queue->count] = polytope;
     queue->slots[queue->count] = slot;
     if (++queue->count == LANES) {
@@ -120,65 +141,83 @@ INLINE void add_face(epa_polytope *polytope, int slot, int first, int second, in
 /* Makes the tetrahedron of the first four vertices, which are already set. */
 INLINE void begin_polytope(epa_polytope *polytope, face_queue *queue) {
     UNROLLED for (int k = 0; k < 4; k++) {
-        polytope->interior[k] = (polytope->vertex[0][k] + polytope->vertex[1][k] +
-                                 polytope->vertex[2][k] + polytope->vertex[3][k]) /
-                                4;
+        polytope->interior[own_column()][k] =
+            (polytope->vertex[in_column(0)][k] + polytope->vertex[in_column(1)][k] +
+             polytope->vertex[in_column(2)][k] + polytope->vertex[in_column(3)][k]) /
+            4;
     }
-    polytope->used = 4;
-    polytope->initialised = 0;
+    polytope->used[own_column()] = 4;
+    polytope->initialised[own_column()] = 0;
     /* Face 3 is the base (0, 1, 2), and face k joins its edge k to vertex 3. */
     ROLLED for (int k = 0; k < 3; k++) { add_face(polytope, k, (k + 1) % 3, k, 3, queue); }
     add_face(polytope, 3, 0, 1, 2, queue);
 }
 
+/* Whether a point is in front of each of the LANES faces from this slot on. */
+INLINE mask sees_faces(const epa_polytope *polytope, vector point, int slot) {
+    vector n = make_vector(load_lanes(polytope->normal[0] + in_column(slot)),
+                           load_lanes(polytope->normal[1] + in_column(slot)),
+                           load_lanes(polytope->normal[2] + in_column(slot)));
+    real height = dot(n, point) - load_lanes(polytope->depth + in_column(slot));
+    return greater(height, REAL(EPA_VISIBLE_HEIGHT));
+}
+
 /* Lists the slots of the faces that a point is in front of, and returns their count. */
 INLINE int find_visible_faces(const epa_polytope *polytope, vector point, unsigned char *slots) {
+    const int initialised = initialised_slots(polytope);
     int count = 0;
-    ROLLED for (int first = 0; first < polytope->initialised; first += BIT_SET_SIZE) {
-        bit_set visible = 0;
-        ROLLED for (int k = first; k < polytope->initialised && k < first + BIT_SET_SIZE;
-                    k += LANES) {
-            vector n = make_vector(load_lanes(polytope->normal[0] + k),
-                                   load_lanes(polytope->normal[1] + k),
-                                   load_lanes(polytope->normal[2] + k));
-            real height = dot(n, point) - load_lanes(polytope->depth + k);
-            visible |= (bit_set)lane_bits(greater(height, REAL(EPA_VISIBLE_HEIGHT))) << (k - first);
-        }
-        FOR_EACH_BIT (bit, visible) {
-            slots[count++] = (unsigned char)(first + bit);
+#if LANES == 1
+    /* A GPU unrolls this, and so waits for several faces' loads at once. */
+    for (int k = 0; k < initialised; k++) {
+        if (sees_faces(polytope, point, k)) {
+            slots[in_column(count++)] = (unsigned char)k;
         }
     }
+#else
+    ROLLED for (int first = 0; first < initialised; first += BIT_SET_SIZE) {
+        bit_set visible = 0;
+        ROLLED for (int k = first; k < initialised && k < first + BIT_SET_SIZE; k += LANES) {
+            visible |= (bit_set)lane_bits(sees_faces(polytope, point, k)) << (k - first);
+        }
+        FOR_EACH_BIT (bit, visible) {
+            slots[in_column(count++)] = (unsigned char)(first + bit);
+        }
+    }
+#endif
     return count;
 }
 
-INLINE bool has_edge(const bit_set *edges, int from, int to) { return edges[from] >> to & 1; }
+INLINE bool has_edge(const bit_set *edges, int from, int to) {
+    return edges[in_column(from)] >> to & 1;
+}
 
 /* Lists the horizon: each edge of a visible face whose reverse is not an edge of another. Returns
- * the count of its edges. `edges` is all zeros before and after. Meanwhile, bit j of its word i is
- * the edge from vertex i to vertex j. */
-INLINE int find_horizon(const epa_polytope *polytope, const unsigned char *visible,
-                        int visible_count, bit_set *edges, unsigned char (*horizon)[2]) {
+ * the count of its edges. */
+INLINE int find_horizon(const epa_polytope *polytope, int visible_count, epa_expansion *expansion) {
+    const unsigned char *visible = expansion->visible;
+    bit_set *edges = expansion->edges;
+    unsigned char(*horizon)[2] = expansion->horizon;
     ROLLED for (int k = 0; k < visible_count; k++) {
-        const unsigned char *face = polytope->face[visible[k]];
+        const unsigned char *face = polytope->face[in_column(visible[in_column(k)])];
         UNROLLED for (int from = 0; from < 3; from++) {
-            edges[face[from]] |= 1ULL << face[(from + 1) % 3];
+            edges[in_column(face[from])] |= 1ULL << face[(from + 1) % 3];
         }
     }
     int count = 0;
     ROLLED for (int k = 0; k < visible_count; k++) {
-        const unsigned char *face = polytope->face[visible[k]];
+        const unsigned char *face = polytope->face[in_column(visible[in_column(k)])];
         UNROLLED for (int from = 0; from < 3; from++) {
             /* Every edge is written, and only one on the horizon is counted, which saves a branch.
              */
-            horizon[count][0] = face[from];
-            horizon[count][1] = face[(from + 1) % 3];
+            horizon[in_column(count)][0] = face[from];
+            horizon[in_column(count)][1] = face[(from + 1) % 3];
             count +=
                 !has_edge(edges, face[(from + 1) % 3], face[from]) & (count < EPA_TORN_HORIZON);
         }
     }
     ROLLED for (int k = 0; k < visible_count; k++) {
-        const unsigned char *face = polytope->face[visible[k]];
-        edges[face[0]] = edges[face[1]] = edges[face[2]] = 0;
+        const unsigned char *face = polytope->face[in_column(visible[in_column(k)])];
+        UNROLLED for (int from = 0; from < 3; from++) { edges[in_column(face[from])] = 0; }
     }
     return count;
 }
@@ -186,34 +225,38 @@ INLINE int find_horizon(const epa_polytope *polytope, const unsigned char *visib
 /* Replaces the faces that vertex `apex` sees with a fan from their horizon to it. Returns false,
  * and changes nothing, if it sees none or if rounding has torn the horizon so that the fan has no
  * room. */
-OUTLINED_ON_CPU bool expand_polytope(epa_polytope *polytope, int apex, bit_set *edges,
+OUTLINED_ON_CPU bool expand_polytope(epa_polytope *polytope, int apex, epa_expansion *expansion,
                                      face_queue *queue) {
-    unsigned char slots[EPA_MAX_FACES];
-    unsigned char horizon[EPA_TORN_HORIZON + 1][2];
-    int removed = find_visible_faces(polytope, splat_vector(polytope->vertex[apex]), slots);
-    int added = find_horizon(polytope, slots, removed, edges, horizon);
-    if (added == 0 || polytope->used + added - removed > EPA_MAX_FACES) {
+    const int used = polytope->used[own_column()];
+    unsigned char *slots = expansion->visible;
+    int removed =
+        find_visible_faces(polytope, splat_vector(polytope->vertex[in_column(apex)]), slots);
+    int added = find_horizon(polytope, removed, expansion);
+    if (added == 0 || used + added - removed > EPA_MAX_FACES) {
         return false;
     }
-    ROLLED for (int k = added; k < removed; k++) { polytope->depth[slots[k]] = (scalar)NO_FACE; }
+    ROLLED for (int k = added; k < removed; k++) {
+        polytope->depth[in_column(slots[in_column(k)])] = (scalar)NO_FACE;
+    }
 
     /* The fan takes the removed faces' slots first, and then new ones. */
     ROLLED for (int k = 0; k < added; k++) {
-        int slot = k < removed ? slots[k] : polytope->used + k - removed;
-        add_face(polytope, slot, horizon[k][0], horizon[k][1], apex, queue);
+        int slot = k < removed ? slots[in_column(k)] : used + k - removed;
+        const unsigned char *edge = expansion->horizon[in_column(k)];
+        add_face(polytope, slot, edge[0], edge[1], apex, queue);
     }
-    polytope->used += added > removed ? added - removed : 0;
+    polytope->used[own_column()] = added > removed ? used + added - removed : used;
     return true;
 }
 
 /* The first face from slot `from` on that is no deeper than `limit`, or -1. */
 INLINE int next_face(const epa_polytope *polytope, int from, scalar limit) {
-    ROLLED for (int first = from - from % BIT_SET_SIZE; first < polytope->initialised;
+    ROLLED for (int first = from - from % BIT_SET_SIZE; first < initialised_slots(polytope);
                 first += BIT_SET_SIZE) {
         bit_set within = 0;
-        ROLLED for (int k = first; k < polytope->initialised && k < first + BIT_SET_SIZE;
+        ROLLED for (int k = first; k < initialised_slots(polytope) && k < first + BIT_SET_SIZE;
                     k += LANES) {
-            mask deeper = greater(load_lanes(polytope->depth + k), splat(limit));
+            mask deeper = greater(load_lanes(polytope->depth + in_column(k)), splat(limit));
             within |= (bit_set)lane_bits(mask_not(deeper)) << (k - first);
         }
         within >>= from - first;
@@ -227,15 +270,28 @@ INLINE int next_face(const epa_polytope *polytope, int from, scalar limit) {
 
 /* The slot of the face that is nearest to r. */
 INLINE int nearest_face(const epa_polytope *polytope) {
+#if LANES == 1
+    /* One lane can keep the slot as it goes, and so needs no second pass. */
+    const int slots = initialised_slots(polytope);
+    int nearest = 0;
+    scalar least = (scalar)NO_FACE;
+    for (int k = 0; k < slots; k++) {
+        scalar depth = polytope->depth[in_column(k)];
+        nearest = depth < least ? k : nearest;
+        least = depth < least ? depth : least;
+    }
+    return nearest;
+#else
     real least = REAL(NO_FACE);
-    ROLLED for (int k = 0; k < polytope->initialised; k += LANES) {
-        least = minimum(load_lanes(polytope->depth + k), least);
+    ROLLED for (int k = 0; k < initialised_slots(polytope); k += LANES) {
+        least = minimum(load_lanes(polytope->depth + in_column(k)), least);
     }
     scalar depth = LANE(least, 0);
     UNROLLED for (int lane = 1; lane < LANES; lane++) {
         depth = LANE(least, lane) < depth ? LANE(least, lane) : depth;
     }
     return next_face(polytope, 0, depth);
+#endif
 }
 
 /* With one polytope for each lane: moves each wanted lane on to its next face that is no deeper

@@ -20,6 +20,7 @@
 #include "math/vector3.h"
 #include "shapes/common/feature.h"
 #include "simd/lanes.h"
+#include "simd/scratch.h"
 
 /* A direction in a body that is far from every angle at which a regular polygon has a tie. */
 #define TIE_BREAKER_X 0.83
@@ -43,6 +44,19 @@ typedef struct {
     mask b_leads;   /* b is the smaller body, and so the one that is taken to be held up */
     vector2 center; /* of that body */
 } facing_pair;
+
+/* A GPU's room for the lists of a facing_pair. A CPU has them within it, and leaves this unused. */
+typedef struct {
+    real faces[2][MAX_FACE_VERTICES + 1][3][SCRATCH_COLUMNS];
+    real overlap[MAX_OVERLAP_VERTICES][OVERLAP_PARTS][SCRATCH_COLUMNS];
+} facing_lists;
+
+INLINE void attach_lists(facing_lists *lists, facing_pair *facing) {
+    UNROLLED for (int side = 0; side < 2; side++) {
+        ATTACH_SCRATCH_LIST(facing->faces[side].vertices, lists->faces[side]);
+    }
+    ATTACH_SCRATCH_LIST(facing->overlap.vertices, lists->overlap);
+}
 
 /* The outer radius of the smaller body, which is never a half-space. */
 INLINE real held_radius(const convex_pair *pair) {
@@ -134,32 +148,40 @@ OUTLINED mask trace_outlines(const convex_pair *pair, const manifold_request *re
  */
 INLINE mask edges_line_up(const convex_pair *pair, const projected_face *faces, real sine) {
     real skew = absolute(cross2(faces[SIDE_A].across, faces[SIDE_B].across));
-    real shorter = square_root(
-        minimum(length_squared(subtract(faces[SIDE_A].vertices[1], faces[SIDE_A].vertices[0])),
-                length_squared(subtract(faces[SIDE_B].vertices[1], faces[SIDE_B].vertices[0]))));
+    real shorter = square_root(minimum(
+        length_squared(subtract(face_vertex(&faces[SIDE_A], 1), face_vertex(&faces[SIDE_A], 0))),
+        length_squared(subtract(face_vertex(&faces[SIDE_B], 1), face_vertex(&faces[SIDE_B], 0)))));
     real width = REAL(MAX_EDGES_APART) *
                  minimum(pair->size[SIDE_A].inner_radius, pair->size[SIDE_B].inner_radius);
     return less(skew, sine) & less(skew * shorter, width + REAL(POINT_NOISE));
 }
 
+/* Projects each body's supporting face, and returns the `wanted` lanes in which neither is a
+ * vertex.
+ */
+OUTLINED_ON_GPU mask project_faces(const convex_pair *pair, real sine, mask wanted,
+                                   facing_pair *facing) {
+    supporting_face found[2];
+    ROLLED for (int side = 0; side < 2; side++) {
+        const face_frame *frame = &facing->frames[side];
+        found[side] = supporting_face_of(shape_of(pair, side), frame->origin, frame->outward, sine);
+        wanted &= mask_not(equal(found[side].count, REAL(1)));
+    }
+    ROLLED for (int side = 0; side < 2 && any_lane(wanted); side++) {
+        project_face(&found[side], &facing->frames[side], wanted, &facing->faces[side]);
+    }
+    return wanted;
+}
+
 /* Returns the lanes whose faces may share more than the main contact. */
 INLINE mask find_faces(const convex_pair *pair, const manifold_request *request,
                        facing_pair *facing) {
-    supporting_face found[2];
-    mask wanted = mask_not(less(request->max_extra_gap, REAL(0)));
-    ROLLED for (int side = 0; side < 2; side++) {
-        const face_frame *frame = &facing->frames[side];
-        found[side] =
-            supporting_face_of(shape_of(pair, side), frame->origin, frame->outward, request->sine);
-        wanted &= mask_not(equal(found[side].count, REAL(1)));
-    }
+    mask wanted =
+        project_faces(pair, request->sine, mask_not(less(request->max_extra_gap, REAL(0))), facing);
     if (!any_lane(wanted)) {
         return wanted;
     }
-    projected_face *faces = facing->faces;
-    ROLLED for (int side = 0; side < 2; side++) {
-        project_face(&found[side], &facing->frames[side], wanted, &faces[side]);
-    }
+    const projected_face *faces = facing->faces;
     if (faces[SIDE_A].is_outline || faces[SIDE_B].is_outline) {
         wanted = trace_outlines(pair, request, facing, wanted);
     }
@@ -173,11 +195,18 @@ INLINE mask find_faces(const convex_pair *pair, const manifold_request *request,
 /* Where on each face the overlap's vertex of this index is. */
 INLINE void find_places(const face_overlap *overlap, real index, real *on) {
     on[SIDE_A] = on[SIDE_B] = REAL(ON_FACE);
+#if LANES == 1
+    if (greater(index, REAL(NO_VERTEX)) && less(index, (scalar)overlap->count)) {
+        on[SIDE_A] = place_on_face(overlap, (int)index, SIDE_A);
+        on[SIDE_B] = place_on_face(overlap, (int)index, SIDE_B);
+    }
+#else
     ROLLED for (int k = 0; k < overlap->count; k++) {
         mask same = equal(index, splat((scalar)k));
-        on[SIDE_A] = choose(same, overlap->vertices[k].on[SIDE_A], on[SIDE_A]);
-        on[SIDE_B] = choose(same, overlap->vertices[k].on[SIDE_B], on[SIDE_B]);
+        on[SIDE_A] = choose(same, place_on_face(overlap, k, SIDE_A), on[SIDE_A]);
+        on[SIDE_B] = choose(same, place_on_face(overlap, k, SIDE_B), on[SIDE_B]);
     }
+#endif
 }
 
 /* One body's surface at the overlap's vertex of this index, if there is one. */

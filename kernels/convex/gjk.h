@@ -35,19 +35,22 @@ INLINE real on_simplex_distance(int iteration) {
            splat(iteration < GJK_STALLED_FROM ? 1 : GJK_STALLED_WIDENING);
 }
 
-/* r             the offset of b's centre, which a descent moves from the pair's own
+/* Returns the lanes where the cores overlap, in which the result's simplex is a tetrahedron round
+ * r.
+ *
+ * r             the offset of b's centre, which a descent moves from the pair's own
  * first_normal  the direction to try first
  * earlier       a triangle to start from in its place, or NULL; it may be the result's own
  * tolerance     the gap between the bounds at which to stop
- * wanted        the lanes to solve; in any other `encloses` is false, and the result arbitrary
- * last          the final simplex, which `encloses` r in the lanes where the cores overlap
+ * wanted        the lanes to solve; in any other the result is arbitrary
  * result        its bound is the distance where the cores are apart, and a lower bound on the
  *               signed distance where they overlap */
-OUTLINED void gjk(const convex_pair *pair, vector r, vector first_normal,
-                  const minkowski_vertex *earlier, real tolerance, mask wanted, simplex *last,
+OUTLINED mask gjk(const convex_pair *pair, vector r, vector first_normal,
+                  const minkowski_vertex *earlier, real tolerance, mask wanted,
                   search_result *result) {
     /* Step 1. */
     simplex s;
+    s.vertices = result->simplex;
     real evaluations = REAL(0);
     real lower = REAL(-LARGEST);
     if (earlier) {
@@ -102,8 +105,7 @@ OUTLINED void gjk(const convex_pair *pair, vector r, vector first_normal,
     result->at.normal = best_normal;
     result->bound = lower;
     result->evaluations = evaluations;
-    record_simplex(pair, s.vertices, result);
-    *last = s;
+    return s.encloses;
 }
 
 #endif

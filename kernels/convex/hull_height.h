@@ -34,10 +34,10 @@ INLINE real sum_of(vector v) { return v.x + v.y + v.z; }
 /* The triangle of the outline's fan that a place is farthest inside. An edge repeats its start. */
 INLINE void find_fan_triangle(const projected_face *face, vector2 at, vector *triangle) {
     real best = REAL(-LARGEST);
-    triangle[0] = triangle[2] = face->vertices[0];
-    triangle[1] = face->vertices[1];
+    triangle[0] = triangle[2] = face_vertex(face, 0);
+    triangle[1] = face_vertex(face, 1);
     ROLLED for (int k = 2; k < face->max_count; k++) {
-        vector next[3] = {face->vertices[0], face->vertices[k - 1], face->vertices[k]};
+        vector next[3] = {face_vertex(face, 0), face_vertex(face, k - 1), face_vertex(face, k)};
         vector weights = weights_in(next, at);
         real inside = smallest(weights) * reciprocal(sum_of(weights));
         mask better = less(splat((scalar)k), face->count) & greater(sum_of(weights), REAL(0)) &
@@ -120,7 +120,7 @@ INLINE mask exchange_vertex(vector *triangle, mask on_edge, vector2 at, vector w
 INLINE mask leaves_plane(const loaded_shape *shape, const face_frame *frame,
                          const projected_face *face, real tolerance, mask wanted) {
     ROLLED for (int k = 0; k < face->max_count; k++) {
-        wanted &= less(height_at(face, vertex_of(face, k)) - face->vertices[k].z, tolerance);
+        wanted &= less(height_at(face, vertex_of(face, k)) - face_vertex(face, k).z, tolerance);
     }
     if (any_lane(wanted)) {
         vector top = touched_vertex(shape, frame, face->slope, wanted);

@@ -29,24 +29,25 @@ typedef struct {
     lane_items items;
     convex_pair pair;
     convex_solution solution;
-    world_contact contact;
-    manifold *contact_manifold; /* which shares a GPU's stack with EPA's polytope */
+    /* These are made after the solve, whose place on a GPU's stack they take. */
+    const world_contact *contact;
+    const manifold *contact_manifold;
     mask ok;
 } convex_lanes;
 
 /* From the body's origin to where the force acts. */
 INLINE vector origin_lever(const convex_lanes *s, int side) {
-    return add(place_of(&s->pair, side)->offset, s->contact.lever[side]);
+    return add(place_of(&s->pair, side)->offset, s->contact->lever[side]);
 }
 
 INLINE twist measure_gradient(const convex_lanes *s, int side) {
-    return wrench(origin_lever(s, side), scale(side_sign(side), s->contact.force));
+    return wrench(origin_lever(s, side), scale(side_sign(side), s->contact->force));
 }
 
 /* How that gradient changes in world axes, as the body's origin moves at `velocity`. */
 INLINE twist measure_gradient_rate(const convex_lanes *s, int side, const contact_rates *r,
                                    vector velocity) {
-    return wrench_rate(origin_lever(s, side), scale(side_sign(side), s->contact.force),
+    return wrench_rate(origin_lever(s, side), scale(side_sign(side), s->contact->force),
                        subtract(r->lever[side], velocity), scale(side_sign(side), r->force));
 }
 
@@ -71,7 +72,7 @@ INLINE real write_manifold_column(const pair_job *job, const convex_lanes *s, in
                                   const body_motion *m, const contact_rates *main) {
     real sum = REAL(0);
     ROLLED for (int point = 0; point < job->max_points; point++) {
-        quantities rates = differentiate_point(&s->contact, s->contact_manifold, point, m, main);
+        quantities rates = differentiate_point(s->contact, s->contact_manifold, point, m, main);
         write_point_rates(&job->sides[side], &s->items, point, column, &rates, s->ok);
         if (job->wanted & WANT_VJP) {
             quantities cotangents = {{{REAL(0)}}};
@@ -96,9 +97,9 @@ OUTLINED void write_convex_columns(const pair_job *job, const convex_lanes *s, i
     ROLLED for (int column = 0; column < 6; column++) {
         twist unit = unit_motion(place, column);
         twist own = {unit.angular, add(unit.linear, cross(unit.angular, place->offset))};
-        body_motion m = relative_motion(&s->contact, side, own);
+        body_motion m = relative_motion(s->contact, side, own);
         contact_rates r;
-        differentiate_contact(&s->contact, &m, &r);
+        differentiate_contact(s->contact, &m, &r);
         put_column(to, &s->items, column, &r.rates, s->ok, &held);
         real product = job->wanted & WANT_MANIFOLD_RATES
                            ? write_manifold_column(job, s, side, column, &m, &r)
@@ -136,10 +137,10 @@ INLINE void support_gradient(const convex_lanes *s, int side, vector p, vector n
         real height = dot(n, p);
         surface_point at = {multiply(reciprocals(shape->axes), p),
                             scale(reciprocal(height), multiply(shape->axes, n)),
-                            s->contact.radial_derivative[side]};
+                            s->contact->radial_derivative[side]};
         gauge_size_gradient(shape, &at, result);
         UNROLLED for (int k = 0; k < MAX_SIZES; k++) {
-            result[k] *= -height * s->contact.unit * reciprocal(size[k]);
+            result[k] *= -height * s->contact->unit * reciprocal(size[k]);
         }
     }
 }
@@ -153,9 +154,9 @@ OUTLINED void write_convex_size_gradient(const pair_job *job, const convex_lanes
     support_gradient(s, side, side == SIDE_A ? at->points.a : at->points.b,
                      side == SIDE_A ? at->normal : normal_of_b(&s->pair, at->normal), rates);
     UNROLLED for (int k = 0; k < MAX_SIZES; k++) {
-        real rate = -s->contact.alpha * s->contact.inverse_height * rates[k];
+        real rate = -s->contact->alpha * s->contact->inverse_height * rates[k];
         if (k == 0) {
-            rate += side_sign(side) * dot(s->contact.force, place_of(&s->pair, side)->offset) *
+            rate += side_sign(side) * dot(s->contact->force, place_of(&s->pair, side)->offset) *
                     reciprocal(place_of(&s->pair, side)->size[0]);
         }
         rate = k < size_count(shape_of(&s->pair, side)->family) ? rate : REAL(0);
@@ -165,7 +166,7 @@ OUTLINED void write_convex_size_gradient(const pair_job *job, const convex_lanes
     }
 }
 
-INLINE void write_convex_derivatives(const pair_job *job, const convex_lanes *s) {
+OUTLINED void write_convex_derivatives(const pair_job *job, const convex_lanes *s) {
     ROLLED for (int side = 0; side < 2; side++) {
         const body_fields *to = &job->sides[side];
         if (to->jacobians[QUANTITY_MEASURE].data) {

@@ -26,6 +26,7 @@
 #include "math/vector3.h"
 #include "simd/assertions.h"
 #include "simd/lanes.h"
+#include "simd/scratch.h"
 
 typedef struct {
     vector axes[2];                    /* of the tangent plane */
@@ -34,6 +35,13 @@ typedef struct {
     real dimension;        /* 0 for a point, 1 for a line and 2 for an area */
     point_motion *motions; /* the caller's room for one for each point, or null for none */
 } manifold;
+
+/* A manifold's working memory, in the columns of simd/scratch.h. */
+typedef struct {
+    facing_lists lists;
+    point_set sets[SCRATCH_COLUMNS];
+    manifold found[SCRATCH_COLUMNS];
+} manifold_scratch;
 
 /* The sine of a manifold's angle, which is at most 0.5, from two terms of its series. */
 INLINE real manifold_sine(float angle) {
@@ -63,14 +71,15 @@ INLINE real known_height(const projected_face *face, vector2 at, real on, real o
 }
 
 INLINE void drop_distant_vertices(facing_pair *facing, real max_extra_gap) {
-    ROLLED for (int k = 0; k < facing->overlap.count; k++) {
-        overlap_vertex *vertex = &facing->overlap.vertices[k];
+    face_overlap *overlap = &facing->overlap;
+    ROLLED for (int k = 0; k < overlap->count; k++) {
         real gap = REAL(0);
         UNROLLED for (int side = 0; side < 2; side++) {
-            gap -= known_height(&facing->faces[side], vertex->at, vertex->on[side],
-                                vertex->on[1 - side]);
+            gap -=
+                known_height(&facing->faces[side], overlap_vertex(overlap, k),
+                             place_on_face(overlap, k, side), place_on_face(overlap, k, 1 - side));
         }
-        vertex->at.x = choose(greater(gap, max_extra_gap), not_a_number(), vertex->at.x);
+        drop_overlap_vertex(overlap, k, greater(gap, max_extra_gap));
     }
 }
 
@@ -89,6 +98,22 @@ INLINE void lift_points(const convex_pair *pair, const facing_pair *facing,
             point->at.x = choose(distant, not_a_number(), point->at.x);
         }
     }
+}
+
+/* Steps 3 and 4. */
+OUTLINED_ON_GPU void choose_points_of_overlap(const convex_pair *pair, const facing_pair *facing,
+                                              const manifold_request *request, point_set *set) {
+    /* It takes three points to tell the dimension, so they are found even if they are not wanted.
+     */
+    const int room = request->max_points > 3 ? request->max_points : 3;
+    set->center = facing->center;
+    set->on_line = is_edge(&facing->faces[SIDE_A]) | is_edge(&facing->faces[SIDE_B]);
+    reduced_overlap chosen;
+    reduce_overlap(&facing->overlap, set->on_line, set->center, room, &chosen);
+    set->distinct = chosen.distinct;
+    set->slots = chosen.max_count < room ? chosen.max_count + 1 : room;
+
+    lift_points(pair, facing, &chosen, request->max_extra_gap, set);
 }
 
 /* Step 6. The slopes are found again, since a manifold with no derivatives has no room for them. */
@@ -118,45 +143,41 @@ INLINE void keep_main_contact(int max_points, manifold *m) {
     m->dimension = REAL(0);
 }
 
-/* `at` is the main contact. The caller has set `m->motions`. */
-OUTLINED void find_manifold(const convex_pair *pair, const contact_estimate *at,
-                            const manifold_request *request, manifold *m) {
+/* `at` is the main contact. `facing` is room for the faces, which the caller gives since only it
+ * knows whether a GPU's stack has any. `motions` is as in a manifold. The result is in `scratch`.
+ */
+OUTLINED manifold *find_manifold(const convex_pair *pair, const contact_estimate *at,
+                                 const manifold_request *request, point_motion *motions,
+                                 facing_pair *facing, manifold_scratch *scratch) {
     const int max_points = request->max_points;
     ASSERT(max_points >= 1 && max_points <= MAX_POINTS);
-    facing_pair facing;
-    set_frames(pair, at, &facing);
-    m->axes[0] = facing.frames[SIDE_A].axes[0];
-    m->axes[1] = facing.frames[SIDE_A].axes[1];
-    mask wanted = find_faces(pair, request, &facing);
+    point_set *set = &scratch->sets[own_column()];
+    manifold *m = &scratch->found[own_column()];
+    m->motions = motions;
+    attach_lists(&scratch->lists, facing);
+    set_frames(pair, at, facing);
+    m->axes[0] = facing->frames[SIDE_A].axes[0];
+    m->axes[1] = facing->frames[SIDE_A].axes[1];
+    mask wanted = find_faces(pair, request, facing);
     if (!any_lane(wanted)) {
         keep_main_contact(max_points, m);
-        return;
+        return m;
     }
 
-    clip_faces(facing.faces, wanted, &facing.overlap);
+    clip_faces(facing->faces, wanted, &facing->overlap);
     if (request->for_solver) {
-        drop_distant_vertices(&facing, request->max_extra_gap);
+        drop_distant_vertices(facing, request->max_extra_gap);
     }
 
-    /* It takes three points to tell the dimension, so they are found even if they are not wanted.
-     */
-    const int room = max_points > 3 ? max_points : 3;
-    point_set set;
-    set.center = facing.center;
-    set.on_line = is_edge(&facing.faces[SIDE_A]) | is_edge(&facing.faces[SIDE_B]);
-    reduced_overlap chosen;
-    reduce_overlap(&facing.overlap, set.on_line, set.center, room, &chosen);
-    set.distinct = chosen.distinct;
-    set.slots = chosen.max_count < room ? chosen.max_count + 1 : room;
-
-    lift_points(pair, &facing, &chosen, request->max_extra_gap, &set);
-    include_deepest(pair, &facing, request, &set);
-    real count = order_points(set.points, set.slots, max_points, m->points);
+    choose_points_of_overlap(pair, facing, request, set);
+    include_deepest(pair, facing, request, set);
+    real count = order_points(set->points, set->slots, max_points, m->points);
     m->count = minimum(count, splat((scalar)max_points));
     m->dimension = minimum(count - REAL(1), REAL(2));
     if (m->motions) {
-        find_motions(pair, &facing, max_points, m);
+        find_motions(pair, facing, max_points, m);
     }
+    return m;
 }
 
 #endif

@@ -137,17 +137,29 @@ typedef struct {
     real evaluations; /* of support points */
     mask converged;   /* the opposite bound, which the points give, has met it */
     /* For a polyhedral pair, the simplex that the points were blended from. Vertices that are not
-     * in use repeat the first. */
-    minkowski_vertex simplex[3];
+     * in use repeat the first. GJK works here for any pair, and only its tetrahedron has a fourth.
+     */
+    minkowski_vertex simplex[4];
 } search_result;
 
-/* Takes the `wanted` lanes of a later search, and adds its evaluations. */
-INLINE void keep_search(const convex_pair *pair, mask wanted, const search_result *found,
-                        search_result *kept) {
+/* Where a later search puts its result. Only its wanted lanes may replace the result that is
+ * `kept`, so it needs a `spare`. But a single lane is always wanted, and a GPU is short of stack.
+ */
+INLINE search_result *room_for_search(search_result *kept, search_result *spare) {
+    return LANES == 1 ? kept : spare;
+}
+
+/* Takes the `wanted` lanes of a search that was given room_for_search. `evaluations` is the count
+ * from before it. */
+INLINE void keep_search(const convex_pair *pair, mask wanted, real evaluations,
+                        const search_result *found, search_result *kept) {
+    kept->evaluations = evaluations + found->evaluations;
+    if (LANES == 1) {
+        return;
+    }
     kept->at = choose_estimate(wanted, &found->at, &kept->at);
     kept->bound = choose(wanted, found->bound, kept->bound);
     kept->converged = choose_mask(wanted, found->converged, kept->converged);
-    kept->evaluations += found->evaluations;
     if (pair->polyhedral) {
         choose_triangle(wanted, found->simplex, kept->simplex);
     }

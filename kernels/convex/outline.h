@@ -151,7 +151,7 @@ OUTLINED void start_outline(hull_outline *outline, real fall, mask wanted) {
     outline->middle = choose_vector2(wanted, middle, outline->middle);
     face->count = choose(wanted, REAL(2) - one_if(single), face->count);
     ROLLED for (int k = 0; k <= face->max_count; k++) {
-        face->vertices[k] = choose_vector(wanted, ends[k == 1], face->vertices[k]);
+        set_face_vertex(face, k, choose_vector(wanted, ends[k == 1], face_vertex(face, k)));
         outline->open[k] = choose_mask(wanted, mask_not(single) & all_if(k < 2), outline->open[k]);
     }
 }
@@ -162,12 +162,13 @@ INLINE void insert_vertex(hull_outline *outline, int k, vector vertex, mask want
     face->count += one_if(wanted);
     if (any_lane(greater(face->count, splat((scalar)face->max_count)))) {
         ASSERT(face->max_count < MAX_FACE_VERTICES);
-        face->vertices[++face->max_count] = face->vertices[0];
+        face->max_count++;
+        set_face_vertex(face, face->max_count, face_vertex(face, 0));
         outline->open[face->max_count] = no_lanes();
     }
     ROLLED for (int j = face->max_count - 1; j > k; j--) {
-        vector moved = j == k + 1 ? vertex : face->vertices[j - 1];
-        face->vertices[j] = choose_vector(wanted, moved, face->vertices[j]);
+        vector moved = j == k + 1 ? vertex : face_vertex(face, j - 1);
+        set_face_vertex(face, j, choose_vector(wanted, moved, face_vertex(face, j)));
         outline->open[j] = choose_mask(wanted, outline->open[j - 1], outline->open[j]);
     }
 }
@@ -177,9 +178,9 @@ INLINE void remove_vertex(hull_outline *outline, int k, mask wanted) {
     face->count -= one_if(wanted);
     ROLLED for (int j = k; j <= face->max_count; j++) {
         int next = j < face->max_count ? j + 1 : j;
-        vector moved = choose_vector(less(splat((scalar)j), face->count), face->vertices[next],
-                                     face->vertices[0]);
-        face->vertices[j] = choose_vector(wanted, moved, face->vertices[j]);
+        vector moved = choose_vector(less(splat((scalar)j), face->count), face_vertex(face, next),
+                                     face_vertex(face, 0));
+        set_face_vertex(face, j, choose_vector(wanted, moved, face_vertex(face, j)));
         outline->open[j] = choose_mask(wanted, outline->open[next], outline->open[j]);
     }
 }
@@ -214,8 +215,8 @@ typedef struct {
 /* Looks for a vertex beyond edge k, and closes the edge if there is none. */
 OUTLINED void split_edge(hull_outline *outline, int k, const edge_search *search, mask wanted) {
     projected_face *face = outline->face;
-    const vector start = face->vertices[k];
-    const vector edge = subtract(face->vertices[k + 1], start);
+    const vector start = face_vertex(face, k);
+    const vector edge = subtract(face_vertex(face, k + 1), start);
     const vector2 direction = unit_vector2(without_height(edge));
     const vector2 outward = scale2(REAL(-1), left_of(direction));
     vector2 along = scale2(one_if(search->hinged), edge_slope(edge));
@@ -259,19 +260,19 @@ INLINE void sketch_outline(hull_outline *outline, real slope, mask wanted) {
 /* Fits the face's plane by Newell's method, and lifts it until no vertex is above it, nor the point
  * `known` of the surface. */
 OUTLINED_ON_CPU void fit_plane(projected_face *face, vector known) {
-    const vector first = face->vertices[0];
-    const vector edge = subtract(face->vertices[1], first);
+    const vector first = face_vertex(face, 0);
+    const vector edge = subtract(face_vertex(face, 1), first);
     vector normal = zero_vector();
     ROLLED for (int k = 1; k + 1 < face->max_count; k++) {
-        normal = add(normal, cross(subtract(face->vertices[k], first),
-                                   subtract(face->vertices[k + 1], first)));
+        normal = add(normal, cross(subtract(face_vertex(face, k), first),
+                                   subtract(face_vertex(face, k + 1), first)));
     }
     face->slope = choose_vector2(greater(normal.z, REAL(0)), plane_slope(normal), edge_slope(edge));
     face->across = left_of(unit_vector2(without_height(edge)));
     face->height = known.z - dot2(face->slope, without_height(known));
     ROLLED for (int k = 0; k < face->max_count; k++) {
         face->height =
-            maximum(face->height, face->vertices[k].z - dot2(face->slope, vertex_of(face, k)));
+            maximum(face->height, face_vertex(face, k).z - dot2(face->slope, vertex_of(face, k)));
     }
 }
 
@@ -284,7 +285,7 @@ OUTLINED void trace_outline(hull_outline *outline, mask wanted) {
     face->count = REAL(0);
     face->max_count = 2;
     UNROLLED for (int k = 0; k <= 2; k++) {
-        face->vertices[k] = zero_vector();
+        set_face_vertex(face, k, zero_vector());
         outline->open[k] = no_lanes();
     }
     sketch_outline(outline, outline->max_slope, wanted);

@@ -8,6 +8,7 @@
 #include "abi/families.h"
 #include "abi/field.h"
 #include "abi/queries.h"
+#include "abi/scratch_pool.h"
 #include "convex/support.h"
 #include "convex/tolerances.h"
 #include "io/center_line.h"
@@ -21,7 +22,10 @@
 #define NO_SIDE (-1)
 
 typedef struct {
-    loaded_body body[2]; /* the caller loads these, and join_bodies sets the rest */
+    /* The caller sets these two, and join_bodies the rest. */
+    loaded_body body[2];
+    scratch_pool *scratch; /* the job's; a CPU does not read it */
+
     query_descriptor query;
     int half_space;   /* the side that is one, or NO_SIDE */
     bool both_grow;   /* the query scales bodies, and neither is a half-space */

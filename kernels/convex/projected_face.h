@@ -11,6 +11,7 @@
 #include "shapes/common/feature.h"
 #include "simd/assertions.h"
 #include "simd/lanes.h"
+#include "simd/scratch.h"
 
 #define MAX_FACE_VERTICES 16
 #define COSINE_45_DEGREES 0.7071067811865476
@@ -22,7 +23,7 @@ typedef struct {
 
 typedef struct {
     /* Anticlockwise, and padded with the first. A disc's are an octagon in its rim. */
-    vector vertices[MAX_FACE_VERTICES + 1];
+    SCRATCH_LIST(vertices, MAX_FACE_VERTICES + 1, 3);
     real count;    /* 2 for an edge, and 0 for a whole plane */
     int max_count; /* of any lane */
     /* The face's plane. Of a hull's outline, this is only an estimate. */
@@ -50,9 +51,21 @@ INLINE vector point_in_frame(const face_frame *frame, vector p) {
     return direction_in_frame(frame, subtract(p, frame->origin));
 }
 
+INLINE vector face_vertex(const projected_face *face, int k) {
+    const int column = own_column();
+    return make_vector(face->vertices[k][0][column], face->vertices[k][1][column],
+                       face->vertices[k][2][column]);
+}
+INLINE void set_face_vertex(projected_face *face, int k, vector vertex) {
+    const int column = own_column();
+    face->vertices[k][0][column] = vertex.x;
+    face->vertices[k][1][column] = vertex.y;
+    face->vertices[k][2][column] = vertex.z;
+}
+
 INLINE mask is_edge(const projected_face *face) { return equal(face->count, REAL(2)); }
 INLINE vector2 vertex_of(const projected_face *face, int k) {
-    return without_height(face->vertices[k]);
+    return without_height(face_vertex(face, k));
 }
 /* From vertex k to the next. In the padding it is zero. */
 INLINE vector2 edge_of(const projected_face *face, int k) {
@@ -69,13 +82,18 @@ INLINE vector2 on_circle(const projected_face *face, vector2 at) {
     return apply2(&face->to_circle, from_to(face->center, at));
 }
 
-/* Vertex number `which` of each lane. */
+/* Vertex number `which` of each lane, or the first if it has no such vertex. */
 INLINE vector find_vertex(const projected_face *face, real which) {
-    vector result = face->vertices[0];
+#if LANES == 1
+    bool is_listed = greater(which, REAL(0)) && less(which, (scalar)face->max_count);
+    return face_vertex(face, is_listed ? (int)which : 0);
+#else
+    vector result = face_vertex(face, 0);
     ROLLED for (int k = 1; k < face->max_count; k++) {
-        result = choose_vector(equal(which, splat((scalar)k)), face->vertices[k], result);
+        result = choose_vector(equal(which, splat((scalar)k)), face_vertex(face, k), result);
     }
     return result;
+#endif
 }
 
 /* The gradient of the parameter that runs from 0 to 1 along an edge. */
@@ -105,11 +123,11 @@ INLINE void list_vertices(vector center, vector first, vector second, projected_
     int k = 0;
     ROLLED for (; any_lane(greater(face->count, splat((scalar)k))); k++) {
         vector vertex = add_scaled(add_scaled(center, angle.x, first), angle.y, second);
-        face->vertices[k] = choose_vector(less(splat((scalar)k), face->count), vertex, start);
+        set_face_vertex(face, k, choose_vector(less(splat((scalar)k), face->count), vertex, start));
         angle = make_vector2(cosine * angle.x - sine * angle.y, sine * angle.x + cosine * angle.y);
     }
     ASSERT(k <= MAX_FACE_VERTICES);
-    face->vertices[k] = start;
+    set_face_vertex(face, k, start);
     face->max_count = k;
 }
 

@@ -45,7 +45,7 @@ INLINE chosen_vertex farthest_along_x(const face_overlap *overlap) {
     chosen_vertex best = no_vertex();
     real best_x = REAL(-LARGEST);
     ROLLED for (int k = 0; k < overlap->count; k++) {
-        vector2 at = overlap->vertices[k].at;
+        vector2 at = overlap_vertex(overlap, k);
         mask better = greater(at.x, best_x + REAL(POINT_NOISE));
         take_if(better, at, splat((scalar)k), &best);
         best_x = choose(better, at.x, best_x);
@@ -58,10 +58,10 @@ INLINE chosen_vertex farthest_from(const face_overlap *overlap, vector2 from) {
     chosen_vertex best = no_vertex();
     real best_score = square(REAL(MANIFOLD_NOISE));
     ROLLED for (int k = 0; k < overlap->count; k++) {
-        vector2 apart = from_to(from, overlap->vertices[k].at);
+        vector2 apart = from_to(from, overlap_vertex(overlap, k));
         real score = dot2(apart, apart) + REAL(REDUCTION_SKEW) * apart.x * apart.y;
         mask better = greater(score, best_score);
-        take_if(better, overlap->vertices[k].at, splat((scalar)k), &best);
+        take_if(better, overlap_vertex(overlap, k), splat((scalar)k), &best);
         best_score = choose(better, score * REAL(1 + REPEAT_SHARE), best_score);
     }
     return best;
@@ -84,11 +84,11 @@ INLINE mask add_widest(const face_overlap *overlap, reduced_overlap *chosen, vec
         const vector2 skew = scale2(REAL(REDUCTION_SKEW), edge_gradient(edge));
         const real weight = REAL(1) - REAL(TIE_SHARE) * splat((scalar)e);
         ROLLED for (int k = 0; k < overlap->count; k++) {
-            vector2 offset = from_to(start, overlap->vertices[k].at);
+            vector2 offset = from_to(start, overlap_vertex(overlap, k));
             real area = cross2(offset, edge);
             real score = area * (weight + dot2(skew, offset));
             mask better = wanted & greater(area, least_area) & greater(score, best_score);
-            take_if(better, overlap->vertices[k].at, splat((scalar)k), &best);
+            take_if(better, overlap_vertex(overlap, k), splat((scalar)k), &best);
             best_score = choose(better, score * REAL(1 + REPEAT_SHARE), best_score);
             best_edge = choose(better, splat((scalar)e), best_edge);
         }
@@ -164,7 +164,7 @@ OUTLINED_ON_CPU void surround_center(const face_overlap *overlap, reduced_overla
     }
     center_bracket bracket = open_bracket(anchor.at, center);
     ROLLED for (int k = 0; k < overlap->count; k++) {
-        offer_to_bracket(&bracket, overlap->vertices[k].at, k);
+        offer_to_bracket(&bracket, overlap_vertex(overlap, k), k);
     }
     wanted &= holds_center(&bracket) &
               greater(distance_squared2(bracket.vertices[0].at, bracket.vertices[1].at),

@@ -20,10 +20,11 @@
 
 /* Vertex 0 is the newest, and vertices that are not in use repeat it. */
 typedef struct {
-    minkowski_vertex vertices[4]; /* the last is in use only once it encloses r */
-    mask has_edge, has_face;      /* whether it has at least two vertices, and three */
-    mask clockwise;               /* the triangle, seen from r */
-    mask encloses;                /* it is a tetrahedron round r, and will not change again */
+    minkowski_vertex
+        *vertices; /* room for four, of which the last is in use only once it encloses r */
+    mask has_edge, has_face; /* whether it has at least two vertices, and three */
+    mask clockwise;          /* the triangle, seen from r */
+    mask encloses;           /* it is a tetrahedron round r, and will not change again */
 } simplex;
 
 INLINE void begin_simplex(simplex *s, const minkowski_vertex *first) {
@@ -132,7 +133,8 @@ INLINE void reduce_simplex(simplex *s, const minkowski_vertex *added, const mask
     ASSERT_LANES(s->has_face, s->has_edge);
 }
 
-/* Starts from the part of a triangle that is nearest to r. Its vertices may repeat. */
+/* Starts from the part of a triangle that is nearest to r. Its vertices may repeat, and
+ * may be the simplex's own. */
 INLINE void resume_simplex(simplex *s, const minkowski_vertex *triangle, vector r) {
     vector n = triangle_normal(triangle);
     vector foot = add_scaled(r, -dot(n, subtract(r, triangle[0].w)), n);
@@ -150,9 +152,8 @@ INLINE void resume_simplex(simplex *s, const minkowski_vertex *triangle, vector 
     keep[0] = no_lanes();
     keep[1] = has_second & has_first;
     keep[2] = has_third & (has_first | has_second);
-    begin_simplex(s, &triangle[0]);
-    s->vertices[1] = triangle[1];
-    s->vertices[2] = triangle[2];
+    UNROLLED for (int k = 0; k < 4; k++) { s->vertices[k] = triangle[k % 3]; }
+    s->has_edge = s->has_face = s->clockwise = s->encloses = no_lanes();
     reduce_simplex(s, &lead, keep, all_lanes());
 }
 

@@ -80,6 +80,20 @@ INLINE void begin_solve(const convex_pair *pair, mask wanted, mask warm, const w
     }
 }
 
+/* Returns those of the `wanted` lanes whose features can be read from the simplex, and keeps them.
+ */
+OUTLINED_ON_GPU mask keep_spans(const convex_pair *pair, const search_result *found, mask wanted,
+                                solve_progress *progress) {
+    flat_span spans[2];
+    mask accepted = read_simplex(pair, found, wanted, spans);
+    UNROLLED for (int side = 0; side < 2; side++) {
+        flat_span *kept = &progress->spans[side];
+        kept->dimension = choose(accepted, spans[side].dimension, kept->dimension);
+        kept->direction = choose_vector(accepted, spans[side].direction, kept->direction);
+    }
+    return accepted;
+}
+
 /* Ends those of the `wanted` lanes whose contact is their search's simplex, and returns the rest.
  * For the values alone, any search that has converged will do. */
 INLINE mask accept_simplex(const convex_pair *pair, const search_result *found, mask wanted,
@@ -89,13 +103,7 @@ INLINE mask accept_simplex(const convex_pair *pair, const search_result *found, 
     }
     mask accepted = wanted & found->converged;
     if (progress->detail != DETAIL_VALUES && any_lane(accepted)) {
-        flat_span spans[2];
-        accepted = read_simplex(pair, found, accepted, spans);
-        UNROLLED for (int side = 0; side < 2; side++) {
-            flat_span *kept = &progress->spans[side];
-            kept->dimension = choose(accepted, spans[side].dimension, kept->dimension);
-            kept->direction = choose_vector(accepted, spans[side].direction, kept->direction);
-        }
+        accepted = keep_spans(pair, found, accepted, progress);
     }
     /* Refinement visits these lanes too, and finds a feature soonest at a point that is on it. */
     progress->refined.at = choose_estimate(accepted, &found->at, &progress->refined.at);
@@ -214,7 +222,8 @@ INLINE void linearise_on_half_space(const convex_pair *pair, const contact_estim
 }
 
 /* Against a half-space, every query has the same points: the other body's deepest, and its foot. */
-OUTLINED void solve_half_space(const convex_pair *pair, mask wanted, convex_solution *result) {
+OUTLINED void solve_half_space(const convex_pair *pair, mask wanted, solution_detail detail,
+                               convex_solution *result) {
     ASSERT(pair->half_space != NO_SIDE);
     contact_estimate *at = &result->at;
     at->normal = pair->half_space == SIDE_A ? coordinate_axis(2) : opposite(pair->to_b.z);
@@ -227,7 +236,11 @@ OUTLINED void solve_half_space(const convex_pair *pair, mask wanted, convex_solu
     } else {
         at->points.b = opposite(apply(&pair->to_b, foot));
     }
-    linearise_on_half_space(pair, at, wanted, &result->model);
+    if (detail == DETAIL_VALUES) {
+        clear_model(at->normal, &result->model);
+    } else {
+        linearise_on_half_space(pair, at, wanted, &result->model);
+    }
     result->evaluations = REAL(1);
     result->converged = wanted;
     result->unrefined = result->depth_unproved = result->depth_tied = no_lanes();

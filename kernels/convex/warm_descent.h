@@ -9,7 +9,6 @@
 #include "convex/gjk.h"
 #include "convex/minkowski.h"
 #include "convex/pair.h"
-#include "convex/simplex.h"
 #include "convex/tolerances.h"
 #include "convex/triangle.h"
 #include "math/vector3.h"
@@ -46,16 +45,17 @@ OUTLINED void follow_simplex(const convex_pair *pair, mask warm, search_result *
         real shift =
             zero_unless(parted, clearance + doubt - REAL(DESCENT_OVERSHOOT) * found->bound);
         vector parting = scale(shift, found->at.normal);
-        simplex s;
-        search_result next;
-        gjk(pair, add(pair->offset, parting), found->at.normal, found->simplex,
-            search_tolerance(pair), active, &s, &next);
+        search_result spare;
+        search_result *next = room_for_search(found, &spare);
+        const real evaluations = found->evaluations;
+        mask encloses = gjk(pair, add(pair->offset, parting), found->at.normal, found->simplex,
+                            search_tolerance(pair), active, next);
         if (any_lane(parted)) {
-            undo_parting(pair, parting, parted, &next);
+            undo_parting(pair, parting, parted, next);
         }
-        next.converged &= mask_not(s.encloses);
-        keep_search(pair, active, &next, found);
-        active &= mask_not(next.converged);
+        next->converged &= mask_not(encloses);
+        keep_search(pair, active, evaluations, next, found);
+        active &= mask_not(next->converged);
         doubt = REAL(0);
     }
 }

@@ -87,10 +87,13 @@ INLINE void remember_simplex(const convex_pair *pair, const minkowski_vertex *ve
 /* The remembered simplex, at the bodies' present poses. */
 INLINE void recall_simplex(const convex_pair *pair, const warm_state *from,
                            minkowski_vertex *vertices) {
+    /* With this loop apart, a GPU can hold the state in registers. */
+    UNROLLED for (int k = 0; k < 3; k++) {
+        vertices[k].indices[SIDE_A] = from->vertex_numbers[SIDE_A][k];
+        vertices[k].indices[SIDE_B] = from->vertex_numbers[SIDE_B][k];
+    }
     ROLLED for (int k = 0; k < 3; k++) {
         minkowski_vertex *v = &vertices[k];
-        v->indices[SIDE_A] = from->vertex_numbers[SIDE_A][k];
-        v->indices[SIDE_B] = from->vertex_numbers[SIDE_B][k];
         v->points.a = numbered_vertex(shape_of(pair, SIDE_A), &v->indices[SIDE_A]);
         v->points.b = numbered_vertex(shape_of(pair, SIDE_B), &v->indices[SIDE_B]);
         v->w = difference_of(pair, v->points);

@@ -48,10 +48,10 @@ typedef struct {
 
 INLINE bool both_grow(const world_contact *c) { return c->grows[SIDE_A] && c->grows[SIDE_B]; }
 
-INLINE void place_witness(const convex_pair *pair, const convex_solution *solution, int side,
+INLINE void place_witness(const convex_pair *pair, const contact_estimate *at, int side,
                           world_contact *c) {
     const placement *place = place_of(pair, side);
-    vector point = side == SIDE_A ? solution->at.points.a : solution->at.points.b;
+    vector point = side == SIDE_A ? at->points.a : at->points.b;
     c->grows[side] = pair->query.scales_bodies && pair->half_space != side;
     c->centers[side] = add(place->origin, place->offset);
     c->convex_radius[side] = c->unit * pair->size[side].convex_radius;
@@ -60,8 +60,13 @@ INLINE void place_witness(const convex_pair *pair, const convex_solution *soluti
     c->lever[side] = c->arm[side];
     c->height[side] =
         zero_unless(all_if(c->grows[side]), -side_sign(side) * dot(c->normal, c->arm[side]));
+}
 
-    /* The slope follows the last Newton step from the feature's own point. */
+/* The slope follows the last Newton step from the feature's own point. */
+INLINE void place_radial_derivative(const convex_pair *pair, const convex_solution *solution,
+                                    int side, world_contact *c) {
+    const placement *place = place_of(pair, side);
+    vector point = side == SIDE_A ? solution->at.points.a : solution->at.points.b;
     const feature *local = &solution->model.of[side];
     c->radial_derivative[side] =
         local->radial_derivative *
@@ -70,8 +75,10 @@ INLINE void place_witness(const convex_pair *pair, const convex_solution *soluti
         scale(reciprocal(c->unit), apply(&place->frame, local->log_radial_gradient));
 }
 
-OUTLINED_ON_CPU void place_contact(const convex_pair *pair, const convex_solution *solution,
-                                   world_contact *c) {
+/* All of a contact that needs no feature model: that is, all but its axes, its radial derivatives
+ * and its compliance. `at` and `value` are a solution's. */
+OUTLINED_ON_CPU void place_estimate(const convex_pair *pair, const contact_estimate *at, real value,
+                                    world_contact *c) {
     const matrix *frame = &place_of(pair, SIDE_A)->frame;
     const center_line *line = &pair->line;
     c->scales_bodies = pair->query.scales_bodies;
@@ -79,13 +86,10 @@ OUTLINED_ON_CPU void place_contact(const convex_pair *pair, const convex_solutio
     c->direction = line->direction;
     c->offset = scale(line->distance, line->direction);
     c->inverse_length = zero_unless(mask_not(line->coincident), reciprocal(line->distance));
-    c->normal = apply(frame, solution->at.normal);
-    c->axes[0] = apply(frame, solution->model.axes[0]);
-    c->axes[1] = apply(frame, solution->model.axes[1]);
-    c->compliance = solution->model.compliance;
+    c->normal = apply(frame, at->normal);
     real height = REAL(0);
     UNROLLED for (int side = 0; side < 2; side++) {
-        place_witness(pair, solution, side, c);
+        place_witness(pair, at, side, c);
         height += c->height[side];
     }
 
@@ -95,9 +99,9 @@ OUTLINED_ON_CPU void place_contact(const convex_pair *pair, const convex_solutio
     c->approach = c->normal;
     c->alpha = c->inverse_alpha = REAL(1);
     c->reach = REAL(0);
-    c->gap = c->spacing = c->unit * (solution->value - pair->convex_radius);
+    c->gap = c->spacing = c->unit * (value - pair->convex_radius);
     if (both_grow(c)) {
-        c->reach = c->unit * solution->value;
+        c->reach = c->unit * value;
         c->spacing = REAL(0);
         c->alpha = line->distance * reciprocal(c->reach);
         c->inverse_alpha = c->reach * c->inverse_length;
@@ -112,6 +116,18 @@ OUTLINED_ON_CPU void place_contact(const convex_pair *pair, const convex_solutio
         vector lever = scale(c->alpha, a_grows ? c->arm[SIDE_A] : c->arm[SIDE_B]);
         c->lever[SIDE_A] = a_grows ? lever : add(lever, c->offset);
         c->lever[SIDE_B] = a_grows ? subtract(lever, c->offset) : lever;
+    }
+}
+
+OUTLINED_ON_CPU void place_contact(const convex_pair *pair, const convex_solution *solution,
+                                   world_contact *c) {
+    place_estimate(pair, &solution->at, solution->value, c);
+    const matrix *frame = &place_of(pair, SIDE_A)->frame;
+    c->axes[0] = apply(frame, solution->model.axes[0]);
+    c->axes[1] = apply(frame, solution->model.axes[1]);
+    c->compliance = solution->model.compliance;
+    UNROLLED for (int side = 0; side < 2; side++) {
+        place_radial_derivative(pair, solution, side, c);
     }
 }
 

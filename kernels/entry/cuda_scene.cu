@@ -1,42 +1,198 @@
-/* A scene's CUDA kernel: one phase at a launch, and one item of one environment per thread. */
+/* A scene's CUDA kernels, one for each phase. Each is compiled apart, so that only those with the
+ * convex solver have its registers and its stack. */
 #include "abi/pair_job.h"
 #include "abi/scene_job.h"
-#include "entry/scene_phases.h"
+#include "abi/scene_records.h"
+#include "entry/cuda_queues.h"
 #include "io/fields.h"
 #include "scene/broad/bounds.h"
 #include "scene/broad/bvh_build.h"
+#include "scene/broad/bvh_query.h"
 #include "scene/broad/pair_list.h"
+#include "scene/broad/static_query.h"
 #include "scene/common/elements.h"
+#include "scene/common/placing.h"
 #include "scene/common/workspace.h"
+#include "scene/common/world_box.h"
+#include "scene/dense/gather.h"
 #include "scene/dense/joints.h"
 #include "scene/narrow/candidates.h"
+#include "scene/narrow/pair_cache.h"
+#include "scene/output/contacts.h"
 #include "simd/lanes.h"
+#include "simd/team.h"
 
-extern "C" __global__ void __launch_bounds__(CUDA_CONVEX_BLOCK, BY_PRECISION(4, 2))
-    abut_kernel(const __grid_constant__ scene_job job) {
-    long long thread = (long long)blockIdx.x * blockDim.x + threadIdx.x;
-    long long env = thread % job.env_count;
-    if (thread / job.env_count >= job.item_count || !takes_part(&job, job.phase, env)) {
-        return;
-    }
-    int item = (int)(thread / job.env_count);
-    lane_items own = same_item(env, job.phase == PHASE_JOINTS ? job.pairs[item].pair_index : item);
-    if (job.phase == PHASE_BOUNDS) {
+#define KERNEL(name, block, blocks_at_once)                             \
+    extern "C" __global__ void __launch_bounds__(block, blocks_at_once) \
+        abut_##name(const __grid_constant__ scene_job job)
+#define LIGHT_KERNEL(name) KERNEL(name, CUDA_SCENE_BLOCK, BY_PRECISION(4, 2))
+#define SOLVER_KERNEL(name) KERNEL(name, CUDA_CONVEX_BLOCK, BY_PRECISION(4, 2))
+
+/* Finds this thread's environment and item, and returns false for the spare threads of the last
+ * block. Neighbouring threads differ in the item if `items_are_inner`, or else in the environment.
+ */
+INLINE bool find_own_item(const scene_job *job, bool items_are_inner, lane_items *own) {
+    const long long thread = (long long)blockIdx.x * blockDim.x + threadIdx.x;
+    const int inner_count = items_are_inner ? job->item_count : job->env_count;
+    const long long outer = thread / inner_count;
+    const long long inner = thread - outer * inner_count;
+    *own = items_are_inner ? same_item(outer, inner) : same_item(inner, outer);
+    return thread < (long long)job->env_count * job->item_count;
+}
+
+/* Whether the caller's poses are laid out as MuJoCo's, rather than as Genesis's. */
+INLINE bool geoms_are_adjacent(const scene_job *job) {
+    return job->geoms.position.outer_stride < job->geoms.position.inner_stride;
+}
+
+SOLVER_KERNEL(bounds) {
+    lane_items own;
+    if (find_own_item(&job, geoms_are_adjacent(&job), &own) &&
+        is_active_environment(&job, own.inner[0])) {
         find_bounds(&job, &own);
-    } else if (job.phase == PHASE_PAIR_LIST) {
-        test_listed_pairs(&job, env, 1);
-    } else if (job.phase == PHASE_BVH_SORT) {
-        bitonic_step(&job, env, item);
-    } else if (job.phase == PHASE_JOINTS) {
-        write_measures(&job, &own, &job.pairs[item]);
-    } else if (job.phase < PHASE_CULL || job.phase > PHASE_COLD) {
-        run_item(&job, job.phase, job.level, env, item);
-    } else if (item < job.environments[env].candidate_count &&
-               (candidate_at(&job, env, item)->stage == stage_of(job.phase))) {
-        if (candidate_at(&job, env, item)->group == CLOSED_FORM_GROUP) {
-            solve_closed_form(&job, &own);
-        } else {
-            solve_candidates(&job, &own, stage_of(job.phase));
+    }
+}
+
+/* This is a step's first launch, so it also empties the queues. */
+LIGHT_KERNEL(place) {
+    if (blockIdx.x == 0 && threadIdx.x < QUEUE_COUNT) {
+        job.queue_lengths[threadIdx.x] = 0;
+    }
+    lane_items own;
+    if (find_own_item(&job, geoms_are_adjacent(&job), &own) &&
+        is_active_environment(&job, own.inner[0])) {
+        place_slots(&job, &own);
+    }
+}
+
+LIGHT_KERNEL(pair_list) {
+    if (is_active_environment(&job, blockIdx.x)) {
+        test_listed_pairs(&job, blockIdx.x);
+    }
+}
+
+LIGHT_KERNEL(bvh_build) {
+    if (is_active_environment(&job, blockIdx.x)) {
+        build_bvh(&job, blockIdx.x);
+    }
+}
+
+INLINE void query_own_leaf(const scene_job *job, bool filling) {
+    lane_items own;
+    if (find_own_item(job, true, &own) && is_active_environment(job, own.inner[0])) {
+        find_partners(job, own.inner[0], (int)own.outer[0], filling);
+    }
+}
+
+LIGHT_KERNEL(bvh_count) { query_own_leaf(&job, false); }
+
+LIGHT_KERNEL(bvh_sum) {
+    if (is_active_environment(&job, blockIdx.x)) {
+        sum_partners(&job, blockIdx.x);
+    }
+}
+
+LIGHT_KERNEL(bvh_fill) { query_own_leaf(&job, true); }
+
+/* Puts each of an environment's candidates in the queue of its first stage, with a team. If it
+ * were inlined after the static query, that would spill. */
+OUTLINED void recall_candidates(const scene_job *job, long long env) {
+    const int count = count_candidates(job, env);
+    cache_cursor cursor = open_cache(job, env);
+    ROLLED for (int first = 0; first < count; first += team_size()) {
+        const int slot = first + team_rank();
+        int queue = NO_QUEUE;
+        if (slot < count) {
+            const candidate c = candidates_of(job, env)[slot];
+            const int family_a = header_of_geom(job, env, c.a)->family;
+            const int family_b = header_of_geom(job, env, c.b)->family;
+            const int stage = recall_candidate(job, env, slot, &c, family_a, family_b, &cursor);
+            /* The closed forms take every path whatever their kind. */
+            queue =
+                queue_of(stage, stage == STAGE_CLOSED_FORM ? 0 : kind_of_pair(family_a, family_b));
         }
+        enqueue(job, queue, env * job->max_pairs + slot);
+    }
+}
+
+/* The same team does the recall, which saves a launch. */
+LIGHT_KERNEL(static_query) {
+    if (is_active_environment(&job, blockIdx.x)) {
+        query_static_bvh(&job, blockIdx.x, box_in_rows(placed_arrays(&job, blockIdx.x).boxes, 0));
+        team_sync();
+        recall_candidates(&job, blockIdx.x);
+    }
+}
+
+LIGHT_KERNEL(recall) {
+    if (is_active_environment(&job, blockIdx.x)) {
+        recall_candidates(&job, blockIdx.x);
+    }
+}
+
+LIGHT_KERNEL(closed_form) {
+    ROLLED for (unsigned warp = first_warp();; warp += warp_count()) {
+        const queued_work work = take_work(&job, STAGE_CLOSED_FORM, warp);
+        if (work.kind == KIND_COUNT) {
+            return;
+        }
+        if (work.is_due) {
+            const lane_items which = candidate_at_index(&job, work.index);
+            solve_closed_form(&job, &which);
+        }
+    }
+}
+
+SOLVER_KERNEL(convex) {
+    ROLLED for (unsigned warp = first_warp();; warp += warp_count()) {
+        const queued_work work = take_work(&job, job.stage, warp);
+        if (work.kind == KIND_COUNT) {
+            return;
+        }
+        int queue = NO_QUEUE;
+        if (work.is_due) {
+            const lane_items which = candidate_at_index(&job, work.index);
+            const unfinished_lanes left = solve_candidates(&job, &which, job.stage);
+            if (left.to_warm) {
+                queue = queue_of(STAGE_WARM, work.kind);
+            } else if (left.to_cold) {
+                queue = queue_of(STAGE_COLD, work.kind);
+            } else if (left.to_manifold) {
+                queue = queue_of(STAGE_MANIFOLD, work.kind);
+            }
+        }
+        enqueue(&job, queue, work.index);
+    }
+}
+
+SOLVER_KERNEL(manifold) {
+    ROLLED for (unsigned warp = first_warp();; warp += warp_count()) {
+        const queued_work work = take_work(&job, STAGE_MANIFOLD, warp);
+        if (work.kind == KIND_COUNT) {
+            return;
+        }
+        if (work.is_due) {
+            const lane_items which = candidate_at_index(&job, work.index);
+            solve_manifolds(&job, &which);
+        }
+    }
+}
+
+LIGHT_KERNEL(contacts) { write_contacts(&job, blockIdx.x); }
+
+/* An environment that is not active is still gathered, to be skipped by the solve. */
+LIGHT_KERNEL(gather) {
+    lane_items own;
+    if (find_own_item(&job, false, &own)) {
+        gather_pair(&job, own.inner[0], (int)own.outer[0]);
+    }
+}
+
+SOLVER_KERNEL(joints) {
+    lane_items own;
+    if (find_own_item(&job, false, &own) && is_active_environment(&job, own.inner[0])) {
+        const pair_record *pair = &job.pairs[own.outer[0]];
+        own.outer[0] = pair->pair_index;
+        write_measures(&job, &own, pair);
     }
 }

@@ -63,6 +63,10 @@ OUTLINED_ON_CPU void read_reals(const field *f, const lane_items *items, int cou
     }
     scalar *from[LANES];
     locate_lanes(f, items, (scalar *)f->data, from);
+    if (count == 3 && f->component_stride == 1) {
+        gather_threes((const scalar *const *)from, result);
+        return;
+    }
     int k = 0;
     for (; k < count && count >= 4 && f->component_stride == 1; k += 4) {
         k = k + 4 <= count ? k : count - 4; /* the last four may overlap those before */

@@ -26,6 +26,7 @@
 #include "queries/distance.h"
 #include "queries/growth.h"
 #include "simd/lanes.h"
+#include "simd/scratch.h"
 
 INLINE void load_convex_pair(const pair_job *job, convex_lanes *s) {
     ROLLED for (int side = 0; side < 2; side++) {
@@ -33,26 +34,45 @@ INLINE void load_convex_pair(const pair_job *job, convex_lanes *s) {
         load_body(&job->sides[side], job->rotation_format, false, &s->items, &body->shape,
                   &body->place);
     }
+    s->pair.scratch = job->scratch;
     join_bodies(&s->pair, job->query);
 }
 
-INLINE void run_driver(const pair_job *job, mask wanted, mask may_start_warm, convex_lanes *s) {
+/* `warm` loses the lanes that have no usable state. */
+INLINE warm_state read_warm_state(const pair_job *job, const convex_lanes *s, mask *warm) {
     real state[WARM_VALUES] = {REAL(0)};
     if (job->warm_in.data) {
         read_reals(&job->warm_in, &s->items, WARM_VALUES, state);
     }
-    mask warm;
-    warm_state last = unpack_warm_state(&s->pair, state, &warm);
-    solution_detail detail = job->wanted & (WANT_JACOBIANS_A | WANT_JACOBIANS_B | WANT_VJP)
-                                 ? DETAIL_RATES
-                                 : DETAIL_FLAGS;
-    warm &= wanted & may_start_warm;
+    mask usable;
+    warm_state last = unpack_warm_state(&s->pair, state, &usable);
+    *warm &= usable;
+    return last;
+}
+
+INLINE solution_detail detail_wanted(const pair_job *job) {
+    return job->wanted & (WANT_JACOBIANS_A | WANT_JACOBIANS_B | WANT_VJP) ? DETAIL_RATES
+                                                                          : DETAIL_FLAGS;
+}
+
+/* The two drivers. `warm` has the lanes that may start warm. */
+OUTLINED_ON_GPU void run_growth(const pair_job *job, mask wanted, mask warm, convex_lanes *s) {
+    warm_state last = read_warm_state(job, s, &warm);
+    solve_growth(&s->pair, wanted, warm, &last, detail_wanted(job), &s->solution);
+}
+
+OUTLINED_ON_GPU void run_distance(const pair_job *job, mask wanted, mask warm, convex_lanes *s) {
+    warm_state last = read_warm_state(job, s, &warm);
+    solve_distance(&s->pair, wanted, warm, &last, true, detail_wanted(job), &s->solution);
+}
+
+INLINE void run_driver(const pair_job *job, mask wanted, mask may_start_warm, convex_lanes *s) {
     switch (job->query.kind) {
     case QUERY_GROWTH:
-        solve_growth(&s->pair, wanted, warm, &last, detail, &s->solution);
+        run_growth(job, wanted, wanted & may_start_warm, s);
         break;
     default:
-        solve_distance(&s->pair, wanted, warm, &last, true, detail, &s->solution);
+        run_distance(job, wanted, wanted & may_start_warm, s);
     }
 }
 
@@ -65,6 +85,25 @@ INLINE mask is_sound(const world_contact *contact, const quantities *values) {
         sum += values->of[QUANTITY_POINT][k] + values->of[QUANTITY_WITNESS_B][k];
     }
     return is_finite(sum) & greater(length_squared(contact->normal), REAL(0.5));
+}
+
+/* A query's manifold, with all that it takes to find it. The solution and the contact leave no room
+ * for these on a GPU's stack. */
+typedef struct {
+    manifold_scratch finding;
+    facing_pair faces[SCRATCH_COLUMNS];
+    point_motion motions[SCRATCH_COLUMNS][MAX_POINTS];
+} manifold_query_scratch;
+
+/* The dimension of the manifold of the faces that are level but for rounding. */
+OUTLINED real level_dimension(const convex_lanes *s) {
+    BORROW_SCRATCH(manifold_query_scratch, scratch, s->pair.scratch);
+    manifold_request request = whole_manifold(REAL(MIN_MANIFOLD_SINE), 1);
+    const manifold *m = find_manifold(&s->pair, &s->solution.at, &request, 0,
+                                      &scratch->faces[own_column()], &scratch->finding);
+    real dimension = m->dimension;
+    RETURN_SCRATCH(scratch);
+    return dimension;
 }
 
 /* The features alone can mislead in two ways, and then the manifold of the level faces decides.
@@ -80,9 +119,7 @@ INLINE void resolve_degeneracy(convex_lanes *s, mask coincident) {
     mask may_be_level = s->ok & mask_not(model->flat) &
                         less(slope, turn.x + turn.y + turn.z + REAL(MIN_MANIFOLD_SINE));
     if (any_lane(at_corner | may_be_level)) {
-        manifold_request request = whole_manifold(REAL(MIN_MANIFOLD_SINE), 1);
-        find_manifold(&s->pair, &s->solution.at, &request, s->contact_manifold);
-        real dimension = s->contact_manifold->dimension;
+        real dimension = level_dimension(s);
         mask spread = greater(dimension, REAL(0));
         model->cone_dimension = choose(
             at_corner, minimum(model->cone_dimension, REAL(2) - dimension), model->cone_dimension);
@@ -112,15 +149,11 @@ INLINE void write_convex_reports(const pair_job *job, const convex_lanes *s, rea
     write_or_zero(&job->reports[REPORT_WARM], &s->items, 0, 1, WARM_VALUES, state, s->ok);
 }
 
-OUTLINED void write_manifold(const pair_job *job, convex_lanes *s) {
-    manifold *m = s->contact_manifold;
-    manifold_request request = whole_manifold(manifold_sine(job->manifold_angle), job->max_points);
-    find_manifold(&s->pair, &s->solution.at, &request, m);
-    place_manifold(&s->pair, m);
+INLINE void write_manifold(const pair_job *job, const convex_lanes *s, const manifold *m) {
     ROLLED for (int point = 0; point < job->max_points; point++) {
         quantities values;
-        contact_arms at = point_arms(&s->contact, m, &m->points[point]);
-        set_point_values(&s->contact, &at, &values);
+        contact_arms at = point_arms(s->contact, m, &m->points[point]);
+        set_point_values(s->contact, &at, &values);
         write_point(job, &s->items, point, &values, s->ok);
     }
     write_integers(&job->reports[REPORT_MANIFOLD_COUNT], &s->items, zero_unless(s->ok, m->count));
@@ -130,14 +163,25 @@ OUTLINED void write_manifold(const pair_job *job, convex_lanes *s) {
                    zero_unless(s->ok, s->solution.model.cone_dimension));
 }
 
+OUTLINED void write_manifold_and_derivatives(const pair_job *job, convex_lanes *s) {
+    BORROW_SCRATCH(manifold_query_scratch, scratch, s->pair.scratch);
+    point_motion *motions = job->wanted & WANT_MANIFOLD_RATES ? scratch->motions[own_column()] : 0;
+    manifold_request request = whole_manifold(manifold_sine(job->manifold_angle), job->max_points);
+    manifold *m = find_manifold(&s->pair, &s->solution.at, &request, motions,
+                                &scratch->faces[own_column()], &scratch->finding);
+    place_manifold(&s->pair, m);
+    write_manifold(job, s, m);
+
+    s->contact_manifold = m;
+    write_convex_derivatives(job, s);
+    s->contact_manifold = 0;
+    RETURN_SCRATCH(scratch);
+}
+
 /* Writes the outputs that may need the manifold: the reports, the manifold itself and the
  * derivatives. */
 OUTLINED void write_convex_details(const pair_job *job, convex_lanes *s, real failures,
                                    mask coincident) {
-    manifold m;
-    point_motion motions[MAX_POINTS];
-    m.motions = 0;
-    s->contact_manifold = &m;
     resolve_degeneracy(s, coincident);
 
     /* Between two normals of one depth, the distance has a kink. */
@@ -145,11 +189,24 @@ OUTLINED void write_convex_details(const pair_job *job, convex_lanes *s, real fa
     model->cone_dimension = maximum(model->cone_dimension, one_if(s->solution.depth_tied));
     write_convex_reports(job, s, failures, coincident);
     if (job->wanted & WANT_MANIFOLD) {
-        m.motions = job->wanted & WANT_MANIFOLD_RATES ? motions : 0;
-        write_manifold(job, s);
+        write_manifold_and_derivatives(job, s);
+    } else {
+        write_convex_derivatives(job, s);
     }
-    write_convex_derivatives(job, s);
-    s->contact_manifold = 0;
+}
+
+/* Writes every output of solved pairs. */
+OUTLINED_ON_GPU void write_convex_outputs(const pair_job *job, convex_lanes *s, mask good_poses,
+                                          mask good_shapes, mask coincident) {
+    world_contact contact;
+    place_contact(&s->pair, &s->solution, &contact);
+    quantities values = contact_quantities(&contact);
+    s->ok = good_poses & good_shapes & s->solution.converged & is_sound(&contact, &values);
+    write_quantities(job, &s->items, &values, s->ok);
+
+    s->contact = &contact;
+    write_convex_details(job, s, failure_flags(good_poses, good_shapes, s->ok), coincident);
+    s->contact = 0;
 }
 
 /* `s->items` is already set, and its lanes share their families. */
@@ -162,12 +219,7 @@ INLINE void solve_convex_query(const pair_job *job, convex_lanes *s) {
     mask coincident = s->pair.line.coincident & all_if(s->pair.both_grow);
 
     run_driver(job, good_poses & good_shapes, mask_not(coincident), s);
-    place_contact(&s->pair, &s->solution, &s->contact);
-    quantities values = contact_quantities(&s->contact);
-    s->ok = good_poses & good_shapes & s->solution.converged & is_sound(&s->contact, &values);
-
-    write_quantities(job, &s->items, &values, s->ok);
-    write_convex_details(job, s, failure_flags(good_poses, good_shapes, s->ok), coincident);
+    write_convex_outputs(job, s, good_poses, good_shapes, coincident);
 }
 
 #endif

@@ -23,7 +23,6 @@
 #include "convex/least_depth.h"
 #include "convex/minkowski.h"
 #include "convex/pair.h"
-#include "convex/simplex.h"
 #include "convex/simplex_contact.h"
 #include "convex/solution.h"
 #include "convex/tolerances.h"
@@ -32,6 +31,7 @@
 #include "convex/warm_state.h"
 #include "math/vector3.h"
 #include "simd/lanes.h"
+#include "simd/scratch.h"
 
 /* What EPA has shown. */
 typedef struct {
@@ -53,8 +53,62 @@ INLINE void follow_polyhedra(const convex_pair *pair, mask warm, solve_progress 
     }
     mask left = accept_simplex(pair, found, found->converged, progress);
     if (any_lane(left)) {
-        refine_distance(pair, left, no_lanes(), no_lanes(), 1, found, &progress->refined, model);
+        refine_distance(pair, left, no_lanes(), no_lanes(), 1, 0, found, &progress->refined, model);
     }
+}
+
+/* All that cores which overlap need, in the columns of simd/scratch.h. */
+typedef struct {
+    epa_scratch epa;
+    restart_scratch restarts[SCRATCH_COLUMNS];
+} overlap_scratch;
+
+/* Ends the `wanted` lanes on what a search found, or else on its refinement. The other arguments
+ * are refine_distance's. */
+INLINE void accept_or_refine(const convex_pair *pair, mask wanted, mask overlapping,
+                             mask descending, search_result *spare, search_result *found,
+                             solve_progress *progress, feature_model *model) {
+    mask left = accept_simplex(pair, found, wanted, progress);
+    if (any_lane(left)) {
+        refine_distance(pair, left, overlapping, descending & left, MAX_DESCENTS, spare, found,
+                        &progress->refined, model);
+    }
+}
+
+/* What follows GJK if any lane is `overlapping`. */
+OUTLINED_ON_GPU void search_overlap(const convex_pair *pair, mask wanted, mask overlapping,
+                                    search_result *found, solve_progress *progress,
+                                    overlap_bounds *overlap, feature_model *model) {
+    BORROW_SCRATCH(overlap_scratch, scratch, pair->scratch);
+    const epa_polytope *polytopes = scratch->epa.polytopes;
+    restart_scratch *restarts = &scratch->restarts[own_column()];
+    refinement *refined = &progress->refined;
+    epa_proof proof = epa(pair, overlapping, &scratch->epa, found);
+    overlap->overlapping |= overlapping;
+    overlap->min_depth = choose(overlapping, proof.lower_bound, overlap->min_depth);
+    accept_or_refine(pair, wanted, overlapping, overlapping & mask_not(proof.has_witnesses),
+                     &restarts->descent, found, progress, model);
+
+    /* A shallow overlap must have the least depth, so restart where EPA stopped short of proving
+     * it. */
+    mask doubtful =
+        overlapping & mask_not(found->converged) & less(overlap->min_depth, shallow_limit(pair));
+    if (any_lane(doubtful)) {
+        doubtful &= refined->unproved | mask_not(is_least_depth(pair, model));
+        overlap->tied |= restart_epa(pair, polytopes, doubtful, restarts, found, refined, model);
+    }
+    if (progress->detail != DETAIL_VALUES) {
+        /* EPA may have stopped early between curved bodies, so the refined depth is the truer. */
+        vector normal = found->at.normal;
+        real distance = found->bound;
+        if (!pair->polyhedral) {
+            normal = choose_vector(refined->unproved, normal, model->next.normal);
+            distance = choose(refined->unproved, distance, distance_at(pair, &model->next));
+        }
+        overlap->tied |= find_tied_depth(pair, polytopes, normal, -distance, overlapping, restarts,
+                                         &found->evaluations);
+    }
+    RETURN_SCRATCH(scratch);
 }
 
 /* Step 2 or 3: GJK, then EPA where the cores overlap, and then refinement. The `first_pass` loosens
@@ -62,60 +116,30 @@ INLINE void follow_polyhedra(const convex_pair *pair, mask warm, solve_progress 
 INLINE void search_distance(const convex_pair *pair, bool first_pass, mask wanted,
                             solve_progress *progress, overlap_bounds *overlap,
                             feature_model *model) {
-    refinement *refined = &progress->refined;
     real tolerance = search_tolerance(pair);
     if (first_pass) {
         tolerance += REAL(FIRST_PASS_TOLERANCE) * smaller_radius(pair);
     }
-    simplex s;
-    search_result found;
-    gjk(pair, pair->offset, pair->direction, 0, tolerance, wanted, &s, &found);
-
-    epa_state epa_result;
-    mask overlapping = s.encloses;
-    mask descending = no_lanes();
+    search_result spare;
+    search_result *found = room_for_search(&progress->searched, &spare);
+    const real evaluations = progress->searched.evaluations;
+    mask overlapping = gjk(pair, pair->offset, pair->direction, 0, tolerance, wanted, found);
     if (any_lane(overlapping)) {
-        epa(pair, &s, &epa_result, &found);
-        overlap->overlapping |= overlapping;
-        overlap->min_depth = choose(overlapping, epa_result.lower_bound, overlap->min_depth);
-        descending = overlapping & mask_not(epa_result.has_witnesses);
+        search_overlap(pair, wanted, overlapping, found, progress, overlap, model);
+    } else {
+        accept_or_refine(pair, wanted, no_lanes(), no_lanes(), 0, found, progress, model);
     }
-    mask left = accept_simplex(pair, &found, wanted, progress);
-    if (any_lane(left)) {
-        refine_distance(pair, left, overlapping, descending & left, MAX_DESCENTS, &found, refined,
-                        model);
-    }
-
-    /* A shallow overlap must have the least depth, so restart where EPA stopped short of proving
-     * it. */
-    mask doubtful =
-        overlapping & mask_not(found.converged) & less(overlap->min_depth, shallow_limit(pair));
-    if (any_lane(doubtful)) {
-        doubtful &= refined->unproved | mask_not(is_least_depth(pair, model));
-        overlap->tied |= restart_epa(pair, epa_result.polytopes, doubtful, &found, refined, model);
-    }
-    if (any_lane(overlapping) && progress->detail != DETAIL_VALUES) {
-        /* EPA may have stopped early between curved bodies, so the refined depth is the truer. */
-        vector normal = found.at.normal;
-        real distance = found.bound;
-        if (!pair->polyhedral) {
-            normal = choose_vector(refined->unproved, normal, model->next.normal);
-            distance = choose(refined->unproved, distance, distance_at(pair, &model->next));
-        }
-        overlap->tied |= find_tied_depth(pair, epa_result.polytopes, normal, -distance, overlapping,
-                                         &found.evaluations);
-    }
-    keep_search(pair, wanted, &found, &progress->searched);
+    keep_search(pair, wanted, evaluations, found, &progress->searched);
 }
 
 /* `last` is read in the lanes of `warm`, which are among those `wanted`. Unless it `may_search`,
  * this stops after step 1, so that a scene can gather the lanes that are left into fuller vectors.
  */
-OUTLINED void solve_distance(const convex_pair *pair, mask wanted, mask warm,
-                             const warm_state *last, bool may_search, solution_detail detail,
-                             convex_solution *result) {
+OUTLINED_ON_CPU void solve_distance(const convex_pair *pair, mask wanted, mask warm,
+                                    const warm_state *last, bool may_search, solution_detail detail,
+                                    convex_solution *result) {
     if (pair->half_space != NO_SIDE) {
-        solve_half_space(pair, wanted, result);
+        solve_half_space(pair, wanted, detail, result);
         return;
     }
     feature_model *model = &result->model;

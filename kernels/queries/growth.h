@@ -27,23 +27,26 @@
 INLINE void search_growth(const convex_pair *pair, bool first_pass, mask wanted, mask warm,
                           solve_progress *progress, feature_model *model) {
     refinement *refined = &progress->refined;
-    search_result found;
-    growth_lp(pair, first_pass, wanted, warm, progress->searched.simplex, &found);
-    mask left = accept_simplex(pair, &found, wanted, progress);
+    search_result spare;
+    search_result *found = room_for_search(&progress->searched, &spare);
+    const real evaluations = progress->searched.evaluations;
+    growth_lp(pair, first_pass, wanted, warm, progress->searched.simplex, found);
+    mask left = accept_simplex(pair, found, wanted, progress);
     if (any_lane(left)) {
-        refined->at = choose_estimate(left, &found.at, &refined->at);
+        refined->at = choose_estimate(left, &found->at, &refined->at);
         certify(pair,
-                refine(pair, left, MAX_COLD_REFINEMENTS, &refined->at, model, &found.evaluations),
+                refine(pair, left, MAX_COLD_REFINEMENTS, &refined->at, model, &found->evaluations),
                 model, refined);
     }
-    keep_search(pair, wanted, &found, &progress->searched);
+    keep_search(pair, wanted, evaluations, found, &progress->searched);
 }
 
 /* `last` is read in the lanes of `warm`, which are among those `wanted`. */
-OUTLINED void solve_growth(const convex_pair *pair, mask wanted, mask warm, const warm_state *last,
-                           solution_detail detail, convex_solution *result) {
+OUTLINED_ON_CPU void solve_growth(const convex_pair *pair, mask wanted, mask warm,
+                                  const warm_state *last, solution_detail detail,
+                                  convex_solution *result) {
     if (pair->half_space != NO_SIDE) {
-        solve_half_space(pair, wanted, result);
+        solve_half_space(pair, wanted, detail, result);
         return;
     }
     feature_model *model = &result->model;

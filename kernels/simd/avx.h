@@ -12,6 +12,15 @@ INLINE real minimum(real a, real b) { return AVX(min)(a, b); }
 INLINE real maximum(real a, real b) { return AVX(max)(a, b); }
 INLINE real square_root(real x) { return AVX(sqrt)(x); }
 
+#if ABUT_BITS == 32
+#define HAS_THREES
+
+/* A masked load does not touch the fourth number. */
+INLINE __m128 load_three(const scalar *from) {
+    return _mm_maskload_ps(from, _mm_setr_epi32(-1, -1, -1, 0));
+}
+#endif
+
 /* The two shuffles take the low halves of a pair of pieces, and the high halves. */
 #define LOW_HALVES 0x44
 #define HIGH_HALVES 0xee
@@ -31,6 +40,13 @@ INLINE void transpose_pieces(const real *from, real *to) {
     to[2] = AVX(unpacklo)(from[2], from[3]);
     to[3] = AVX(unpackhi)(from[2], from[3]);
 #endif
+}
+
+/* The first three of four, as transpose_pieces gives them. */
+INLINE void transpose_threes(const real *from, real *to) {
+    real four[4];
+    transpose_pieces(from, four);
+    UNROLLED for (int k = 0; k < 3; k++) { to[k] = four[k]; }
 }
 
 #endif

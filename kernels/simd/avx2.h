@@ -23,6 +23,15 @@ INLINE void gather_fours(const scalar *const *from, real *result) {
     }
     transpose_pieces(rows, result);
 }
+#ifdef HAS_THREES
+INLINE void gather_threes(const scalar *const *from, real *result) {
+    real rows[4];
+    UNROLLED for (int k = 0; k < 4; k++) {
+        rows[k] = _mm256_set_m128(load_three(from[k + 4]), load_three(from[k]));
+    }
+    transpose_threes(rows, result);
+}
+#endif
 INLINE void scatter_fours(scalar *const *to, const real *values) {
     real rows[4];
     transpose_pieces(values, rows);

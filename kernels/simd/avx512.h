@@ -31,6 +31,18 @@ INLINE void gather_fours(const scalar *const *from, real *result) {
     }
     transpose_pieces(rows, result);
 }
+#ifdef HAS_THREES
+INLINE void gather_threes(const scalar *const *from, real *result) {
+    real rows[4];
+    UNROLLED for (int k = 0; k < 4; k++) {
+        __m512 row = _mm512_castps128_ps512(load_three(PIECE(from, k, 0)));
+        row = _mm512_insertf32x4(row, load_three(PIECE(from, k, 1)), 1);
+        row = _mm512_insertf32x4(row, load_three(PIECE(from, k, 2)), 2);
+        rows[k] = _mm512_insertf32x4(row, load_three(PIECE(from, k, 3)), 3);
+    }
+    transpose_threes(rows, result);
+}
+#endif
 INLINE void scatter_fours(scalar *const *to, const real *values) {
     real rows[4];
     transpose_pieces(values, rows);

@@ -26,6 +26,23 @@ INLINE real log_base2(real x) { return log2(x); }
 INLINE real not_a_number(void) { return __longlong_as_double(0x7ff8000000000000LL); }
 #endif
 
+/* Reads four numbers of a shape table with loads of 16 bytes, to which `from` must be aligned. */
+INLINE void load_table_four(const scalar *from, real *result) {
+    __builtin_assume(__isGlobal(from));
+#if ABUT_BITS == 32
+    float4 all = *(const float4 *)from;
+    float2 first = {all.x, all.y};
+    float2 second = {all.z, all.w};
+#else
+    double2 first = ((const double2 *)from)[0];
+    double2 second = ((const double2 *)from)[1];
+#endif
+    result[0] = first.x;
+    result[1] = first.y;
+    result[2] = second.x;
+    result[3] = second.y;
+}
+
 #define SHORT_OF_REGISTERS true
 INLINE real opaque(real x) {
     asm volatile("" : BY_PRECISION("+f", "+d")(x));

@@ -56,6 +56,17 @@ INLINE void scatter_fours(scalar *const *to, const real *values) {
 }
 #endif
 
+/* The same for three, where what follows them may not be readable. */
+#ifndef HAS_THREES
+INLINE void gather_threes(const scalar *const *from, real *result) {
+    scalar parts[3][LANES];
+    UNROLLED for (int k = 0; k < 3; k++) {
+        UNROLLED for (int lane = 0; lane < LANES; lane++) { parts[k][lane] = from[lane][k]; }
+        result[k] = load_lanes(parts[k]);
+    }
+}
+#endif
+
 INLINE real square(real x) { return x * x; }
 INLINE mask greater(real a, real b) { return less(b, a); }
 INLINE mask is_finite(real x) { return less(absolute(x), REAL(LARGEST)); }

@@ -1,4 +1,5 @@
 // The scenes and the BVH of abut._native.
+#include <nanobind/ndarray.h>
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/vector.h>
 
@@ -58,6 +59,7 @@ std::shared_ptr<Scene> make_scene(const Table &table, const nb::dict &given, int
     READ(info, dof_count);
     READ(info, root_idx);
     READ(info, dof_group);
+    READ(info, is_static);
 
     abut_scene_options options = abut_default_scene_options();
     READ(options, signs);
@@ -79,6 +81,23 @@ nb::bytes list_pairs(const Scene &own) {
     std::vector<int32_t> geoms(2 * count);
     abut_scene_pairs(own.scene.get(), reinterpret_cast<int32_t(*)[2]>(geoms.data()), count);
     return nb::bytes(geoms.data(), geoms.size() * sizeof(int32_t));
+}
+
+template <typename... Extents>
+using HostArray = nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu, Extents...>;
+
+// The reals are in the scene's precision, and the quaternions are wxyz.
+void set_static(Scene &own, const HostArray<int32_t, nb::ndim<1>> &geoms,
+                const HostArray<nb::shape<-1, 3>> &pos, const HostArray<nb::shape<-1, 4>> &quats) {
+    abut_static_state poses = abut_default_static();
+    poses.n_geoms = static_cast<int64_t>(geoms.size());
+    poses.geom_idx = abut_rows(geoms.data(), 1);
+    poses.pos = abut_rows(pos.data(), 3);
+    poses.rot = abut_rows(quats.data(), 4);
+    const nb::gil_scoped_release released;
+    const std::lock_guard<std::mutex> held(own.busy);
+    abut_error error;
+    check(abut_scene_set_static(own.scene.get(), &poses, nullptr, &error), error);
 }
 
 using Point = std::array<double, 3>;
@@ -126,7 +145,10 @@ struct Tree {
 } // namespace
 
 void bind_scenes(nb::module_ &module) {
-    nb::class_<Scene>(module, "Scene").def_ro("key", &Scene::key).def("pairs", list_pairs);
+    nb::class_<Scene>(module, "Scene")
+        .def_ro("key", &Scene::key)
+        .def("pairs", list_pairs)
+        .def("set_static", set_static);
     module.def("make_scene", make_scene);
     nb::class_<Tree>(module, "Tree")
         .def(nb::init<>())

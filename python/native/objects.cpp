@@ -1,7 +1,9 @@
 #include "objects.h"
 
 #include <atomic>
+#include <cstdlib>
 #include <stdexcept>
+#include <string_view>
 #include <unordered_map>
 
 namespace {
@@ -71,6 +73,22 @@ abut_context *create_context(abut_backend backend, int device) {
     return context;
 }
 
+// It is the fastest, unless the environment names another.
+abut_backend chosen_cpu_backend() {
+    const char *name = std::getenv("ABUT_CPU_BACKEND"); // NOLINT(concurrency-mt-unsafe)
+    if (name == nullptr || *name == '\0') {
+        return ABUT_BACKEND_CPU;
+    }
+    for (const abut_backend backend :
+         {ABUT_BACKEND_SCALAR, ABUT_BACKEND_AVX2, ABUT_BACKEND_AVX512, ABUT_BACKEND_NEON}) {
+        if (std::string_view(name) == abut_backend_name(backend)) {
+            return backend;
+        }
+    }
+    throw std::runtime_error(std::string("ABUT_CPU_BACKEND is \"") + name +
+                             "\"; expected scalar, avx2, avx512 or neon");
+}
+
 } // namespace
 
 void check(abut_result result, const abut_error &error) {
@@ -88,7 +106,7 @@ abut_context *shared_context(bool on_gpu) {
         static abut_context *const gpu = create_context(ABUT_BACKEND_CUDA, any_device);
         return gpu;
     }
-    static abut_context *const cpu = create_context(ABUT_BACKEND_CPU, any_device);
+    static abut_context *const cpu = create_context(chosen_cpu_backend(), any_device);
     return cpu;
 }
 
@@ -129,7 +147,8 @@ std::shared_ptr<Scene> create_scene(const abut_scene_info &info, const abut_scen
 std::shared_ptr<Scene> require_scene(int64_t key) {
     std::shared_ptr<Scene> scene = Registry<Scene>::instance().find(key);
     if (!scene) {
-        throw std::invalid_argument("a compiled program uses a Scene that no longer exists");
+        throw std::invalid_argument("a compiled program uses a Scene that no longer exists, or "
+                                    "that has since had more geoms made static");
     }
     return scene;
 }

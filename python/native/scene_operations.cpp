@@ -41,6 +41,7 @@ struct Arguments {
         }
         geoms.n_geoms = call.settings.n_geoms;
         geoms.n_envs = call.settings.n_envs;
+        geoms.moving_rows_only = call.settings.moving_rows_only;
         geoms.precision = call.precision();
         geoms.rotation_format = call.rotation_format();
     }

@@ -22,7 +22,7 @@ SAME(STATUS_DEEP);
 SAME(STATUS_CONTACTS_FULL);
 SAME(STATUS_PAIRS_FULL);
 _Static_assert(ABUT_MAX_POINTS == MAX_POINTS, "the kernels hold every point");
-_Static_assert(ABUT_MAX_GEOMS >> BVH_GEOM_BITS == 1, "a sorting key holds any geom");
+_Static_assert(ABUT_MAX_GEOMS >> BVH_SLOT_BITS == 1, "a sorting key holds any geom");
 
 /* A job is passed by value, and this is CUDA's limit on a kernel's parameters. */
 #define MAX_PARAMETER_BYTES 4096

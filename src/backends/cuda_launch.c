@@ -24,15 +24,27 @@
 #define SMALL_BATCH 16384
 #define SMALL_BLOCK 64
 
-/* The job is the kernel's one parameter, which the driver copies before this returns. */
-static abut_result launch(const cuda_kernel *kernel, long long items, unsigned full_block,
-                          void *job, void *stream, abut_error *error) {
-    const cuda_driver *driver = abut_driver();
+/* A team grows until there are about this many threads in all, which fill a large GPU, or until
+ * each member has no more than a few items. */
+#define THREADS_TO_FILL_GPU (1 << 17)
+#define MIN_ITEMS_PER_MEMBER 4
+
+typedef struct {
+    unsigned grid, block;
+} launch_shape;
+
+static launch_shape thread_for_each(long long items, unsigned full_block) {
     unsigned block = items < SMALL_BATCH ? SMALL_BLOCK : full_block;
-    unsigned grid = (unsigned)((items + block - 1) / block);
+    return (launch_shape){(unsigned)((items + block - 1) / block), block};
+}
+
+/* The job is the kernel's one parameter, which the driver copies before this returns. */
+static abut_result launch(const cuda_kernel *kernel, int entry, launch_shape shape, void *job,
+                          void *stream, abut_error *error) {
+    const cuda_driver *driver = abut_driver();
     TRY(abut_driver_check(driver->push(kernel->context), "open the device", error));
-    CUresult launched =
-        driver->launch(kernel->function, grid, 1, 1, block, 1, 1, 0, stream, &job, NULL);
+    CUresult launched = driver->launch(kernel->functions[entry], shape.grid, 1, 1, shape.block, 1,
+                                       1, 0, stream, &job, NULL);
     abut_result result = abut_driver_check(launched, "launch the kernel", error);
     CUcontext popped = NULL;
     (void)driver->pop(&popped);
@@ -61,8 +73,8 @@ abut_result abut_cuda_launch_pairs(cuda_modules *modules, int device, const abut
 
     /* All the set-up comes first, so that if it fails nothing has been written. */
     abut_precision precision = pairs->precision;
-    cuda_kernel newton = {NULL, NULL};
-    cuda_kernel convex = {NULL, NULL};
+    cuda_kernel newton = {0};
+    cuda_kernel convex = {0};
     if (needs_newton) {
         TRY(abut_cuda_get_kernel(modules, device, KERNEL_NEWTON, precision, tables, &newton,
                                  error));
@@ -78,21 +90,42 @@ abut_result abut_cuda_launch_pairs(cuda_modules *modules, int device, const abut
     long long count = job->inner_count * job->outer_count;
     if (needs_newton) {
         unsigned block = precision == ABUT_FLOAT32 ? CUDA_NEWTON_BLOCK_32 : CUDA_NEWTON_BLOCK_64;
-        TRY(launch(&newton, count, block, job, stream, error));
+        TRY(launch(&newton, 0, thread_for_each(count, block), job, stream, error));
     }
     if (needs_convex) {
-        TRY(launch(&convex, count, CUDA_CONVEX_BLOCK, job, stream, error));
+        job->scratch = convex.scratch;
+        TRY(launch(&convex, 0, thread_for_each(count, CUDA_CONVEX_BLOCK), job, stream, error));
     }
     return ABUT_OK;
 }
 
+static launch_shape shape_of_phase(const scene_job *job, int phase) {
+    const long long items = (long long)job->env_count * job->item_count;
+    if (work_of_phase(phase) == WORK_BY_TEAM) {
+        unsigned team = CUDA_WARP;
+        while (team < CUDA_SCENE_BLOCK && (long long)job->env_count * team < THREADS_TO_FILL_GPU &&
+               (unsigned)job->item_count > MIN_ITEMS_PER_MEMBER * team) {
+            team *= 2;
+        }
+        return (launch_shape){(unsigned)job->env_count, team};
+    }
+    if (work_of_phase(phase) == WORK_BY_QUEUE) {
+        /* Each warp is a block, so that a short queue spreads over all the multiprocessors. */
+        const long long threads = items < THREADS_TO_FILL_GPU ? items : THREADS_TO_FILL_GPU;
+        return (launch_shape){(unsigned)((threads + CUDA_WARP - 1) / CUDA_WARP), CUDA_WARP};
+    }
+    return thread_for_each(items, CUDA_CONVEX_BLOCK);
+}
+
 abut_result abut_cuda_launch_scene(cuda_modules *modules, int device, const abut_shapes *shapes,
-                                   abut_precision precision, scene_job *job, void *stream,
-                                   abut_error *error) {
+                                   abut_precision precision, int phase, scene_job *job,
+                                   void *stream, abut_error *error) {
     const abut_shapes *const tables[2] = {shapes, shapes};
     cuda_kernel kernel;
     TRY(abut_cuda_get_kernel(modules, device, KERNEL_SCENE, precision, tables, &kernel, error));
     TRY(view_on_device(device, shapes, precision, &job->geoms.shapes, error));
-    long long count = (long long)job->env_count * job->item_count;
-    return launch(&kernel, count, CUDA_CONVEX_BLOCK, job, stream, error);
+    job->static_geoms.shapes = job->geoms.shapes;
+    job->pool = kernel.scratch;
+    const launch_shape shape = shape_of_phase(job, phase);
+    return shape.grid > 0 ? launch(&kernel, phase, shape, job, stream, error) : ABUT_OK;
 }

@@ -13,9 +13,9 @@
 abut_result abut_cuda_launch_pairs(cuda_modules *modules, int device, const abut_pairs_state *pairs,
                                    pair_job *job, void *stream, abut_error *error);
 
-/* Launches the job's present phase, over job->item_count items of every environment. */
+/* Launches one phase, over job->item_count items of every environment. */
 abut_result abut_cuda_launch_scene(cuda_modules *modules, int device, const abut_shapes *shapes,
-                                   abut_precision precision, scene_job *job, void *stream,
-                                   abut_error *error);
+                                   abut_precision precision, int phase, scene_job *job,
+                                   void *stream, abut_error *error);
 
 #endif

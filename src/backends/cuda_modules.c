@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #include "abi/field.h"
+#include "abi/scene_job.h"
 #include "abut/contact.h"
 #include "abut/core.h"
 #include "abut/shapes.h"
@@ -14,6 +15,7 @@
 #include "backends/cuda_device.h"
 #include "backends/cuda_driver.h"
 #include "backends/cuda_images.h"
+#include "backends/cuda_scratch.h"
 #include "core/error.h"
 #include "core/fields.h"
 #include "shapes/table.h"
@@ -53,6 +55,19 @@ static const loaded_module *find_module(cuda_modules *modules, const module_key 
     return each;
 }
 
+static abut_result find_functions(loaded_module *loaded, abut_error *error) {
+#define KERNEL_NAME(NAME, name, work) "abut_" #name,
+    static const char *const phase_names[PHASE_COUNT] = {SCENE_PHASES(KERNEL_NAME)};
+#undef KERNEL_NAME
+    const bool is_scene = loaded->key.kind == KERNEL_SCENE;
+    for (int k = 0; k < (is_scene ? PHASE_COUNT : 1); k++) {
+        CUresult found = abut_driver()->find_function(&loaded->kernel.functions[k], loaded->module,
+                                                      is_scene ? phase_names[k] : "abut_kernel");
+        TRY(abut_driver_check(found, "load the kernels", error));
+    }
+    return ABUT_OK;
+}
+
 /* The code is a fat binary or PTX. */
 static abut_result load_code(loaded_module *loaded, const void *code, abut_error *error) {
     const cuda_driver *driver = abut_driver();
@@ -62,9 +77,7 @@ static abut_result load_code(loaded_module *loaded, const void *code, abut_error
     abut_result result =
         abut_driver_check(driver->load_module(&loaded->module, code), "load the kernels", error);
     if (result == ABUT_OK) {
-        CUresult found =
-            driver->find_function(&loaded->kernel.function, loaded->module, "abut_kernel");
-        result = abut_driver_check(found, "load the kernels", error);
+        result = find_functions(loaded, error);
         if (result != ABUT_OK) {
             (void)driver->unload_module(loaded->module);
         }
@@ -90,6 +103,13 @@ static abut_result load_module(loaded_module *loaded, const abut_shapes *const t
     return result;
 }
 
+static void free_module(loaded_module *loaded) {
+    if (loaded->kernel.scratch) {
+        abut_cuda_release_scratch(loaded->key.device);
+    }
+    free(loaded);
+}
+
 /* The caller holds the lock, or is the only thread that has the cache. The tables are read only if
  * the key has users' sources. */
 static abut_result add_module(cuda_modules *modules, const module_key *key,
@@ -99,9 +119,14 @@ static abut_result add_module(cuda_modules *modules, const module_key *key,
         return FAIL(error, ABUT_ERROR_MEMORY, "no memory for a module");
     }
     added->key = *key;
-    abut_result result = load_module(added, tables, error);
+    abut_result result = key->kind == KERNEL_NEWTON
+                             ? ABUT_OK
+                             : abut_cuda_retain_scratch(key->device, &added->kernel.scratch, error);
+    if (result == ABUT_OK) {
+        result = load_module(added, tables, error);
+    }
     if (result != ABUT_OK) {
-        free(added);
+        free_module(added);
         return result;
     }
     added->next = atomic_load(&modules->first);
@@ -172,7 +197,7 @@ void abut_cuda_destroy_modules(cuda_modules *modules) {
             abut_cuda_leave(&scope, RESOURCE_DESTROYED);
         }
         loaded_module *next = each->next;
-        free(each);
+        free_module(each);
         each = next;
     }
     pthread_mutex_destroy(&modules->loading);

@@ -1,8 +1,11 @@
-/* A context's cache of CUDA modules. A module is one kernel in one precision on one GPU. It is
- * loaded at first use, and compiled then if the tables hold users' shapes. */
+/* A context's cache of CUDA modules. A module is one solver's kernel, or a scene's, in one
+ * precision on one GPU. It is loaded at first use, and compiled then if the tables hold users'
+ * shapes. */
 #ifndef ABUT_SOURCE_BACKENDS_CUDA_MODULES_H
 #define ABUT_SOURCE_BACKENDS_CUDA_MODULES_H
 
+#include "abi/scene_job.h"
+#include "abi/scratch_pool.h"
 #include "abut/contact.h"
 #include "abut/core.h"
 #include "abut/shapes.h"
@@ -13,7 +16,8 @@ typedef struct cuda_modules cuda_modules;
 /* What a launch needs of a module. */
 typedef struct {
     CUcontext context;
-    CUfunction function;
+    CUfunction functions[PHASE_COUNT]; /* a scene's by phase; a solver's module has only one */
+    scratch_pool *scratch; /* for the job; NULL for the Newton kernel, which needs none */
 } cuda_kernel;
 
 /* Starts the driver, and loads every built-in module on the device, unless that is NO_DEVICE.

@@ -1,4 +1,4 @@
-/* abut_bounds: the first phase of a scene's step, on its own, into the caller's arrays. */
+/* abut_bounds: the least bounds of geoms that are in no scene. */
 #include "abut/bounds.h"
 
 #include "abut/context.h"

@@ -21,6 +21,7 @@
 #include "core/error.h"
 #include "core/fields.h"
 #include "scene/state.h"
+#include "scene/static_geoms.h"
 #include "shapes/table.h"
 
 #define ROOM_FOR_FIELDS_OF(bytes)                                                           \
@@ -53,6 +54,10 @@ static abut_result read_geoms(scene_call *call, const abut_geoms_state *given,
     call->job.rotation_format = (int)geoms->rotation_format;
     call->binding.count = 0;
     int64_t count = geoms->n_geoms;
+    if (call->scene && geoms->moving_rows_only) {
+        call->job.moving_rows_only = true;
+        count = call->job.geom_count - call->scene->tables.static_count;
+    }
     BIND_INPUT(call, geoms, pos, geoms.position, count, 3);
     BIND_INPUT(call, geoms, rot, geoms.rotation, count,
                rotation_components(geoms->rotation_format));
@@ -105,14 +110,18 @@ abut_result abut_begin_scene_call(scene_call *call, const abut_scene *scene,
     call->scene = scene;
     call->shapes = scene->shapes;
     call->job = scene->job;
-    /* Each geom has the row in its record, unless the call binds others. The job only reads it. */
-    call->job.geoms.index = (field){.data = (void *)&scene->job.geom_records->shape,
-                                    .inner_stride = 0,
-                                    .outer_stride = sizeof(geom_record) / sizeof(int),
-                                    .component_stride = 1};
     TRY(read_geoms(call, geoms, options, error));
     geoms = &call->geoms;
     TRY(check_against_scene(geoms, scene, error));
+
+    /* Each geom has the scene's own shape, unless the call binds others. The job only reads them.
+     */
+    const bool by_row = call->job.moving_rows_only;
+    const int *own_shapes = by_row ? scene->row_shapes : &scene->job.geom_records->shape;
+    call->job.geoms.index = (field){.data = (void *)own_shapes,
+                                    .outer_stride = by_row ? 1 : sizeof(geom_record) / sizeof(int),
+                                    .component_stride = 1};
+    abut_point_at_static_geoms(scene, scene->static_poses, scene->row_shapes, &call->job);
     BIND(call, geoms, reset, reset, 1, 1, ELEMENT_BOOLEAN, FIELD_READ);
     return ABUT_OK;
 }

@@ -1,5 +1,5 @@
-/* Reads an abut_scene_info: its counts and its geoms here, and then its pairs, its shapes and its
- * joints through the files for those. */
+/* Reads an abut_scene_info: its counts and its geoms here, and then its pairs, its shapes, its
+ * broad phase and its joints through the files for those. */
 #include "scene/info.h"
 
 #include <stdbool.h>
@@ -12,19 +12,16 @@
 #include "abut/scene.h"
 #include "core/arguments.h"
 #include "core/error.h"
+#include "scene/broad_plan.h"
 #include "scene/geom_shapes.h"
 #include "scene/joints.h"
+#include "scene/local_boxes.h"
 #include "scene/pair_list.h"
 #include "scene/reading.h"
 #include "scene/state.h"
 
 /* A Hessian has the square of this many components, which must fit in an int. */
 #define MAX_DOFS 32768
-
-/* Up to this many geoms, testing every listed pair is faster than building a BVH. A list of all
- * their pairs has about half that many for each geom. */
-#define MAX_GEOMS_FOR_LIST 256
-#define MAX_LISTED_PAIRS_PER_GEOM (MAX_GEOMS_FOR_LIST / 2)
 
 static abut_result check_counts(const abut_scene_info *info, abut_error *error) {
     int least_links = info->link_idx.data ? 1 : 0;
@@ -77,6 +74,8 @@ static abut_result read_geom(const abut_scene_info *info, int link_count, double
     TRY(read_geom_links(info, link_count, geom, record, error));
     const uint8_t *is_fixed = info->is_fixed.data;
     record->fixed = is_fixed && is_fixed[geom * info->is_fixed.pair_stride];
+    const uint8_t *is_static = info->is_static.data;
+    record->is_static = is_static && is_static[geom * info->is_static.pair_stride];
     record->contype = (unsigned)abut_info_integer(&info->contype, geom, 0, 1);
     record->conaffinity = (unsigned)abut_info_integer(&info->conaffinity, geom, 0, 1);
     bool may_pass_filters = !info->pairs_only && (record->contype | record->conaffinity) != 0;
@@ -90,19 +89,10 @@ static abut_result read_geom(const abut_scene_info *info, int link_count, double
     return ABUT_OK;
 }
 
-static bool chooses_bvh(const abut_scene_info *info, const abut_scene_options *options) {
-    if (options->broad_phase != ABUT_BROAD_PHASE_AUTO) {
-        return options->broad_phase == ABUT_BROAD_PHASE_TREE;
-    }
-    if (info->pairs_only) {
-        return info->n_pairs > MAX_LISTED_PAIRS_PER_GEOM * info->n_geoms;
-    }
-    return info->n_geoms > MAX_GEOMS_FOR_LIST;
-}
-
 abut_result abut_read_scene(abut_scene *scene, const abut_scene_info *info,
                             const abut_scene_options *options, abut_error *error) {
     TRY(check_counts(info, error));
+    scene->precision = info->precision;
     scene_tables *tables = &scene->tables;
     int geom_count = (int)info->n_geoms;
     tables->link_count = info->n_links ? (int)info->n_links : geom_count;
@@ -120,11 +110,7 @@ abut_result abut_read_scene(abut_scene *scene, const abut_scene_info *info,
     TRY(abut_read_given_pairs(tables, info, options->margin, error));
     TRY(abut_read_geom_shapes(scene, info, error));
 
-    /* A BVH applies the filters as it goes, so then only the dense mode needs their pairs listed.
-     */
-    scene->uses_bvh = chooses_bvh(info, options);
-    if (!info->pairs_only && (!scene->uses_bvh || options->dense)) {
-        TRY(abut_list_filtered_pairs(tables, geom_count, error));
-    }
+    TRY(abut_find_local_boxes(scene, error));
+    TRY(abut_plan_broad_phase(scene, info, options, error));
     return options->dense ? abut_read_joints(tables, info, error) : ABUT_OK;
 }

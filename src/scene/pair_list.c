@@ -32,8 +32,8 @@ static int compare_pairs(const void *first, const void *second) {
     return compare_keys(&first_key, &second_key);
 }
 
-static void sort_pairs(scene_tables *tables) {
-    qsort(tables->pairs, (size_t)tables->pair_count, sizeof *tables->pairs, compare_pairs);
+static void sort_pairs(pair_record *pairs, int count) {
+    qsort(pairs, (size_t)count, sizeof *pairs, compare_pairs);
 }
 
 abut_result abut_read_excluded(scene_tables *tables, const abut_scene_info *info,
@@ -70,6 +70,8 @@ static abut_result read_given_pair(scene_tables *tables, const abut_scene_info *
     geom_record *geom_b = &tables->geoms[pair->b];
     geom_a->shape = GEOM_NEEDS_SHAPE;
     geom_b->shape = GEOM_NEEDS_SHAPE;
+    geom_a->in_given_pair = true;
+    geom_b->in_given_pair = true;
     if (!info->pair_margin.data) {
         pair->margin = geom_a->margin + geom_b->margin;
         return ABUT_OK;
@@ -90,10 +92,11 @@ abut_result abut_read_given_pairs(scene_tables *tables, const abut_scene_info *i
         return ABUT_ERROR_MEMORY;
     }
     tables->pair_count = (int)info->n_pairs;
+    tables->given_count = tables->pair_count;
     for (int pair_index = 0; pair_index < tables->pair_count; pair_index++) {
         TRY(read_given_pair(tables, info, pair_index, scene_margin, error));
     }
-    sort_pairs(tables);
+    sort_pairs(tables->pairs, tables->pair_count);
     for (int k = 0; k < tables->pair_count; k++) {
         const pair_record *pair = &tables->pairs[k];
         bool is_repeat = k > 0 && compare_pairs(pair, &tables->pairs[k - 1]) == 0;
@@ -105,47 +108,69 @@ abut_result abut_read_given_pairs(scene_tables *tables, const abut_scene_info *i
     return ABUT_OK;
 }
 
-static abut_result grow_list(scene_tables *tables, int *room, abut_error *error) {
-    if (*room >= MAX_SCENE_PAIRS) {
+static abut_result append_pair(pair_list *list, pair_record pair, abut_error *error) {
+    if (list->count >= MAX_SCENE_PAIRS) {
         return REFUSE(
             error,
             "the filters leave over %d pairs to list; use ABUT_BROAD_PHASE_TREE without the dense "
             "mode, or give info.pairs",
             MAX_SCENE_PAIRS);
     }
-    *room = 2 * *room + LIST_GROWTH;
-    pair_record *larger = realloc(tables->pairs, (size_t)*room * sizeof *larger);
-    if (!larger) {
-        return FAIL(error, ABUT_ERROR_MEMORY, "no memory for %d pairs", *room);
+    if (list->count == list->room) {
+        list->room = 2 * list->room + LIST_GROWTH;
+        pair_record *larger = realloc(list->pairs, (size_t)list->room * sizeof *larger);
+        if (!larger) {
+            return FAIL(error, ABUT_ERROR_MEMORY, "no memory for %d pairs", list->room);
+        }
+        list->pairs = larger;
     }
-    tables->pairs = larger;
+    list->pairs[list->count++] = pair;
     return ABUT_OK;
 }
 
-abut_result abut_list_filtered_pairs(scene_tables *tables, int geom_count, abut_error *error) {
-    int given_count = tables->pair_count;
-    int room = given_count;
-    for (int a = 0; a < geom_count; a++) {
-        const geom_record *geom_a = &tables->geoms[a];
-        if (geom_a->shape == GEOM_NEVER_COLLIDES) {
+static abut_result append_partners(const scene_tables *tables, int a, const int *others, int count,
+                                   pair_list *list, abut_error *error) {
+    const geom_record *geom_a = &tables->geoms[a];
+    for (int k = 0; k < count; k++) {
+        const geom_record *geom_b = &tables->geoms[others[k]];
+        if (!passes_filters(geom_a, geom_b, tables->excluded, tables->excluded_count) ||
+            find_listed(list->pairs, list->given_count, a, others[k]) != NOT_LISTED) {
             continue;
         }
-        for (int b = a + 1; b < geom_count; b++) {
-            const geom_record *geom_b = &tables->geoms[b];
-            if (!passes_filters(geom_a, geom_b, tables->excluded, tables->excluded_count) ||
-                find_listed(tables->pairs, given_count, a, b)) {
-                continue;
-            }
-            if (tables->pair_count == room) {
-                TRY(grow_list(tables, &room, error));
-            }
-            int pair_index = tables->pair_count++;
-            tables->pairs[pair_index] = (pair_record){.a = a,
-                                                      .b = b,
-                                                      .pair_index = pair_index,
-                                                      .margin = geom_a->margin + geom_b->margin};
+        const pair_record pair = {.a = a,
+                                  .b = others[k],
+                                  .pair_index = list->count,
+                                  .margin = geom_a->margin + geom_b->margin};
+        TRY(append_pair(list, pair, error));
+    }
+    return ABUT_OK;
+}
+
+/* A fixed geom is tried only with those that are not, so many fixed geoms cost little. */
+abut_result abut_add_filtered_pairs(const scene_tables *tables, const int *geoms, int count,
+                                    pair_list *list, abut_error *error) {
+    int *unfixed = abut_allocate_table(count, sizeof *unfixed, error);
+    if (!unfixed) {
+        return ABUT_ERROR_MEMORY;
+    }
+    int unfixed_count = 0;
+    for (int k = 0; k < count; k++) {
+        if (!tables->geoms[geoms[k]].fixed) {
+            unfixed[unfixed_count++] = geoms[k];
         }
     }
-    sort_pairs(tables);
-    return ABUT_OK;
+    abut_result result = ABUT_OK;
+    int passed = 0; /* of the geoms that are not fixed */
+    for (int k = 0; k < count && result == ABUT_OK; k++) {
+        bool is_fixed = tables->geoms[geoms[k]].fixed;
+        passed += !is_fixed;
+        const int *later = is_fixed ? unfixed + passed : geoms + k + 1;
+        int later_count = is_fixed ? unfixed_count - passed : count - k - 1;
+        result = append_partners(tables, geoms[k], later, later_count, list, error);
+    }
+    free(unfixed);
+    if (list->given_count > 0) {
+        sort_pairs(list->pairs, list->count);
+    }
+    return result;
 }

@@ -3,6 +3,7 @@
 #ifndef ABUT_SOURCE_SCENE_PAIR_LIST_H
 #define ABUT_SOURCE_SCENE_PAIR_LIST_H
 
+#include "abi/scene_records.h"
 #include "abut/core.h"
 #include "abut/scene.h"
 #include "scene/state.h"
@@ -15,7 +16,16 @@ abut_result abut_read_excluded(scene_tables *tables, const abut_scene_info *info
 abut_result abut_read_given_pairs(scene_tables *tables, const abut_scene_info *info,
                                   double scene_margin, abut_error *error);
 
-/* Adds every pair that the filters leave, whatever its shapes, since a step may change those. */
-abut_result abut_list_filtered_pairs(scene_tables *tables, int geom_count, abut_error *error);
+/* A list that grows. It starts as the caller's own pairs, sorted. */
+typedef struct {
+    pair_record *pairs;
+    int count, room;
+    int given_count;
+} pair_list;
+
+/* Adds every pair of these geoms that the filters leave, whatever its shapes, since a step may
+ * change those. The geoms are in order, and so is the list afterwards. */
+abut_result abut_add_filtered_pairs(const scene_tables *tables, const int *geoms, int count,
+                                    pair_list *list, abut_error *error);
 
 #endif

@@ -10,6 +10,7 @@
 
 #include "abi/cpu_entry.h"
 #include "abi/scene_job.h"
+#include "abi/scene_records.h"
 #include "abut/core.h"
 #include "abut/scene.h"
 #include "backends/context.h"
@@ -19,7 +20,6 @@
 #include "core/threads.h"
 #include "scene/call.h"
 #include "scene/state.h"
-#include "scene/workspace.h"
 #include "shapes/table.h"
 
 /* How much of the pool's work one block counts as. Each block is worth a thread of its own. */
@@ -30,8 +30,8 @@
 
 typedef struct phase_runner phase_runner;
 
-/* Runs one phase over this many items of each environment. Only PHASE_BVH_LEVEL has a level. */
-typedef void phase_function(phase_runner *runner, int phase, int level, int items);
+/* Runs one phase, which has this many items in each environment. */
+typedef void phase_function(phase_runner *runner, int phase, int items);
 
 struct phase_runner {
     phase_function *run;
@@ -50,37 +50,86 @@ struct phase_runner {
 };
 
 static void run_phase(phase_runner *runner, int phase, int items) {
-    runner->run(runner, phase, 0, items);
+    runner->run(runner, phase, items);
 }
 
-/* Builds the BVH, and then queries it with every geom. */
-static void run_bvh_phases(phase_runner *runner) {
+/* A CPU's list places its own geoms and queries the static ones, while their boxes are in its
+ * cache. */
+static void run_broad_phase(phase_runner *runner, bool on_gpu) {
     const scene_job *job = runner->job;
-    run_phase(runner, PHASE_BVH_FRAME, 1);
-    run_phase(runner, PHASE_BVH_KEYS, job->key_count);
-    run_phase(runner, PHASE_BVH_SORT, 1);
-    for (int level = 0; level < job->level_count; level++) {
-        int nodes = job->level_start[level + 1] - job->level_start[level];
-        runner->run(runner, PHASE_BVH_LEVEL, level, nodes);
+    const int slots = job->placed.count;
+    const bool uses_bvh = runner->call->scene->uses_bvh;
+    const bool boxes_are_rows = uses_bvh || on_gpu;
+    if (boxes_are_rows) {
+        run_phase(runner, PHASE_PLACE, slots);
     }
-    run_phase(runner, PHASE_BVH_COUNT, job->geom_count);
-    run_phase(runner, PHASE_BVH_SUM, 1);
-    run_phase(runner, PHASE_BVH_FILL, job->geom_count);
+    if (uses_bvh) {
+        run_phase(runner, PHASE_BVH_BUILD, slots);
+        run_phase(runner, PHASE_BVH_COUNT, slots);
+        run_phase(runner, PHASE_BVH_SUM, slots);
+        run_phase(runner, PHASE_BVH_FILL, slots);
+    } else {
+        run_phase(runner, PHASE_PAIR_LIST, job->test_count);
+    }
+    if (boxes_are_rows && job->in_static_bvh.count > 0) {
+        run_phase(runner, PHASE_STATIC_QUERY, slots);
+    }
+}
+
+/* A GPU's queues are launched with enough threads for the most that they can hold. */
+static void run_queues(phase_runner *runner) {
+    scene_job *job = runner->job;
+    run_phase(runner, PHASE_CLOSED_FORM, job->max_pairs);
+    for (job->stage = STAGE_CULL; job->stage <= STAGE_COLD; job->stage++) {
+        run_phase(runner, PHASE_CONVEX, job->max_pairs);
+    }
+    run_phase(runner, PHASE_MANIFOLD, job->max_pairs);
+}
+
+/* Lays the candidates of the environments from `first` on end to end, for as long as they fit one
+ * batch, and returns where it stopped. One that is not active may have a stale count, which only
+ * wastes room. */
+static int plan_batch(const scene_job *job, int first, int end) {
+    int used = 0;
+    for (int env = first; env < end; env++) {
+        environment_record *record = &job->environments[env];
+        int count = record->pairs_found < job->max_pairs ? record->pairs_found : job->max_pairs;
+        if (env > first && used + count > BATCH_CANDIDATES) {
+            return env;
+        }
+        record->first_reals = used;
+        used += count;
+    }
+    return end;
+}
+
+static void run_batches(phase_runner *runner) {
+    const int end = runner->end_env;
+    for (; runner->first_env < end; runner->first_env = runner->end_env) {
+        runner->end_env = plan_batch(runner->job, runner->first_env, end);
+        run_phase(runner, PHASE_RECALL, runner->job->max_pairs);
+        run_phase(runner, PHASE_CONTACTS, runner->job->max_pairs);
+    }
 }
 
 static void run_collision_phases(phase_runner *runner) {
     const scene_job *job = runner->job;
-    run_phase(runner, PHASE_BOUNDS, job->geom_count);
-    if (runner->call->scene->uses_bvh) {
-        run_bvh_phases(runner);
-    } else {
-        run_phase(runner, PHASE_PAIR_LIST, 1);
+    const bool on_gpu = runner->call->device != NO_DEVICE;
+    if (job->placed.count > 0) {
+        run_broad_phase(runner, on_gpu);
     }
-    run_phase(runner, PHASE_RECALL, 1);
-    run_phase(runner, PHASE_CULL, job->max_pairs);
-    run_phase(runner, PHASE_WARM, job->max_pairs);
-    run_phase(runner, PHASE_COLD, job->max_pairs);
-    run_phase(runner, PHASE_CONTACTS, 1);
+    if (!on_gpu) {
+        run_batches(runner);
+        return;
+    }
+    if (job->max_pairs > 0) {
+        const bool queried_static = job->placed.count > 0 && job->in_static_bvh.count > 0;
+        if (!queried_static) {
+            run_phase(runner, PHASE_RECALL, job->max_pairs);
+        }
+        run_queues(runner);
+    }
+    run_phase(runner, PHASE_CONTACTS, job->max_pairs);
 }
 
 static void run_phases(phase_runner *runner) {
@@ -100,36 +149,20 @@ static void run_phases(phase_runner *runner) {
     }
 }
 
-static void launch(phase_runner *runner, int items) {
+/* A phase_function. */
+static void run_on_gpu(phase_runner *runner, int phase, int items) {
     const scene_call *call = runner->call;
     runner->job->item_count = items;
-    if (items > 0 && runner->result == ABUT_OK) {
+    if (runner->result == ABUT_OK) {
         runner->result = abut_cuda_launch_scene(call->context->cuda, call->device, call->shapes,
-                                                call->geoms.precision, runner->job,
+                                                call->geoms.precision, phase, runner->job,
                                                 call->options.stream, runner->error);
     }
 }
 
-/* A phase_function. A GPU sorts with a bitonic network, each step of which is a launch. */
-static void run_on_gpu(phase_runner *runner, int phase, int level, int items) {
-    scene_job *job = runner->job;
-    job->phase = phase;
-    job->level = level;
-    if (phase != PHASE_BVH_SORT) {
-        launch(runner, items);
-        return;
-    }
-    for (job->sort_span = 2; job->sort_span <= job->key_count; job->sort_span *= 2) {
-        for (job->sort_step = job->sort_span / 2; job->sort_step > 0; job->sort_step /= 2) {
-            launch(runner, job->key_count);
-        }
-    }
-}
-
-static scene_range range_of_block(const phase_runner *runner, int phase, int level, int items) {
+static scene_range range_of_block(const phase_runner *runner, int phase, int items) {
     return (scene_range){.job = runner->job,
                          .phase = phase,
-                         .level = level,
                          .first_env = runner->first_env,
                          .end_env = runner->end_env,
                          .first_item = 0,
@@ -137,8 +170,8 @@ static scene_range range_of_block(const phase_runner *runner, int phase, int lev
 }
 
 /* A phase_function, for a thread that is already in the kernels' floating-point mode. */
-static void run_on_this_thread(phase_runner *runner, int phase, int level, int items) {
-    scene_range range = range_of_block(runner, phase, level, items);
+static void run_on_this_thread(phase_runner *runner, int phase, int items) {
+    scene_range range = range_of_block(runner, phase, items);
     runner->kernel(&range);
 }
 
@@ -156,11 +189,13 @@ static void run_items(const void *argument, long long begin, long long end) {
     shared->kernel(&range);
 }
 
-/* A phase_function. */
-static void run_on_all_threads(phase_runner *runner, int phase, int level, int items) {
+/* A phase_function. A team's phase has one thread, but for the narrow phase's. */
+static void run_on_all_threads(phase_runner *runner, int phase, int items) {
     const scene_call *call = runner->call;
-    shared_phase shared = {runner->kernel, range_of_block(runner, phase, level, items)};
-    abut_cpu_run(context_pool(call->context), call->options.threads, run_items, &shared, items);
+    shared_phase shared = {runner->kernel, range_of_block(runner, phase, items)};
+    const bool is_shared = work_of_phase(phase) != WORK_BY_TEAM || phase == PHASE_RECALL;
+    abut_cpu_run(context_pool(call->context), call->options.threads, run_items, &shared,
+                 is_shared ? items : 1);
 }
 
 /* There are as many scratches as blocks that can be in progress at once, so one is always free. */
@@ -183,7 +218,8 @@ static void run_block(phase_runner *runner, int block) {
     }
     const abut_scene *scene = runner->call->scene;
     int scratch = claim_scratch(&scene->scratches);
-    abut_point_at_scratch(scene, scratch, runner->first_env, runner->job);
+    runner->job->scratch = scene->scratches.arrays[scratch];
+    runner->job->scratch.first_env = runner->first_env;
     run_phases(runner);
     atomic_store(&scene->scratches.busy[scratch], false);
 }
@@ -204,11 +240,15 @@ static void run_on_cpu(phase_runner *runner) {
     const scene_call *call = runner->call;
     scene_job *job = runner->job;
     job->geoms.shapes = abut_table_view(call->shapes, call->shapes->block, call->geoms.precision);
+    job->static_geoms.shapes = job->geoms.shapes;
     runner->kernel = abut_cpu_scene_kernel(context_cpu(call->context), call->geoms.precision);
     runner->block_envs = runner->pipeline == PIPELINE_COLLIDE ? call->scene->scratches.block_envs
                                                               : BLOCK_ENVS_WITHOUT_SCRATCH;
     long long blocks = (job->env_count + runner->block_envs - 1LL) / runner->block_envs;
-    if (job->geom_count >= LARGE_SCENE_GEOMS) {
+    const bool is_large = runner->pipeline == PIPELINE_COLLIDE
+                              ? is_large_scene(call->scene)
+                              : job->geom_count >= LARGE_SCENE_GEOMS;
+    if (is_large) {
         runner->run = run_on_all_threads;
         run_blocks(runner, 0, blocks * WORK_PER_BLOCK);
     } else {

@@ -1,4 +1,4 @@
-/* Runs a call's job through the scene kernel, phase by phase. */
+/* Runs a call's job through the scene kernels, phase by phase. */
 #ifndef ABUT_SOURCE_SCENE_PHASES_H
 #define ABUT_SOURCE_SCENE_PHASES_H
 
@@ -8,7 +8,7 @@
 /* The sequences of phases. abi/scene_job.h lists the phases themselves. */
 typedef enum {
     PIPELINE_BOUNDS,  /* abut_bounds */
-    PIPELINE_COLLIDE, /* bounds, broad phase, narrow phase and contacts */
+    PIPELINE_COLLIDE, /* the broad, mid and narrow phases, and the contacts */
     PIPELINE_GATHER,  /* the dense mode, before its solve */
     PIPELINE_JOINTS   /* the dense mode, after its solve */
 } scene_pipeline;

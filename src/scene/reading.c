@@ -22,14 +22,30 @@ int abut_info_integer(const abut_field *array, int64_t item, int component, int 
     return ((const int32_t *)array->data)[offset_of(array, item, component)];
 }
 
-double abut_info_real(const abut_scene_info *info, const abut_field *array, int64_t item,
+double abut_read_real(const abut_field *array, abut_precision precision, int64_t item,
                       int component) {
     if (!array->data) {
         return 0;
     }
     int64_t offset = offset_of(array, item, component);
-    return info->precision == ABUT_FLOAT32 ? (double)((const float *)array->data)[offset]
-                                           : ((const double *)array->data)[offset];
+    return precision == ABUT_FLOAT32 ? (double)((const float *)array->data)[offset]
+                                     : ((const double *)array->data)[offset];
+}
+
+double abut_info_real(const abut_scene_info *info, const abut_field *array, int64_t item,
+                      int component) {
+    return abut_read_real(array, info->precision, item, component);
+}
+
+void abut_store_reals(void *table, abut_precision precision, int64_t first, const double *values,
+                      int count) {
+    for (int k = 0; k < count; k++) {
+        if (precision == ABUT_FLOAT32) {
+            ((float *)table)[first + k] = (float)values[k];
+        } else {
+            ((double *)table)[first + k] = values[k];
+        }
+    }
 }
 
 /* Genesis gives a root the parent -1, and MuJoCo makes its world body its own parent. */

@@ -6,6 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "abut/contact.h"
 #include "abut/core.h"
 #include "abut/scene.h"
 
@@ -16,8 +17,14 @@
 int abut_info_integer(const abut_field *array, int64_t item, int component, int fallback);
 
 /* One element of a field of reals, or 0 if the field is absent. */
+double abut_read_real(const abut_field *array, abut_precision precision, int64_t item,
+                      int component);
 double abut_info_real(const abut_scene_info *info, const abut_field *array, int64_t item,
                       int component);
+
+/* Writes to a table of reals in this precision, from place `first` on. */
+void abut_store_reals(void *table, abut_precision precision, int64_t first, const double *values,
+                      int count);
 
 /* A link's parent, or NO_LINK for a root. */
 int abut_info_parent(const abut_scene_info *info, int link);

@@ -14,6 +14,7 @@
 #include "core/error.h"
 #include "scene/info.h"
 #include "scene/state.h"
+#include "scene/static_geoms.h"
 #include "scene/workspace.h"
 
 static abut_result check_not_negative(const char *name, double value, abut_error *error) {
@@ -50,11 +51,11 @@ static abut_result set_up(abut_scene *scene, const abut_scene_info *given_info,
     TRY(read_options(&options, given_options, error));
     TRY(abut_read_scene(scene, &info, &options, error));
     TRY(abut_prepare(scene->context, scene->shapes, error));
-    scene->precision = info.precision;
     scene->job = (scene_job){.env_count = (int)info.n_envs,
                              .geom_count = (int)info.n_geoms,
                              .dof_count = (int)info.n_dofs,
                              .pair_count = scene->tables.pair_count,
+                             .given_count = scene->tables.given_count,
                              .excluded_count = scene->tables.excluded_count,
                              .pairs_only = info.pairs_only != 0,
                              .own_frames_keep_sizes = info.host == ABUT_HOST_MUJOCO,
@@ -63,7 +64,8 @@ static abut_result set_up(abut_scene *scene, const abut_scene_info *given_info,
                              .manifold_angle = (float)options.manifold_angle,
                              .least_friction = options.least_friction,
                              .least_time_constant = options.least_time_constant};
-    return abut_create_workspace(scene, &options, error);
+    TRY(abut_create_workspace(scene, &options, error));
+    return abut_start_static_geoms(scene, error);
 }
 
 abut_scene *abut_scene_create(abut_context *context, const abut_scene_info *info,
@@ -81,15 +83,29 @@ abut_scene *abut_scene_create(abut_context *context, const abut_scene_info *info
     return scene;
 }
 
+static void free_tables(scene_tables *tables) {
+    free(tables->geoms);
+    free(tables->pairs);
+    free(tables->excluded);
+    free(tables->row_shapes);
+    free(tables->local_boxes);
+    free(tables->static_poses);
+    free((void *)tables->placed.geoms);
+    free((void *)tables->in_static_bvh.geoms);
+    free(tables->tests);
+    free(tables->listed_tests);
+    free(tables->runs);
+    free(tables->spans);
+    free(tables->moves);
+    free(tables->dof_groups);
+}
+
 void abut_scene_destroy(abut_scene *scene) {
     if (!scene) {
         return;
     }
-    free(scene->tables.geoms);
-    free(scene->tables.pairs);
-    free(scene->tables.excluded);
-    free(scene->tables.moves);
-    free(scene->tables.dof_groups);
+    free_tables(&scene->tables);
+    free(scene->scratches.arrays);
     free((void *)scene->scratches.busy);
     abut_free(scene->context, scene->memory);
     abut_shapes_destroy(scene->shapes);

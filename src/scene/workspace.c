@@ -1,9 +1,10 @@
 /* Sizes and lays out a scene's memory. In order, it holds:
  *
- * 1. the constant tables, and a record for each environment;
- * 2. the scratches, each with the bounds, BVH and candidates of one block of environments;
- * 3. each environment's pair cache, which carries warm states from step to step;
- * 4. the arrays of the dense mode, if it was asked for. */
+ * 1. the constant tables, and the static geoms;
+ * 2. the scratches, each with the boxes, BVH and candidates of one block of environments;
+ * 3. each environment's record and pair cache, which carries warm states from step to step;
+ * 4. a GPU's queues;
+ * 5. the arrays of the dense mode, if it was asked for. */
 #include "scene/workspace.h"
 
 #include <stdatomic.h>
@@ -15,9 +16,11 @@
 #include "abi/field.h"
 #include "abi/pair_fields.h"
 #include "abi/scene_job.h"
+#include "abi/scene_records.h"
 #include "abut/context.h"
 #include "abut/core.h"
 #include "abut/scene.h"
+#include "abut/shapes.h"
 #include "core/error.h"
 #include "core/fields.h"
 #include "scene/state.h"
@@ -31,35 +34,20 @@
 /* The most lanes of any back end: AVX-512's, in float32. */
 #define WIDEST_VECTOR 16
 
-/* The default room for one environment's candidates. In a dense pile of like bodies, about 5 pairs
- * for each geom have AABBs that meet. */
+/* The default room for one environment's candidates follows what can move. In a packed pile each
+ * body touches 26 others, which is 13 pairs for each. The least room grows with all the geoms, up
+ * to a limit, since a few bodies may lie on many small tiles. */
 #define DEFAULT_PAIRS_PER_GEOM 8
+#define DEFAULT_PAIRS_PER_BODY 8
 #define MIN_DEFAULT_PAIRS 128
+#define MAX_PAIRS_FOR_FIXED_GEOMS 256
 
-/* A block of this many environments fills the vectors of each kind of pair. It is halved until
- * every thread can have a few blocks, so that they finish at about the same time. */
-#define MAX_BLOCK_ENVS 64
-#define MIN_BLOCKS_PER_THREAD 2
-
-/* The bytes that one environment takes in each of a scratch's arrays, other than the bounds. */
-typedef struct {
-    long long geom_status, candidates;
-    long long keys, bvh_nodes, bvh_frames, offsets;
-} environment_bytes;
-
-static environment_bytes bytes_for_each_environment(const abut_scene *scene) {
-    const scene_job *job = &scene->job;
-    const long long real_bytes = bytes_per_real(scene->precision);
-    const long long int_bytes = sizeof(int);
-    return (environment_bytes){
-        .geom_status = job->geom_count * int_bytes,
-        .candidates = job->max_pairs * job->candidate_bytes,
-        .keys = (long long)sizeof *job->keys * BVH_KEY_BUFFERS * job->key_count,
-        .bvh_nodes = real_bytes * AABB_VALUES * job->level_start[job->level_count],
-        .bvh_frames = real_bytes * FRAME_VALUES,
-        .offsets = (job->geom_count + 1) * int_bytes,
-    };
-}
+/* A block of this many environments fills the vectors of each kind of pair. It is halved until its
+ * candidates take no more than the limit, and until every thread can have a few blocks, so that
+ * they finish at about the same time. */
+#define MAX_BLOCK_ENVS 256
+#define MAX_BLOCK_CANDIDATES (1 << 18)
+#define MIN_BLOCKS_PER_THREAD 4
 
 /* The layout runs twice: with no memory, to find its size, and then again to fill it. */
 typedef struct {
@@ -100,63 +88,71 @@ static long long padded_row(long long count) {
     return (vectors | 1) * WIDEST_VECTOR;
 }
 
-/* The part of a field of reals that starts at one of its components. */
-static field from_component(field whole, int component, long long real_bytes) {
-    if (whole.data) {
-        whole.data = (char *)whole.data + component * whole.component_stride * real_bytes;
-    }
-    return whole;
+static bool is_on_gpu(const abut_scene *scene) {
+    return abut_context_backend(scene->context) == ABUT_BACKEND_CUDA;
 }
 
-/* The list tests one pair in a vector of environments, so its bounds are [geom][component][env].
- * The BVH works within one environment, so its bounds are [env][geom][component]. */
-static void lay_out_bounds(memory_layout *layout) {
+static geom_set copy_of_set(memory_layout *layout, geom_set set) {
+    set.geoms = reserve_copy(layout, set.geoms, set.count, sizeof *set.geoms);
+    return set;
+}
+
+static void lay_out_tables(memory_layout *layout) {
     abut_scene *scene = layout->scene;
     scene_job *job = &scene->job;
-    long long real_bytes = bytes_per_real(scene->precision);
-    long long envs = scene->scratches.block_envs;
-    long long geoms = job->geom_count;
-    field bounds;
-    if (scene->uses_bvh) {
-        bounds = (field){.data = reserve(layout, envs * geoms, BOUND_VALUES * real_bytes),
-                         .inner_stride = geoms * BOUND_VALUES,
-                         .outer_stride = BOUND_VALUES,
-                         .component_stride = 1};
+    const scene_tables *tables = &scene->tables;
+#define COPY(table, count) reserve_copy(layout, tables->table, count, sizeof *tables->table)
+    job->geom_records = COPY(geoms, job->geom_count);
+    job->pairs = COPY(pairs, tables->pair_count);
+    job->excluded = COPY(excluded, tables->excluded_count);
+    job->tests = COPY(tests, tables->test_count);
+    job->listed_tests = COPY(listed_tests, tables->test_count);
+    job->runs = COPY(runs, tables->run_count);
+    job->spans = COPY(spans, tables->span_count);
+    scene->row_shapes = COPY(row_shapes, job->geom_count);
+#undef COPY
+    job->test_count = tables->test_count;
+    job->run_count = tables->run_count;
+    job->span_count = tables->span_count;
+    job->local_boxes = reserve_copy(layout, tables->local_boxes, abut_shapes_count(scene->shapes),
+                                    (long long)LOCAL_BOX_VALUES * bytes_per_real(scene->precision));
+    job->placed = copy_of_set(layout, tables->placed);
+    job->in_static_bvh = copy_of_set(layout, tables->in_static_bvh);
+}
+
+static bvh_arrays reserve_bvhs(memory_layout *layout, const geom_set *set, long long count) {
+    const bvh_bytes each = bytes_of_bvh(set, layout->scene->precision);
+    bvh_arrays arrays;
+    arrays.boxes = reserve(layout, count, each.boxes);
+    arrays.node_bounds = reserve(layout, count, each.node_bounds);
+    arrays.node_tags = reserve(layout, count, each.node_tags);
+    return arrays;
+}
+
+static scene_scratch reserve_scratch(memory_layout *layout) {
+    const abut_scene *scene = layout->scene;
+    const scene_job *job = &scene->job;
+    const long long real_bytes = bytes_per_real(scene->precision);
+    const long long envs = scene->scratches.block_envs;
+    const long long slots = job->placed.count;
+    scene_scratch scratch = {0};
+    if (scene->uses_bvh || is_on_gpu(scene)) {
+        scratch.placed = reserve_bvhs(layout, &job->placed, envs);
     } else {
-        long long row = padded_row(envs);
-        bounds = (field){.data = reserve(layout, row * geoms, BOUND_VALUES * real_bytes),
-                         .inner_stride = 1,
-                         .outer_stride = BOUND_VALUES * row,
-                         .component_stride = row};
+        long long reals = slots * WORLD_BOX_VALUES + (long long)job->run_count * PADDED_AABB_VALUES;
+        scratch.placed.boxes = reserve(layout, reals, WIDEST_VECTOR * sizeof(float));
     }
-    job->lower = from_component(bounds, BOUND_LOWER, real_bytes);
-    job->upper = from_component(bounds, BOUND_UPPER, real_bytes);
-    job->center = from_component(bounds, BOUND_CENTER, real_bytes);
-    job->radius = from_component(bounds, BOUND_RADIUS, real_bytes);
-    job->axis = from_component(bounds, BOUND_AXIS, real_bytes);
-}
-
-/* The job points at the first scratch, and the others follow it with the same layout. */
-static void lay_out_scratches(memory_layout *layout) {
-    abut_scene *scene = layout->scene;
-    scene_job *job = &scene->job;
-    const environment_bytes each = bytes_for_each_environment(scene);
-    long long envs = scene->scratches.block_envs;
-    size_t start = layout->bytes;
-    lay_out_bounds(layout);
-    job->geom_status = (field){.data = reserve(layout, envs, each.geom_status),
-                               .inner_stride = job->geom_count,
-                               .outer_stride = 1,
-                               .component_stride = 1};
     if (scene->uses_bvh) {
-        job->keys = reserve(layout, envs, each.keys);
-        job->bvh_nodes = reserve(layout, envs, each.bvh_nodes);
-        job->bvh_frames = reserve(layout, envs, each.bvh_frames);
-        job->offsets = reserve(layout, envs, each.offsets);
+        scratch.keys = reserve(layout, envs * slots, BVH_KEY_BUFFERS * sizeof *scratch.keys);
+        scratch.offsets = reserve(layout, envs * (slots + 1), sizeof *scratch.offsets);
     }
-    job->candidates = reserve(layout, envs, each.candidates);
-    scene->scratches.stride = layout->bytes - start;
-    (void)reserve(layout, scene->scratches.count - 1, (long long)scene->scratches.stride);
+    const long long candidates = envs * job->max_pairs;
+    scratch.candidates = reserve(layout, candidates, sizeof *scratch.candidates);
+    scratch.outcomes = reserve(layout, candidates, sizeof *scratch.outcomes);
+    long long at_once = job->max_pairs > BATCH_CANDIDATES ? job->max_pairs : BATCH_CANDIDATES;
+    at_once = is_on_gpu(scene) || candidates < at_once ? candidates : at_once;
+    scratch.candidate_reals = reserve(layout, at_once, job->candidate_values * real_bytes);
+    return scratch;
 }
 
 /* The gathered pairs are a structure of arrays, [component][pair][env]. */
@@ -182,16 +178,23 @@ static void lay_out_dense_mode(memory_layout *layout) {
 static abut_result lay_out(abut_scene *scene, bool dense, size_t *bytes, abut_error *error) {
     memory_layout layout = {.scene = scene, .result = ABUT_OK, .error = error};
     scene_job *job = &scene->job;
-    const scene_tables *tables = &scene->tables;
-    long long envs = job->env_count;
-    job->geom_records =
-        reserve_copy(&layout, tables->geoms, job->geom_count, sizeof *tables->geoms);
-    job->pairs = reserve_copy(&layout, tables->pairs, tables->pair_count, sizeof *tables->pairs);
-    job->excluded =
-        reserve_copy(&layout, tables->excluded, tables->excluded_count, sizeof *tables->excluded);
-    job->environments = reserve(&layout, envs, sizeof *job->environments);
-    lay_out_scratches(&layout);
-    job->pair_cache = reserve(&layout, envs * job->max_pairs, job->cached_pair_bytes);
+    const long long real_bytes = bytes_per_real(scene->precision);
+    const long long candidates = (long long)job->env_count * job->max_pairs;
+    lay_out_tables(&layout);
+    scene->static_poses =
+        reserve(&layout, scene->tables.static_count, STATIC_POSE_VALUES * real_bytes);
+    job->static_bvh = reserve_bvhs(&layout, &job->in_static_bvh, 1);
+    for (int k = 0; k < scene->scratches.count; k++) {
+        scene->scratches.arrays[k] = reserve_scratch(&layout);
+    }
+    job->scratch = scene->scratches.arrays[0];
+    job->environments = reserve(&layout, job->env_count, sizeof *job->environments);
+    job->cached_pairs = reserve(&layout, candidates, sizeof *job->cached_pairs);
+    job->warm_states = reserve(&layout, candidates, WARM_VALUES * real_bytes);
+    if (is_on_gpu(scene)) {
+        job->queue_lengths = reserve(&layout, QUEUE_COUNT, sizeof *job->queue_lengths);
+        job->queues = reserve(&layout, candidates, QUEUE_COUNT * sizeof *job->queues);
+    }
     if (dense) {
         lay_out_dense_mode(&layout);
     }
@@ -200,58 +203,60 @@ static abut_result lay_out(abut_scene *scene, bool dense, size_t *bytes, abut_er
     return layout.result;
 }
 
-/* Sets how many candidates one environment has room for, and the size of each. */
-static void plan_candidates(abut_scene *scene, const abut_scene_options *options) {
-    scene_job *job = &scene->job;
-    long long geoms = job->geom_count;
-    long long room = options->max_pairs;
-    if (room == 0) {
-        room = DEFAULT_PAIRS_PER_GEOM * geoms;
-        room = room > MIN_DEFAULT_PAIRS ? room : MIN_DEFAULT_PAIRS;
+static long long default_room(const abut_scene *scene) {
+    const scene_tables *tables = &scene->tables;
+    long long room = 0;
+    int last_weld = -1;
+    for (int slot = 0; slot < tables->placed.count; slot++) {
+        const geom_record *geom = &tables->geoms[tables->placed.geoms[slot]];
+        if (!geom->fixed && !geom->is_static) {
+            room += DEFAULT_PAIRS_PER_GEOM + (geom->weld != last_weld ? DEFAULT_PAIRS_PER_BODY : 0);
+            last_weld = geom->weld;
+        }
     }
-    bool finds_only_listed = !scene->uses_bvh || job->pairs_only;
-    long long possible = finds_only_listed ? scene->tables.pair_count : geoms * (geoms - 1) / 2;
-    job->max_pairs = (int)(room < possible ? room : possible);
-
-    const long long header_bytes = sizeof(candidate_header);
-    const long long real_bytes = bytes_per_real(scene->precision);
-    int candidate_reals = CANDIDATE_POINTS + CONTACT_POINT_VALUES * job->max_points;
-    job->candidate_bytes = header_bytes + candidate_reals * real_bytes;
-    job->cached_pair_bytes = header_bytes + WARM_VALUES * real_bytes;
+    long long least = (long long)DEFAULT_PAIRS_PER_GEOM * scene->job.geom_count;
+    least = least < MIN_DEFAULT_PAIRS ? MIN_DEFAULT_PAIRS : least;
+    least = least > MAX_PAIRS_FOR_FIXED_GEOMS ? MAX_PAIRS_FOR_FIXED_GEOMS : least;
+    return room > least ? room : least;
 }
 
-/* The BVH's lowest level has a leaf for each geom. Each level above has a node for each run of
- * BVH_FAN_OUT below it, up to a level that is a single run. */
-static void plan_bvh(scene_job *job) {
-    int nodes = job->geom_count;
-    do {
-        int runs = (nodes + BVH_FAN_OUT - 1) / BVH_FAN_OUT;
-        job->level_start[job->level_count + 1] =
-            job->level_start[job->level_count] + runs * BVH_FAN_OUT;
-        job->level_count++;
-        nodes = runs;
-    } while (nodes > 1);
-
-    /* A GPU's bitonic sort needs a power of two. */
-    job->key_count = 1;
-    while (job->key_count < job->geom_count) {
-        job->key_count *= 2;
+/* Sets how many candidates one environment has room for, and the size of each. */
+static abut_result plan_candidates(abut_scene *scene, const abut_scene_options *options,
+                                   abut_error *error) {
+    scene_job *job = &scene->job;
+    const scene_tables *tables = &scene->tables;
+    const long long placed = tables->placed.count;
+    long long possible = scene->uses_bvh ? placed * (placed - 1) / 2 : tables->test_count;
+    possible += placed * tables->in_static_bvh.count;
+    if (job->pairs_only && possible > 0) {
+        possible = tables->pair_count;
     }
+    const long long room = options->max_pairs ? options->max_pairs : default_room(scene);
+    job->max_pairs = (int)(room < possible ? room : possible);
+    const int points =
+        job->max_points > MAIN_CONTACT_POINTS ? job->max_points : MAIN_CONTACT_POINTS;
+    job->candidate_values = CANDIDATE_POINTS + CONTACT_POINT_VALUES * points;
+    if (is_on_gpu(scene) && (long long)job->env_count * job->max_pairs > INT32_MAX) {
+        return FAIL(error, ABUT_ERROR_MEMORY,
+                    "%d environments with room for %d pairs each need more memory than a GPU has",
+                    job->env_count, job->max_pairs);
+    }
+    return ABUT_OK;
 }
 
 static int choose_block_envs(const abut_scene *scene, int threads) {
     int envs = scene->job.env_count;
-    if (abut_context_backend(scene->context) == ABUT_BACKEND_CUDA) {
+    if (is_on_gpu(scene)) {
         return envs;
     }
+    if (is_large_scene(scene)) {
+        return 1;
+    }
     int block = MAX_BLOCK_ENVS;
-    if (scene->job.geom_count >= LARGE_SCENE_GEOMS) {
-        /* The least block: only the list needs a vector of environments. */
-        block = scene->uses_bvh ? 1 : WIDEST_VECTOR;
-    } else if (threads > 1) {
-        while (block > WIDEST_VECTOR && envs / block < MIN_BLOCKS_PER_THREAD * threads) {
-            block /= 2;
-        }
+    while (block > WIDEST_VECTOR &&
+           ((long long)block * scene->job.max_pairs > MAX_BLOCK_CANDIDATES ||
+            (threads > 1 && envs / block < MIN_BLOCKS_PER_THREAD * threads))) {
+        block /= 2;
     }
     return envs < block ? envs : block;
 }
@@ -262,18 +267,19 @@ static abut_result plan_scratches(abut_scene *scene, abut_error *error) {
     int threads = abut_context_threads(scene->context);
     scratches->block_envs = choose_block_envs(scene, threads);
     int blocks = (scene->job.env_count - 1) / scratches->block_envs + 1;
-    int at_once = scene->job.geom_count >= LARGE_SCENE_GEOMS ? 1 : threads;
+    int at_once = is_large_scene(scene) ? 1 : threads;
     scratches->count = at_once < blocks ? at_once : blocks;
     scratches->busy = calloc((size_t)scratches->count, sizeof *scratches->busy);
-    return scratches->busy ? ABUT_OK : FAIL(error, ABUT_ERROR_MEMORY, "no memory for a scene");
+    scratches->arrays = calloc((size_t)scratches->count, sizeof *scratches->arrays);
+    if (!scratches->busy || !scratches->arrays) {
+        return FAIL(error, ABUT_ERROR_MEMORY, "no memory for a scene");
+    }
+    return ABUT_OK;
 }
 
 abut_result abut_create_workspace(abut_scene *scene, const abut_scene_options *options,
                                   abut_error *error) {
-    plan_candidates(scene, options);
-    if (scene->uses_bvh) {
-        plan_bvh(&scene->job);
-    }
+    TRY(plan_candidates(scene, options, error));
     TRY(plan_scratches(scene, error));
     size_t bytes = 0;
     TRY(lay_out(scene, options->dense != 0, &bytes, error));
@@ -282,33 +288,4 @@ abut_result abut_create_workspace(abut_scene *scene, const abut_scene_options *o
         return ABUT_ERROR_MEMORY;
     }
     return lay_out(scene, options->dense != 0, &bytes, error);
-}
-
-/* Where environment 0 would be in an array of the scratch that starts `scratch_offset` bytes after
- * the first, if the array's own start held environment `first_env`. */
-static void *rebased(void *array, long long scratch_offset, long long first_env,
-                     long long bytes_per_env) {
-    uintptr_t address = (uintptr_t)array + (uintptr_t)(scratch_offset - first_env * bytes_per_env);
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie before the array until it is indexed */
-    return array ? (void *)address : NULL;
-}
-
-/* The kernels index every array by an environment's own number, and know nothing of blocks. */
-void abut_point_at_scratch(const abut_scene *scene, int scratch, long long first_env,
-                           scene_job *job) {
-    const scene_job *own = &scene->job;
-    const environment_bytes each = bytes_for_each_environment(scene);
-    long long bound_bytes = own->lower.inner_stride * bytes_per_real(scene->precision);
-    long long offset = scratch * (long long)scene->scratches.stride;
-    job->lower.data = rebased(own->lower.data, offset, first_env, bound_bytes);
-    job->upper.data = rebased(own->upper.data, offset, first_env, bound_bytes);
-    job->center.data = rebased(own->center.data, offset, first_env, bound_bytes);
-    job->radius.data = rebased(own->radius.data, offset, first_env, bound_bytes);
-    job->axis.data = rebased(own->axis.data, offset, first_env, bound_bytes);
-    job->geom_status.data = rebased(own->geom_status.data, offset, first_env, each.geom_status);
-    job->candidates = rebased(own->candidates, offset, first_env, each.candidates);
-    job->keys = rebased(own->keys, offset, first_env, each.keys);
-    job->bvh_nodes = rebased(own->bvh_nodes, offset, first_env, each.bvh_nodes);
-    job->bvh_frames = rebased(own->bvh_frames, offset, first_env, each.bvh_frames);
-    job->offsets = rebased(own->offsets, offset, first_env, each.offsets);
 }

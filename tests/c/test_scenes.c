@@ -1,4 +1,5 @@
 /* Scenes through the C API, on each back end. */
+#include "ball_crowds.h"
 #include "common.h"
 #include "scene_check.h"
 
@@ -35,6 +36,88 @@ Test(scenes, threads_share_the_environments) {
     expect_proved_on(check_measures(&suite, on), on);
     abut_context_destroy(on.context);
     close_scene_suite(&suite);
+}
+
+Test(scenes, moving_balls_meet_static_boxes_and_overflow_is_reported) {
+    const ball_crowd crowds[] = {{40, 20, 19, ABUT_BROAD_PHASE_LIST},
+                                 {40, 300, 19, ABUT_BROAD_PHASE_LIST},
+                                 {40, 20, 3, ABUT_BROAD_PHASE_TREE},
+                                 {300, 300, 2, ABUT_BROAD_PHASE_AUTO}};
+    FOR_EACH_BACKEND (how) {
+        for (int k = 0; k < COUNT(crowds); k++) {
+            expect_proved_on(check_ball_crowd(crowds[k], backend_of(how)), backend_of(how));
+        }
+    }
+}
+
+Test(scenes, threads_share_one_large_environment) {
+    backend on = {open_backend(ABUT_BACKEND_CPU, 3), ABUT_FLOAT32};
+    expect_proved_on(check_ball_crowd((ball_crowd){1500, 100, 1, ABUT_BROAD_PHASE_AUTO}, on), on);
+    abut_context_destroy(on.context);
+}
+
+static void assert_static_refused(abut_scene *scene, const abut_static_state *poses,
+                                  const char *words) {
+    abut_error error = {ABUT_OK, ""};
+    cr_assert(abut_scene_set_static(scene, poses, NULL, &error) == ABUT_ERROR_ARGUMENT);
+    ASSERT_SAYS(error, words);
+}
+
+static double depth_of_ball_at(abut_scene *scene, const double position[3]) {
+    abut_geoms_state geoms = abut_default_geoms();
+    geoms.n_geoms = 2;
+    geoms.moving_rows_only = true;
+    geoms.pos = abut_single(position);
+    double depth = NAN;
+    abut_collisions_state found = abut_default_collisions();
+    found.max_contacts = 1;
+    found.penetration = abut_single(&depth);
+    cr_assert(abut_scene_collide(scene, &geoms, &found, NULL, NULL) == ABUT_OK);
+    return depth;
+}
+
+Test(scenes, a_static_pose_may_have_any_format_and_a_refusal_changes_nothing) {
+    abut_shapes *parts[] = {abut_box((double[]){1, 2, 3}, NULL), abut_sphere(1, NULL)};
+    abut_shapes *table = abut_shapes_join(parts, 2, NULL);
+    abut_scene_info info = abut_default_scene_info();
+    info.n_geoms = 2;
+    info.shapes = table;
+    info.is_static = abut_rows((const uint8_t[]){1, 0}, 1);
+    abut_scene *scene = abut_scene_create(NULL, &info, NULL, NULL);
+    ASSERT_NEAR(depth_of_ball_at(scene, (double[]){1.9, 0, 0}), 0.1, 1e-12);
+
+    /* Each is a third of a turn about (1, 1, -1), which takes y to the world's x. */
+    const double rotations[3][9] = {[ABUT_ROTATION_WXYZ] = {2, 2, 2, -2},
+                                    [ABUT_ROTATION_XYZW] = {2, 2, -2, 2},
+                                    [ABUT_ROTATION_MATRIX] = {0, 1.0001, 0, 0, 0, -1, -1, 0, 0}};
+    abut_static_state poses = abut_default_static();
+    poses.n_geoms = 1;
+    poses.geom_idx = abut_rows((const int32_t[]){0, 1}, 1);
+    poses.pos = abut_single((const double[]){10, 0, 0});
+    for (int format = 0; format < COUNT(rotations); format++) {
+        poses.rotation_format = (abut_rotation_format)format;
+        poses.rot = abut_single(rotations[format]);
+        cr_assert(abut_scene_set_static(scene, &poses, NULL, NULL) == ABUT_OK);
+        ASSERT_NEAR(depth_of_ball_at(scene, (double[]){12.8, 0, 0}), 0.2, 1e-12);
+        ASSERT_NEAR(depth_of_ball_at(scene, (double[]){10, 3.7, 0}), 0.3, 1e-12);
+    }
+
+    poses.pos = abut_single((const double[]){0, 0, 0});
+    poses.n_geoms = 2;
+    assert_static_refused(scene, &poses, "geom_idx[1] is 1");
+    poses.n_geoms = 1;
+    poses.rot = abut_single((const double[]){1, 0, 0, 0, 1, 0, 0, 0, -1});
+    assert_static_refused(scene, &poses, "rot[0], of geom 0, is not a rotation");
+    poses.pos = abut_single((const double[]){0, NAN, 0});
+    assert_static_refused(scene, &poses, "pos[0], of geom 0, is not finite");
+    poses.geom_idx.data = NULL;
+    assert_static_refused(scene, &poses, "geom_idx is NULL");
+    assert_static_refused(NULL, &poses, "scene is NULL");
+    ASSERT_NEAR(depth_of_ball_at(scene, (double[]){12.8, 0, 0}), 0.2, 1e-12);
+    abut_scene_destroy(scene);
+    abut_shapes_destroy(table);
+    abut_shapes_destroy(parts[0]);
+    abut_shapes_destroy(parts[1]);
 }
 
 /* A plane and then one of each primitive, each reaching 0.3 down, in each simulator's own numbers.

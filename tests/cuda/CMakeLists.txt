@@ -19,6 +19,16 @@ target_link_libraries(test_driver PRIVATE abut_kit PkgConfig::CRITERION Threads:
 add_executable(test_strictness test_strictness.c)
 target_link_libraries(test_strictness PRIVATE emulator PkgConfig::CRITERION m)
 
+# This reaches the pool through the library's private calls, which only the static library has.
+set(borrowers ${CMAKE_CURRENT_BINARY_DIR}/scratch_borrowers.ptx)
+add_custom_command(OUTPUT ${borrowers} DEPENDS scratch_borrowers.cu DEPFILE ${borrowers}.d VERBATIM
+  COMMAND ${ABUT_NVCC} -arch=compute_75 -I${PROJECT_SOURCE_DIR}/kernels -MD -MF ${borrowers}.d
+          -ptx ${CMAKE_CURRENT_SOURCE_DIR}/scratch_borrowers.cu -o ${borrowers})
+add_executable(test_scratch test_scratch.c ${borrowers})
+target_compile_definitions(test_scratch PRIVATE BORROWERS_PTX="${borrowers}")
+target_include_directories(test_scratch PRIVATE ${PROJECT_SOURCE_DIR}/kernels ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(test_scratch PRIVATE abut_kit abut_static PkgConfig::CRITERION ${CMAKE_DL_LIBS})
+
 function(add_emulator_test name)
   add_test(NAME cuda_${name} COMMAND ${ARGN})
   set_tests_properties(cuda_${name} PROPERTIES ENVIRONMENT LD_LIBRARY_PATH=$<TARGET_FILE_DIR:emulator>)
@@ -30,6 +40,8 @@ endfunction()
 
 add_emulator_test(compare abut_check_backend cuda)
 add_emulator_test(driver test_driver --jobs 1)
+add_emulator_test(scratch test_scratch --jobs 1)
+add_gpu_test(scratch $<TARGET_FILE:test_scratch> --jobs 1)
 add_gpu_test(compare $<TARGET_FILE:abut_check_backend> cuda 200)
 add_gpu_test(driver $<TARGET_FILE:test_driver> --jobs 1 --filter driver/*)
 

@@ -12,7 +12,7 @@ function plain_name(mangled,    name) {
 }
 
 /^\.func/ { chosen = plain_name($0) ~ functions }
-/\.entry/ { chosen = "kernel" ~ functions }
+/\.entry/ { chosen = $3 ~ functions }
 
 chosen && $1 ~ "^" opcode "\\.(.*\\.)?f32$" && $3 ~ /^%/ {
     separator = substr($3, length($3))

@@ -8,29 +8,41 @@ failed=0
 
 # Spills go on the stack, so a stack of 0 means that there are none. The driver reserves the stack for
 # every thread that could be resident, so each kilobyte of it costs hundreds of megabytes.
-check() { # kernel, most registers, most stack bytes, and for float32 the most float64 instructions
+check() { # image, a pattern of its kernels' names, most registers, most stack bytes
     report=$("$read_image" resources "$images/$1.fatbin")
-    echo "$report" | awk -v kernel="$1" -v registers="$2" -v stack="$3" '
-        { print kernel, $4, $1 ":", $2, "of", registers, "registers,", $3, "of", stack, "stack bytes" }
+    echo "$report" | awk -v image="$1" -v kernels="$2" -v registers="$3" -v stack="$4" '
+        $4 !~ kernels { next }
+        { print image, $4, $1 ":", $2, "of", registers, "registers,", $3, "of", stack, "stack bytes" }
+        { found = 1 }
         $2 > registers || $3 > stack { print "FAILED: that is over the budget"; over = 1 }
-        END { exit over }' || failed=1
-    if [ $# -gt 3 ]; then
-        ptx=$("$read_image" ptx "$images/$1.fatbin")
-        count=$(echo "$ptx" | awk '$1 != ".reg" && /\.f64/ { count++ } END { print count + 0 }')
-        if [ "$count" -gt "$4" ]; then
-            echo "FAILED: $1 has $count float64 instructions, and may have $4"
-            failed=1
-        fi
+        END { if (!found) print "FAILED:", image, "has no kernel", kernels; exit over || !found }' ||
+        failed=1
+}
+
+check_float64() { # a float32 image, and its most float64 instructions
+    ptx=$("$read_image" ptx "$images/$1.fatbin")
+    count=$(echo "$ptx" | awk '$1 != ".reg" && /\.f64/ { count++ } END { print count + 0 }')
+    if [ "$count" -gt "$2" ]; then
+        echo "FAILED: $1 has $count float64 instructions, and may have $2"
+        failed=1
     fi
 }
 
-# The budgets are the greatest figures from sm_75 to sm_120, with CUDA 13.0. The float32 scene
-# kernel reads its margins and options as float64. Two blocks of a float64 kernel fit in any count
-# of registers.
-check newton_32 128 0 0
-check newton_64 255 0
-check convex_32 128 9264 0
-check convex_64 255 16096
-check scene_32 128 10064 22
-check scene_64 255 17632
+# The budgets are the greatest figures from sm_75 to sm_120, with CUDA 13.0. Two blocks of a float64
+# kernel fit in any count of registers. No budget of a float32 kernel may go over 2048 bytes.
+every=.
+without_solver='^abut_(place|pair_list|bvh_.*|static_query|recall|closed_form|contacts|gather)$'
+check newton_32 $every 128 0
+check newton_64 $every 255 0
+check convex_32 $every 128 2016
+check convex_64 $every 255 3264
+check scene_32 $every 128 1920
+check scene_32 "$without_solver" 64 0
+check scene_64 $every 255 3104
+check scene_64 "$without_solver" 128 0
+
+# A scene reads its margins and options as float64.
+check_float64 newton_32 0
+check_float64 convex_32 0
+check_float64 scene_32 22
 exit $failed

@@ -56,8 +56,8 @@ static void load_polygons(const polygon *polygons, projected_face *face) {
         LANE(face->count, lane) = (scalar)p->count;
         face->max_count = p->count > face->max_count ? p->count : face->max_count;
         for (int k = 0; k <= MAX_FACE_VERTICES; k++) {
-            LANE(face->vertices[k].x, lane) = (scalar)p->vertices[k < p->count ? k : 0].x;
-            LANE(face->vertices[k].y, lane) = (scalar)p->vertices[k < p->count ? k : 0].y;
+            LANE(face->vertices[k][0][0], lane) = (scalar)p->vertices[k < p->count ? k : 0].x;
+            LANE(face->vertices[k][1][0], lane) = (scalar)p->vertices[k < p->count ? k : 0].y;
         }
     }
 }
@@ -78,8 +78,8 @@ static double distance_to_vertices(const polygon *p, point at) {
 static polygon vertices_in(const face_overlap *overlap, int lane) {
     polygon got = {.count = 0};
     for (int k = 0; k < overlap->count; k++) {
-        if (is_set(is_present(overlap->vertices[k].at), lane)) {
-            got.vertices[got.count++] = point_in_plane(overlap->vertices[k].at, lane);
+        if (is_set(is_present(overlap_vertex(overlap, k)), lane)) {
+            got.vertices[got.count++] = point_in_plane(overlap_vertex(overlap, k), lane);
         }
     }
     return got;

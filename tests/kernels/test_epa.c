@@ -22,7 +22,7 @@ static void expect_closed_and_convex(const epa_polytope *polytope, int vertex_co
     int uses[EPA_MAX_VERTICES][EPA_MAX_VERTICES] = {{0}};
     int face_count = 0;
     double least = INFINITY;
-    for (int slot = 0; slot < polytope->used; slot++) {
+    for (int slot = 0; slot < polytope->used[0]; slot++) {
         if (polytope->depth[slot] == (scalar)NO_FACE) {
             continue;
         }
@@ -55,7 +55,7 @@ Test(epa, the_polytope_stays_closed_and_convex_until_it_is_full) {
     uint64_t seed = 1;
     for (int round = 0; round < 5; round++) {
         epa_polytope polytope;
-        bit_set edges[EPA_MAX_VERTICES] = {0};
+        epa_expansion expansion = {0};
         for (int index = 0; index < EPA_MAX_VERTICES; index++) {
             put_vertex(&polytope, index, unit(random_point(&seed)));
         }
@@ -64,7 +64,7 @@ Test(epa, the_polytope_stays_closed_and_convex_until_it_is_full) {
         set_face_planes(&new_faces);
         expect_closed_and_convex(&polytope, 4);
         for (int apex = 4; apex < EPA_MAX_VERTICES; apex++) {
-            cr_assert(expand_polytope(&polytope, apex, edges, &new_faces));
+            cr_assert(expand_polytope(&polytope, apex, &expansion, &new_faces));
             set_face_planes(&new_faces);
             expect_closed_and_convex(&polytope, apex + 1);
         }
@@ -74,14 +74,14 @@ Test(epa, the_polytope_stays_closed_and_convex_until_it_is_full) {
 Test(epa, a_point_inside_the_polytope_is_refused) {
     const point points[5] = {{1, 1, 1}, {1, -1, -1}, {-1, 1, -1}, {-1, -1, 1}, {0.1, 0.2, 0}};
     epa_polytope polytope;
-    bit_set edges[EPA_MAX_VERTICES] = {0};
+    epa_expansion expansion = {0};
     for (int index = 0; index < 5; index++) {
         put_vertex(&polytope, index, points[index]);
     }
     face_queue new_faces = {0};
     begin_polytope(&polytope, &new_faces);
     set_face_planes(&new_faces);
-    cr_assert(!expand_polytope(&polytope, 4, edges, &new_faces));
+    cr_assert(!expand_polytope(&polytope, 4, &expansion, &new_faces));
     expect_closed_and_convex(&polytope, 4);
 }
 
@@ -91,24 +91,24 @@ static int check_epa(const box *a, const box *b) {
     join_boxes(a, b, &pair);
     real lane_tolerances = distance_tolerance(&pair);
     real shallow = shallow_limit(&pair);
-    simplex s;
     search_result found;
-    epa_state state;
-    gjk(&pair, pair.offset, pair.direction, NULL, lane_tolerances, all_lanes(), &s, &found);
+    epa_scratch scratch;
+    mask encloses =
+        gjk(&pair, pair.offset, pair.direction, NULL, lane_tolerances, all_lanes(), &found);
     const search_result from_gjk = found;
-    epa(&pair, &s, &state, &found);
-    FOR_EACH_LANE (lane, mask_not(s.encloses)) {
+    epa_proof proved = epa(&pair, encloses, &scratch, &found);
+    FOR_EACH_LANE (lane, mask_not(encloses)) {
         cr_assert(LANE(found.bound, lane) == LANE(from_gjk.bound, lane));
     }
     int overlapping = 0;
-    FOR_EACH_LANE (lane, s.encloses) {
+    FOR_EACH_LANE (lane, encloses) {
         overlapping++;
         double unit_length = LANE(pair.unit, lane);
         double tolerance =
             TOLERANCES_APART * EPA_TOLERANCE * unit_length * LANE(lane_tolerances, lane);
         double depth = -separating_axis_gap(&a[lane], &b[lane]);
         double upper = -unit_length * LANE(found.bound, lane);
-        double lower = unit_length * LANE(state.lower_bound, lane);
+        double lower = unit_length * LANE(proved.lower_bound, lane);
         point normal = from_axes(&a[lane], point_of(found.at.normal, lane));
         EXPECT_NEAR(gap_along(&a[lane], &b[lane], normal), -upper, tolerance);
         cr_assert(lower - tolerance <= depth && depth <= upper + tolerance,
@@ -116,7 +116,7 @@ static int check_epa(const box *a, const box *b) {
 
         /* Only a deep overlap may stop short. */
         if (!is_set(found.converged, lane)) {
-            cr_assert(LANE(state.lower_bound, lane) > LANE(shallow, lane));
+            cr_assert(LANE(proved.lower_bound, lane) > LANE(shallow, lane));
             EXPECT_NEAR(upper, depth, tolerance + EPA_DEEP_TOLERANCE * depth);
             continue;
         }

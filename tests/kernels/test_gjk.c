@@ -40,7 +40,8 @@ Test(gjk, each_new_vertex_leads_to_the_nearest_part_of_the_simplex) {
         for (int lane = 0; lane < LANES; lane++) {
             put_point(&w, lane, scaled(3, random_point(&seed)));
         }
-        simplex s;
+        minkowski_vertex vertices[4];
+        simplex s = {.vertices = vertices};
         minkowski_vertex added = vertex_at(w);
         begin_simplex(&s, &added);
         vector n = search_direction(&s, zero_vector());
@@ -53,7 +54,10 @@ Test(gjk, each_new_vertex_leads_to_the_nearest_part_of_the_simplex) {
                 double height = inner(direction, minus(p, point_of(s.vertices[0].w, lane)));
                 put_point(&w, lane, step(p, fmax(0.1 - height, 0), direction));
             }
-            const simplex before = s;
+            minkowski_vertex vertices_before[4] = {vertices[0], vertices[1], vertices[2],
+                                                   vertices[3]};
+            simplex before = s;
+            before.vertices = vertices_before;
             added = vertex_at(w);
             add_vertex(&s, &added, zero_vector(), no_lanes(), false, active);
             n = search_direction(&s, zero_vector());
@@ -82,9 +86,9 @@ static int check_gjk(const box *a, const box *b) {
     convex_pair pair;
     join_boxes(a, b, &pair);
     real lane_tolerances = distance_tolerance(&pair);
-    simplex s;
     search_result found;
-    gjk(&pair, pair.offset, pair.direction, NULL, lane_tolerances, all_lanes(), &s, &found);
+    mask encloses =
+        gjk(&pair, pair.offset, pair.direction, NULL, lane_tolerances, all_lanes(), &found);
     int apart = 0;
     for (int lane = 0; lane < LANES; lane++) {
         double unit_length = LANE(pair.unit, lane);
@@ -93,7 +97,7 @@ static int check_gjk(const box *a, const box *b) {
         double bound = unit_length * LANE(found.bound, lane);
         point normal = from_axes(&a[lane], point_of(found.at.normal, lane));
         EXPECT_NEAR(gap_along(&a[lane], &b[lane], normal), bound, tolerance);
-        if (is_set(s.encloses, lane)) {
+        if (is_set(encloses, lane)) {
             cr_assert(gap < tolerance, "boxes that are %g apart were taken to overlap", gap);
             continue;
         }
@@ -148,9 +152,8 @@ Test(gjk, leaves_alone_the_lanes_that_are_not_wanted) {
     }
     convex_pair pair;
     join_boxes(a, b, &pair);
-    simplex s;
     search_result found;
-    gjk(&pair, pair.offset, pair.direction, NULL, distance_tolerance(&pair), no_lanes(), &s,
-        &found);
-    cr_assert(!any_lane(s.encloses | greater(found.evaluations, REAL(0))));
+    mask encloses = gjk(&pair, pair.offset, pair.direction, NULL, distance_tolerance(&pair),
+                        no_lanes(), &found);
+    cr_assert(!any_lane(encloses | greater(found.evaluations, REAL(0))));
 }

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "audit.h"
+#include "ball_crowds.h"
 #include "bounds_check.h"
 #include "hull_check.h"
 #include "scene_check.h"
@@ -222,6 +223,12 @@ static void check_scene_part(const request *asked) {
         report_proof("a scene's BVH", on.precision,
                      check_contacts(&many, on, ABUT_BROAD_PHASE_TREE));
         report_proof("a scene's dense mode", on.precision, check_measures(&few, on));
+
+        /* These have teams of several warps, and BVHs of three levels. */
+        const ball_crowd listed = {50, 300, asked->each / 4 + 1, ABUT_BROAD_PHASE_LIST};
+        const ball_crowd in_bvh = {300, 40, asked->each / 16 + 1, ABUT_BROAD_PHASE_TREE};
+        report_proof("static geoms and a list", on.precision, check_ball_crowd(listed, on));
+        report_proof("static geoms and a BVH", on.precision, check_ball_crowd(in_bvh, on));
     }
     close_scene_suite(&few);
     close_scene_suite(&many);

@@ -121,3 +121,19 @@ def test_clean_install(way, tmp_path):
     printed = run_python("-c", script, python=python, env=environment, cwd=tmp_path)
     assert "py.typed" in printed and "_native.pyi" in printed
     assert printed.startswith(str(way == "wheel" and sys.modules["abut"]._native.HAS_CUDA_KERNELS))
+
+
+def test_the_environment_chooses_the_cpu_back_end():
+    script = """
+import abut
+try:
+    print(abut.distance(abut.Sphere(1), None, abut.Sphere(1), ([0, 0, 3.0], None)).distance)
+except RuntimeError as error:
+    print(error)
+"""
+
+    def printed(name):
+        return run_python("-c", script, env={**os.environ, "ABUT_CPU_BACKEND": name})
+
+    assert float(printed("scalar")) == pytest.approx(1)
+    assert 'ABUT_CPU_BACKEND is "sse"; expected scalar' in printed("sse")

@@ -88,6 +88,8 @@ def assert_same_result(got, raw):
         assert (array.dtype, array.shape) == (expected.dtype, expected.shape), name
         if name == "iterations":  # A better solver may take fewer.
             assert (array > 0).all()
+        elif name == "n_pairs_needed":  # It is the room to give, which better culling may lessen.
+            assert (array > 0).all() and (array <= expected).all()
         elif array.dtype.kind == "f":
             scale = np.abs(expected).max(initial=1)
             assert np.abs(array - expected).max() <= tolerance_of(name) * scale, name

@@ -1,4 +1,4 @@
-/* Each geom's AABB and bounding sphere in the world, from its support points. */
+/* abut_bounds: each geom's least AABB and a bounding sphere, from its support points. */
 #ifndef ABUT_SCENE_BROAD_BOUNDS_H
 #define ABUT_SCENE_BROAD_BOUNDS_H
 
@@ -8,24 +8,19 @@
 #include "convex/support.h"
 #include "io/fields.h"
 #include "io/load_body.h"
-#include "io/quantities.h"
 #include "math/matrix3.h"
 #include "math/vector3.h"
 #include "scene/common/elements.h"
-#include "scene/common/workspace.h"
+#include "scene/common/placing.h"
 #include "shapes/common/feature.h"
 #include "shapes/common/shape.h"
 #include "shapes/convex/capsule.h"
 #include "simd/lanes.h"
 
-/* Bounds are widened by the rounding in a position, and by the error in a support point, which is
- * greater for an implicit shape. The first is a share of the position, and the others of the
- * radius. */
-#define POSITION_ROUNDING (4 * ROUNDING)
+/* Bounds are widened by the error in a support point, which is greater for an implicit shape. Each
+ * is a share of the radius. */
 #define SUPPORT_ROUNDING (8 * ROUNDING)
 #define IMPLICIT_SUPPORT_ERROR BY_PRECISION(2e-5, 1e-9)
-
-#define ABSENT_GEOM (-1) /* as a shape index */
 
 INLINE vector z_axis_of(const matrix *frame) {
     return make_vector(frame->x.z, frame->y.z, frame->z.z);
@@ -49,34 +44,7 @@ INLINE void find_core_extents(const loaded_shape *shape, const matrix *frame, ma
     }
 }
 
-/* What each geom's bounds must be widened by for its pairs' margins. abut_bounds has none. */
-INLINE real margin_of(const scene_job *job, const lane_items *geoms) {
-    real margin = REAL(0);
-    if (job->geom_records) {
-        margin = splat((scalar)job->geom_records[geoms->outer[0]].bounds_margin);
-        for (int lane = 1; lane < LANES && !geoms->consecutive; lane++) {
-            LANE(margin, lane) = (scalar)job->geom_records[geoms->outer[lane]].bounds_margin;
-        }
-    }
-    return margin;
-}
-
-/* A geom that is absent has no bounds, but that is no failure. */
-INLINE void write_geom_status(const scene_job *job, const lane_items *geoms, mask good_pose,
-                              mask good_shape, mask good) {
-    real status = REAL(0);
-    if (any_lane(mask_not(good))) {
-        const field *index = &job->geoms.index;
-        status = failure_flags(good_pose, good_shape, good);
-        for (int lane = 0; lane < LANES && index->data; lane++) {
-            LANE(status, lane) *=
-                ELEMENT(int, *index, geoms->inner[lane], geoms->outer[lane]) != ABSENT_GEOM;
-        }
-    }
-    write_integers(&job->geom_status, geoms, status);
-}
-
-/* The lanes share a family. A geom that has failed gets NaN, which overlaps nothing. */
+/* The lanes share a family. A geom that has failed gets NaN. */
 OUTLINED void find_bounds(const scene_job *job, const lane_items *geoms) {
     loaded_shape shape;
     placement place;
@@ -101,8 +69,7 @@ OUTLINED void find_bounds(const scene_job *job, const lane_items *geoms) {
     }
 
     /* NVRTC has no INFINITY, so a half-space gets it by overflow. */
-    real widening = margin_of(job, geoms);
-    widening +=
+    real widening =
         REAL(POSITION_ROUNDING) * largest(from_origin) +
         splat((scalar)(is_implicit(&shape) ? IMPLICIT_SUPPORT_ERROR : SUPPORT_ROUNDING)) * radius;
     widening += zero_unless(all_if(half_space), REAL(LARGEST) * REAL(LARGEST));
@@ -119,15 +86,8 @@ OUTLINED void find_bounds(const scene_job *job, const lane_items *geoms) {
     write_or_nan(&job->upper, geoms, 3, upper, good);
     write_or_nan(&job->center, geoms, 3, middle, good);
     write_or_nan(&job->radius, geoms, 1, &radius, good);
-    write_geom_status(job, geoms, good_pose, place.good_shape, good);
-
-    if (has_closed_form(shape.family)) {
-        real core[BOUND_VALUES - BOUND_AXIS];
-        real length = half_space ? REAL(1) : shape.parameters[CAPSULE_HALF_LENGTH];
-        set_vector(core, scale(length, z_axis_of(&place.frame)));
-        core[BOUND_CONVEX_RADIUS - BOUND_AXIS] = size.convex_radius;
-        write_or_nan(&job->axis, geoms, BOUND_VALUES - BOUND_AXIS, core, good);
-    }
+    write_integers(&job->geom_status, geoms,
+                   geom_failures(&job->geoms, geoms, good_pose, place.good_shape, good));
 }
 
 #endif

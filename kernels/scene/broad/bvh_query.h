@@ -1,149 +1,79 @@
-/* The broad phase of a large scene: each geom queries the BVH for its partners with greater
- * numbers.
+/* The broad and mid phases of a large scene: each placed geom queries their BVH for its partners
+ * with greater numbers.
  *
  * It runs twice, so that the candidates come out in the list's order without atomics. The first run
- * counts each geom's partners, a prefix sum gives it its slots, and the second run fills them. */
+ * counts each geom's partners, a prefix sum gives it its place, and the second run fills that. */
 #ifndef ABUT_SCENE_BROAD_BVH_QUERY_H
 #define ABUT_SCENE_BROAD_BVH_QUERY_H
 
-#include "abi/pair_filter.h"
 #include "abi/scene_job.h"
+#include "abi/scene_records.h"
 #include "scene/broad/bvh_build.h"
-#include "scene/broad/overlap.h"
-#include "scene/common/elements.h"
+#include "scene/broad/bvh_traversal.h"
 #include "scene/common/workspace.h"
-#include "simd/assertions.h"
-#include "simd/bits.h"
+#include "scene/common/world_box.h"
+#include "scene/mid/candidate_list.h"
 #include "simd/lanes.h"
+#include "simd/team.h"
 
-/* A run of nodes that is still to be visited is its number, and then its level in this many bits.
- */
-#define LEVEL_BITS 3
-#define MAX_PAIR_COUNT 0x7fffffff
-
-/* Each geom's first slot, and then the total. */
+/* The first candidate of each slot, and then the total. */
 INLINE int *offsets_of(const scene_job *job, long long env) {
-    return job->offsets + env * (job->geom_count + 1);
+    return job->scratch.offsets + place_in_scratch(job, env) * (job->placed.count + 1);
 }
 
-INLINE void splat_bounds(const scene_job *job, long long env, int geom, geom_bounds *b) {
-    const scalar *from = reals_of(&job->lower, env, geom);
-    UNROLLED for (int k = 0; k < BOUND_CONVEX_RADIUS; k++) { b->of[k] = splat(from[k]); }
-}
-
-/* One geom's partners so far. With no room, they are only counted. */
-typedef struct {
-    long long env;
-    int geom, count;
-    int first, room; /* its slots */
-    geom_bounds own;
-} partners;
-
-/* Adds a partner if the filters and the bounds allow it. The lowest numbered are kept, by
- * insertion. */
-OUTLINED void offer_partner(const scene_job *job, partners *p, int other) {
-    const geom_record *a = &job->geom_records[p->geom];
-    const geom_record *b = &job->geom_records[other];
-    const pair_record *listed = find_listed(job->pairs, job->pair_count, p->geom, other);
-    if (!listed && (job->pairs_only || !passes_filters(a, b, job->excluded, job->excluded_count))) {
-        return;
-    }
-    geom_bounds theirs;
-    splat_bounds(job, p->env, other, &theirs);
-    if (!any_lane(aabbs_overlap(p->own.of, theirs.of) &
-                  bounds_overlap(job, p->geom, other, &p->own, &theirs))) {
-        return;
-    }
-    int slot = p->count < p->room ? p->count : p->room;
-    ROLLED for (; slot > 0 && candidate_at(job, p->env, p->first + slot - 1)->b > other; slot--) {
-        candidate_header *c = candidate_at(job, p->env, p->first + slot - 1);
-        if (slot < p->room) {
-            put_candidate(job, p->env, p->first + slot, c->a, c->b, c->pair_index,
-                          (double)reals_after(c)[CANDIDATE_MARGIN]);
-        }
-    }
-    if (slot < p->room) {
-        put_candidate(job, p->env, p->first + slot, p->geom, other,
-                      listed ? listed->pair_index : -1,
-                      listed ? listed->margin : a->margin + b->margin);
-    }
-    p->count++;
-}
-
-/* The lanes hold the children of one node. */
-INLINE void traverse_bvh(const scene_job *job, partners *p) {
-    const bvh_key *keys = keys_of(job, p->env);
-    int stack[BVH_MAX_LEVELS * BVH_FAN_OUT];
-    int depth = 1;
-    stack[0] = job->level_count - 1;
-    ROLLED while (depth > 0) {
-        int run = stack[--depth];
-        int level = run % (1 << LEVEL_BITS);
-        int first = (run >> LEVEL_BITS) * BVH_FAN_OUT;
-        const scalar *nodes = node_at(job, p->env, job->level_start[level] + first);
-        bit_set hits = 0;
-        ROLLED for (int child = 0; child < BVH_FAN_OUT; child += LANES) {
-            real aabb[AABB_VALUES];
-            UNROLLED for (int k = 0; k < AABB_VALUES; k++) {
-                aabb[k] = load_lanes(nodes + (long long)k * BVH_FAN_OUT + child);
-            }
-            hits |= (bit_set)lane_bits(aabbs_overlap(p->own.of, aabb)) << child;
-        }
-        FOR_EACH_BIT (child, hits) {
-            if (level > 0) {
-                ASSERT(depth < BVH_MAX_LEVELS * BVH_FAN_OUT);
-                stack[depth++] = (first + child) << LEVEL_BITS | (level - 1);
-            } else if (geom_of(keys[first + child]) > p->geom) {
-                offer_partner(job, p, geom_of(keys[first + child]));
-            }
+/* A plane overlaps every node, and this way its many partners come in order. */
+INLINE void offer_later_geoms(const scene_job *job, const bvh_arrays *bvh, int slot,
+                              partner_search *search) {
+    ROLLED for (int other = slot + 1; other < job->placed.count; other++) {
+        if (late_key(box_in_rows(bvh->boxes, other)) != NO_KEY) {
+            offer_partner(job, bvh, search, job->placed.geoms[other]);
         }
     }
 }
 
-/* Finds the partners with greater numbers than one leaf's geom. A plane is offered every geom, and
- * every geom is offered the planes. */
-OUTLINED void find_partners(const scene_job *job, long long env, int item, bool filling) {
-    const bvh_key *keys = keys_of(job, env);
+/* The leaves are taken in their own order, since neighbours there visit the same nodes. */
+OUTLINED_ON_CPU void find_partners(const scene_job *job, long long env, int leaf, bool filling) {
+    const bvh_key key = keys_of(job, env)[leaf];
+    const int slot = slot_of(key);
+    const bvh_arrays bvh = placed_arrays(job, env);
     int *offsets = offsets_of(job, env);
-    int planes = job->environments[env].plane_count;
-    partners p;
-    p.env = env;
-    p.geom = geom_of(keys[item]);
-    p.count = p.first = p.room = 0;
+    partner_search search = {
+        job->placed.geoms[slot], box_in_rows(bvh.boxes, slot), false, env, 0, 0, 0};
     if (filling) {
-        int end = offsets[p.geom + 1] < job->max_pairs ? offsets[p.geom + 1] : job->max_pairs;
-        p.first = offsets[p.geom];
-        p.room = end - p.first;
-    }
-    if (keys[item] < NO_KEY && (!filling || p.room > 0)) {
-        splat_bounds(job, env, p.geom, &p.own);
-        if (keys[item] >= PLANE_KEY) {
-            ROLLED for (int other = p.geom + 1; other < job->geom_count; other++) {
-                offer_partner(job, &p, other);
-            }
-        } else {
-            traverse_bvh(job, &p);
-            int first = planes ? rank_of(keys, job->geom_count, PLANE_KEY) : 0;
-            ROLLED for (int k = first; k < first + planes; k++) {
-                if (geom_of(keys[k]) > p.geom) {
-                    offer_partner(job, &p, geom_of(keys[k]));
-                }
-            }
+        int end = offsets[slot + 1] < job->max_pairs ? offsets[slot + 1] : job->max_pairs;
+        search.room = end - offsets[slot];
+        if (search.room <= 0) {
+            return;
         }
+        search.first = offsets[slot];
+    }
+    if (key < PLANE_KEY) {
+        traverse_bvh(job, &job->placed, &bvh, &search);
+    } else if (key < NO_KEY) {
+        offer_later_geoms(job, &bvh, slot, &search);
     }
     if (!filling) {
-        offsets[p.geom + 1] = p.count;
+        offsets[slot + 1] = search.count;
     }
 }
 
-/* The prefix sum, which saturates rather than overflows. */
+/* The prefix sum, with a team. */
 INLINE void sum_partners(const scene_job *job, long long env) {
     int *offsets = offsets_of(job, env);
-    ROLLED for (int geom = 0; geom < job->geom_count; geom++) {
-        int room = MAX_PAIR_COUNT - offsets[geom];
-        offsets[geom + 1] = offsets[geom] + (offsets[geom + 1] < room ? offsets[geom + 1] : room);
+    int found = 0;
+    ROLLED for (int first = 0; first < job->placed.count; first += team_size()) {
+        const int slot = first + team_rank();
+        const int own = slot < job->placed.count ? offsets[slot + 1] : 0;
+        int total;
+        const int before = team_scan(own, &total);
+        if (slot < job->placed.count) {
+            offsets[slot + 1] = add_counts(found, before + own);
+        }
+        found = add_counts(found, total);
     }
-    job->environments[env].pairs_found = offsets[job->geom_count];
+    if (team_rank() == 0) {
+        job->environments[env].pairs_found = found;
+    }
 }
 
 #endif

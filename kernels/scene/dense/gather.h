@@ -34,8 +34,8 @@ INLINE scalar identity_component(int rotation_format, int k) {
 
 /* An environment that is not active gets a row that is not in the table, which costs no solve. */
 INLINE void gather_body(const scene_job *job, long long env, const pair_record *pair, int side) {
-    const body_fields *from = &job->geoms;
-    int geom = listed_geom(pair, side);
+    const body_fields *from = source_of(job, listed_geom(pair, side));
+    int geom = row_of_geom(job, listed_geom(pair, side));
     int row = shape_index(from, env, geom);
     int first = side * DENSE_SIDE;
     *dense_integer(job, env, pair, side) = is_active_environment(job, env) ? row : -1;
@@ -50,16 +50,17 @@ INLINE void gather_body(const scene_job *job, long long env, const pair_record *
     }
 
     int family = family_of(from, env, geom);
-    bool keeps_sizes = job->own_frames_keep_sizes && has_trait(family, TRAIT_OWN_FRAME);
+    bool keeps_sizes =
+        !from->size.data || (job->own_frames_keep_sizes && has_trait(family, TRAIT_OWN_FRAME));
     const scalar *values =
         (const scalar *)from->shapes.values + (long long)(row < 0 ? 0 : row) * SHAPE_VALUES;
-    ROLLED for (int k = 0; k < size_count(family) && from->size.data; k++) {
+    ROLLED for (int k = 0; k < size_count(family) && job->geoms.size.data; k++) {
         scalar size = keeps_sizes ? values[VALUE_SIZE + k] : get_real(&from->size, env, geom, k, 0);
         put_real(&job->dense, env, pair->pair_index, first + DENSE_SIZE + k, size);
     }
 }
 
-OUTLINED void gather_pair(const scene_job *job, long long env, int item) {
+OUTLINED_ON_CPU void gather_pair(const scene_job *job, long long env, int item) {
     const pair_record *pair = &job->pairs[item];
     ROLLED for (int side = 0; side < 2; side++) { gather_body(job, env, pair, side); }
     ROLLED for (int k = 0; k < WARM_VALUES && is_reset(job, env); k++) {

@@ -15,6 +15,7 @@
 #include "math/twist.h"
 #include "math/vector3.h"
 #include "scene/common/elements.h"
+#include "scene/common/workspace.h"
 #include "scene/dense/gather.h"
 #include "simd/lanes.h"
 
@@ -123,15 +124,15 @@ OUTLINED void write_measures(const scene_job *job, const lane_items *pairs,
     jointed_body bodies[2];
     ROLLED for (int side = 0; side < 2; side++) {
         const geom_record *record = &job->geom_records[listed_geom(pair, side)];
-        lane_items geoms = same_environments(pairs, listed_geom(pair, side));
+        const body_fields *from = source_of(job, listed_geom(pair, side));
+        lane_items geoms = same_environments(pairs, row_of_geom(job, listed_geom(pair, side)));
         lane_items roots =
             same_environments(pairs, job->link_jacobians.data ? record->link : record->root);
         mask good;
         bodies[side].link = record->link;
-        bodies[side].rotation =
-            load_rotation(&job->geoms.rotation, job->rotation_format, &geoms, &good);
-        bodies[side].lever = subtract(read_vector(&job->geoms.position, &geoms),
-                                      read_vector(&job->root_center, &roots));
+        bodies[side].rotation = load_rotation(&from->rotation, job->rotation_format, &geoms, &good);
+        bodies[side].lever =
+            subtract(read_vector(&from->position, &geoms), read_vector(&job->root_center, &roots));
         read_reals_from(&job->dense, pairs, DENSE_GRADIENT + 6 * side, 6, bodies[side].gradient);
     }
     if (job->joint_hessian.data) {

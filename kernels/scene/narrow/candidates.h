@@ -1,138 +1,265 @@
-/* Takes the broad phase's candidates through the narrow phase, and stores their contacts.
+/* Takes the mid phase's candidates through the narrow phase, and stores their contacts.
  *
- * A vector runs as long as its slowest pair, so each candidate goes only as far as it must. Each
- * stage is a phase of its own, which packs its vectors afresh.
+ * A vector or a warp runs as long as its slowest pair, so each candidate goes only as far as it
+ * must. Those that are left after each stage are packed afresh for the next.
  *
- *   cull   one support point along its last normal, or the closed form if it has one
- *   warm   refinement from its last contact
- *   cold   GJK and EPA */
+ *   closed form   all that spheres, capsules and planes need
+ *   cull          one support point along its last normal
+ *   warm          following its last contact, or the direct solve of two boxes or of a half-space
+ *   cold          GJK and EPA
+ *   manifold      the contact points of those that touch */
 #ifndef ABUT_SCENE_NARROW_CANDIDATES_H
 #define ABUT_SCENE_NARROW_CANDIDATES_H
 
+#include "abi/families.h"
 #include "abi/field.h"
 #include "abi/pair_fields.h"
+#include "abi/pair_job.h"
 #include "abi/queries.h"
 #include "abi/scene_job.h"
+#include "abi/scene_records.h"
+#include "convex/minkowski.h"
 #include "convex/pair.h"
 #include "convex/warm_state.h"
 #include "io/fields.h"
 #include "io/load_body.h"
 #include "math/vector3.h"
+#include "scene/common/placing.h"
 #include "scene/common/workspace.h"
+#include "scene/common/world_box.h"
 #include "scene/narrow/closed_form.h"
 #include "scene/narrow/convex_contact.h"
+#include "scene/narrow/pair_cache.h"
 #include "simd/lanes.h"
 
-/* One candidate in each lane. */
+/* One candidate in each lane. On each side, the geoms are all static or none is. */
 typedef struct {
-    candidate_header *headers[LANES];
+    const lane_items *which; /* the inner axis is the environment, and the outer is the slot */
+    scalar *reals[LANES];
+    const body_fields *sources[2];
     lane_items geoms[2];
     real margin;
 } candidate_lanes;
 
-/* In `which`, the inner axis is the environment and the outer is the candidate's slot. */
-INLINE void open_candidates(const scene_job *job, const lane_items *which, candidate_lanes *c) {
-    c->margin = REAL(0);
-    c->geoms[SIDE_A].consecutive = c->geoms[SIDE_B].consecutive = LANES == 1;
-    UNROLLED for (int lane = 0; lane < LANES; lane++) {
-        candidate_header *header = candidate_at(job, which->inner[lane], which->outer[lane]);
-        c->headers[lane] = header;
-        c->geoms[SIDE_A].inner[lane] = c->geoms[SIDE_B].inner[lane] = which->inner[lane];
-        c->geoms[SIDE_A].outer[lane] = header->a;
-        c->geoms[SIDE_B].outer[lane] = header->b;
-        LANE(c->margin, lane) = reals_after(header)[CANDIDATE_MARGIN];
+INLINE double margin_of(const scene_job *job, const candidate *c) {
+    return c->listed == NOT_LISTED ? job->geom_records[c->a].margin + job->geom_records[c->b].margin
+                                   : job->pairs[c->listed].margin;
+}
+
+OUTLINED_ON_CPU void open_candidates(const scene_job *job, const lane_items *which,
+                                     candidate_lanes *lanes) {
+    scalar margins[LANES];
+    lanes->which = which;
+    lanes->geoms[SIDE_A].consecutive = LANES == 1;
+    lanes->geoms[SIDE_B].consecutive = LANES == 1;
+    ROLLED for (int lane = 0; lane < LANES; lane++) {
+        const long long env = which->inner[lane];
+        const candidate c = candidates_of(job, env)[which->outer[lane]];
+        lanes->reals[lane] = candidate_reals(job, env, which->outer[lane]);
+        lanes->geoms[SIDE_A].inner[lane] = env;
+        lanes->geoms[SIDE_B].inner[lane] = env;
+        lanes->geoms[SIDE_A].outer[lane] = row_of_geom(job, c.a);
+        lanes->geoms[SIDE_B].outer[lane] = row_of_geom(job, c.b);
+        margins[lane] = (scalar)margin_of(job, &c);
     }
+    const candidate first = candidates_of(job, which->inner[0])[which->outer[0]];
+    lanes->sources[SIDE_A] = source_of(job, first.a);
+    lanes->sources[SIDE_B] = source_of(job, first.b);
+    lanes->margin = load_lanes(margins);
 }
 
 /* Four of each candidate's reals, from `first` on. */
-INLINE void read_four(const candidate_lanes *c, int first, real *values) {
+INLINE void read_four(const candidate_lanes *lanes, int first, real *values) {
     const scalar *from[LANES];
-    UNROLLED for (int lane = 0; lane < LANES; lane++) {
-        from[lane] = reals_after(c->headers[lane]) + first;
-    }
-    gather_fours(from, values);
+    UNROLLED for (int lane = 0; lane < LANES; lane++) { from[lane] = lanes->reals[lane] + first; }
+    gather_aligned(from, values);
 }
 
-INLINE void write_four(const candidate_lanes *c, int first, const real *values) {
+INLINE void write_four(const candidate_lanes *lanes, int first, const real *values) {
     scalar *to[LANES];
-    UNROLLED for (int lane = 0; lane < LANES; lane++) {
-        to[lane] = reals_after(c->headers[lane]) + first;
-    }
-    scatter_fours(to, values);
+    UNROLLED for (int lane = 0; lane < LANES; lane++) { to[lane] = lanes->reals[lane] + first; }
+    scatter_aligned(to, values);
 }
 
-INLINE void write_stages(const candidate_lanes *c, real stage, real point_count) {
+INLINE void write_outcomes(const scene_job *job, const lane_items *which, real outcomes) {
     UNROLLED for (int lane = 0; lane < LANES; lane++) {
-        c->headers[lane]->stage = (short)(int)LANE(stage, lane);
-        c->headers[lane]->point_count = (short)(int)LANE(point_count, lane);
+        outcomes_of(job, which->inner[lane])[which->outer[lane]] = (int)LANE(outcomes, lane);
     }
 }
 
-/* The lanes that are not `solved` go on to the stage `otherwise`. */
-INLINE void store_contacts(const candidate_lanes *c, const pair_contacts *contacts, mask solved,
-                           int otherwise) {
+/* The lanes that are not `solved` have failed, unless a later stage writes over that. */
+INLINE void store_contacts(const scene_job *job, const candidate_lanes *lanes,
+                           const pair_contacts *contacts, mask solved, int flags) {
     if (contacts->max_count > 0) {
-        real normal_and_margin[4] = {contacts->normal.x, contacts->normal.y, contacts->normal.z,
-                                     c->margin};
-        write_four(c, CANDIDATE_NORMAL, normal_and_margin);
+        real normal[4] = {contacts->normal.x, contacts->normal.y, contacts->normal.z, REAL(0)};
+        write_four(lanes, CANDIDATE_NORMAL, normal);
     }
-    for (int point = 0; point < contacts->max_count; point++) {
-        write_four(c, CANDIDATE_POINTS + CONTACT_POINT_VALUES * point, contacts->points[point]);
+    UNROLLED for (int point = 0; point < MAX_POINTS; point++) {
+        if (point < contacts->max_count) {
+            write_four(lanes, CANDIDATE_POINTS + CONTACT_POINT_VALUES * point,
+                       contacts->points[point]);
+        }
     }
-    write_stages(c, choose(solved, REAL(CANDIDATE_DONE), splat((scalar)otherwise)),
-                 zero_unless(solved, contacts->count));
+    write_outcomes(job, lanes->which,
+                   choose(solved, contacts->count + splat((scalar)flags), REAL(OUTCOME_FAILED)));
+}
+
+OUTLINED_ON_CPU simple_body load_simple_body(const scene_job *job, const body_fields *from,
+                                             const lane_items *geoms) {
+    oriented_box box;
+    (void)find_oriented_box(job, from, geoms, &box);
+    return simple_body_of(&box);
 }
 
 /* The lanes may be of any families that have a closed form. */
-OUTLINED void solve_closed_form(const scene_job *job, const lane_items *which) {
-    candidate_lanes c;
-    open_candidates(job, which, &c);
-    simple_body a = load_simple_body(job, &c.geoms[SIDE_A]);
-    simple_body b = load_simple_body(job, &c.geoms[SIDE_B]);
+OUTLINED_ON_CPU void solve_closed_form(const scene_job *job, const lane_items *which) {
+    candidate_lanes lanes;
+    open_candidates(job, which, &lanes);
+    simple_body a = load_simple_body(job, lanes.sources[SIDE_A], &lanes.geoms[SIDE_A]);
+    simple_body b = load_simple_body(job, lanes.sources[SIDE_B], &lanes.geoms[SIDE_B]);
     manifold_options options = {job->max_points, job->manifold_angle};
     pair_contacts contacts;
-    mask solved = collide_closed_form(&a, &b, c.margin, options, &contacts);
-    store_contacts(&c, &contacts, solved, CANDIDATE_FAILED);
+    mask solved = collide_closed_form(&a, &b, lanes.margin, options, &contacts);
+    store_contacts(job, &lanes, &contacts, solved, 0);
 }
 
-/* The lanes share their families and their stage. */
-OUTLINED void solve_candidates(const scene_job *job, const lane_items *which, int stage) {
-    candidate_lanes c;
-    open_candidates(job, which, &c);
-    convex_pair pair;
+INLINE void load_candidate_pair(const scene_job *job, const candidate_lanes *lanes,
+                                convex_pair *pair) {
+    pair->scratch = job->pool;
     ROLLED for (int side = 0; side < 2; side++) {
-        load_body(&job->geoms, job->rotation_format, job->own_frames_keep_sizes, &c.geoms[side],
-                  &pair.body[side].shape, &pair.body[side].place);
+        load_body(lanes->sources[side], job->rotation_format, job->own_frames_keep_sizes,
+                  &lanes->geoms[side], &pair->body[side].shape, &pair->body[side].place);
     }
     const query_descriptor distance = DISTANCE_QUERY;
-    join_bodies(&pair, distance);
+    join_bodies(pair, distance);
+}
 
-    real state[WARM_VALUES];
-    UNROLLED for (int k = 0; k < WARM_VALUES; k += 4) {
-        read_four(&c, CANDIDATE_WARM_STATE + k, state + k);
-    }
-    mask warm;
-    warm_state last = unpack_warm_state(&pair, state, &warm);
-    if (stage == CANDIDATE_CULL) {
-        mask apart = is_separating_axis(&pair, choose_vector(warm, last.at.normal, pair.direction),
-                                        c.margin);
-        real next = choose(warm, REAL(CANDIDATE_WARM), REAL(CANDIDATE_COLD));
-        write_stages(&c, choose(apart, REAL(CANDIDATE_DONE), next), REAL(0));
-        return;
-    }
+/* The flags of a solved pair's outcome. */
+INLINE int outcome_flags(const convex_pair *pair) {
+    return has_warm_state(shape_of(pair, SIDE_A)->family, shape_of(pair, SIDE_B)->family)
+               ? OUTCOME_HAS_WARM_STATE
+               : 0;
+}
 
-    bool cold = stage == CANDIDATE_COLD;
-    manifold_options options = {job->max_points, job->manifold_angle};
+/* Whether a manifold waits for a stage of its own, in which every lane touches. That costs a second
+ * load of the pair, which on a CPU only a hull's long manifold repays. */
+INLINE bool defers_manifold(const convex_pair *pair) {
+#ifdef __CUDACC__
+    (void)pair;
+    return true;
+#else
+    return LANES > 1 && (has_trait(shape_of(pair, SIDE_A)->family, TRAIT_LISTED_VERTICES) ||
+                         has_trait(shape_of(pair, SIDE_B)->family, TRAIT_LISTED_VERTICES));
+#endif
+}
+
+INLINE void write_vector_and_real(const candidate_lanes *lanes, int first, vector v, real last) {
+    const real values[4] = {v.x, v.y, v.z, last};
+    write_four(lanes, first, values);
+}
+
+INLINE void store_main_contact(const candidate_lanes *lanes, const core_distance *found) {
+    const contact_estimate *at = &found->next.at;
+    write_vector_and_real(lanes, CANDIDATE_NORMAL, at->normal, found->distance);
+    write_vector_and_real(lanes, CANDIDATE_POINTS, at->points.a, REAL(0));
+    write_vector_and_real(lanes, CANDIDATE_POINTS + CONTACT_POINT_VALUES, at->points.b, REAL(0));
+}
+
+INLINE contact_estimate read_main_contact(const candidate_lanes *lanes, real *distance) {
+    contact_estimate at;
+    real values[4];
+    read_four(lanes, CANDIDATE_NORMAL, values);
+    at.normal = vector_at(values);
+    *distance = values[3];
+    read_four(lanes, CANDIDATE_POINTS, values);
+    at.points.a = vector_at(values);
+    read_four(lanes, CANDIDATE_POINTS + CONTACT_POINT_VALUES, values);
+    at.points.b = vector_at(values);
+    return at;
+}
+
+/* Stores the lanes' contacts, but for those whose manifolds are deferred, which it returns. */
+INLINE mask finish_candidates(const scene_job *job, const candidate_lanes *lanes,
+                              const convex_pair *pair, const core_distance *found) {
+    const mask touching = is_within_margin(pair, found, lanes->margin);
+    mask deferred = no_lanes();
     pair_contacts contacts;
-    mask solved =
-        collide_convex(&pair, c.margin, options, cold, warm & all_if(!cold), &last, &contacts);
-    if (any_lane(solved)) {
-        pack_warm_state(&pair, &last, state);
-        UNROLLED for (int k = 0; k < WARM_VALUES; k += 4) {
-            write_four(&c, CANDIDATE_WARM_STATE + k, state + k);
+    contacts.count = REAL(0);
+    contacts.max_count = 0;
+    if (any_lane(touching) && !has_manifold(pair)) {
+        add_main_point(pair, &found->next.at, found->distance, touching, &contacts);
+    } else if (any_lane(touching) && defers_manifold(pair)) {
+        store_main_contact(lanes, found);
+        deferred = touching;
+    } else if (any_lane(touching)) {
+        const manifold_options options = {job->max_points, job->manifold_angle};
+        add_manifold_points(pair, found->next.at, found->distance, touching, lanes->margin, options,
+                            &contacts);
+    }
+    store_contacts(job, lanes, &contacts, found->solved, outcome_flags(pair));
+    return deferred;
+}
+
+/* The lanes that a stage leaves for each of the later ones. */
+typedef struct {
+    mask to_warm, to_cold, to_manifold;
+} unfinished_lanes;
+
+/* The cull, the warm stage or the cold one. The lanes share their families. */
+OUTLINED unfinished_lanes solve_candidates(const scene_job *job, const lane_items *which,
+                                           int stage) {
+    candidate_lanes lanes;
+    open_candidates(job, which, &lanes);
+    convex_pair pair;
+    load_candidate_pair(job, &lanes, &pair);
+
+    const bool has_state = outcome_flags(&pair) & OUTCOME_HAS_WARM_STATE;
+    real state[WARM_VALUES];
+    UNROLLED for (int k = 0; k < WARM_VALUES; k++) { state[k] = REAL(0); }
+    UNROLLED for (int k = 0; k < WARM_VALUES; k += 4) {
+        if (has_state) {
+            read_four(&lanes, CANDIDATE_WARM_STATE + k, state + k);
         }
     }
-    store_contacts(&c, &contacts, solved, cold ? CANDIDATE_FAILED : CANDIDATE_COLD);
+    mask warm;
+    const warm_state last = unpack_warm_state(&pair, state, &warm);
+    unfinished_lanes unfinished = {no_lanes(), no_lanes(), no_lanes()};
+    if (stage == STAGE_CULL) {
+        const vector axis = choose_vector(warm, last.at.normal, pair.direction);
+        const mask left = mask_not(is_separating_axis(&pair, axis, lanes.margin));
+        write_outcomes(job, which, zero_unless(warm, REAL(OUTCOME_HAS_WARM_STATE)));
+        unfinished.to_warm = left & warm;
+        unfinished.to_cold = left & mask_not(warm);
+        return unfinished;
+    }
+
+    const bool cold = stage == STAGE_COLD;
+    const core_distance found =
+        find_core_distance(&pair, lanes.margin, cold, warm & all_if(!cold), &last);
+    if (has_state && any_lane(found.solved)) {
+        pack_warm_state(&pair, &found.next, state);
+        UNROLLED for (int k = 0; k < WARM_VALUES; k += 4) {
+            write_four(&lanes, CANDIDATE_WARM_STATE + k, state + k);
+        }
+    }
+    unfinished.to_manifold = finish_candidates(job, &lanes, &pair, &found);
+    unfinished.to_cold = mask_not(found.solved) & all_if(!cold);
+    return unfinished;
+}
+
+/* The last stage. The lanes share their families. */
+OUTLINED_ON_CPU void solve_manifolds(const scene_job *job, const lane_items *which) {
+    candidate_lanes lanes;
+    open_candidates(job, which, &lanes);
+    convex_pair pair;
+    load_candidate_pair(job, &lanes, &pair);
+    real distance;
+    const contact_estimate at = read_main_contact(&lanes, &distance);
+    const manifold_options options = {job->max_points, job->manifold_angle};
+    pair_contacts contacts;
+    contacts.max_count = 0;
+    add_manifold_points(&pair, at, distance, all_lanes(), lanes.margin, options, &contacts);
+    store_contacts(job, &lanes, &contacts, all_lanes(), outcome_flags(&pair));
 }
 
 #endif

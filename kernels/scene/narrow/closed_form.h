@@ -1,14 +1,15 @@
-/* Spheres, capsules and planes in closed form, from the cores that the bounds phase left. They are
+/* Spheres, capsules and planes in closed form, from their oriented boxes. They are
  * most of a robot's contacts, and any of them can share a vector: a sphere is a capsule of no
  * length. */
 #ifndef ABUT_SCENE_NARROW_CLOSED_FORM_H
 #define ABUT_SCENE_NARROW_CLOSED_FORM_H
 
-#include "abi/scene_job.h"
+#include "abi/scene_records.h"
 #include "convex/manifold.h"
 #include "convex/tolerances.h"
-#include "io/fields.h"
+#include "math/segments.h"
 #include "math/vector3.h"
+#include "scene/common/world_box.h"
 #include "scene/narrow/convex_contact.h"
 #include "shapes/common/feature.h"
 #include "simd/lanes.h"
@@ -25,17 +26,12 @@ typedef struct {
     mask plane;
 } simple_body;
 
-INLINE simple_body load_simple_body(const scene_job *job, const lane_items *geoms) {
-    real values[BOUND_VALUES];
-    read_reals(&job->center, geoms, BOUND_VALUES - BOUND_CENTER, values + BOUND_CENTER);
-    simple_body body = {vector_at(values + BOUND_CENTER), vector_at(values + BOUND_AXIS),
-                        values[BOUND_CONVEX_RADIUS], greater(values[BOUND_RADIUS], REAL(LARGEST))};
+INLINE simple_body simple_body_of(const oriented_box *box) {
+    const box_axis *z = &box->axes[2];
+    mask plane = is_plane_box(box);
+    simple_body body = {box->center, scale(choose(plane, REAL(1), z->half), z->direction),
+                        box->radius, plane};
     return body;
-}
-
-/* The multiple of `axis`, from -1 to 1, that is nearest to v. */
-INLINE real share_along(vector axis, vector v) {
-    return clamp(dot(axis, v) * reciprocal(length_squared(axis) + REAL(TINY)), REAL(-1), REAL(1));
 }
 
 /* Two points of each core, from a's centre. They are the same unless the pair touches along a line.
@@ -73,12 +69,11 @@ INLINE core_contact segments_contact(const simple_body *a, const simple_body *b,
     vector second = scale(shrink, b->axis);
     vector offset = scale(shrink, r);
 
-    /* The closest points of the two lines, clamped to each segment in turn. */
-    real s = share_along(reject_from(second, first), offset);
-    real t = share_along(second, add_scaled(opposite(offset), s, first));
-    s = share_along(first, add_scaled(offset, t, second));
+    real s;
+    real t;
+    vector apart = closest_on_segments(first, second, offset, &s, &t);
     core_contact c;
-    c.normal = segments_normal(first, second, s, t, add(offset, combine(t, second, -s, first)));
+    c.normal = segments_normal(first, second, s, t, apart);
 
     /* Seen along the normal, b covers a from s = ends[0] to ends[1]. */
     vector flat_a = add_scaled(first, -dot(first, c.normal), c.normal);

@@ -8,7 +8,7 @@
 #include "abi/families.h"
 #include "abi/field.h"
 #include "abi/pair_fields.h"
-#include "abi/scene_job.h"
+#include "abi/scene_records.h"
 #include "convex/facing_pair.h"
 #include "convex/manifold.h"
 #include "convex/manifold_quantities.h"
@@ -21,7 +21,9 @@
 #include "io/quantities.h"
 #include "math/vector3.h"
 #include "queries/distance.h"
+#include "scene/narrow/two_boxes.h"
 #include "simd/lanes.h"
+#include "simd/scratch.h"
 
 /* The contacts of one pair, in the world. */
 typedef struct {
@@ -53,51 +55,95 @@ INLINE void add_contact_point(const world_contact *contact, const contact_arms *
     point[CONTACT_GAP] = values.of[QUANTITY_GAP][0];
 }
 
-/* Turns a solved distance into contact points, in the lanes that are `touching`. */
-INLINE void find_contact_points(const convex_pair *pair, const convex_solution *solution,
-                                mask touching, real margin, manifold_options options,
-                                pair_contacts *result) {
+/* What the contacts need of a solution, which can then leave a GPU's stack to the manifold. */
+typedef struct {
+    warm_state next;
+    real distance; /* of the cores */
+    mask solved;
+} core_distance;
+
+/* The manifold of two exact shapes, in the lanes that are `touching`. */
+OUTLINED void add_manifold_points(const convex_pair *pair, contact_estimate main_contact,
+                                  real distance, mask touching, real margin,
+                                  manifold_options options, pair_contacts *result) {
+    BORROW_SCRATCH(manifold_scratch, scratch, pair->scratch);
     world_contact contact;
-    place_contact(pair, solution, &contact);
-    result->normal = contact.normal;
-    if (!is_exact(shape_of(pair, SIDE_A)->family) || !is_exact(shape_of(pair, SIDE_B)->family)) {
-        contact_arms at = main_arms(&contact); /* a smooth body touches at one point */
-        add_contact_point(&contact, &at, result);
-        result->count = one_if(touching);
-        return;
-    }
+    place_estimate(pair, &main_contact, distance, &contact);
     manifold_request request = {
         manifold_sine(options.manifold_angle),
         choose(touching, (margin - contact.gap) * reciprocal(contact.unit), REAL(-1)), true,
         options.max_points};
-    manifold m;
-    m.motions = 0;
-    find_manifold(pair, &solution->at, &request, &m);
-    place_manifold(pair, &m);
-    result->count = zero_unless(touching, m.count);
+    facing_pair facing;
+    manifold *m = find_manifold(pair, &main_contact, &request, 0, &facing, scratch);
+    place_manifold(pair, m);
+
+    result->normal = contact.normal;
+    result->count = zero_unless(touching, m->count);
     ROLLED while (any_lane(greater(result->count, splat((scalar)result->max_count)))) {
-        contact_arms at = point_arms(&contact, &m, &m.points[result->max_count]);
+        contact_arms at = point_arms(&contact, m, &m->points[result->max_count]);
         add_contact_point(&contact, &at, result);
     }
+    RETURN_SCRATCH(scratch);
 }
 
-/* Finds the contacts within `margin`, and returns the lanes that were solved. Unless it
- * `may_search`, it only follows `last` in the lanes of `warm`. That state is replaced with
- * the new one. */
-INLINE mask collide_convex(const convex_pair *pair, real margin, manifold_options options,
-                           bool may_search, mask warm, warm_state *last, pair_contacts *result) {
+/* A smooth body touches at one point. */
+INLINE void add_main_point(const convex_pair *pair, const contact_estimate *main_contact,
+                           real distance, mask touching, pair_contacts *result) {
+    world_contact contact;
+    place_estimate(pair, main_contact, distance, &contact);
+    result->normal = contact.normal;
+    result->count = one_if(touching);
+    contact_arms at = main_arms(&contact);
+    add_contact_point(&contact, &at, result);
+}
+
+INLINE core_distance solve_cores(const convex_pair *pair, bool may_search, mask warm,
+                                 warm_state last) {
     convex_solution solution;
-    solve_distance(pair, all_lanes(), warm, last, may_search, DETAIL_VALUES, &solution);
-    *last = warm_state_of(pair, &solution);
+    solve_distance(pair, all_lanes(), warm, &last, may_search, DETAIL_VALUES, &solution);
     mask solved = solution.converged & is_finite(solution.value);
-    mask touching =
-        solved & mask_not(greater(pair->unit * (solution.value - pair->convex_radius), margin));
-    result->count = REAL(0);
-    result->max_count = 0;
-    if (any_lane(touching)) {
-        find_contact_points(pair, &solution, touching, margin, options, result);
-    }
-    return solved;
+    core_distance found = {warm_state_of(pair, &solution), solution.value, solved};
+    return found;
+}
+
+/* These are apart so that a kernel which never searches has neither EPA's code nor its stack. */
+OUTLINED_ON_GPU core_distance follow_cores(const convex_pair *pair, mask warm, warm_state last) {
+    return solve_cores(pair, false, warm, last);
+}
+
+OUTLINED_ON_GPU core_distance search_cores(const convex_pair *pair, mask warm, warm_state last) {
+    return solve_cores(pair, true, warm, last);
+}
+
+/* Two boxes that are beyond the margin need no witness. They leave no warm state to follow. */
+INLINE core_distance part_boxes(const convex_pair *pair, real margin, warm_state last) {
+    core_distance found = {last, REAL(0), no_lanes()};
+    found.solved = solve_two_boxes(pair, &found.next.at, &found.distance);
+    found.solved |= greater(pair->unit * found.distance, margin);
+    return found;
+}
+
+/* Unless it `may_search`, this only follows `last` in the lanes of `warm`.
+ *
+ * On a GPU it borrows from `pair->scratch`, as add_manifold_points does, and has returned all by
+ * its end. Any of a warp's threads may call either. */
+INLINE core_distance find_core_distance(const convex_pair *pair, real margin, bool may_search,
+                                        mask warm, const warm_state *last) {
+    const bool are_boxes = has_trait(shape_of(pair, SIDE_A)->family, TRAIT_EXACT_BOX) &&
+                           has_trait(shape_of(pair, SIDE_B)->family, TRAIT_EXACT_BOX);
+    return may_search  ? search_cores(pair, warm, *last)
+           : are_boxes ? part_boxes(pair, margin, *last)
+                       : follow_cores(pair, warm, *last);
+}
+
+INLINE mask is_within_margin(const convex_pair *pair, const core_distance *found, real margin) {
+    return found->solved &
+           mask_not(greater(pair->unit * (found->distance - pair->convex_radius), margin));
+}
+
+/* A pair with a smooth body has only its main point. */
+INLINE bool has_manifold(const convex_pair *pair) {
+    return is_exact(shape_of(pair, SIDE_A)->family) && is_exact(shape_of(pair, SIDE_B)->family);
 }
 
 #endif

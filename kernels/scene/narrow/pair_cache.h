@@ -1,65 +1,101 @@
-/* What an environment keeps of its pairs from one step to the next: their warm states, in the order
- * of their geoms. Pairs that have a closed form need none. */
+/* What an environment keeps of its candidates from one step to the next: their warm states, in the
+ * same order. Those that are solved directly need none. */
 #ifndef ABUT_SCENE_NARROW_PAIR_CACHE_H
 #define ABUT_SCENE_NARROW_PAIR_CACHE_H
 
 #include "abi/families.h"
 #include "abi/pair_fields.h"
-#include "abi/pair_filter.h"
 #include "abi/scene_job.h"
+#include "abi/scene_records.h"
 #include "abi/shape_table.h"
 #include "io/load_body.h"
 #include "scene/common/workspace.h"
+#include "scene/mid/candidate_list.h"
 #include "simd/lanes.h"
 
-INLINE void copy_warm_state(const scalar *__restrict__ from, scalar *__restrict__ to) {
-    UNROLLED for (int k = 0; k < WARM_VALUES; k++) { to[k] = from[k]; }
+INLINE cached_pair *cached_pairs_of(const scene_job *job, long long env) {
+    return job->cached_pairs + env * job->max_pairs;
 }
 
-/* Gives each of the broad phase's candidates its group, its last warm state and its first stage.
- * Both lists are in order, so one pass matches them. Pairs beyond max_pairs are dropped here. */
-OUTLINED void recall_warm_states(const scene_job *job, long long env) {
-    environment_record *e = &job->environments[env];
-    int cached_count = is_reset(job, env) ? 0 : e->cached_count;
-    int next = 0;
-    e->convex_count = 0;
-    e->candidate_count = e->pairs_found < job->max_pairs ? e->pairs_found : job->max_pairs;
-    ROLLED for (int slot = 0; slot < e->candidate_count; slot++) {
-        candidate_header *c = candidate_at(job, env, slot);
-        const shape_header *a = header_of(&job->geoms, env, c->a);
-        const shape_header *b = header_of(&job->geoms, env, c->b);
-        c->stage = CANDIDATE_CULL;
-        c->point_count = 0;
-        if (has_closed_form(a->family) && has_closed_form(b->family)) {
-            c->group = CLOSED_FORM_GROUP;
-            continue;
-        }
-        c->group = pair_group(a, b);
-        e->convex_count++;
+INLINE scalar *cached_state_at(const scene_job *job, long long env, int place) {
+    return (scalar *)job->warm_states + (env * job->max_pairs + place) * WARM_VALUES;
+}
 
-        candidate_header *last = cached_pair_at(job, env, next);
-        ROLLED while (next < cached_count && pair_key(last->a, last->b) < pair_key(c->a, c->b)) {
-            last = cached_pair_at(job, env, ++next);
-        }
-        bool cached = next < cached_count && last->a == c->a && last->b == c->b;
-        const scalar cold[WARM_VALUES] = {0};
-        copy_warm_state(cached ? reals_after(last) : cold, reals_after(c) + CANDIDATE_WARM_STATE);
+INLINE const shape_header *header_of_geom(const scene_job *job, long long env, int geom) {
+    return header_of(source_of(job, geom), env, row_of_geom(job, geom));
+}
 
-        /* Culling gains nothing if the pair was touching, or if its solve is one support point too.
-         */
-        bool half_space =
-            has_trait(a->family, TRAIT_HALF_SPACE) || has_trait(b->family, TRAIT_HALF_SPACE);
-        if (half_space || (cached && last->point_count > 0)) {
-            c->stage = CANDIDATE_WARM;
+/* A pair of these families is solved in scene/narrow/closed_form.h. */
+INLINE bool has_closed_form(int family) {
+    return has_trait(family, TRAIT_SEGMENT_CORE | TRAIT_HALF_SPACE);
+}
+
+/* A solve against a half-space, or of two boxes, is direct, and so needs no warm state and no cull.
+ */
+INLINE bool has_warm_state(int family_a, int family_b) {
+    return !has_trait(family_a, TRAIT_HALF_SPACE) && !has_trait(family_b, TRAIT_HALF_SPACE) &&
+           !(has_trait(family_a, TRAIT_EXACT_BOX) && has_trait(family_b, TRAIT_EXACT_BOX));
+}
+
+/* The cached pairs from `next` on are those that a later candidate may be. */
+typedef struct {
+    const cached_pair *pairs;
+    int next, count;
+} cache_cursor;
+
+INLINE cache_cursor open_cache(const scene_job *job, long long env) {
+    cache_cursor cursor = {cached_pairs_of(job, env), 0,
+                           is_reset(job, env) ? 0 : job->environments[env].cached_count};
+    return cursor;
+}
+
+/* Moves on to this candidate, and returns whether the cache has it. The list changes little between
+ * steps, so the very next pair is tried before the rest are bisected. */
+INLINE bool find_in_cache(cache_cursor *cursor, const candidate *c) {
+    int probe = cursor->next;
+    ROLLED for (int end = cursor->count; cursor->next < end;) {
+        const cached_pair there = cursor->pairs[probe];
+        if (there.a == c->a && there.b == c->b && there.part == c->part) {
+            cursor->next = probe + 1;
+            return true;
         }
+        if (precedes(there.a, there.b, there.part, c)) {
+            cursor->next = probe + 1;
+        } else {
+            end = probe;
+        }
+        probe = cursor->next + (end - cursor->next) / 2;
     }
+    return false;
 }
 
-/* Adds a solved candidate to the end of the cache. */
-INLINE void cache_warm_state(const scene_job *job, long long env, candidate_header *c) {
-    candidate_header *cached = cached_pair_at(job, env, job->environments[env].cached_count++);
-    *cached = *c;
-    copy_warm_state(reals_after(c) + CANDIDATE_WARM_STATE, reals_after(cached));
+/* Gives a candidate its last warm state, and returns its first stage. */
+INLINE int recall_candidate(const scene_job *job, long long env, int slot, const candidate *c,
+                            int family_a, int family_b, cache_cursor *cursor) {
+    if (has_closed_form(family_a) && has_closed_form(family_b)) {
+        return STAGE_CLOSED_FORM;
+    }
+    if (!has_warm_state(family_a, family_b)) {
+        return STAGE_WARM;
+    }
+    scalar *state = candidate_reals(job, env, slot) + CANDIDATE_WARM_STATE;
+    if (!find_in_cache(cursor, c)) {
+        const four_scalars cold = {{0, 0, 0, 0}};
+        UNROLLED for (int k = 0; k < WARM_VALUES; k += 4) { *(four_scalars *)(state + k) = cold; }
+        return STAGE_CULL;
+    }
+    copy_fours(cached_state_at(job, env, cursor->next - 1), state, WARM_VALUES);
+    /* Culling gains nothing if the pair was touching. */
+    return cursor->pairs[cursor->next - 1].was_touching ? STAGE_WARM : STAGE_CULL;
+}
+
+INLINE void cache_candidate(const scene_job *job, long long env, int slot, bool is_touching,
+                            int place) {
+    const candidate c = candidates_of(job, env)[slot];
+    const cached_pair cached = {c.a, c.b, c.part, is_touching};
+    cached_pairs_of(job, env)[place] = cached;
+    copy_fours(candidate_reals(job, env, slot) + CANDIDATE_WARM_STATE,
+               cached_state_at(job, env, place), WARM_VALUES);
 }
 
 #endif

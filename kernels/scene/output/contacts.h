@@ -1,167 +1,215 @@
-/* Writes one environment's contacts in its simulator's layout and signs. */
+/* Writes one environment's contacts in its simulator's layout and signs, with a team.
+ *
+ * A contact is one point of one candidate's manifold. The candidate's geoms and its warm state fix
+ * that manifold, so they are all that is needed to solve it again with its derivatives. */
 #ifndef ABUT_SCENE_OUTPUT_CONTACTS_H
 #define ABUT_SCENE_OUTPUT_CONTACTS_H
 
 #include "abi/field.h"
+#include "abi/pair_fields.h"
 #include "abi/scene_job.h"
+#include "abi/scene_records.h"
 #include "scene/common/elements.h"
 #include "scene/common/workspace.h"
 #include "scene/narrow/pair_cache.h"
 #include "scene/output/materials.h"
 #include "scene/output/overflow.h"
+#include "scene/output/padding.h"
 #include "simd/assertions.h"
+#include "simd/bits.h"
 #include "simd/lanes.h"
+#include "simd/team.h"
 
-/* A contact's two geoms, its two links and its pair. */
-#define INDEX_FIELDS 5
+/* A face on a face most often has this many points, which a CPU writes with no loop. */
+#define FACE_POINTS 4
 
-/* One environment's part of an output, or NULL. They are found once, since any store might change
- * the job as far as a compiler can tell. */
+/* One environment's part of each output, or NULL. */
 typedef struct {
+    long long env;
     int *indices[INDEX_FIELDS];
     scalar *position, *normal, *penetration;
-    bool materials;
+    bool has_materials;
 } contact_rows;
-
-INLINE const field *index_field(const scene_job *job, int k) {
-    return k < 2 ? &job->contact_geoms[k] : k < 4 ? &job->contact_links[k - 2] : &job->contact_pair;
-}
 
 INLINE scalar *row_of(const field *f, long long env) { return f->data ? reals_of(f, env, 0) : 0; }
 
 INLINE contact_rows find_contact_rows(const scene_job *job, long long env) {
-    contact_rows rows = {{0},
+    contact_rows rows = {env,
+                         {0},
                          row_of(&job->position, env),
                          row_of(&job->normal, env),
                          row_of(&job->penetration, env),
                          job->contact_parameters.data != 0};
     UNROLLED for (int k = 0; k < INDEX_FIELDS; k++) {
-        rows.indices[k] =
-            index_field(job, k)->data ? &ELEMENT(int, *index_field(job, k), env, 0) : 0;
+        const field *f = index_field(job, k);
+        rows.indices[k] = f->data ? &ELEMENT(int, *f, env, 0) : 0;
     }
     UNROLLED for (int k = 0; k < FRICTIONS; k++) {
-        rows.materials |= job->contact_frictions[k].data != 0;
+        rows.has_materials |= job->contact_frictions[k].data != 0;
     }
     return rows;
 }
 
 INLINE void put_three(scalar *row, const field *f, int item, scalar sign, const scalar *values) {
     if (row) {
-        UNROLLED for (int k = 0; k < 3; k++) {
-            row[item * f->outer_stride + k * f->component_stride] = sign * values[k];
-        }
+        scalar *to = row + item * f->outer_stride;
+        UNROLLED for (int k = 0; k < 3; k++) { to[k * f->component_stride] = sign * values[k]; }
     }
 }
 
-INLINE void put_contact(const scene_job *job, const contact_rows *rows, long long env, int item,
-                        candidate_header *c, int point) {
-    const scalar *reals = reals_after(c);
+/* What the contacts of one candidate share. */
+typedef struct {
+    candidate pair;
+    int indices[INDEX_FIELDS];
+    const four_scalars *points;
+    four_scalars normal;
+} contact_source;
+
+INLINE contact_source open_contact_source(const scene_job *job, long long env, int slot) {
+    const candidate c = candidates_of(job, env)[slot];
+    const scalar *reals = candidate_reals(job, env, slot);
+    const contact_source source = {c,
+                                   {c.a, c.b, job->geom_records[c.a].link,
+                                    job->geom_records[c.b].link,
+                                    c.listed == NOT_LISTED ? -1 : job->pairs[c.listed].pair_index},
+                                   (const four_scalars *)(reals + CANDIDATE_POINTS),
+                                   *(const four_scalars *)(reals + CANDIDATE_NORMAL)};
+    return source;
+}
+
+/* Writes `count` contacts from `item` on, which are these points of one candidate. It takes a field
+ * at a time, so that each is looked up once. */
+INLINE void put_points(const scene_job *job, const contact_rows *rows, int item,
+                       const contact_source *source, const four_scalars *points, int count) {
     const scalar sign = job->mujoco_signs ? 1 : -1;
-    const int indices[INDEX_FIELDS] = {c->a, c->b, job->geom_records[c->a].link,
-                                       job->geom_records[c->b].link, c->pair_index};
     UNROLLED for (int k = 0; k < INDEX_FIELDS; k++) {
+        const long long stride = index_field(job, k)->outer_stride;
         if (rows->indices[k]) {
-            rows->indices[k][item * index_field(job, k)->outer_stride] = indices[k];
+            UNROLLED for (int point = 0; point < count; point++) {
+                rows->indices[k][(item + point) * stride] = source->indices[k];
+            }
         }
     }
-    put_three(rows->position, &job->position, item, 1,
-              reals + CANDIDATE_POINTS + (long long)CONTACT_POINT_VALUES * point);
-    put_three(rows->normal, &job->normal, item, sign, reals + CANDIDATE_NORMAL);
-    if (rows->penetration) {
-        rows->penetration[item * job->penetration.outer_stride] = sign * gap_of(c, point);
+    UNROLLED for (int point = 0; point < count; point++) {
+        const four_scalars own = points[point];
+        put_three(rows->position, &job->position, item + point, 1, own.of);
+        put_three(rows->normal, &job->normal, item + point, sign, source->normal.of);
+        if (rows->penetration) {
+            rows->penetration[(item + point) * job->penetration.outer_stride] =
+                sign * own.of[CONTACT_GAP];
+        }
     }
-    if (rows->materials) {
-        put_materials(job, env, item, c);
+    ROLLED for (int point = 0; point < count && rows->has_materials; point++) {
+        put_materials(job, rows->env, item + point, &source->pair);
     }
 }
 
-/* Fills the items from `first` up to `end` with zeros. A field with no components holds indices,
- * and gets -1. */
-INLINE void pad_field(const field *f, long long env, int first, int end, int components) {
-#ifndef __CUDACC__
-    long long each = components ? components : 1;
-    long long bytes = components ? sizeof(scalar) : sizeof(int);
-    if (f->data && f->outer_stride == each && (each == 1 || f->component_stride == 1)) {
-        char *from = (char *)f->data + (env * f->inner_stride + first * f->outer_stride) * bytes;
-        __builtin_memset(from, components ? 0 : -1, (end - first) * each * bytes);
-        return;
+/* Each member has the `kept` points of one candidate, in a row from `first_slot`. This writes them
+ * after the first `count` contacts, and returns how many there were. */
+INLINE int put_contacts(const scene_job *job, const contact_rows *rows, int first_slot,
+                        unsigned kept, int count) {
+    const long long env = rows->env;
+    int total = 0;
+#ifdef __CUDACC__
+    /* The points are dealt out afresh, so that neighbouring members write neighbouring contacts. */
+    TEAM_SHARED unsigned short points[MAX_TEAM_SIZE * MAX_POINTS];
+    int place = team_scan(__popc(kept), &total);
+    FOR_EACH_BIT (point, kept) {
+        points[place++] = (unsigned short)(team_rank() * MAX_POINTS + point);
+    }
+    team_sync();
+    FOR_TEAM(k, total) {
+        const contact_source source =
+            open_contact_source(job, env, first_slot + points[k] / MAX_POINTS);
+        /* Each field's address is found again, since there are too many to keep in registers. */
+        const contact_rows own_rows = find_contact_rows(job, opaque_index(env));
+        put_points(job, &own_rows, count + k, &source, source.points + points[k] % MAX_POINTS, 1);
+    }
+    team_sync();
+#else
+    if (kept) {
+        const contact_source source = open_contact_source(job, env, first_slot);
+        if (kept == (1U << FACE_POINTS) - 1) {
+            put_points(job, rows, count, &source, source.points, FACE_POINTS);
+            return FACE_POINTS;
+        }
+        FOR_EACH_BIT (point, kept) {
+            put_points(job, rows, count + total++, &source, source.points + point, 1);
+        }
     }
 #endif
-    ROLLED for (int item = first; item < end && f->data; item++) {
-        ROLLED for (int k = 0; k < components; k++) { put_real(f, env, item, k, 0); }
-        if (components == 0) {
-            put_integer(f, env, item, -1);
-        }
-    }
-}
-
-OUTLINED void pad_contacts(const scene_job *job, long long env, int first) {
-    int end = job->max_contacts;
-    ROLLED for (int k = 0; k < INDEX_FIELDS; k++) {
-        pad_field(index_field(job, k), env, first, end, 0);
-    }
-    pad_field(&job->penetration, env, first, end, 1);
-    pad_field(&job->position, env, first, end, 3);
-    pad_field(&job->normal, env, first, end, 3);
-    ROLLED for (int k = 0; k < FRICTIONS; k++) {
-        pad_field(&job->contact_frictions[k], env, first, end, 1);
-    }
-    pad_field(&job->contact_parameters, env, first, end, SOLVER_PARAMETERS);
+    return total;
 }
 
 INLINE void finish_contacts(const scene_job *job, long long env, int count, int needed, int pairs,
                             int status) {
-    put_integer(&job->contact_count, env, 0, count);
-    put_integer(&job->contacts_needed, env, 0, needed);
-    put_integer(&job->pairs_needed, env, 0, pairs);
-    put_integer(&job->status, env, 0, status);
+    if (team_rank() == 0) {
+        put_integer(&job->contact_count, env, 0, count);
+        put_integer(&job->contacts_needed, env, 0, needed);
+        put_integer(&job->pairs_needed, env, 0, pairs);
+        put_integer(&job->status, env, 0, status);
+    }
     if (job->pad) {
         pad_contacts(job, env, count);
     }
 }
 
-/* Gathers the failures of an environment's geoms, whose statuses lie in a row. */
-INLINE int geom_failures(const scene_job *job, long long env) {
-    const int *statuses = &ELEMENT(int, job->geom_status, env, 0);
-    int failures = 0;
-    UNROLLED for (int geom = 0; geom < job->geom_count; geom++) { failures |= statuses[geom]; }
-    return failures;
-}
-
-OUTLINED void write_contacts(const scene_job *job, long long env) {
-    environment_record *e = &job->environments[env];
-    int status =
-        geom_failures(job, env) | (e->pairs_found > e->candidate_count ? STATUS_PAIRS_FULL : 0);
-
-    /* The first pass counts the contacts, and fills the pair cache for the next step. */
+OUTLINED_ON_CPU void write_contacts(const scene_job *job, long long env) {
+    if (!is_active_environment(job, env)) {
+        if (job->pad) {
+            finish_contacts(job, env, 0, 0, 0, 0);
+        }
+        return;
+    }
+    const environment_record before = job->environments[env];
+    const int candidate_count = count_candidates(job, env);
+    const int *outcomes = outcomes_of(job, env);
     int needed = 0;
-    e->cached_count = 0;
-    ROLLED for (int slot = 0; slot < e->candidate_count; slot++) {
-        candidate_header *c = candidate_at(job, env, slot);
-        ASSERT(c->stage >= CANDIDATE_DONE && c->point_count <= job->max_points);
-        needed += c->point_count;
-        status |= c->stage == CANDIDATE_DONE ? 0 : STATUS_NOT_CONVERGED;
-        if (c->stage == CANDIDATE_DONE && c->group != CLOSED_FORM_GROUP) {
-            cache_warm_state(job, env, c);
-        }
+    int failed = 0;
+    FOR_TEAM(slot, candidate_count) {
+        ASSERT((outcomes[slot] & OUTCOME_POINT_COUNT) <= job->max_points);
+        needed += outcomes[slot] & OUTCOME_POINT_COUNT;
+        failed |= outcomes[slot] & OUTCOME_FAILED;
+    }
+    needed = team_total(needed);
+    team_count(failed != 0, &failed);
+    const bool full = needed > job->max_contacts;
+    contact_cut cut = {0, 0};
+    if (full) {
+        cut = find_cut(job, env);
     }
 
-    /* The second writes those that are deep enough to be kept, in order. */
-    bool full = needed > job->max_contacts;
-    int ties = 0;
-    scalar cut = full ? kth_smallest_gap(job, env, &ties) : (scalar)LARGEST;
-    contact_rows rows = find_contact_rows(job, env);
+    /* This pass also fills the pair cache for the next step. */
+    const contact_rows rows = find_contact_rows(job, env);
     int count = 0;
-    ROLLED for (int slot = 0; slot < e->candidate_count; slot++) {
-        candidate_header *c = candidate_at(job, env, slot);
-        ROLLED for (int point = 0; point < c->point_count && count < job->max_contacts; point++) {
-            if (gap_of(c, point) < cut || (gap_of(c, point) == cut && ties-- > 0)) {
-                put_contact(job, &rows, env, count++, c, point);
-            }
+    int cached_count = 0;
+    ROLLED for (int first = 0; first < candidate_count; first += team_size()) {
+        const int slot = first + team_rank();
+        const int outcome = slot < candidate_count ? outcomes[slot] : 0;
+        const int points = outcome & OUTCOME_POINT_COUNT;
+        int newly_cached;
+        int place = cached_count + team_count(outcome & OUTCOME_HAS_WARM_STATE, &newly_cached);
+        if (outcome & OUTCOME_HAS_WARM_STATE) {
+            cache_candidate(job, env, slot, points > 0, place);
         }
+        cached_count += newly_cached;
+        unsigned kept = (1U << points) - 1;
+        if (full) {
+            kept = cut_points(candidate_reals(job, env, points ? slot : 0), points, &cut);
+        }
+        count += put_contacts(job, &rows, first, kept, count);
     }
-    finish_contacts(job, env, count, needed, e->pairs_found,
-                    status | (full ? STATUS_CONTACTS_FULL : 0));
+    ASSERT(count <= job->max_contacts);
+
+    team_sync();
+    if (team_rank() == 0) {
+        job->environments[env].cached_count = cached_count;
+        job->environments[env].failures = 0;
+    }
+    int status = before.failures | (failed ? STATUS_NOT_CONVERGED : 0) |
+                 (before.pairs_found > candidate_count ? STATUS_PAIRS_FULL : 0) |
+                 (full ? STATUS_CONTACTS_FULL : 0);
+    finish_contacts(job, env, count, needed, before.pairs_found, status);
 }
 
 #endif

@@ -8,8 +8,7 @@
 
 /* Each friction is the greater of the two, and each parameter the mean. Sliding friction and the
  * time constant, which come first, have floors. */
-INLINE void put_materials(const scene_job *job, long long env, int item,
-                          const candidate_header *c) {
+INLINE void put_materials(const scene_job *job, long long env, int item, const candidate *c) {
     ROLLED for (int k = 0; k < FRICTIONS; k++) {
         if (job->contact_frictions[k].data) {
             scalar a = get_real(&job->frictions[k], env, c->a, 0, 0) *

@@ -23,7 +23,6 @@ typedef struct {
 
 typedef struct {
     int family, geometry;
-    bool shared; /* every lane has the same row of the table */
     const shape_table *table;
     real parameters[SHAPE_PARAMETERS]; /* each family names its own */
 
@@ -37,6 +36,7 @@ typedef struct {
     /* Of a shape that has items in the table's sections. */
     lane_ranges faces; /* a smooth polytope's */
     int first_user_word[LANES];
+    bool shared; /* every lane has the same row of the table */
 
     /* Of an exact polytope. Its support function's sections are found once, and the rest at need.
      */

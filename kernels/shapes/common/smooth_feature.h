@@ -45,8 +45,8 @@ INLINE void set_principal_radii(const symmetric *bend, vector inverse_axes, feat
 }
 
 /* `p` is near the surface, and `sample` is φ at that point of the unit frame. */
-OUTLINED void smooth_feature(const loaded_shape *shape, vector p, const phi_sample *sample,
-                             feature *result) {
+OUTLINED_ON_CPU void smooth_feature(const loaded_shape *shape, vector p, const phi_sample *sample,
+                                    feature *result) {
     vector inverse_axes = reciprocals(shape->axes);
     gauge g;
     find_gauge(sample, &g);

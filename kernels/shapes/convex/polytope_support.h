@@ -17,6 +17,9 @@
 /* Adding this and taking it away again rounds a small number to an integer. */
 #define ROUND_TO_INTEGER BY_PRECISION(12582912.0, 6755399441055744.0)
 
+/* Where a vertex has its own index among its reals. */
+#define VERTEX_INDEX 3
+
 typedef struct {
     vector point;
     real index;
@@ -29,8 +32,12 @@ INLINE const scalar *vertex_address(const loaded_shape *shape, int lane, scalar 
 
 INLINE polytope_vertex read_vertices(const scalar *const *from) {
     real parts[ITEM_REALS];
+#ifdef __CUDACC__
+    load_table_four(from[0], parts);
+#else
     gather_fours(from, parts);
-    polytope_vertex result = {vector_at(parts), parts[3]};
+#endif
+    polytope_vertex result = {vector_at(parts), parts[VERTEX_INDEX]};
     return result;
 }
 
@@ -138,16 +145,21 @@ INLINE void find_cells(const loaded_shape *shape, vector n, support_lookup *look
     store_vectors(n, &lookup->normals);
 }
 
-/* Measures every lane's first strip, with no branch. Returns the bits of the lanes that have more.
- */
-INLINE unsigned measure_first_strips(const loaded_shape *shape, support_lookup *lookup) {
+/* Measures the first strip of each of these lanes, and returns the bits of those that have more.
+ * The other lanes get vertex 0, and read nothing of a large table that is seldom in the cache. */
+INLINE unsigned measure_first_strips(const loaded_shape *shape, unsigned lanes,
+                                     support_lookup *lookup) {
+    UNROLLED for (int lane = 0; lane < LANES; lane++) {
+        store_strip(lookup->heights[lane], splat_strip(0));
+        lookup->indices[lane] = shape->vertices[lane] + VERTEX_INDEX;
+    }
     unsigned unfinished = 0;
-    UNROLLED for (int lane = LANES - 1; lane >= 0; lane--) {
+    FOR_EACH_BIT (lane, lanes) {
         candidate_list list = list_candidates(shape, lookup->cells, lane);
         store_strip(lookup->heights[lane],
                     dot_strip(load_points(list.first), &lookup->normals, lane));
         lookup->indices[lane] = indices_of(list.first);
-        unfinished = 2 * unfinished + (list.block_count > 1 || STRIP_WIDTH < BLOCK_VERTICES);
+        unfinished |= (unsigned)(list.block_count > 1 || STRIP_WIDTH < BLOCK_VERTICES) << lane;
     }
     return unfinished;
 }
@@ -183,15 +195,68 @@ INLINE polytope_vertex read_highest(const loaded_shape *shape, const support_loo
     return read_vertices(from);
 }
 
+#ifdef __CUDACC__
+/* The threads of a warp are in different cells, so each load is a separate access for each thread.
+ * These functions take four numbers with one, and need no stack. */
+INLINE void load_block_part(const scalar *block, int part, real *values) {
+    UNROLLED for (int k = 0; k < BLOCK_VERTICES; k += 4) {
+        load_table_four(block + part * BLOCK_VERTICES + k, values + k);
+    }
+}
+
+INLINE void measure_block(const scalar *block, vector n, real *heights) {
+    real parts[3][BLOCK_VERTICES];
+    UNROLLED for (int part = 0; part < 3; part++) { load_block_part(block, part, parts[part]); }
+    UNROLLED for (int k = 0; k < BLOCK_VERTICES; k++) {
+        heights[k] = dot(n, make_vector(parts[0][k], parts[1][k], parts[2][k]));
+    }
+}
+
+/* Near the normal of a face with many vertices the list is long, and manifolds look just there. It
+ * is cheaper to keep track of the best block than of the best vertex. */
+INLINE const scalar *highest_block(candidate_list list, vector n) {
+    const scalar *end = list.first + BLOCK_REALS * (long long)list.block_count;
+    const scalar *best_block = list.first;
+    real best_height = REAL(-LARGEST);
+    ROLLED for (const scalar *block = list.first; block != end; block += BLOCK_REALS) {
+        real heights[BLOCK_VERTICES];
+        measure_block(block, n, heights);
+        real height = best_height;
+        UNROLLED for (int k = 0; k < BLOCK_VERTICES; k++) { height = maximum(heights[k], height); }
+        best_block = greater(height, best_height) ? block : best_block;
+        best_height = height;
+    }
+    return best_block;
+}
+
+/* A vertex that is farthest along n, or some vertex if it is not `wanted`. */
+INLINE polytope_vertex find_support_vertex(const loaded_shape *shape, vector n, mask wanted) {
+    const scalar cell = cell_of(shape, n);
+    const candidate_list list = list_candidates(shape, &cell, 0);
+    const scalar *block = wanted && list.block_count > 1 ? highest_block(list, n) : list.first;
+    real heights[BLOCK_VERTICES];
+    real indices[BLOCK_VERTICES];
+    measure_block(block, n, heights);
+    load_block_part(block, ITEM_REALS - 1, indices);
+    real best_height = heights[0];
+    real best_index = indices[0];
+    UNROLLED for (int k = 1; k < BLOCK_VERTICES; k++) {
+        best_index = choose(greater(heights[k], best_height), indices[k], best_index);
+        best_height = maximum(heights[k], best_height);
+    }
+    return gather_vertices(shape, best_index);
+}
+#else
 /* A vertex that is farthest along n. Lanes that are not `wanted` get some vertex. */
 OUTLINED_ON_CPU polytope_vertex find_support_vertex(const loaded_shape *shape, vector n,
                                                     mask wanted) {
     support_lookup lookup;
     find_cells(shape, n, &lookup);
-    measure_other_strips(shape, measure_first_strips(shape, &lookup) & lane_bits(wanted), &lookup);
+    measure_other_strips(shape, measure_first_strips(shape, lane_bits(wanted), &lookup), &lookup);
     find_highest(&lookup);
     return read_highest(shape, &lookup);
 }
+#endif
 
 /* The same for two polytopes. */
 INLINE void find_support_vertices(const loaded_shape *const *shapes, const vector *normals,
@@ -200,10 +265,10 @@ INLINE void find_support_vertices(const loaded_shape *const *shapes, const vecto
     unsigned unfinished[2];
     UNROLLED for (int k = 0; k < 2; k++) { find_cells(shapes[k], normals[k], &lookups[k]); }
     UNROLLED for (int k = 0; k < 2; k++) {
-        unfinished[k] = measure_first_strips(shapes[k], &lookups[k]);
+        unfinished[k] = measure_first_strips(shapes[k], lane_bits(wanted), &lookups[k]);
     }
     UNROLLED for (int k = 0; k < 2; k++) {
-        measure_other_strips(shapes[k], unfinished[k] & lane_bits(wanted), &lookups[k]);
+        measure_other_strips(shapes[k], unfinished[k], &lookups[k]);
     }
     UNROLLED for (int k = 0; k < 2; k++) { find_highest(&lookups[k]); }
     UNROLLED for (int k = 0; k < 2; k++) { results[k] = read_highest(shapes[k], &lookups[k]); }

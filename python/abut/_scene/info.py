@@ -14,10 +14,8 @@ from .._shapes.shape import Shape
 from .._shapes.smooth import Sphere
 from .._shapes.table import Selection, ShapeTable
 from .._simulators.description import GENESIS
-
-# It holds members of abut_scene_info and abut_scene_options by name. A Scene's pickle holds it as
-# it is, so a key may be added, with a default for pickles that lack it, but never renamed.
-Info = dict[str, Any]
+from . import static
+from .static import Info
 
 # For each argument this gives its member in C, what its axis counts, and its dtype.
 _ARRAYS = {
@@ -128,7 +126,7 @@ def make(
                 f"link_jacobians has {dofs} columns, which is not one for each of dof_groups"
             )
     try:
-        return _native.make_scene(native_tables.find(table._key), info, device)
+        native = _native.make_scene(native_tables.find(table._key), info, device)
     except ValueError as error:
         names = _ARGUMENTS | {"pairs": "pairs" if info["pairs_only"] else "include"}
         message = re.sub(
@@ -137,3 +135,5 @@ def make(
             str(error),
         )
         raise ValueError(f"Scene: {message}") from None
+    static.send_poses(info, native, real)
+    return native

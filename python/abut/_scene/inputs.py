@@ -16,7 +16,14 @@ class GeomInputs:
     """The positions set the framework, the precision and the device of every other array."""
 
     def __init__(
-        self, pos: Any, rot: Any, n_envs: int, n_geoms: int, quat_order: str, threads: int | None
+        self,
+        pos: Any,
+        rot: Any,
+        n_envs: int,
+        n_geoms: int,
+        quat_order: str,
+        threads: int | None,
+        n_static: int = 0,
     ) -> None:
         self.rotation_format = read_quat_order(quat_order)
         self.like = pos if framework_of(pos) else read_numbers("Scene", "pos", pos)
@@ -30,7 +37,16 @@ class GeomInputs:
         self.n_geoms = n_geoms
         self.threads = read_threads(threads)
         self.arrays: NamedArrays = {}
-        self.add("geom_pos", self.like, (n_geoms, 3), label="pos")
+        rows = tuple(self.like.shape[-2:-1])
+        self.moving_rows_only = n_static > 0 and rows == (n_geoms - n_static,)
+        self.n_rows = n_geoms - n_static if self.moving_rows_only else n_geoms
+        """Of the poses, the sizes and the shapes' indices."""
+        if n_static > 0 and rows != (self.n_rows,):
+            raise ValueError(
+                f"pos has shape {tuple(self.like.shape)}; expected a row for each of the {n_geoms} "
+                f"geoms, or for each of the {n_geoms - n_static} that are not static"
+            )
+        self.add("geom_pos", self.like, (self.n_rows, 3), label="pos")
         if rot is not None:
             rot = self.convert("rot", rot, self.real)
             # The last extent tells a matrix, or a matrix as one row, from a quaternion.
@@ -39,7 +55,7 @@ class GeomInputs:
             if last in ((3,), (9,)):
                 self.rotation_format = MATRIX
                 axes = (3, 3) if last == (3,) else (9,)
-            self.add("rot", rot, (n_geoms, *axes))
+            self.add("rot", rot, (self.n_rows, *axes))
 
     @property
     def device(self) -> int:

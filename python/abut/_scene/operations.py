@@ -17,6 +17,7 @@ class CollideSettings(NamedTuple):
     scene: int
     max_contacts: int
     pad: int
+    moving_rows_only: int
 
 
 _BY_ENV = ("n_envs",)
@@ -56,6 +57,7 @@ class MeasureSettings(NamedTuple):
     measure_is_distance: int
     n_pairs: int
     n_dofs: int
+    moving_rows_only: int
 
 
 class JointDerivatives(Derivatives):

@@ -17,14 +17,12 @@ from .._queries.query import DISTANCE, GROWTH
 from .._shapes.shape import Shape
 from .._simulators import genesis
 from .._simulators.description import GENESIS, MATERIALS, MUJOCO, SceneDescription
-from . import info
+from . import info, room, static
 from .inputs import GeomInputs
 from .operations import COLLIDE, MEASURE
 from .results import Collisions, Measures
 
-_MIN_DEFAULT_CONTACTS = 32
-_DEFAULT_CONTACTS_PER_GEOM = 6
-
+_BROAD_PHASES = ("auto", "list", "tree")
 _QUERIES = (GROWTH, DISTANCE)
 _CONTACT_OUTPUTS = tuple(name for name in COLLIDE.fields if name not in MATERIALS)
 
@@ -68,8 +66,10 @@ class Scene:
         pairs: the only pairs of geoms to keep.
         pair_margins: for each of either list, in place of its geoms' margins.
         margin: contacts this far apart are kept too. A pair adds its two `geom_margins`.
-        max_contacts: the room for each environment's contacts; 6 for each geom by default.
-        max_pairs: the room for its broad phase; 8 for each geom by default.
+        max_contacts: the room for each environment's contacts. By default it is 6 for each geom
+            that moves and 20 more for each loose body, which holds a packed pile.
+        max_pairs: the room for its candidate pairs; by default 8 for each geom that moves, and 8
+            for each body.
         max_points, manifold_angle: as for `distance`.
         signs: with "genesis" the normal is from b to a and `penetration` is positive in overlap.
             With "mujoco" both are the other way round.
@@ -108,9 +108,10 @@ class Scene:
         """The distinct shapes, whose rows `shape_index` names."""
         self.n_envs = read_integer("Scene", "n_envs", n_envs)
         self.n_geoms = index.shape[-1]
-        if max_contacts is None:
-            max_contacts = max(_MIN_DEFAULT_CONTACTS, _DEFAULT_CONTACTS_PER_GEOM * self.n_geoms)
-        self.max_contacts = read_integer("Scene", "max_contacts", max_contacts)
+        self._has_default_room = max_contacts is None
+        self.max_contacts = (
+            0 if max_contacts is None else read_integer("Scene", "max_contacts", max_contacts)
+        )
         if self.max_contacts < 0:
             raise ValueError(f"Scene: max_contacts is {max_contacts}; it must not be negative")
         self.hull_errors: dict[int, float] = {}
@@ -138,11 +139,11 @@ class Scene:
             dof_counts=dof_counts,
             pair_margins=pair_margins,
         )
-        self._info: info.Info = structure | {
+        self._info: static.Info = structure | {
             "shape_idx": np.atleast_2d(index).max(0, initial=0),
             "n_envs": self.n_envs,
             "signs": read_choice("signs", signs, ("genesis", "mujoco")),
-            "broad_phase": read_choice("broad_phase", broad_phase, ("auto", "list", "tree")),
+            "broad_phase": read_choice("broad_phase", broad_phase, _BROAD_PHASES),
             "margin": read_number("Scene", "margin", margin),
             "manifold_angle": manifold_angle,
             "max_points": max_points,
@@ -152,14 +153,20 @@ class Scene:
         self.n_dofs = self._info["n_dofs"]
         self._pairs: Array = None
         self._register()
-        # Making a small native scene lets the library check it all now.
-        info.make(table, self._info | {"n_envs": min(self.n_envs, 1)}, "float32", CPU_DEVICE, None)
+        # Making a small native scene lets the library check it all now. A BVH needs no list.
+        small = {"n_envs": min(self.n_envs, 1), "broad_phase": _BROAD_PHASES.index("tree")}
+        info.make(table, self._info | small, "float32", CPU_DEVICE, None)
+        if self._has_default_room:
+            self.max_contacts = room.default_contacts(self._info)
 
     def _register(self) -> None:
         """A compiled function is guarded by the name, and holds the native scenes' keys."""
         self._name = f"scene {next(_serials)}"
         self._natives: dict[tuple[str, int, int | None], _native.Scene] = {}
         self._constants: dict[tuple[str, int], Array] = {}
+        is_static = static.flags(self._info)
+        self._n_static = int(is_static.sum())
+        self._moving_index = self._index[..., ~is_static]
         _scenes[self._name] = self
 
     @classmethod
@@ -190,6 +197,32 @@ class Scene:
         result._buffers = genesis.LiveBuffers(scene)
         return result
 
+    def set_static(
+        self, geoms: Any, pos: Any, rot: Any = None, *, quat_order: Literal["wxyz", "xyzw"] = "wxyz"
+    ) -> None:
+        """Gives these geoms one pose for all environments, until it is set again.
+
+        They are then held once, and cost a step nothing unless something is near. Their rows of a
+        call's `pos`, `rot`, `sizes` and `shape_index` are not read, and a call may leave out all
+        such rows. Two static geoms collide only if `pairs` or `include` lists them.
+
+        Moving geoms that are already static keeps the warm state. Making more of them static starts
+        the scene afresh, and may lessen its default room. So do that before a step is compiled or
+        captured, or its result is kept for `out`.
+
+        Args:
+            geoms: [n]: their numbers. Those that were made static before stay so.
+            pos, rot: [n, 3], and [n, 4], [n, 3, 3] or [n, 9].
+        """
+        before = static.flags(self._info)
+        self._info = static.with_poses(self._info, self._index, geoms, pos, rot, quat_order)
+        if (static.flags(self._info) != before).any():
+            self._register()
+            if self._has_default_room:
+                self.max_contacts = room.default_contacts(self._info)
+        for (real, _, _), native in self._natives.items():
+            static.send_poses(self._info, native, real)
+
     def replace_collider(self) -> None:
         """Makes the Genesis scene step on these contacts, written straight into its buffers."""
         if self._buffers is None:
@@ -219,16 +252,19 @@ class Scene:
     ) -> GeomInputs:
         if pos is None:
             raise TypeError("pos is None, which only a scene from from_genesis allows")
-        geoms = GeomInputs(pos, rot, self.n_envs, self.n_geoms, quat_order, threads)
+        geoms = GeomInputs(pos, rot, self.n_envs, self.n_geoms, quat_order, threads, self._n_static)
         if sizes is not None:
             sizes = geoms.convert("sizes", sizes, geoms.real)
             width = self.table._size_count
             if self._info["host"] == MUJOCO:  # Its geom_size has 3 columns whatever the shapes.
                 sizes = sizes[..., :width]
-            geoms.add("size", sizes, (self.n_geoms, width), label="sizes")
+            geoms.add("size", sizes, (geoms.n_rows, width), label="sizes")
         if shape_index is None and self._index_varies:
-            shape_index = self._constant(geoms, "shape_index", self._index)
-        geoms.add("shape_idx", shape_index, (self.n_geoms,), "int32", "shape_index")
+            if geoms.moving_rows_only:
+                shape_index = self._constant(geoms, "moving_index", self._moving_index)
+            else:
+                shape_index = self._constant(geoms, "shape_index", self._index)
+        geoms.add("shape_idx", shape_index, (geoms.n_rows,), "int32", "shape_index")
         return geoms
 
     def collide(
@@ -251,7 +287,8 @@ class Scene:
         gradient; `measure` does.
 
         Args:
-            pos, rot: [env, geom, 3], and [env, geom, 4], [env, geom, 3, 3] or [env, geom, 9].
+            pos, rot: [env, geom, 3], and [env, geom, 4], [env, geom, 3, 3] or [env, geom, 9]. After
+                `set_static`, these and the next two may leave out the static geoms' rows.
             sizes: [env, geom, most sizes of any shape]; for a MuJoCo scene, a geom_size.
             shape_index: [env, geom]: rows of `table`, or -1 for a geom that is absent.
             active, reset: [env] masks of those to solve, and of those to start cold.
@@ -275,6 +312,7 @@ class Scene:
             outputs,
             max_contacts=self.max_contacts if out is None else out.penetration.shape[-1],
             pad=int(out is None),
+            moving_rows_only=int(geoms.moving_rows_only),
             scene=_native_key(self._name, geoms.real, geoms.device, None),
         )
         if out is None:
@@ -339,6 +377,7 @@ class Scene:
             measure_is_distance=int(chosen is DISTANCE),
             n_pairs=n_pairs,
             n_dofs=n_dofs,
+            moving_rows_only=int(geoms.moving_rows_only),
         )
         return Measures(**geoms.run(call, owner=self))
 
@@ -349,6 +388,8 @@ class Scene:
         the frameworks can differentiate by the geoms' poses and sizes instead.
         """
         xp = namespace(geoms.like)
+        if self._n_static:
+            static.fill_rows(geoms, self._info, self.table)
         rows = geoms.arrays.get("shape_idx")
         if rows is None:
             rows = geoms.convert("rows", self._constant(geoms, "rows", self._index[None]), "int32")
@@ -373,12 +414,13 @@ class Scene:
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy starts cold, and has no live buffers."""
-        transient = ("_name", "_natives", "_constants", "_buffers")
+        transient = ("_name", "_natives", "_constants", "_buffers", "_n_static", "_moving_index")
         return {name: value for name, value in vars(self).items() if name not in transient}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         vars(self).pop("_host", None)  # Version 0.1.0 stored `_buffers` under this name, as None.
+        vars(self).setdefault("_has_default_room", False)  # It keeps the room that it had.
         self._buffers = None
         self._register()
 

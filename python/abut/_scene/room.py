@@ -1,0 +1,42 @@
+"""The default room for an environment's contacts, which follows what can move."""
+
+import numpy as np
+
+from .._core.arrays import Array
+from . import static
+from .static import Info
+
+_CONTACTS_PER_GEOM = 6
+# In a packed pile of 27 boxes, each has 25 points on average if every neighbour overlaps it.
+_CONTACTS_PER_LOOSE_BODY = 20
+# The least room grows with all the geoms, up to a limit, since a few bodies may lie on many tiles.
+_MIN_CONTACTS = 32
+_MAX_CONTACTS_FOR_FIXED_GEOMS = 256
+
+
+def _can_collide(info: Info) -> Array:
+    collides = (info["contype"] | info["conaffinity"] != 0) & (not info["pairs_only"])
+    collides[info["pairs"]] = True
+    return collides
+
+
+def _count_loose_bodies(info: Info, moving: Array) -> int:
+    """Those that hang from the world or from nothing, and so can lie in a pile."""
+    links = np.arange(info["n_links"])
+    welds = info.get("weld_idx", links)
+    parents = info.get("parent_idx", links)
+    parents = welds[np.where(parents < 0, links, parents)]
+    bodies = np.unique(welds[info["link_idx"][moving]])
+    return int((parents[parents[bodies]] == parents[bodies]).sum())
+
+
+def default_contacts(info: Info) -> int:
+    """The library has already checked the info."""
+    collides = _can_collide(info)
+    moving = collides & ~static.flags(info) & ~info.get("is_fixed", np.False_)
+    n_moving = int(moving.sum())
+    wanted = _CONTACTS_PER_GEOM * n_moving
+    wanted += _CONTACTS_PER_LOOSE_BODY * _count_loose_bodies(info, moving)
+    most_pairs = n_moving * (int(collides.sum()) - n_moving) + n_moving * (n_moving - 1) // 2
+    least = min(_CONTACTS_PER_GEOM * info["n_geoms"], _MAX_CONTACTS_FOR_FIXED_GEOMS)
+    return int(max(_MIN_CONTACTS, least, min(wanted, info["max_points"] * most_pairs)))
