@@ -1,10 +1,14 @@
 """`scaling`: a scene's time and memory, against its number of environments and of bodies.
 `static`: the same against its number of static geoms, and of geoms that the filters keep apart.
+`interrupts`: how soon Ctrl-C ends a long call.
 
 bench/robots.py compares scenes with MuJoCo.
 """
 
+import signal
+import threading
 import time
+from collections.abc import Callable
 
 import harness
 
@@ -28,6 +32,9 @@ FOOT_DEPTH = 0.002
 FLOOR_SIDES = 10, 100, 316
 STATIC_ROUNDS = 20
 COINCIDENT = 10_000
+
+INTERRUPT_DELAYS = 0.15, 0.2, 0.25, 0.3
+MAX_INTERRUPT_SECONDS = 0.2
 
 
 def seconds_per_step(
@@ -135,5 +142,50 @@ def static() -> bool:
     return right
 
 
+def seconds_to_stop(call: Callable[[], object], delay: float) -> float:
+    """The call is repeated until SIGINT comes, after this delay."""
+    sent = []
+
+    def interrupt() -> None:
+        sent.append(time.perf_counter())
+        signal.raise_signal(signal.SIGINT)
+
+    try:
+        threading.Timer(delay, interrupt).start()
+        while True:
+            call()
+    except KeyboardInterrupt:
+        return time.perf_counter() - sent[0]
+
+
+def interrupts() -> bool:
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
+    rng = np.random.default_rng(0)
+    smooth = abut.Superellipsoid((1, 0.8, 0.5), n=8)
+    pairs = rng.normal(size=(1_000_000, 3)), rng.normal(size=(1_000_000, 4))
+    crowds = rng.normal(size=(4096, 16, 3)), rng.normal(size=(4096, 16, 4))
+    crowded = abut.Scene([smooth] * 16, 4096, dof_counts=[1] + [0] * 15)
+    world = SPACING * 46 * rng.random((100_000, 3)), rng.normal(size=(100_000, 4))
+    large = abut.Scene([smooth] * 100_000)
+    crowded.measure(100 * crowds[0], cdof=np.ones((1, 6)))  # A scene first takes its memory.
+    crowded.collide(100 * crowds[0])
+    large.collide(100 * world[0])
+    calls = {
+        "The distance of a million smooth pairs": lambda: abut.distance(
+            smooth, None, smooth, pairs
+        ),
+        "4,096 crowds of 16 smooth bodies": lambda: crowded.collide(*crowds),
+        "Their measures": lambda: crowded.measure(*crowds, query="distance", cdof=np.ones((1, 6))),
+        "100,000 smooth bodies in one world": lambda: large.collide(*world),
+    }
+    seconds = {
+        name: max(seconds_to_stop(call, delay) for delay in INTERRUPT_DELAYS)
+        for name, call in calls.items()
+    }
+    rows = [[name, f"{1e3 * each:.0f}"] for name, each in seconds.items()]
+    harness.table(["Call", "Most milliseconds to stop"], rows)
+    return max(seconds.values()) < MAX_INTERRUPT_SECONDS
+
+
 if __name__ == "__main__":
-    harness.run(scaling, static)
+    harness.run(scaling, static, interrupts)

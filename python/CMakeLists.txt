@@ -4,8 +4,9 @@ find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module NumP
 find_package(nanobind CONFIG REQUIRED)
 nanobind_add_module(_native STABLE_ABI NB_SUPPRESS_WARNINGS NOMINSIZE
                     native/bind_scenes.cpp native/bind_shapes.cpp native/broadcast.cpp
-                    native/module.cpp native/objects.cpp native/operation.cpp
-                    native/pair_operations.cpp native/scene_operations.cpp native/xla.cpp)
+                    native/interruption.cpp native/module.cpp native/objects.cpp
+                    native/operation.cpp native/pair_operations.cpp
+                    native/scene_operations.cpp native/xla.cpp)
 # The binding's tables are made from the lists of fields and of families in kernels/abi.
 target_include_directories(_native PRIVATE ${PROJECT_SOURCE_DIR}/kernels)
 target_compile_definitions(_native PRIVATE ABUT_CUDA_MAJOR=${abut_cuda_major})

@@ -21,8 +21,17 @@ typedef struct abut_geoms_state {
      * are left as they are. One that is reset forgets its warm states. */
     abut_field active, reset;
     /* For a scene that has static geoms, whose rows of pos, rot, shape_idx and size are never read.
-     * If this is not 0, those four leave such rows out. The materials always have every geom's. */
+     * If this is not 0, those four leave such rows out. n_geoms and the materials still count every
+     * geom. */
     int64_t moving_rows_only;
+    /* For a scene whose host is MuJoCo. If this is not 0, a polytope's row of `size` is its scale
+     * and its radius, as for any other host. */
+    int64_t sizes_scale_meshes;
+    /* For a scene's contacts: pairs of links that get none in this step, each environment with its
+     * own, as a weld that is made at run time needs. A link of -1 makes a pair void. Every
+     * candidate is compared with each, so they should be few. */
+    int64_t n_excluded;
+    abut_field excluded; /* int32 [2] */
 } abut_geoms_state;
 
 static inline abut_geoms_state abut_default_geoms(void) {

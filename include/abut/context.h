@@ -56,6 +56,10 @@ typedef struct abut_solve_options {
     size_t struct_size;
     void *stream;    /* CUDA: the CUstream or cudaStream_t to put the work on */
     int64_t threads; /* CPU: at most this many of the context's threads; 0 is all */
+    /* CPU: once this flag is not 0, the call soon ends with ABUT_ERROR_STOPPED. A signal handler or
+     * another thread may set it, and must leave it set until then. A scene is still fit for its
+     * next call. */
+    const volatile int *stop;
 } abut_solve_options;
 
 static inline abut_solve_options abut_default_solve_options(void) {

@@ -25,7 +25,8 @@ typedef enum abut_result {
     ABUT_ERROR_ARGUMENT = 1,    /* the call was refused, and nothing was written */
     ABUT_ERROR_MEMORY = 2,      /* out of host or device memory */
     ABUT_ERROR_UNAVAILABLE = 3, /* this build or this machine lacks the back end */
-    ABUT_ERROR_CUDA = 4         /* any other failure of the CUDA driver */
+    ABUT_ERROR_CUDA = 4,        /* any other failure of the CUDA driver */
+    ABUT_ERROR_STOPPED = 5      /* by abut_solve_options.stop; only some outputs were written */
 } abut_result;
 
 /* The last argument of every call that can fail. It may be NULL, and is written only on failure. */

@@ -17,6 +17,19 @@ typedef enum abut_broad_phase {
     ABUT_BROAD_PHASE_TREE = 2  /* a BVH, which gives the same pairs in the same order */
 } abut_broad_phase;
 
+/* How two frictions make one, and two sets of solver parameters. The numbers are those of MuJoCo's
+ * opt.fricmix and opt.solmix. In series, the two geoms are springs, and the softer counts for more.
+ */
+typedef enum abut_friction_mix {
+    ABUT_FRICTION_MIX_GREATER = 0,
+    ABUT_FRICTION_MIX_GEOMETRIC = 1, /* the root of the product */
+    ABUT_FRICTION_MIX_LESSER = 2
+} abut_friction_mix;
+typedef enum abut_solver_mix {
+    ABUT_SOLVER_MIX_MEAN = 0,
+    ABUT_SOLVER_MIX_SERIES = 1
+} abut_solver_mix;
+
 /* What never changes. It lies in host memory, and is read only when the scene is made. */
 typedef struct abut_scene_info {
     size_t struct_size;
@@ -37,7 +50,7 @@ typedef struct abut_scene_info {
     abut_field link_idx;             /* int32: each geom is its own link by default */
     abut_field contype, conaffinity; /* int32: 1 by default */
     abut_field is_fixed;             /* uint8, by geom */
-    abut_field margin;               /* by geom; a pair's contact margin is the sum of its two */
+    abut_field margin; /* by geom; a pair's is the sum of its two. It may be negative */
     int64_t n_links;
     abut_field parent_idx; /* int32, by link: an earlier link; -1 or itself for a root */
     abut_field weld_idx;   /* int32, by link: the link that it moves with, itself by default */
@@ -60,9 +73,25 @@ typedef struct abut_scene_info {
     abut_field dof_group;
 
     /* uint8, by geom. A static geom has one pose for all environments, which abut_scene_set_static
-     * gives it, and it keeps the shape that it has here. Two of them collide only if they are among
-     * `pairs`. */
+     * gives it, and it keeps the shape that it has here. It counts as fixed, so two of them collide
+     * only if they are among the `pairs` above. */
     abut_field is_static;
+
+    /* If this is not 0, a pair's margin is the greater of its geoms', as in MuJoCo before 3.5. */
+    int64_t greater_margin;
+
+    /* If the host is MuJoCo, these mix two geoms' materials. All of them come from the geom of the
+     * higher priority. At equal priority condim is the greater, and the two rules give the rest. A
+     * sol_params is a solref and then a solimp. Their mean is weighted by solmix; but unless both
+     * solrefs are positive, it takes the lesser solref. */
+    abut_friction_mix friction_mix;
+    abut_solver_mix solver_mix;
+    abut_field priority, condim; /* int32, by geom: 0 and 3 by default */
+    abut_field solmix;           /* by geom: 1 by default */
+    /* One of `pairs` whose condim is not 0 has these in place of its geoms' materials. */
+    abut_field pair_condim;     /* int32 */
+    abut_field pair_friction;   /* [3]: sliding, torsional and rolling */
+    abut_field pair_sol_params; /* [7] */
 } abut_scene_info;
 
 static inline abut_scene_info abut_default_scene_info(void) {
@@ -83,7 +112,9 @@ typedef struct abut_scene_options {
     int64_t max_points;    /* for each pair, 4 by default */
     int64_t max_pairs;     /* that one environment's mid phase may leave; 0 chooses */
     int64_t dense;         /* if not 0, makes room for abut_scene_measure */
-    double least_friction, least_time_constant; /* 0.01 and 0. The second is sol_params[0] */
+    /* The floors of sliding friction and of sol_params[0]: 0.01 and 0. MuJoCo's own are 1e-5 and 0.
+     */
+    double least_friction, least_time_constant;
 } abut_scene_options;
 
 static inline abut_scene_options abut_default_scene_options(void) {
@@ -114,8 +145,11 @@ typedef struct abut_collisions_state {
     abut_field pair_idx;    /* int32: its place in abut_scene_pairs, or -1 if there is no list */
     abut_field pos, normal; /* [3]; the position is midway between the surfaces */
     abut_field penetration;
-    abut_field friction, friction_torsional, friction_rolling; /* the greater, after the ratios */
-    abut_field sol_params;                                     /* [7]: the mean */
+    /* For Genesis each friction is the greater, after the ratios, and sol_params is the mean. For
+     * MuJoCo, see abut_scene_info. */
+    abut_field friction, friction_torsional, friction_rolling;
+    abut_field sol_params; /* [7] */
+    abut_field condim;     /* int32; only if the host is MuJoCo */
 } abut_collisions_state;
 
 static inline abut_collisions_state abut_default_collisions(void) {
@@ -168,7 +202,7 @@ typedef struct abut_static_state {
     size_t struct_size;
     int64_t n_geoms;
     abut_rotation_format rotation_format;
-    abut_field geom_idx; /* int32; required */
+    abut_field geom_idx; /* int32; required. Of a geom that is there twice, the last pose holds */
     abut_field pos, rot; /* [3], and [4] or [9]; the identity by default */
 } abut_static_state;
 
@@ -184,6 +218,18 @@ static inline abut_static_state abut_default_static(void) {
 ABUT_API abut_result abut_scene_set_static(abut_scene *scene, const abut_static_state *poses,
                                            void *stream, abut_error *error);
 
+/* The warm states decide the last bits of a step's results. These two calls keep them as bytes in
+ * host memory, so that steps can be played again to the bit. On CUDA they follow the work on the
+ * stream and wait for it.
+ *
+ * The first sets `size` to the bytes that it needs, and writes them if that is at most `capacity`.
+ * The second takes those of a scene with the same geoms, environments and precision. Those of
+ * another release may leave the scene cold, and so does a size of 0. */
+ABUT_API abut_result abut_scene_save(const abut_scene *scene, void *saved, size_t capacity,
+                                     size_t *size, void *stream, abut_error *error);
+ABUT_API abut_result abut_scene_restore(abut_scene *scene, const void *saved, size_t size,
+                                        void *stream, abut_error *error);
+
 /* Writes up to `capacity` of the listed pairs of geoms, and returns how many there are. They are
  * info.pairs, in order, and then those that the filters leave. The second kind are listed only if
  * they are few enough to test one by one, or if options.dense is set. */
@@ -193,7 +239,8 @@ ABUT_API int64_t abut_scene_pairs(const abut_scene *scene, int32_t (*pairs)[2], 
  *
  * A step allocates nothing, and on CUDA only puts work on the stream. Its fields are where
  * abut_allocate's memory is. geoms.shape_idx names rows of info.shapes. If info.host is MuJoCo,
- * geoms.size is a geom_size, and does not apply to polytopes. */
+ * geoms.size is a geom_size, and does not apply to polytopes unless geoms.sizes_scale_meshes is
+ * set. */
 ABUT_API abut_result abut_scene_collide(abut_scene *scene, const abut_geoms_state *geoms,
                                         const abut_collisions_state *collisions,
                                         const abut_solve_options *options, abut_error *error);

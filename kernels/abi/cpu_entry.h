@@ -12,6 +12,7 @@ typedef struct {
     const scene_job *job;
     int phase;
     int first_env, end_env, first_item, end_item;
+    const volatile int *stop; /* as in abut_solve_options; the narrow phase reads it */
 } scene_range;
 
 typedef void scene_kernel(const scene_range *range);

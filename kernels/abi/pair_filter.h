@@ -39,6 +39,12 @@ HOST_AND_KERNEL int find_listed(const pair_record *pairs, int count, int a, int 
     return is_found ? low : NOT_LISTED;
 }
 
+/* The margin of a pair that has none of its own. */
+HOST_AND_KERNEL double joint_margin(const geom_record *a, const geom_record *b, bool take_greater) {
+    const double greater_margin = a->margin > b->margin ? a->margin : b->margin;
+    return take_greater ? greater_margin : a->margin + b->margin;
+}
+
 /* Geoms that are welded together are dropped, and so are two fixed geoms, and a parent and child of
  * which neither is fixed. */
 HOST_AND_KERNEL bool welds_may_collide(const geom_record *a, const geom_record *b) {

@@ -49,9 +49,6 @@ HOST_AND_KERNEL int work_of_phase(int phase) {
 #define CUDA_SCENE_BLOCK 256
 #define CUDA_WARP 32
 
-#define SOLVER_PARAMETERS 7
-#define FRICTIONS 3 /* sliding, torsional and rolling */
-
 /* The integers of one pair in the dense mode, and its reals. The rows are those of the shape table.
  */
 enum { DENSE_ROW_A, DENSE_ROW_B, DENSE_STATUS, DENSE_INTEGERS };
@@ -89,12 +86,16 @@ typedef struct {
     int env_count, geom_count;
     int rotation_format, max_points;
     int own_frames_keep_sizes, pairs_only, mujoco_signs, pad;
+    int friction_mix, solver_mix;
+    int greater_margin;   /* a pair takes the greater of its geoms' margins, and not their sum */
     int moving_rows_only; /* `geoms` has no rows for the static geoms */
     float manifold_angle;
     double least_friction, least_time_constant;
     body_fields geoms;
     body_fields static_geoms; /* by their rows, and the same in every environment */
     field active, reset, frictions[FRICTIONS], friction_ratio, solver_parameters;
+    field excluded_now; /* this step's own pairs of links */
+    int excluded_now_count;
 
     /* Constant. */
     const geom_record *geom_records;
@@ -103,6 +104,8 @@ typedef struct {
     int pair_count, excluded_count;
     int given_count;         /* the pairs whose pair_index is below this are the caller's own */
     const void *local_boxes; /* by row of the shape table */
+    /* These are by geom and by pair_index, and are NULL unless the host is MuJoCo. */
+    const void *mixing_rules, *pair_materials;
     geom_set placed, in_static_bvh;
     const slot_pair *tests;
     const int *listed_tests; /* each test's place in `pairs`, or NOT_LISTED */
@@ -129,7 +132,7 @@ typedef struct {
     int max_contacts;
     field contact_count, contacts_needed, pairs_needed, status;
     field contact_geoms[2], contact_links[2], contact_pair, position, normal, penetration;
-    field contact_frictions[FRICTIONS], contact_parameters;
+    field contact_frictions[FRICTIONS], contact_parameters, contact_condim;
 
     /* The dense mode. */
     int dof_count;

@@ -22,8 +22,9 @@ typedef struct {
     int row;           /* its number among the static geoms, or else among the others */
     int slot;          /* its number in its geom_set */
     int in_given_pair; /* the caller has listed it with another, whatever the filters say */
-    double margin;     /* its share of a pair's margin */
-    /* This widens its box. It is no less than `margin`, and is enough for any listed pair's. */
+    double margin;     /* its share of a pair's margin, or all of it if the greater is taken */
+    /* This widens its box. It is no less than `margin` or 0, and is enough for any listed pair's.
+     */
     double bounds_margin;
 } geom_record;
 
@@ -36,6 +37,23 @@ typedef struct {
 } pair_record;
 
 #define NOT_LISTED (-1)
+
+enum { FRICTION_MIX_GREATER, FRICTION_MIX_GEOMETRIC, FRICTION_MIX_LESSER };
+enum { SOLVER_MIX_MEAN, SOLVER_MIX_SERIES };
+
+/* The reals by which MuJoCo mixes a geom's materials with another's. */
+enum { MIXING_PRIORITY, MIXING_CONDIM, MIXING_SOLMIX, MIXING_VALUES };
+
+#define FRICTIONS 3 /* sliding, torsional and rolling */
+#define SOLVER_PARAMETERS 7
+
+/* The reals of a given pair's own materials. It has none if its condim is 0. */
+enum {
+    MATERIAL_CONDIM = 0,
+    MATERIAL_FRICTIONS = 1,
+    MATERIAL_PARAMETERS = MATERIAL_FRICTIONS + FRICTIONS,
+    MATERIAL_VALUES = MATERIAL_PARAMETERS + SOLVER_PARAMETERS
+};
 
 /* A pair of placed geoms that the list tests, by their slots. They are sorted as pair_records are.
  */

@@ -68,6 +68,9 @@ INLINE void pack_candidates(const scene_range *range, int env, packer *packers) 
         const shape_header *a = header_of_geom(job, env, c->a);
         const shape_header *b = header_of_geom(job, env, c->b);
         const int stage = recall_candidate(job, env, slot, c, a->family, b->family, &cursor);
+        if (stage == NO_STAGE) {
+            continue;
+        }
         const unsigned long long group = (stage == STAGE_CLOSED_FORM ? 0 : pair_group(a, b)) |
                                          (job->geom_records[c->a].is_static ? STATIC_A_GROUP : 0) |
                                          (job->geom_records[c->b].is_static ? STATIC_B_GROUP : 0);
@@ -85,6 +88,9 @@ OUTLINED void run_narrow_phase(const scene_range *range) {
         packers[stage] = (packer){solve_stage, &stages[stage], 1, .waiting = room[stage]};
     }
     for (int env = range->first_env; env < range->end_env; env++) {
+        if (range->stop && __atomic_load_n(range->stop, __ATOMIC_RELAXED)) {
+            return;
+        }
         if (env + 1 < range->end_env) {
             const long long cached = job->environments[env + 1].cached_count;
             prefetch_bytes(cached_pairs_of(job, env + 1), cached * (long long)sizeof(cached_pair));

@@ -108,8 +108,8 @@ OUTLINED void recall_candidates(const scene_job *job, long long env) {
             const int family_b = header_of_geom(job, env, c.b)->family;
             const int stage = recall_candidate(job, env, slot, &c, family_a, family_b, &cursor);
             /* The closed forms take every path whatever their kind. */
-            queue =
-                queue_of(stage, stage == STAGE_CLOSED_FORM ? 0 : kind_of_pair(family_a, family_b));
+            const int kind = stage == STAGE_CLOSED_FORM ? 0 : kind_of_pair(family_a, family_b);
+            queue = stage == NO_STAGE ? NO_QUEUE : queue_of(stage, kind);
         }
         enqueue(job, queue, env * job->max_pairs + slot);
     }

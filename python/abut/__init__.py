@@ -15,6 +15,7 @@ from ._scene.broad_phase import Tree as Tree
 from ._scene.broad_phase import bounds as bounds
 from ._scene.results import Collisions as Collisions
 from ._scene.results import Measures as Measures
+from ._scene.saved import SavedState as SavedState
 from ._scene.scene import Scene as Scene
 from ._shapes.exact import *  # noqa: F403 (its __all__ lists its shapes)
 from ._shapes.polytope import Polytope as Polytope

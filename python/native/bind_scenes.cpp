@@ -60,6 +60,15 @@ std::shared_ptr<Scene> make_scene(const Table &table, const nb::dict &given, int
     READ(info, root_idx);
     READ(info, dof_group);
     READ(info, is_static);
+    READ(info, greater_margin);
+    READ(info, friction_mix);
+    READ(info, solver_mix);
+    READ(info, priority);
+    READ(info, condim);
+    READ(info, solmix);
+    READ(info, pair_condim);
+    READ(info, pair_friction);
+    READ(info, pair_sol_params);
 
     abut_scene_options options = abut_default_scene_options();
     READ(options, signs);
@@ -69,6 +78,7 @@ std::shared_ptr<Scene> make_scene(const Table &table, const nb::dict &given, int
     READ(options, max_points);
     READ(options, max_pairs);
     READ(options, dense);
+    READ(options, least_friction);
     READ(options, least_time_constant);
 
     const nb::gil_scoped_release released;
@@ -98,6 +108,29 @@ void set_static(Scene &own, const HostArray<int32_t, nb::ndim<1>> &geoms,
     const std::lock_guard<std::mutex> held(own.busy);
     abut_error error;
     check(abut_scene_set_static(own.scene.get(), &poses, nullptr, &error), error);
+}
+
+nb::bytes save(Scene &own) {
+    std::vector<char> saved;
+    {
+        const nb::gil_scoped_release released;
+        const std::lock_guard<std::mutex> held(own.busy);
+        abut_error error;
+        size_t size = 0;
+        check(abut_scene_save(own.scene.get(), nullptr, 0, &size, nullptr, &error), error);
+        saved.resize(size);
+        check(abut_scene_save(own.scene.get(), saved.data(), size, &size, nullptr, &error), error);
+    }
+    return nb::bytes(saved.data(), saved.size());
+}
+
+void restore(Scene &own, const nb::bytes &saved) {
+    const void *data = saved.data();
+    const size_t size = saved.size();
+    const nb::gil_scoped_release released;
+    const std::lock_guard<std::mutex> held(own.busy);
+    abut_error error;
+    check(abut_scene_restore(own.scene.get(), data, size, nullptr, &error), error);
 }
 
 using Point = std::array<double, 3>;
@@ -148,7 +181,9 @@ void bind_scenes(nb::module_ &module) {
     nb::class_<Scene>(module, "Scene")
         .def_ro("key", &Scene::key)
         .def("pairs", list_pairs)
-        .def("set_static", set_static);
+        .def("set_static", set_static)
+        .def("save", save)
+        .def("restore", restore);
     module.def("make_scene", make_scene);
     nb::class_<Tree>(module, "Tree")
         .def(nb::init<>())

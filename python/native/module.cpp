@@ -1,7 +1,13 @@
 // abut._native, and its calls of operations on DLPack arrays. _native.pyi describes the module.
 #include "binding.h"
 #include "broadcast.h"
+#include "interruption.h"
+#include "objects.h"
 #include "operation.h"
+
+#include <algorithm>
+#include <functional>
+#include <numeric>
 
 #define NPY_NO_DEPRECATED_API NPY_1_23_API_VERSION
 #include <numpy/arrayobject.h>
@@ -10,6 +16,15 @@ namespace {
 
 // A query that is asked for no derivatives has fewer arrays than this.
 constexpr size_t usual_array_count = 24;
+
+// A call whose arrays all have fewer elements than this is too short to be worth watching for
+// Ctrl-C, which takes three system calls.
+constexpr int64_t least_watched_elements = 512;
+
+bool is_large(const Array &array) {
+    return std::accumulate(array.shape.begin(), array.shape.end(), int64_t{1},
+                           std::multiplies<>()) >= least_watched_elements;
+}
 
 // A call from Python, which holds its arrays until it ends.
 struct PythonCall {
@@ -36,9 +51,25 @@ struct PythonCall {
         call.arrays.back().field = &field;
     }
 
-    void run() const {
-        const nb::gil_scoped_release released;
-        call.operation->run(call);
+    bool may_be_long() const {
+        return !call.on_gpu && std::any_of(call.arrays.begin(), call.arrays.end(), is_large);
+    }
+
+    // If Python's handler of an interrupt raises nothing, the call starts again.
+    void run() {
+        for (;;) {
+            try {
+                const InterruptWatch watch(may_be_long());
+                call.stop = watch.flag();
+                const nb::gil_scoped_release released;
+                call.operation->run(call);
+                return;
+            } catch (const Stopped &) {
+                if (PyErr_CheckSignals() != 0) {
+                    throw nb::python_error();
+                }
+            }
+        }
     }
 };
 
@@ -183,6 +214,7 @@ NB_MODULE(_native, module) {
         throw nb::python_error();
     }
     nb::set_leak_warnings(false); // Cached tables outlive the interpreter on purpose.
+    guard_against_forks();
     bind_shapes(module);
     bind_scenes(module);
     module.def("describe_fields", describe_fields);

@@ -1,7 +1,10 @@
 #include "objects.h"
 
+#include <pthread.h>
+
 #include <atomic>
 #include <cstdlib>
+#include <new>
 #include <stdexcept>
 #include <string_view>
 #include <unordered_map>
@@ -40,6 +43,19 @@ template <typename Object> class Registry {
     void pin(int64_t key, const std::shared_ptr<Object> &object) {
         const std::lock_guard<std::mutex> held(lock);
         entries[key].pinned = object;
+    }
+
+    // A fork happens between these two calls, so that no other thread is changing the entries.
+    void freeze() { lock.lock(); }
+    void thaw() { lock.unlock(); }
+
+    // The registry must be frozen.
+    template <typename Visit> void for_each(Visit visit) {
+        for (const auto &[key, entry] : entries) {
+            if (const std::shared_ptr<Object> object = entry.object.lock()) {
+                visit(*object);
+            }
+        }
     }
 
   private:
@@ -89,11 +105,32 @@ abut_backend chosen_cpu_backend() {
                              "\"; expected scalar, avx2, avx512 or neon");
 }
 
+void before_fork() {
+    Registry<Table>::instance().freeze();
+    Registry<Scene>::instance().freeze();
+}
+
+void after_fork() {
+    Registry<Scene>::instance().thaw();
+    Registry<Table>::instance().thaw();
+}
+
+// The thread that holds a scene's lock does not exist in the child, and only it could unlock it.
+void after_fork_in_child() {
+    Registry<Scene>::instance().for_each([](Scene &scene) { new (&scene.busy) std::mutex; });
+    after_fork();
+}
+
 } // namespace
+
+void guard_against_forks() { pthread_atfork(before_fork, after_fork, after_fork_in_child); }
 
 void check(abut_result result, const abut_error &error) {
     if (result == ABUT_ERROR_ARGUMENT) {
         throw std::invalid_argument(error.message);
+    }
+    if (result == ABUT_ERROR_STOPPED) {
+        throw Stopped();
     }
     if (result != ABUT_OK) {
         throw std::runtime_error(error.message);

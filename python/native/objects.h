@@ -4,10 +4,14 @@
 
 #include <abut/abut.h>
 
+#include <exception>
 #include <memory>
 #include <mutex>
 
 template <typename Object> using Owned = std::unique_ptr<Object, void (*)(Object *)>;
+
+// What `check` throws for ABUT_ERROR_STOPPED.
+struct Stopped : std::exception {};
 
 // Throws the error, unless the result is ABUT_OK.
 void check(abut_result result, const abut_error &error);
@@ -44,5 +48,8 @@ std::shared_ptr<Scene> create_scene(const abut_scene_info &info, const abut_scen
                                     int device);
 
 std::shared_ptr<Scene> require_scene(int64_t key);
+
+// Lets a forked child use every object, whatever the parent's other threads were doing with it.
+void guard_against_forks();
 
 #endif

@@ -57,5 +57,6 @@ abut_solve_options Call::solve_options() const {
     abut_solve_options options = abut_default_solve_options();
     options.threads = settings.threads;
     options.stream = stream;
+    options.stop = stop;
     return options;
 }

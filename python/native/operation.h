@@ -14,24 +14,26 @@
 
 // X(type, name, default): all that any operation takes besides its arrays. Each operation's
 // description in Python names those that it uses. The first four are keys of the registries.
-#define SETTINGS(X)                 \
-    X(int64_t, table, 0)            \
-    X(int64_t, table_a, 0)          \
-    X(int64_t, table_b, 0)          \
-    X(int64_t, scene, 0)            \
-    X(int64_t, rotation_format, 0)  \
-    X(int64_t, threads, 0)          \
-    X(int64_t, max_points, 1)       \
-    X(double, manifold_angle, 0)    \
-    X(int64_t, size_count_a, 0)     \
-    X(int64_t, size_count_b, 0)     \
-    X(int64_t, n_envs, 1)           \
-    X(int64_t, n_geoms, 1)          \
-    X(int64_t, n_pairs, 0)          \
-    X(int64_t, n_dofs, 0)           \
-    X(int64_t, max_contacts, 0)     \
-    X(int64_t, moving_rows_only, 0) \
-    X(int64_t, pad, 0)              \
+#define SETTINGS(X)                   \
+    X(int64_t, table, 0)              \
+    X(int64_t, table_a, 0)            \
+    X(int64_t, table_b, 0)            \
+    X(int64_t, scene, 0)              \
+    X(int64_t, rotation_format, 0)    \
+    X(int64_t, threads, 0)            \
+    X(int64_t, max_points, 1)         \
+    X(double, manifold_angle, 0)      \
+    X(int64_t, size_count_a, 0)       \
+    X(int64_t, size_count_b, 0)       \
+    X(int64_t, n_envs, 1)             \
+    X(int64_t, n_geoms, 1)            \
+    X(int64_t, n_pairs, 0)            \
+    X(int64_t, n_dofs, 0)             \
+    X(int64_t, max_contacts, 0)       \
+    X(int64_t, moving_rows_only, 0)   \
+    X(int64_t, sizes_scale_meshes, 0) \
+    X(int64_t, n_excluded, 0)         \
+    X(int64_t, pad, 0)                \
     X(int64_t, measure_is_distance, 0)
 
 struct Settings {
@@ -89,6 +91,7 @@ struct Call {
     std::vector<Array> arrays; // The inputs come first, and then the outputs.
     bool on_gpu = false;
     void *stream = nullptr;
+    const volatile int *stop = nullptr; // as in abut_solve_options
 
     // Every operation has an input of reals, and the first of them sets the precision.
     int real_bytes() const;

@@ -42,6 +42,7 @@ struct Arguments {
         geoms.n_geoms = call.settings.n_geoms;
         geoms.n_envs = call.settings.n_envs;
         geoms.moving_rows_only = call.settings.moving_rows_only;
+        geoms.sizes_scale_meshes = call.settings.sizes_scale_meshes;
         geoms.precision = call.precision();
         geoms.rotation_format = call.rotation_format();
     }
@@ -58,6 +59,7 @@ std::shared_ptr<Scene> scene_of(const Call &call) {
 void collide(const Call &call) {
     Arguments given(call);
     given.collisions.max_contacts = call.settings.max_contacts;
+    given.geoms.n_excluded = call.settings.n_excluded;
     given.collisions.pad = call.settings.pad;
     const std::shared_ptr<Scene> scene = scene_of(call);
     const std::lock_guard<std::mutex> held(scene->busy);
@@ -112,6 +114,7 @@ std::vector<Operation> scene_operations() {
         FIELD(geoms, friction_ratio),
         FIELD(geoms, active),
         FIELD(geoms, reset),
+        FIELD(geoms, excluded),
         FIELD(collisions, n_contacts),
         FIELD(collisions, n_contacts_needed),
         FIELD(collisions, n_pairs_needed),
@@ -128,6 +131,7 @@ std::vector<Operation> scene_operations() {
         FIELD(collisions, friction_torsional),
         FIELD(collisions, friction_rolling),
         FIELD(collisions, sol_params),
+        FIELD(collisions, condim),
     });
     const std::vector<Field> measure_fields = with_geoms({
         FIELD(joints, cdof_ang),

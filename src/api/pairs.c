@@ -191,8 +191,8 @@ static abut_result run_call(abut_context *context, pair_call *call, abut_error *
                                       call->options.stream, error);
     }
     abut_cpu_solve_pairs(context_cpu(context), pairs, &call->job, context_pool(context),
-                         call->options.threads);
-    return ABUT_OK;
+                         &call->options);
+    return abut_cpu_result(&call->options, error);
 }
 
 abut_result abut_contact(abut_context *context, const abut_pairs_state *pairs,

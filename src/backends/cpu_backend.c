@@ -1,15 +1,20 @@
 /* Chooses a CPU kernel for the processor, and runs it on a pool's threads. */
 #include "backends/cpu_backend.h"
 
+#include <math.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <time.h>
 
 #include "abi/cpu_entry.h"
 #include "abi/field.h"
 #include "abi/pair_job.h"
 #include "abut/contact.h"
 #include "abut/context.h"
+#include "abut/core.h"
 #include "backends/float_mode.h"
+#include "core/error.h"
 #include "core/fields.h"
 #include "core/threads.h"
 #include "shapes/table.h"
@@ -61,29 +66,71 @@ scene_kernel *abut_cpu_scene_kernel(abut_backend backend, abut_precision precisi
     return kernels[backend].scene[precision];
 }
 
+/* A call that may be stopped is run in pieces, and its flag is read between them. A pair takes from
+ * 50 ns to 100 µs, and a short piece fills its vectors badly. So each is sized by the last one's
+ * time. */
+#define PIECE_SECONDS 0.02
+#define FIRST_PIECE 1024
+#define MIN_PIECE 128
+#define MAX_PIECE_GROWTH 8
+#define SECONDS_PER_NANOSECOND 1e-9
+
 typedef struct {
     range_task *task;
     const void *argument;
+    const abut_solve_options *options;
+    atomic_llong *piece; /* its length, which the threads share */
 } wrapped_task;
+
+static double seconds_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now); /* NOLINT(misc-include-cleaner) */
+    return (double)now.tv_sec + SECONDS_PER_NANOSECOND * (double)now.tv_nsec;
+}
+
+static void run_in_pieces(const wrapped_task *wrapped, long long begin, long long end) {
+    while (begin < end && !is_stopped(wrapped->options)) {
+        const long long piece = atomic_load(wrapped->piece);
+        if (piece >= end - begin) {
+            wrapped->task(wrapped->argument, begin, end);
+            return;
+        }
+        const double start = seconds_now();
+        wrapped->task(wrapped->argument, begin, begin + piece);
+        begin += piece;
+        const double growth = fmin(PIECE_SECONDS / (seconds_now() - start), MAX_PIECE_GROWTH);
+        const long long next = (long long)(growth * (double)piece) / MIN_PIECE * MIN_PIECE;
+        atomic_store(wrapped->piece, next > MIN_PIECE ? next : MIN_PIECE);
+    }
+}
 
 static void run_in_float_mode(const void *argument, long long begin, long long end) {
     const wrapped_task *wrapped = argument;
     float_mode before = enter_float_mode();
-    wrapped->task(wrapped->argument, begin, end);
+    if (wrapped->options->stop) {
+        run_in_pieces(wrapped, begin, end);
+    } else {
+        wrapped->task(wrapped->argument, begin, end);
+    }
     leave_float_mode(&before);
 }
 
-void abut_cpu_run(thread_pool *pool, long long threads, range_task *task, const void *argument,
-                  long long count) {
-    wrapped_task wrapped = {task, argument};
-    abut_pool_run(pool, threads, run_in_float_mode, &wrapped, count);
+void abut_cpu_run(thread_pool *pool, const abut_solve_options *options, range_task *task,
+                  const void *argument, long long count) {
+    atomic_llong piece = FIRST_PIECE;
+    wrapped_task wrapped = {task, argument, options, &piece};
+    abut_pool_run(pool, options->threads, run_in_float_mode, &wrapped, count);
+}
+
+abut_result abut_cpu_result(const abut_solve_options *options, abut_error *error) {
+    return is_stopped(options) ? FAIL(error, ABUT_ERROR_STOPPED, "the call was stopped") : ABUT_OK;
 }
 
 void abut_cpu_solve_pairs(abut_backend backend, const abut_pairs_state *pairs, pair_job *job,
-                          thread_pool *pool, long long threads) {
+                          thread_pool *pool, const abut_solve_options *options) {
     abut_precision precision = pairs->precision;
     job->sides[SIDE_A].shapes = abut_table_view(pairs->shapes_a, pairs->shapes_a->block, precision);
     job->sides[SIDE_B].shapes = abut_table_view(pairs->shapes_b, pairs->shapes_b->block, precision);
-    abut_cpu_run(pool, threads, kernels[backend].pairs[precision], job,
+    abut_cpu_run(pool, options, kernels[backend].pairs[precision], job,
                  job->inner_count * job->outer_count);
 }

@@ -8,6 +8,7 @@
 #include "abi/pair_job.h"
 #include "abut/contact.h"
 #include "abut/context.h"
+#include "abut/core.h"
 #include "core/threads.h"
 
 /* Whether the build has this CPU back end, and the processor has its instructions. */
@@ -15,15 +16,23 @@ bool abut_cpu_can_run(abut_backend backend);
 
 abut_backend abut_cpu_fastest(void);
 
-/* Points the job at the pairs' tables, and solves it. `threads` is as for abut_pool_run. */
+/* Points the job at the pairs' tables, and solves it. */
 void abut_cpu_solve_pairs(abut_backend backend, const abut_pairs_state *pairs, pair_job *job,
-                          thread_pool *pool, long long threads);
+                          thread_pool *pool, const abut_solve_options *options);
 
 /* The kernel must be called from a task of abut_cpu_run. */
 scene_kernel *abut_cpu_scene_kernel(abut_backend backend, abut_precision precision);
 
-/* As abut_pool_run, with each thread in the kernels' floating-point mode. */
-void abut_cpu_run(thread_pool *pool, long long threads, range_task *task, const void *argument,
-                  long long count);
+/* As abut_pool_run, with each thread in the kernels' floating-point mode. Once the call is stopped,
+ * the rest of the range is left undone. */
+void abut_cpu_run(thread_pool *pool, const abut_solve_options *options, range_task *task,
+                  const void *argument, long long count);
+
+static inline bool is_stopped(const abut_solve_options *options) {
+    return options->stop && __atomic_load_n(options->stop, __ATOMIC_RELAXED);
+}
+
+/* The result of a call whose work on the CPU has ended. */
+abut_result abut_cpu_result(const abut_solve_options *options, abut_error *error);
 
 #endif

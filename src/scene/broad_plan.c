@@ -120,8 +120,7 @@ static bool suits_list(const scene_tables *tables, const abut_scene_info *info,
     return (info->pairs_only ? info->n_pairs : filtered) <= MAX_LISTED_PAIRS_PER_GEOM * count;
 }
 
-/* The whole list gives each contact its pair_idx, and the dense mode its pairs. It does not depend
- * on which geoms are static. */
+/* The whole list gives each contact its pair_idx, and the dense mode its pairs. */
 static abut_result list_all_pairs(scene_tables *tables, const abut_scene_info *info,
                                   const abut_scene_options *options, abut_error *error) {
     int *geoms = abut_allocate_table(info->n_geoms, sizeof *geoms, error);

@@ -114,6 +114,10 @@ abut_result abut_begin_scene_call(scene_call *call, const abut_scene *scene,
     geoms = &call->geoms;
     TRY(check_against_scene(geoms, scene, error));
 
+    if (geoms->sizes_scale_meshes) {
+        call->job.own_frames_keep_sizes = false;
+    }
+
     /* Each geom has the scene's own shape, unless the call binds others. The job only reads them.
      */
     const bool by_row = call->job.moving_rows_only;

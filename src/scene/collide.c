@@ -11,6 +11,7 @@
 #include "core/error.h"
 #include "scene/call.h"
 #include "scene/phases.h"
+#include "scene/state.h"
 
 /* The order of a job's frictions. */
 enum { SLIDING, TORSIONAL, ROLLING };
@@ -23,6 +24,20 @@ static void bind_materials(scene_call *call, const abut_geoms_state *geoms) {
     BIND_INPUT(call, geoms, friction_rolling, frictions[ROLLING], count, 1);
     BIND_INPUT(call, geoms, friction_ratio, friction_ratio, count, 1);
     BIND_INPUT(call, geoms, sol_params, solver_parameters, count, SOLVER_PARAMETERS);
+}
+
+static abut_result bind_exclusions(scene_call *call, const abut_geoms_state *geoms,
+                                   abut_error *error) {
+    TRY(abut_check_count("geoms", "n_excluded", geoms->n_excluded, 0, MAX_SCENE_PAIRS, error));
+    if (geoms->n_excluded == 0) {
+        return ABUT_OK;
+    }
+    if (!geoms->excluded.data) {
+        return REFUSE(error, "geoms.excluded is NULL, but geoms.n_excluded is not 0");
+    }
+    call->job.excluded_now_count = (int)geoms->n_excluded;
+    BIND(call, geoms, excluded, excluded_now, geoms->n_excluded, 2, ELEMENT_INT32, FIELD_READ);
+    return ABUT_OK;
 }
 
 /* The outputs that each environment has one of. */
@@ -47,6 +62,7 @@ static void bind_contacts(scene_call *call, const abut_collisions_state *collisi
     BIND_OUTPUT(call, collisions, friction_torsional, contact_frictions[TORSIONAL], room, 1);
     BIND_OUTPUT(call, collisions, friction_rolling, contact_frictions[ROLLING], room, 1);
     BIND_OUTPUT(call, collisions, sol_params, contact_parameters, room, SOLVER_PARAMETERS);
+    BIND_INTEGER_OUTPUT(call, collisions, condim, contact_condim, room);
 }
 
 abut_result abut_scene_collide(abut_scene *scene, const abut_geoms_state *geoms,
@@ -58,9 +74,13 @@ abut_result abut_scene_collide(abut_scene *scene, const abut_geoms_state *geoms,
     TRY(abut_read_struct(&fields, sizeof fields, END_OF(abut_collisions_state, sol_params),
                          collisions, "collisions", error));
     TRY(abut_check_count("collisions", "max_contacts", fields.max_contacts, 0, INT32_MAX, error));
+    if (fields.condim.data && !call.job.mixing_rules) {
+        return REFUSE(error, "collisions.condim is only for a scene whose host is MuJoCo");
+    }
     call.job.max_contacts = (int)fields.max_contacts;
     call.job.pad = fields.pad != 0;
     bind_materials(&call, &call.geoms);
+    TRY(bind_exclusions(&call, &call.geoms, error));
     bind_counts(&call, &fields);
     if (fields.max_contacts > 0) {
         bind_contacts(&call, &fields);

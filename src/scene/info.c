@@ -2,6 +2,7 @@
  * broad phase and its joints through the files for those. */
 #include "scene/info.h"
 
+#include <math.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -16,6 +17,7 @@
 #include "scene/geom_shapes.h"
 #include "scene/joints.h"
 #include "scene/local_boxes.h"
+#include "scene/mixing.h"
 #include "scene/pair_list.h"
 #include "scene/reading.h"
 #include "scene/state.h"
@@ -72,20 +74,20 @@ static abut_result read_geom_links(const abut_scene_info *info, int link_count, 
 static abut_result read_geom(const abut_scene_info *info, int link_count, double scene_margin,
                              int geom, geom_record *record, abut_error *error) {
     TRY(read_geom_links(info, link_count, geom, record, error));
-    const uint8_t *is_fixed = info->is_fixed.data;
-    record->fixed = is_fixed && is_fixed[geom * info->is_fixed.pair_stride];
     const uint8_t *is_static = info->is_static.data;
     record->is_static = is_static && is_static[geom * info->is_static.pair_stride];
+    const uint8_t *is_fixed = info->is_fixed.data;
+    record->fixed = record->is_static || (is_fixed && is_fixed[geom * info->is_fixed.pair_stride]);
     record->contype = (unsigned)abut_info_integer(&info->contype, geom, 0, 1);
     record->conaffinity = (unsigned)abut_info_integer(&info->conaffinity, geom, 0, 1);
     bool may_pass_filters = !info->pairs_only && (record->contype | record->conaffinity) != 0;
     record->shape = may_pass_filters ? GEOM_NEEDS_SHAPE : GEOM_NEVER_COLLIDES;
 
-    /* A pair's margin is the sum of its geoms', so each takes half of the scene's. */
+    /* Where a pair's margin is the sum of its geoms', each takes half of the scene's. */
     double own_margin = abut_info_real(info, &info->margin, geom, 0);
     TRY(abut_check_margin("margin", geom, own_margin, error));
-    record->margin = own_margin + scene_margin / 2;
-    record->bounds_margin = record->margin;
+    record->margin = own_margin + (info->greater_margin ? scene_margin : scene_margin / 2);
+    record->bounds_margin = fmax(record->margin, 0);
     return ABUT_OK;
 }
 
@@ -96,6 +98,7 @@ abut_result abut_read_scene(abut_scene *scene, const abut_scene_info *info,
     scene_tables *tables = &scene->tables;
     int geom_count = (int)info->n_geoms;
     tables->link_count = info->n_links ? (int)info->n_links : geom_count;
+    tables->greater_margin = info->greater_margin != 0;
     TRY(check_parents(info, tables->link_count, error));
 
     tables->geoms = abut_allocate_table(geom_count, sizeof *tables->geoms, error);
@@ -109,6 +112,7 @@ abut_result abut_read_scene(abut_scene *scene, const abut_scene_info *info,
     TRY(abut_read_excluded(tables, info, error));
     TRY(abut_read_given_pairs(tables, info, options->margin, error));
     TRY(abut_read_geom_shapes(scene, info, error));
+    TRY(abut_read_mixing(tables, info, error));
 
     TRY(abut_find_local_boxes(scene, error));
     TRY(abut_plan_broad_phase(scene, info, options, error));

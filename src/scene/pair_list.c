@@ -73,7 +73,7 @@ static abut_result read_given_pair(scene_tables *tables, const abut_scene_info *
     geom_a->in_given_pair = true;
     geom_b->in_given_pair = true;
     if (!info->pair_margin.data) {
-        pair->margin = geom_a->margin + geom_b->margin;
+        pair->margin = joint_margin(geom_a, geom_b, tables->greater_margin);
         return ABUT_OK;
     }
     double own_margin = abut_info_real(info, &info->pair_margin, pair_index, 0);
@@ -140,7 +140,7 @@ static abut_result append_partners(const scene_tables *tables, int a, const int 
         const pair_record pair = {.a = a,
                                   .b = others[k],
                                   .pair_index = list->count,
-                                  .margin = geom_a->margin + geom_b->margin};
+                                  .margin = joint_margin(geom_a, geom_b, tables->greater_margin)};
         TRY(append_pair(list, pair, error));
     }
     return ABUT_OK;

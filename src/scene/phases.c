@@ -49,8 +49,11 @@ struct phase_runner {
     abut_error *error;
 };
 
+/* A stopped phase may have left its results half made, so no later one may run. */
 static void run_phase(phase_runner *runner, int phase, int items) {
-    runner->run(runner, phase, items);
+    if (runner->call->device != NO_DEVICE || !is_stopped(&runner->call->options)) {
+        runner->run(runner, phase, items);
+    }
 }
 
 /* A CPU's list places its own geoms and queries the static ones, while their boxes are in its
@@ -166,7 +169,8 @@ static scene_range range_of_block(const phase_runner *runner, int phase, int ite
                          .first_env = runner->first_env,
                          .end_env = runner->end_env,
                          .first_item = 0,
-                         .end_item = items};
+                         .end_item = items,
+                         .stop = runner->call->options.stop};
 }
 
 /* A phase_function, for a thread that is already in the kernels' floating-point mode. */
@@ -194,7 +198,7 @@ static void run_on_all_threads(phase_runner *runner, int phase, int items) {
     const scene_call *call = runner->call;
     shared_phase shared = {runner->kernel, range_of_block(runner, phase, items)};
     const bool is_shared = work_of_phase(phase) != WORK_BY_TEAM || phase == PHASE_RECALL;
-    abut_cpu_run(context_pool(call->context), call->options.threads, run_items, &shared,
+    abut_cpu_run(context_pool(call->context), &call->options, run_items, &shared,
                  is_shared ? items : 1);
 }
 
@@ -217,6 +221,10 @@ static void run_block(phase_runner *runner, int block) {
         return;
     }
     const abut_scene *scene = runner->call->scene;
+    /* A step that was stopped, or cut short by a fork, may have left its geoms' failures. */
+    for (int env = runner->first_env; env < runner->end_env; env++) {
+        runner->job->environments[env].failures = 0;
+    }
     int scratch = claim_scratch(&scene->scratches);
     runner->job->scratch = scene->scratches.arrays[scratch];
     runner->job->scratch.first_env = runner->first_env;
@@ -236,6 +244,14 @@ static void run_blocks(const void *argument, long long begin, long long end) {
     }
 }
 
+/* In a child that was forked during a step, threads that no longer exist still have their claims.
+ */
+static void free_scratches(const scene_scratches *scratches) {
+    for (int scratch = 0; scratch < scratches->count; scratch++) {
+        atomic_store(&scratches->busy[scratch], false);
+    }
+}
+
 static void run_on_cpu(phase_runner *runner) {
     const scene_call *call = runner->call;
     scene_job *job = runner->job;
@@ -244,6 +260,9 @@ static void run_on_cpu(phase_runner *runner) {
     runner->kernel = abut_cpu_scene_kernel(context_cpu(call->context), call->geoms.precision);
     runner->block_envs = runner->pipeline == PIPELINE_COLLIDE ? call->scene->scratches.block_envs
                                                               : BLOCK_ENVS_WITHOUT_SCRATCH;
+    if (runner->pipeline == PIPELINE_COLLIDE) {
+        free_scratches(&call->scene->scratches);
+    }
     long long blocks = (job->env_count + runner->block_envs - 1LL) / runner->block_envs;
     const bool is_large = runner->pipeline == PIPELINE_COLLIDE
                               ? is_large_scene(call->scene)
@@ -253,7 +272,7 @@ static void run_on_cpu(phase_runner *runner) {
         run_blocks(runner, 0, blocks * WORK_PER_BLOCK);
     } else {
         runner->run = run_on_this_thread;
-        abut_cpu_run(context_pool(call->context), call->options.threads, run_blocks, runner,
+        abut_cpu_run(context_pool(call->context), &call->options, run_blocks, runner,
                      blocks * WORK_PER_BLOCK);
     }
 }
@@ -263,9 +282,9 @@ abut_result abut_run_pipeline(scene_call *call, scene_pipeline pipeline, abut_er
         .call = call, .pipeline = pipeline, .job = &call->job, .result = ABUT_OK, .error = error};
     if (call->device == NO_DEVICE) {
         run_on_cpu(&runner);
-    } else {
-        runner.run = run_on_gpu;
-        run_phases(&runner);
+        return abut_cpu_result(&call->options, error);
     }
+    runner.run = run_on_gpu;
+    run_phases(&runner);
     return runner.result;
 }

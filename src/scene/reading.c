@@ -64,9 +64,9 @@ abut_result abut_check_index(const char *name, int64_t item, int value, int64_t 
 }
 
 abut_result abut_check_margin(const char *name, int64_t item, double margin, abut_error *error) {
-    if (!(margin >= 0 && margin <= MAX_LENGTH)) {
-        return REFUSE(error, "info.%s[%lld] is %g; it must be finite and not negative", name,
-                      (long long)item, margin);
+    if (!(margin >= -MAX_LENGTH && margin <= MAX_LENGTH)) {
+        return REFUSE(error, "info.%s[%lld] is %g; it must be finite", name, (long long)item,
+                      margin);
     }
     return ABUT_OK;
 }

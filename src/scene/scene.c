@@ -57,6 +57,9 @@ static abut_result set_up(abut_scene *scene, const abut_scene_info *given_info,
                              .pair_count = scene->tables.pair_count,
                              .given_count = scene->tables.given_count,
                              .excluded_count = scene->tables.excluded_count,
+                             .friction_mix = (int)info.friction_mix,
+                             .solver_mix = (int)info.solver_mix,
+                             .greater_margin = info.greater_margin != 0,
                              .pairs_only = info.pairs_only != 0,
                              .own_frames_keep_sizes = info.host == ABUT_HOST_MUJOCO,
                              .mujoco_signs = options.signs == ABUT_HOST_MUJOCO,
@@ -90,6 +93,8 @@ static void free_tables(scene_tables *tables) {
     free(tables->row_shapes);
     free(tables->local_boxes);
     free(tables->static_poses);
+    free(tables->mixing_rules);
+    free(tables->pair_materials);
     free((void *)tables->placed.geoms);
     free((void *)tables->in_static_bvh.geoms);
     free(tables->tests);

@@ -34,6 +34,8 @@ typedef struct {
     unsigned long long *excluded; /* the pair_key of each excluded pair of links, sorted */
     int pair_count, given_count, excluded_count, link_count;
     int static_count;
+    bool greater_margin;
+    void *mixing_rules, *pair_materials; /* in the scene's precision, for MuJoCo alone */
     int *row_shapes;   /* each geom's shape by its `row`: those that are not static, and the rest */
     void *local_boxes; /* in the scene's precision */
     void *static_poses; /* likewise, by `row` */

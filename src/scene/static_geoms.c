@@ -81,7 +81,8 @@ static void build_on_host(const abut_scene *scene, const void *poses, scene_scra
     job.static_geoms.shapes =
         abut_table_view(scene->shapes, scene->shapes->block, scene->precision);
     const host_build build = {abut_cpu_scene_kernel(ABUT_BACKEND_SCALAR, scene->precision), &job};
-    abut_cpu_run(NULL, 1, run_build, &build, 1);
+    const abut_solve_options options = abut_default_solve_options();
+    abut_cpu_run(NULL, &options, run_build, &build, 1);
 }
 
 static abut_result upload(const abut_scene *scene, const void *poses, const bvh_arrays *built,

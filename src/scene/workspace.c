@@ -116,6 +116,13 @@ static void lay_out_tables(memory_layout *layout) {
     job->span_count = tables->span_count;
     job->local_boxes = reserve_copy(layout, tables->local_boxes, abut_shapes_count(scene->shapes),
                                     (long long)LOCAL_BOX_VALUES * bytes_per_real(scene->precision));
+    if (tables->mixing_rules) {
+        const long long real_bytes = bytes_per_real(scene->precision);
+        job->mixing_rules =
+            reserve_copy(layout, tables->mixing_rules, job->geom_count, MIXING_VALUES * real_bytes);
+        job->pair_materials = reserve_copy(layout, tables->pair_materials, tables->given_count,
+                                           MATERIAL_VALUES * real_bytes);
+    }
     job->placed = copy_of_set(layout, tables->placed);
     job->in_static_bvh = copy_of_set(layout, tables->in_static_bvh);
 }
@@ -209,7 +216,7 @@ static long long default_room(const abut_scene *scene) {
     int last_weld = -1;
     for (int slot = 0; slot < tables->placed.count; slot++) {
         const geom_record *geom = &tables->geoms[tables->placed.geoms[slot]];
-        if (!geom->fixed && !geom->is_static) {
+        if (!geom->fixed) {
             room += DEFAULT_PAIRS_PER_GEOM + (geom->weld != last_weld ? DEFAULT_PAIRS_PER_BODY : 0);
             last_weld = geom->weld;
         }

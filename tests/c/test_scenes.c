@@ -1,6 +1,7 @@
 /* Scenes through the C API, on each back end. */
 #include "ball_crowds.h"
 #include "common.h"
+#include "host_rules.h"
 #include "scene_check.h"
 
 static void prove_every_backend(int geom_count, int64_t env_count, abut_broad_phase broad_phase) {
@@ -48,6 +49,54 @@ Test(scenes, moving_balls_meet_static_boxes_and_overflow_is_reported) {
             expect_proved_on(check_ball_crowd(crowds[k], backend_of(how)), backend_of(how));
         }
     }
+}
+
+Test(scenes, materials_follow_mujoco_and_warm_states_replay) {
+    FOR_EACH_BACKEND (how) {
+        expect_proved_on(check_mixing(backend_of(how)), backend_of(how));
+        expect_proved_on(check_saving(backend_of(how)), backend_of(how));
+    }
+}
+
+Test(scenes, a_stopped_call_says_so_and_leaves_the_scene_fit) {
+    abut_shapes *shape = abut_sphere(1, NULL);
+    abut_scene_info info = abut_default_scene_info();
+    info.n_geoms = 2;
+    info.shapes = shape;
+    info.shape_idx = abut_single((const int32_t[]){0});
+    abut_scene *scene = abut_scene_create(NULL, &info, NULL, NULL);
+    int stop = 1;
+    abut_solve_options options = abut_default_solve_options();
+    options.stop = &stop;
+
+    const double positions[2][3] = {{0, 0, 0}, {0, 0, 1.5}};
+    double depth = 0;
+    abut_geoms_state geoms = abut_default_geoms();
+    geoms.n_geoms = 2;
+    geoms.pos = abut_rows(positions, 3);
+    abut_collisions_state found = abut_default_collisions();
+    found.max_contacts = 1;
+    found.penetration = abut_single(&depth);
+    double alpha = 0;
+    abut_pairs_state pairs = abut_default_pairs();
+    pairs.shapes_a = shape;
+    pairs.shapes_b = shape;
+    pairs.pos_b = abut_single(positions[1]);
+    abut_contacts_state contacts = abut_default_contacts();
+    contacts.alpha = abut_single(&alpha);
+
+    abut_error error;
+    cr_assert(abut_scene_collide(scene, &geoms, &found, &options, &error) == ABUT_ERROR_STOPPED);
+    cr_assert(abut_contact(NULL, &pairs, &contacts, &options, &error) == ABUT_ERROR_STOPPED);
+    ASSERT_SAYS(error, "stopped");
+    cr_assert(depth == 0 && alpha == 0);
+    stop = 0;
+    cr_assert(abut_scene_collide(scene, &geoms, &found, &options, &error) == ABUT_OK);
+    cr_assert(abut_contact(NULL, &pairs, &contacts, &options, &error) == ABUT_OK);
+    ASSERT_NEAR(depth, 0.5, 1e-12);
+    ASSERT_NEAR(alpha, 0.75, 1e-12);
+    abut_scene_destroy(scene);
+    abut_shapes_destroy(shape);
 }
 
 Test(scenes, threads_share_one_large_environment) {

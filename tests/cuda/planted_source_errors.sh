@@ -29,6 +29,6 @@ plant() { # file, sed script, what the failure says, and then the compiler
     grep -m 1 -E "$says" "$work/log" || { cat "$work/log" && exit 1; }
 }
 
-plant entry/cuda_thread.h 's/if (pair >= /if (pair > /' 'guard zone|may not' "$@"
+plant entry/cuda_thread.h 's/if (pair >= /if (pair > /' 'guard zone|may not|race' "$@"
 plant newton/jacobians.h 's/put_column(to, &s->items, column/put_column(to, \&s->items, 5 - column/' 'FAILED.*float32: d_' "$@"
 plant shapes/smooth/smooth_cone.h 's/REAL(1) + taper \* at.y.z/REAL(1.0001) + taper * at.y.z/' 'FAILED.*float32' "$@"

@@ -10,6 +10,7 @@
 #include "audit.h"
 #include "ball_crowds.h"
 #include "bounds_check.h"
+#include "host_rules.h"
 #include "hull_check.h"
 #include "scene_check.h"
 #include "spoil.h"
@@ -223,6 +224,8 @@ static void check_scene_part(const request *asked) {
         report_proof("a scene's BVH", on.precision,
                      check_contacts(&many, on, ABUT_BROAD_PHASE_TREE));
         report_proof("a scene's dense mode", on.precision, check_measures(&few, on));
+        report_proof("MuJoCo's rules", on.precision, check_mixing(on));
+        report_proof("saved warm states", on.precision, check_saving(on));
 
         /* These have teams of several warps, and BVHs of three levels. */
         const ball_crowd listed = {50, 300, asked->each / 4 + 1, ABUT_BROAD_PHASE_LIST};

@@ -12,10 +12,14 @@ import abut
 ENVS = 16
 
 
+@pytest.fixture(scope="module", autouse=True)
+def started():
+    gs.init(backend=gs.cpu, logging_level="error")
+
+
 @pytest.fixture(scope="module")
 def world():
     """A stack of three boxes, and four other bodies that rest beside it."""
-    gs.init(backend=gs.cpu, logging_level="error")
     scene = gs.Scene(show_viewer=False)
     scene.add_entity(gs.morphs.Plane())
     boxes = [
@@ -62,7 +66,12 @@ def deepest(a, b, normals, depths):
 
 def test_contacts_agree(world):
     scene, _, ours = world
-    theirs = scene.rigid_solver.collider.get_contacts(force_update=True, is_padded=True)
+    collider = scene.rigid_solver.collider
+    if gs.__version__ == "1.4.5":
+        collider.detection()
+        theirs = collider.get_contacts()
+    else:
+        theirs = collider.get_contacts(force_update=True, is_padded=True)
     k, compared = ours.collide(), 0
     assert k.ok.all()
     for env in range(ENVS):
@@ -127,3 +136,117 @@ def test_a_stack_stays_up_on_these_contacts(world):
     for _ in range(50):
         scene.step()
     assert (boxes[2].get_pos()[:, 2] < 0).all()
+
+
+def test_an_unknown_release_is_refused(world, monkeypatch):
+    monkeypatch.setattr(gs, "__version__", "9.0.0")
+    with pytest.raises(RuntimeError, match=r"Genesis 9\.0\.0.*1\.4\.5 and 1\.7\.0"):
+        abut.Scene.from_genesis(world[0])
+
+
+def boxes_on_a_plane(heights, **options):
+    scene = gs.Scene(show_viewer=False, rigid_options=gs.options.RigidOptions(**options))
+    ground = scene.add_entity(gs.morphs.Plane())
+    boxes = [scene.add_entity(gs.morphs.Box(size=(0.2,) * 3, pos=(0, 0, z))) for z in heights]
+    scene.build(n_envs=2)
+    return scene, ground, boxes
+
+
+def test_a_weld_at_run_time_and_the_floor_of_friction():
+    scene, ground, boxes = boxes_on_a_plane([0.099, 0.25])
+    ours = abut.Scene.from_genesis(scene)
+    ours.replace_collider()
+    links = [box.links[0].idx for box in boxes]
+
+    def touches():
+        k = ours.collide()
+        return ((k.link_a == links[0]) & (k.link_b == links[1])).any(-1).tolist()
+
+    assert touches() == [True, True]
+    scene.rigid_solver.add_weld_constraint(*links, envs_idx=[1])
+    assert touches() == [True, False]
+    for _ in range(100):
+        scene.step()
+    assert_close(boxes[1].get_pos()[:, 2] - boxes[0].get_pos()[:, 2], [0.2, 0.151], 2e-3)
+    scene.rigid_solver.delete_weld_constraint(*links, envs_idx=[1])
+    assert touches() == [True, True]
+
+    for entity in ground, boxes[0]:
+        entity.set_friction_ratio(torch.full((2, 1), 1e-3))
+    floor = 0.01 if gs.__version__ == "1.4.5" else 1e-3
+    assert_close(ours.collide().friction[:, 0], [floor, floor], 1e-7)
+
+
+@pytest.mark.parametrize(
+    "options, own_options, named",
+    [({"max_contacts": 5}, {}, "max_contacts"), ({}, {"max_pairs": 1}, "broad_phase")],
+)
+def test_overflow_raises_as_genesis_does(options, own_options, named):
+    scene, _, _ = boxes_on_a_plane([0.099, 0.298], **options)
+    abut.Scene.from_genesis(scene, **own_options).replace_collider()
+    with pytest.raises(gs.GenesisException, match=named):
+        for _ in range(20):
+            scene.step()
+
+
+def on_both_colliders(scene, play):
+    """What `play` returns on Genesis's contacts, and then on abut's from the same start."""
+    theirs = play()
+    scene.reset()
+    ours = abut.Scene.from_genesis(scene)
+    ours.replace_collider()
+    result = play()
+    assert ours.live.ok.all() and (ours.live.n_contacts >= 4).all()
+    return result, theirs
+
+
+def test_a_go2_lands_and_stands():
+    scene = gs.Scene(show_viewer=False)
+    scene.add_entity(gs.morphs.Plane())
+    robot = scene.add_entity(gs.morphs.URDF(file="urdf/go2/urdf/go2.urdf", pos=(0, 0, 0.42)))
+    scene.build(n_envs=2)
+    angles = {"hip": 0.0, "thigh": 0.8, "calf": -1.5}
+    joints = [joint for joint in robot.joints if joint.n_dofs == 1]
+    dofs = [joint.dofs_idx_local[0] for joint in joints]
+    pose = np.tile([angles[joint.name.split("_")[1]] for joint in joints], (2, 1))
+
+    def play():
+        robot.set_dofs_kp([60.0] * len(dofs), dofs)
+        robot.set_dofs_kv([2.0] * len(dofs), dofs)
+        robot.set_dofs_position(pose, dofs)
+        robot.control_dofs_position(pose, dofs)
+        for _ in range(300):
+            scene.step()
+        assert robot.get_dofs_velocity().abs().max() < 0.05
+        return robot.get_pos().clone()
+
+    ours, theirs = on_both_colliders(scene, play)
+    print(f"the Go2 ends {(ours - theirs).norm(dim=-1).max():.2g} from where Genesis puts it")
+    assert (ours[:, 2] > 0.25).all()
+    assert_close(ours, theirs, 1e-3)
+
+
+def test_a_panda_lifts_a_cube():
+    scene = gs.Scene(show_viewer=False)
+    scene.add_entity(gs.morphs.Plane())
+    robot = scene.add_entity(gs.morphs.MJCF(file="xml/franka_emika_panda/panda.xml"))
+    cube = scene.add_entity(gs.morphs.Box(size=(0.04,) * 3, pos=(0.551, 0, 0.02)))
+    scene.build(n_envs=2)
+    start = np.tile([0, 0.54, 0, -2.2, 0, 2.74, 0.785, 0.04, 0.04], (2, 1))
+
+    def play():
+        robot.set_dofs_kp([4500, 4500, 3500, 3500, 2000, 2000, 2000, 300, 300])
+        robot.set_dofs_kv([450, 450, 350, 350, 200, 200, 200, 10, 10])
+        robot.set_dofs_position(start)
+        for step in range(300):
+            target = start.copy()
+            target[:, 7:] *= np.clip(1 - step / 50, 0, 1)
+            target[:, 1] -= 0.5 * np.clip(step / 100 - 1, 0, 1)
+            robot.control_dofs_position(target)
+            scene.step()
+        return cube.get_pos().clone()
+
+    ours, theirs = on_both_colliders(scene, play)
+    print(f"the cube ends {(ours - theirs).norm(dim=-1).max():.2g} from where Genesis puts it")
+    assert (ours[:, 2] > 0.2).all()
+    assert_close(ours, theirs, 5e-3)

@@ -137,3 +137,14 @@ except RuntimeError as error:
 
     assert float(printed("scalar")) == pytest.approx(1)
     assert 'ABUT_CPU_BACKEND is "sse"; expected scalar' in printed("sse")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("release", ["3.3.0", "3.5.0", "3.8.1", "3.9.0", "3.17.0"])
+def test_the_rules_of_older_releases_of_mujoco(release, tmp_path):
+    run_python("-m", "pip", "install", "--no-deps", "--target", tmp_path, f"mujoco=={release}")
+    older = {**os.environ, "PYTHONPATH": str(tmp_path)}
+    assert (
+        run_python("-c", "import mujoco; print(mujoco.__version__)", env=older).strip() == release
+    )
+    run_python("-m", "pytest", ROOT / "tests/python/test_mujoco_step.py", env=older)

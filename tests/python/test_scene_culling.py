@@ -143,3 +143,22 @@ def test_the_default_room_holds_a_packed_pile(tilt):
     quat = (1, 0, 0, 0) + tilt * np.random.default_rng(3).normal(size=(28, 4))
     k = abut.Scene([abut.Plane(), *[CUBE] * 27]).collide([(0, 0, 0), *places], quat)
     assert k.ok.all() and k.n_contacts[0] > 400
+
+
+@pytest.mark.parametrize("broad_phase", ["list", "tree"])
+def test_each_environment_may_exclude_its_own_links_for_a_step(broad_phase):
+    shapes = [abut.Box((1, 1, 1)), abut.Sphere(1), abut.Sphere(1)]
+    scene = abut.Scene(shapes, 3, links=[2, 0, 1], include=[(1, 2)], broad_phase=broad_phase)
+    pos = [(0, 0, 0), (0, 0, 1.5), (0, 0.5, 1.6)]
+
+    def touching(**options):
+        k = scene.collide(pos, **options)
+        assert k.ok.all()
+        return [sorted((k.link_a[env] + k.link_b[env])[: k.n_contacts[env]]) for env in range(3)]
+
+    exclude = [[(-1, -1), (-1, 0)], [(0, 2), (-1, -1)], [(1, 0), (2, 1)]]
+    assert touching(exclude=exclude) == [[1, 2, 3], [1, 3], [2]]
+    assert touching(exclude=[(2, 0)]) == [[1, 3]] * 3
+    assert touching() == touching(exclude=[]) == [[1, 2, 3]] * 3
+    with pytest.raises(ValueError, match="exclude has shape"):
+        touching(exclude=[0, 1])

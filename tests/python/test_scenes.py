@@ -261,7 +261,7 @@ def test_frameworks_and_layouts():
         (lambda: abut.Scene([]), "number of shapes is 0"),
         (lambda: abut.Scene(SHAPES[:2], links=[0, -1]), r"links\[1\] is -1"),
         (lambda: abut.Scene(SHAPES[:2], parents=[1, -1]), r"parents\[0\] is 1"),
-        (lambda: abut.Scene(SHAPES[:2], geom_margins=[0, -1]), r"geom_margins\[1\] is -1"),
+        (lambda: abut.Scene(SHAPES[:2], geom_margins=[0, np.inf]), r"geom_margins\[1\] is inf"),
         (lambda: abut.Scene([SHAPES[0], None], include=[(0, 1)]), "geom 1 .* is None"),
         (lambda: TWO.collide(APART, out=TWO.collide(APART), friction=[1, 2]), "out.friction"),
         (lambda: TWO.measure(APART, root_com=APART), "root_com need"),

@@ -154,7 +154,8 @@ def test_measures_use_their_poses(rows, library):
     pos, quat = np.float32(3 * random.normal(size=(4, 3))), np.float32(random.normal(size=(4, 4)))
     sizes = np.float32([(0.1, 0.2, 0.3), (0.4, 1, 1), (0.1, 0.3, 1), (1, 1, 2)])
     cdof = np.float32(random.normal(size=(2, 6)))
-    copies, shared = (abut.Scene(shapes, dof_counts=[0, 1, 0, 1]) for _ in range(2))
+    copies = abut.Scene(shapes, dof_counts=[0, 1, 0, 1], fixed=[1, 0, 1, 0])
+    shared = abut.Scene(shapes, dof_counts=[0, 1, 0, 1])
     shared.set_static([0, 2], pos[::2], quat[::2])
     expected = copies.measure(pos, quat, sizes=sizes, cdof=cdof, query="distance")
     for array in pos, quat, sizes:
@@ -202,3 +203,39 @@ def test_a_refusal_names_its_cause_and_changes_nothing(arguments, words):
     assert_close(scene.collide([(0, 0, 0), (5, 5, 5)]).penetration[:, 0], [0.1, 0.1], 1e-12)
     with pytest.raises(ValueError, match="each of the 2 that are not static"):
         scene.collide([(0, 0, 0)])
+
+
+@pytest.mark.parametrize("rot", [None, np.eye(3)[None]])
+@pytest.mark.parametrize("framework", ["torch", "jax"])
+def test_a_compiled_measure_sees_new_poses(framework, rot):
+    library = pytest.importorskip(framework)
+    xp = library.numpy if framework == "jax" else library
+    scene = abut.Scene([BALL, abut.Box((1, 2, 3))])
+    scene.set_static([1], [(5, 0, 0)])
+    rot = None if rot is None else xp.asarray(rot, dtype=xp.float32)
+
+    def measure(pos):
+        return scene.measure(pos, rot, query="distance").value[0, 0]
+
+    if framework == "jax":
+        compiled = library.jit(measure)
+    else:
+        library.compiler.reset()
+        compiled = library.compile(measure, fullgraph=True, backend="aot_eager")
+    pos = xp.zeros((1, 3), dtype=xp.float32)
+    for x, quat, expected in (5, (1, 0, 0, 0), 3.5), (6, (1, 0, 0, 1), 3.5), (7, (1, 0, 1, 0), 3.5):
+        scene.set_static([1], [(x, 0, 0)], [quat])
+        assert_close(compiled(pos), expected, 1e-5)
+    scene.set_static([1], [(4, 0, 0)])
+    assert_close(compiled(pos), 2.5, 1e-5)
+
+
+def test_they_count_as_fixed():
+    scene = abut.Scene([BALL] * 3, parents=[-1, 0, -1])
+    assert scene.pairs.tolist() == [[0, 2], [1, 2]]
+    scene.set_static([0, 2], [(0, 0, 0), (0.5, 0, 0)])
+    assert scene.pairs.tolist() == [[0, 1], [1, 2]]
+    assert_close(scene.collide([(0, 0, 0.9)]).penetration[0, :2], [0.1, 0], 1e-12)
+    assert scene.measure([(0, 0, 0.9)]).value.shape == (1, 2)
+    with pytest.raises(TypeError, match="geoms is a mask"):
+        scene.set_static([True, False, True], np.zeros((3, 3)))

@@ -14,6 +14,12 @@ INLINE scalar *reals_of(const field *f, long long env, long long item) {
 }
 
 INLINE scalar greater_of(scalar a, scalar b) { return a < b ? b : a; }
+INLINE scalar lesser_of(scalar a, scalar b) { return a < b ? a : b; }
+
+INLINE scalar root_of(scalar x) {
+    const real root = square_root(splat(x));
+    return LANE(root, 0);
+}
 
 /* These three accept a field that is absent. */
 INLINE void put_integer(const field *f, long long env, int item, int value) {

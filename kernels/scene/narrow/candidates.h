@@ -14,6 +14,7 @@
 #include "abi/families.h"
 #include "abi/field.h"
 #include "abi/pair_fields.h"
+#include "abi/pair_filter.h"
 #include "abi/pair_job.h"
 #include "abi/queries.h"
 #include "abi/scene_job.h"
@@ -41,9 +42,12 @@ typedef struct {
     real margin;
 } candidate_lanes;
 
-INLINE double margin_of(const scene_job *job, const candidate *c) {
-    return c->listed == NOT_LISTED ? job->geom_records[c->a].margin + job->geom_records[c->b].margin
-                                   : job->pairs[c->listed].margin;
+/* A GPU then has only one copy of this float64 arithmetic. */
+OUTLINED_ON_GPU scalar margin_of(const scene_job *job, candidate c) {
+    const geom_record *geoms = job->geom_records;
+    return (scalar)(c.listed == NOT_LISTED
+                        ? joint_margin(&geoms[c.a], &geoms[c.b], job->greater_margin)
+                        : job->pairs[c.listed].margin);
 }
 
 OUTLINED_ON_CPU void open_candidates(const scene_job *job, const lane_items *which,
@@ -60,7 +64,7 @@ OUTLINED_ON_CPU void open_candidates(const scene_job *job, const lane_items *whi
         lanes->geoms[SIDE_B].inner[lane] = env;
         lanes->geoms[SIDE_A].outer[lane] = row_of_geom(job, c.a);
         lanes->geoms[SIDE_B].outer[lane] = row_of_geom(job, c.b);
-        margins[lane] = (scalar)margin_of(job, &c);
+        margins[lane] = margin_of(job, c);
     }
     const candidate first = candidates_of(job, which->inner[0])[which->outer[0]];
     lanes->sources[SIDE_A] = source_of(job, first.a);

@@ -5,10 +5,12 @@
 
 #include "abi/families.h"
 #include "abi/pair_fields.h"
+#include "abi/pair_filter.h"
 #include "abi/scene_job.h"
 #include "abi/scene_records.h"
 #include "abi/shape_table.h"
 #include "io/load_body.h"
+#include "scene/common/elements.h"
 #include "scene/common/workspace.h"
 #include "scene/mid/candidate_list.h"
 #include "simd/lanes.h"
@@ -69,9 +71,26 @@ INLINE bool find_in_cache(cache_cursor *cursor, const candidate *c) {
     return false;
 }
 
+INLINE bool is_excluded_now(const scene_job *job, long long env, const candidate *c) {
+    bool is_found = false;
+    ROLLED for (int k = 0; k < job->excluded_now_count; k++) {
+        const int *links = &ELEMENT(int, job->excluded_now, env, k);
+        is_found |= pair_key(links[0], links[job->excluded_now.component_stride]) ==
+                    pair_key(job->geom_records[c->a].link, job->geom_records[c->b].link);
+    }
+    return is_found;
+}
+
+/* In place of a stage, for a candidate that is finished at once. */
+#define NO_STAGE (-1)
+
 /* Gives a candidate its last warm state, and returns its first stage. */
 INLINE int recall_candidate(const scene_job *job, long long env, int slot, const candidate *c,
                             int family_a, int family_b, cache_cursor *cursor) {
+    if (is_excluded_now(job, env, c)) {
+        outcomes_of(job, env)[slot] = 0;
+        return NO_STAGE;
+    }
     if (has_closed_form(family_a) && has_closed_form(family_b)) {
         return STAGE_CLOSED_FORM;
     }

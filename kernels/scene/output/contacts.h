@@ -39,7 +39,7 @@ INLINE contact_rows find_contact_rows(const scene_job *job, long long env) {
                          row_of(&job->position, env),
                          row_of(&job->normal, env),
                          row_of(&job->penetration, env),
-                         job->contact_parameters.data != 0};
+                         job->contact_parameters.data || job->contact_condim.data};
     UNROLLED for (int k = 0; k < INDEX_FIELDS; k++) {
         const field *f = index_field(job, k);
         rows.indices[k] = f->data ? &ELEMENT(int, *f, env, 0) : 0;

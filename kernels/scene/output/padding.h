@@ -43,6 +43,7 @@ OUTLINED_ON_CPU void pad_contacts(const scene_job *job, long long env, int first
     ROLLED for (int k = 0; k < INDEX_FIELDS; k++) {
         pad_field(index_field(job, k), env, first, end, 0);
     }
+    pad_field(&job->contact_condim, env, first, end, 0);
     pad_field(&job->penetration, env, first, end, 1);
     pad_field(&job->position, env, first, end, 3);
     pad_field(&job->normal, env, first, end, 3);

@@ -178,6 +178,10 @@ class Call(NamedTuple):
     def native_inputs(self, inputs: NamedArrays) -> NamedArrays:
         return {name: array for name, array in inputs.items() if name in self.operation.places}
 
+    def find_tables(self) -> list[object]:
+        """Holding the result keeps the call's tables."""
+        return [_native.find_table(getattr(self.settings, name)) for name in self.operation.tables]
+
     def pin_tables(self) -> None:
         """Keeps the call's tables for good, since compiled programs and CUDA graphs go on using
         them without telling Python."""

@@ -1,5 +1,6 @@
 """What every framework's adapter provides, and which adapter an array belongs to."""
 
+from collections.abc import Callable
 from typing import Any, Protocol
 
 from .._core.arrays import Array, framework_of
@@ -22,6 +23,14 @@ class Adapter(Protocol):
 
     def device_of(self, array: Array) -> int:
         """The number of the array's GPU, or CPU_DEVICE."""
+
+    def read_live(
+        self, read: Callable[[], tuple[Array, ...]], check: Callable[[], None], dtype: str
+    ) -> tuple[Array, ...]:
+        """Returns what `convert` can take of these NumPy arrays of reals.
+
+        A compiled program reads them again whenever it runs. `check` raises if it no longer may.
+        """
 
     def run(self, call: Call, inputs: NamedArrays, owner: object = None) -> NamedArrays:
         """Returns the call's outputs. `owner` is kept alive for as long as the call may run."""

@@ -4,7 +4,8 @@ adapter.py describes the public functions.
 """
 
 import functools
-from collections.abc import Sequence
+import weakref
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import jax
@@ -39,6 +40,22 @@ def device_of(array: Array) -> int:
     return CPU_DEVICE if device.platform == "cpu" else int(device.local_hardware_id)
 
 
+def read_live(
+    read: Callable[[], tuple[Array, ...]], check: Callable[[], None], dtype: str
+) -> tuple[Array, ...]:
+    arrays = read()
+    is_being_compiled = isinstance(jnp.zeros(()) + 0, jax.core.Tracer)
+    if not is_being_compiled:
+        return arrays
+
+    def read_again() -> tuple[Array, ...]:
+        check()
+        return tuple(each.astype(dtype) for each in read())
+
+    types = tuple(jax.ShapeDtypeStruct(each.shape, dtype) for each in arrays)
+    return tuple(jax.pure_callback(read_again, types))
+
+
 def run(call: Call, inputs: NamedArrays, owner: object = None) -> NamedArrays:
     call.pin_tables()
     if call.operation.broadcasts:
@@ -55,7 +72,6 @@ def run_into(call: Call, inputs: NamedArrays, out: NamedArrays) -> None:
     raise TypeError("JAX arrays cannot be written to, so out must be None")
 
 
-@functools.partial(jax.jit, static_argnums=0)
 def _foreign_call(call: Call, inputs: NamedArrays) -> list[Array]:
     """native/xla.cpp reads the attributes that this passes."""
     operation = call.operation
@@ -77,10 +93,27 @@ def _foreign_call(call: Call, inputs: NamedArrays) -> list[Array]:
     return list(function(*inputs.values(), operation=operation.name, fields=fields, **settings))
 
 
+_compiled_without_owner = jax.jit(_foreign_call, static_argnums=0)
+_compiled_by_owner: "weakref.WeakKeyDictionary[Any, Any]" = weakref.WeakKeyDictionary()
+
+
+def _compiled_call(owner: object) -> Any:
+    """JAX keeps a function's programs for as long as the function, so each owner has its own."""
+    if owner is None:
+        return _compiled_without_owner
+    if owner not in _compiled_by_owner:
+
+        def foreign_call(call: Call, inputs: NamedArrays) -> list[Array]:
+            return _foreign_call(call, inputs)
+
+        _compiled_by_owner[owner] = jax.jit(foreign_call, static_argnums=0)
+    return _compiled_by_owner[owner]
+
+
 @functools.partial(jax.custom_jvp, nondiff_argnums=(0, 1))
 def _differentiable_call(call: Call, owner: object, inputs: NamedArrays) -> NamedArrays:
     # The owner stays outside the jitted function, whose cache would never let go of it.
-    results = _foreign_call(call, call.native_inputs(inputs))
+    results = _compiled_call(owner)(call, call.native_inputs(inputs))
     if owner is not None:
         results = hold(owner, results)
     return dict(zip(call.outputs, results, strict=True))

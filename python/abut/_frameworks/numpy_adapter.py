@@ -1,5 +1,6 @@
 """Runs operations on NumPy arrays. adapter.py describes these functions."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,12 @@ def convert(value: Any, dtype: str, like: Array) -> Array:
 
 def device_of(array: Array) -> int:
     return CPU_DEVICE
+
+
+def read_live(
+    read: Callable[[], tuple[Array, ...]], check: Callable[[], None], dtype: str
+) -> tuple[Array, ...]:
+    return read()
 
 
 def _readable(call: Call, inputs: NamedArrays) -> NamedArrays:

@@ -6,7 +6,7 @@ more than a solve on a GPU, so a call that needs neither goes straight to native
 """
 
 import inspect
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -44,6 +44,13 @@ def device_of(array: Array) -> int:
     if array.device.type not in ("cpu", "cuda"):
         raise ValueError(f"pos is on {array.device}; expected a CPU or CUDA device")
     return int(array.device.index) if array.is_cuda else CPU_DEVICE
+
+
+def read_live(
+    read: Callable[[], tuple[Array, ...]], check: Callable[[], None], dtype: str
+) -> tuple[Array, ...]:
+    """torch.compile makes the NumPy arrays that this reads inputs of its graph."""
+    return read()
 
 
 def _are_tracked(tensors: Sequence[Array]) -> bool:
@@ -185,6 +192,7 @@ class _Function(torch.autograd.Function):
     @staticmethod
     def setup_context(context: Any, inputs: tuple[Any, ...], output: tuple[Array, ...]) -> None:
         opaque, *tensors = inputs
+        context.tables = opaque.call.find_tables()  # The backward pass may outlive the shapes.
         context.output_shapes = [each.shape for each in output]
         context.save_for_forward(*_save(context, opaque.call, opaque.name(tensors), output))
 

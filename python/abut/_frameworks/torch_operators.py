@@ -19,7 +19,9 @@ _NO_STREAM = 0
 
 def write(call: Call, inputs: NamedArrays, out: Sequence[Array]) -> None:
     """Runs the call on the tensors' own memory, and on a GPU on PyTorch's current stream."""
-    call.pin_tables()
+    on_gpu = out[0].is_cuda
+    if on_gpu and torch.cuda.is_current_stream_capturing():
+        call.pin_tables()
     capsules = {}
     for name, tensor in call.native_inputs(inputs).items():
         if call.needs_copy(name, tensor.shape, tensor.stride()):
@@ -27,7 +29,6 @@ def write(call: Call, inputs: NamedArrays, out: Sequence[Array]) -> None:
         capsules[name] = to_dlpack(tensor)
     for name, tensor in zip(call.outputs, out, strict=True):
         capsules[name] = to_dlpack(tensor)
-    on_gpu = out[0].is_cuda
     stream = int(torch.cuda.current_stream(out[0].device).cuda_stream) if on_gpu else _NO_STREAM
     _native.run(call.operation.name, call.settings._asdict(), capsules, on_gpu, stream)
 
@@ -109,10 +110,14 @@ def _parameters(operation: Operation) -> str:
 
 def _define(operation: Operation) -> Any:
     def run(*arguments: Any) -> list[Array]:
-        return compute(*read_arguments(operation, arguments))
+        call, inputs = read_arguments(operation, arguments)
+        call.pin_tables()  # A compiled program may go on running after its shapes are gone.
+        return compute(call, inputs)
 
     def run_into(out: list[Array], *arguments: Any) -> None:
-        write(*read_arguments(operation, arguments), out)
+        call, inputs = read_arguments(operation, arguments)
+        call.pin_tables()
+        write(call, inputs, out)
 
     def trace(*arguments: Any) -> list[Array]:
         call, inputs = read_arguments(operation, arguments)

@@ -35,6 +35,9 @@ _ARGUMENTS = {field: name for name, (field, _, _) in _ARRAYS.items()} | {
     "info.margin": "geom_margins",
     "n_geoms": "the number of shapes",
 }
+_REAL_ARRAYS = ("pair_margin", "geom_margin", "solmix", "pair_friction", "pair_sol_params")
+# These are the defaults of the options that a pickled scene may lack.
+_LATER_OPTIONS = {"greater_margin": 0, "friction_mix": 0, "solver_mix": 0, "least_friction": 0.01}
 _PRECISIONS = ("float64", "float32")  # They are in the order of abut_precision.
 
 
@@ -110,12 +113,13 @@ def make(
     table: ShapeTable, described: Info, real: str, device: int, dofs: int | None
 ) -> _native.Scene:
     """Makes a native scene. `dofs` is None for `collide`, and a count for `measure`."""
-    info: Info = described | {
+    info: Info = _LATER_OPTIONS | described
+    info |= {
         "precision": _PRECISIONS.index(real),
         "dense": int(dofs is not None),
         "n_dofs": dofs or 0,
     }
-    for name in ("pair_margin", "geom_margin"):
+    for name in _REAL_ARRAYS:
         if name in info:
             info[name] = info[name].astype(real)
     if dofs is not None and dofs != described["n_dofs"]:

@@ -8,6 +8,7 @@ from .._core.arguments import MATRIX, read_numbers, read_quat_order, read_thread
 from .._core.arrays import Array, Extents, dtype_name, framework_of, is_traced_numpy, namespace
 from .._core.operation import Call, NamedArrays, Operation
 from .._frameworks.adapter import adapter_for
+from .._shapes.table import ShapeTable
 from .._simulators.description import MATERIALS
 from .operations import SOLVER_PARAMETERS
 
@@ -35,6 +36,8 @@ class GeomInputs:
         self.real = self.adapter.real_dtype("float32" if dtype == "float32" else "float64")
         self.n_envs = n_envs
         self.n_geoms = n_geoms
+        self.n_static = n_static
+        self.sizes_scale_meshes = False
         self.threads = read_threads(threads)
         self.arrays: NamedArrays = {}
         rows = tuple(self.like.shape[-2:-1])
@@ -94,6 +97,38 @@ class GeomInputs:
                 "be left out"
             )
         self.arrays[name] = array[None] if shape == axes else array
+
+    def scale_meshes(
+        self, scales: Any, table: ShapeTable, own_sizes: Array, is_geom_size: bool
+    ) -> None:
+        """Puts each mesh's scale among the sizes. The shapes' indices must have been added.
+
+        `own_sizes` is by row of the table. Sizes that are a MuJoCo geom_size say nothing of a mesh.
+        """
+        self.add("scales", scales, (self.n_rows,), label="mesh_scales")
+        scales = self.arrays.pop("scales")[..., None]
+        xp = namespace(self.like)
+        rows = self.arrays["shape_idx"].clip(0, len(table) - 1)
+        is_mesh = np.array([hasattr(shape, "scale") for shape in table], np.int32)
+        is_mesh = self.convert("is_mesh", is_mesh, "int32")[rows][..., None] != 0
+        own = self.convert("sizes", own_sizes, self.real)[rows]
+        sizes = self.arrays.get("size", own)
+        if is_geom_size:
+            sizes = xp.where(is_mesh, own, sizes)
+        is_first = self.convert("columns", np.arange(own.shape[-1]), "int32") == 0
+        self.arrays["size"] = xp.where(is_mesh & is_first, scales, sizes)
+        self.sizes_scale_meshes = True
+
+    def add_exclusions(self, links: Any) -> int:
+        """Adds this step's excluded pairs of links, and returns how many each environment has."""
+        if links is None:
+            return 0
+        if not framework_of(links) and np.size(links) == 0:
+            return 0
+        links = self.convert("exclude", links, "int32")
+        count = int(links.shape[-2]) if links.ndim > 1 else 1
+        self.add("excluded", links, (count, 2), "int32", "exclude")
+        return count
 
     def add_materials(self, materials: dict[str, Any]) -> tuple[str, ...]:
         """Adds the geoms' materials, and returns the names of those that a contact has too."""

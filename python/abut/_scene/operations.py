@@ -17,7 +17,9 @@ class CollideSettings(NamedTuple):
     scene: int
     max_contacts: int
     pad: int
+    n_excluded: int
     moving_rows_only: int
+    sizes_scale_meshes: int
 
 
 _BY_ENV = ("n_envs",)
@@ -43,6 +45,7 @@ COLLIDE = Operation(
         "friction_torsional": Field(_BY_CONTACT),
         "friction_rolling": Field(_BY_CONTACT),
         "sol_params": Field((*_BY_CONTACT, SOLVER_PARAMETERS)),
+        "condim": Field(_BY_CONTACT, "int32"),
     },
     broadcasts=False,
 )
@@ -58,6 +61,7 @@ class MeasureSettings(NamedTuple):
     n_pairs: int
     n_dofs: int
     moving_rows_only: int
+    sizes_scale_meshes: int
 
 
 class JointDerivatives(Derivatives):

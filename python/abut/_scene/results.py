@@ -18,7 +18,7 @@ class Collisions(Bundle):
     n_contacts_needed: Array
     """More than `n_contacts` if only the deepest could be kept."""
     n_pairs_needed: Array
-    """How many pairs the broad phase found."""
+    """How many candidate pairs the mid phase left."""
     status: Array
     """`Status` flags: full buffers, and the failures of geoms and pairs that gave no contacts."""
     geom_a: Array
@@ -38,6 +38,8 @@ class Collisions(Bundle):
     friction_torsional: Array = None
     friction_rolling: Array = None
     sol_params: Array = None
+    condim: Array = None
+    """For a scene from MuJoCo, whenever it has `friction`."""
 
     def __init__(self, **arrays: Array) -> None:
         arrange_registration()

@@ -1,30 +1,39 @@
 """abut.Scene."""
 
+import functools
 import itertools
 import weakref
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, Literal
 
 import numpy as np
 
 from .. import _native
 from .._core.arguments import MATRIX, read_choice, read_integer, read_manifold, read_number
-from .._core.arrays import CPU_DEVICE, Array, is_compiling, namespace
+from .._core.arrays import BAD_INDEX, CPU_DEVICE, Array, is_compiling, namespace
 from .._frameworks.torch_private import constant_when_compiled
 from .._queries.inputs import Pose
 from .._queries.pairs import solve
 from .._queries.query import DISTANCE, GROWTH
 from .._shapes.shape import Shape
-from .._simulators import genesis
+from .._shapes.table import ShapeTable
+from .._simulators import genesis, genesis_buffers
 from .._simulators.description import GENESIS, MATERIALS, MUJOCO, SceneDescription
 from . import info, room, static
 from .inputs import GeomInputs
 from .operations import COLLIDE, MEASURE
 from .results import Collisions, Measures
+from .saved import SavedState, Variant
 
 _BROAD_PHASES = ("auto", "list", "tree")
 _QUERIES = (GROWTH, DISTANCE)
-_CONTACT_OUTPUTS = tuple(name for name in COLLIDE.fields if name not in MATERIALS)
+_CONTACT_OUTPUTS = tuple(name for name in COLLIDE.fields if name not in (*MATERIALS, "condim"))
+
+# A pickle leaves out these attributes, which `_register` makes again.
+_TRANSIENT = (
+    *("_name", "_natives", "_restored", "_constants", "_buffers"),
+    *("_n_static", "_moving_index", "_own_sizes"),
+)
 
 # torch.compile can pass only constants to the two functions below, so they find a scene by name.
 _scenes: "weakref.WeakValueDictionary[str, Scene]" = weakref.WeakValueDictionary()
@@ -37,7 +46,9 @@ def _native_key(name: str, real: str, device: int, dofs: int | None) -> int:
     scene = _scenes[name]
     variant = (real, device, dofs)
     if variant not in scene._natives:
-        scene._natives[variant] = info.make(scene.table, scene._info, *variant)
+        native = info.make(scene.table, scene._info, *variant)
+        native.restore(scene._restored.pop(variant, b""))
+        scene._natives[variant] = native
     return scene._natives[variant].key
 
 
@@ -65,11 +76,12 @@ class Scene:
         include: pairs of geoms to keep whatever the filters say.
         pairs: the only pairs of geoms to keep.
         pair_margins: for each of either list, in place of its geoms' margins.
-        margin: contacts this far apart are kept too. A pair adds its two `geom_margins`.
+        margin: contacts this far apart are kept too. A pair adds its two `geom_margins`, which
+            may be negative.
         max_contacts: the room for each environment's contacts. By default it is 6 for each geom
-            that moves and 20 more for each loose body, which holds a packed pile.
-        max_pairs: the room for its candidate pairs; by default 8 for each geom that moves, and 8
-            for each body.
+            that moves and 20 more for each loose body. That holds a packed pile, with 4 points.
+        max_pairs: the room for its candidate pairs. By default, or if it is 0, that is 8 for each
+            geom that moves, and 8 for each body.
         max_points, manifold_angle: as for `distance`.
         signs: with "genesis" the normal is from b to a and `penetration` is positive in overlap.
             With "mujoco" both are the other way round.
@@ -115,13 +127,16 @@ class Scene:
         if self.max_contacts < 0:
             raise ValueError(f"Scene: max_contacts is {max_contacts}; it must not be negative")
         self.hull_errors: dict[int, float] = {}
+        self.mesh_rows: Array = np.zeros(0, np.int32)
+        """For a scene from MuJoCo, each mesh's row of `table`. One that has none gets a row that
+        fails its geom."""
         self.live: Collisions | None = None
         """After `replace_collider`, the contacts that Genesis last stepped on."""
         if index.ndim == 2 and len(index) not in (1, self.n_envs):
             raise ValueError(f"Scene: index is for {len(index)} environments, not {self.n_envs}")
         self._index = index
         self._index_varies = bool(index.ndim == 2 or (index < 0).any())
-        self._buffers: genesis.LiveBuffers | None = None
+        self._buffers: genesis_buffers.LiveBuffers | None = None
         max_points, manifold_angle = read_manifold(max_points, manifold_angle)
         structure = info.read_structure(
             shapeless,
@@ -162,11 +177,13 @@ class Scene:
     def _register(self) -> None:
         """A compiled function is guarded by the name, and holds the native scenes' keys."""
         self._name = f"scene {next(_serials)}"
-        self._natives: dict[tuple[str, int, int | None], _native.Scene] = {}
+        self._natives: dict[Variant, _native.Scene] = {}
+        self._restored: dict[Variant, bytes] = {}  # These wait for their native scenes.
         self._constants: dict[tuple[str, int], Array] = {}
         is_static = static.flags(self._info)
         self._n_static = int(is_static.sum())
         self._moving_index = self._index[..., ~is_static]
+        self._own_sizes = self.table._own_sizes()
         _scenes[self._name] = self
 
     @classmethod
@@ -174,27 +191,46 @@ class Scene:
         scene = cls(description.shapes, description.n_envs, **description.options)
         scene._info |= description.info
         scene.hull_errors = description.hull_errors
+        if description.meshes:
+            scene._add_meshes(description.meshes)
         return scene
+
+    def _add_meshes(self, meshes: Sequence[Shape | None]) -> None:
+        """Gives a row of the table to each of these hulls that has none yet."""
+        rows = {shape: row for row, shape in enumerate(self.table)}
+        found = [BAD_INDEX if hull is None else rows.setdefault(hull, len(rows)) for hull in meshes]
+        self.mesh_rows = np.array(found, np.int32)
+        self.table = ShapeTable(rows)
+        self._register()
 
     @classmethod
     def from_mujoco(
-        cls, model: Any, n_envs: int = 1, *, max_faces: int | None = None, **options: Any
+        cls,
+        model: Any,
+        n_envs: int = 1,
+        *,
+        max_faces: int | None = None,
+        spare_meshes: Iterable[int | str] = (),
+        **options: Any,
     ) -> "Scene":
-        """The geoms, filters, margins and joints of a `mujoco.MjModel`.
+        """The geoms, filters, margins, joints and rules of mixing of a `mujoco.MjModel`.
 
-        Each mesh becomes its convex hull. `max_faces` asks for a simpler body round it, and
-        `hull_errors` tells, by geom, how far that stands out. `options` are the constructor's.
+        Each mesh becomes the convex hull that MuJoCo has of it. `max_faces` asks for a simpler body
+        round it, and `hull_errors` tells, by geom, how far that stands out. `spare_meshes` names
+        further meshes that `shape_index` may swap in. `mesh_rows` then gives each mesh's row of
+        `table`, or -2 if it has none. `options` are the constructor's.
         """
         from .._simulators import mujoco  # It imports MuJoCo, which is optional.
 
-        return cls._from_description(mujoco.describe(model, n_envs, max_faces, options))
+        description = mujoco.describe(model, n_envs, max_faces, spare_meshes, options)
+        return cls._from_description(description)
 
     @classmethod
     def from_genesis(cls, scene: Any, *, max_faces: int | None = None, **options: Any) -> "Scene":
         """The same for a built `genesis.Scene`. `collide()` and `measure()` then read its live
         buffers if they are given no poses."""
         result = cls._from_description(genesis.describe(scene, max_faces, options))
-        result._buffers = genesis.LiveBuffers(scene)
+        result._buffers = genesis_buffers.LiveBuffers(scene)
         return result
 
     def set_static(
@@ -204,7 +240,8 @@ class Scene:
 
         They are then held once, and cost a step nothing unless something is near. Their rows of a
         call's `pos`, `rot`, `sizes` and `shape_index` are not read, and a call may leave out all
-        such rows. Two static geoms collide only if `pairs` or `include` lists them.
+        such rows. They count as `fixed`, so two of them collide only if `pairs` or `include` lists
+        them.
 
         Moving geoms that are already static keeps the warm state. Making more of them static starts
         the scene afresh, and may lessen its default room. So do that before a step is compiled or
@@ -217,20 +254,75 @@ class Scene:
         before = static.flags(self._info)
         self._info = static.with_poses(self._info, self._index, geoms, pos, rot, quat_order)
         if (static.flags(self._info) != before).any():
+            self._pairs = None
             self._register()
             if self._has_default_room:
                 self.max_contacts = room.default_contacts(self._info)
         for (real, _, _), native in self._natives.items():
             static.send_poses(self._info, native, real)
 
+    def save(self) -> SavedState:
+        """The warm states as a value. After `restore`, the same calls give the same bits again.
+
+        Under JAX, or on a GPU, first wait for the results of the calls that it is to follow.
+        """
+        states = {variant: native.save() for variant, native in self._natives.items()}
+        return SavedState(self.n_envs, self.n_geoms, self._restored | states)
+
+    def restore(self, saved: SavedState) -> None:
+        """Takes the warm states that `save` gave, of this scene or of one made in the same way."""
+        if not isinstance(saved, SavedState):
+            raise TypeError(f"restore: saved must be from save(), not a {type(saved).__name__}")
+        if (saved.n_envs, saved.n_geoms) != (self.n_envs, self.n_geoms):
+            raise ValueError(
+                f"restore: saved is for {saved.n_geoms} geoms in {saved.n_envs} environments, but "
+                f"the scene has {self.n_geoms} in {self.n_envs}"
+            )
+        waiting = dict(saved._states)
+        for variant, native in self._natives.items():
+            native.restore(waiting.pop(variant, b""))
+        self._restored = waiting
+
+    def step_mujoco(
+        self,
+        model: Any,
+        data: Any,
+        *,
+        sizes: Array = None,
+        mesh_scales: Array = None,
+        shape_index: Array = None,
+        threads: int | None = None,
+    ) -> Collisions:
+        """`mujoco.mj_step` on this scene's contacts, which it returns.
+
+        The model's sizes, frictions and solver parameters are read at each step. A change to its
+        filters, margins or rules of mixing is refused. Its flags change during the step, so no
+        other thread may use it then. If any environment's contacts are not `ok`, this raises, and
+        no environment is stepped.
+
+        Args:
+            model: the one that the scene was made from.
+            data: an `MjData`, or a sequence with one for each environment.
+            sizes, mesh_scales, shape_index: as for `collide`, with a row for every geom.
+        """
+        from . import stepping  # It imports MuJoCo, which is optional.
+
+        collide = functools.partial(self.collide, mesh_scales=mesh_scales, threads=threads)
+        return stepping.step_mujoco(
+            self._info, self._own_sizes, collide, model, data, sizes, shape_index
+        )
+
     def replace_collider(self) -> None:
-        """Makes the Genesis scene step on these contacts, written straight into its buffers."""
+        """Makes the Genesis scene step on these contacts, written straight into its buffers.
+
+        If they overflow, or a geom fails, Genesis raises just as it does for its own collider.
+        """
         if self._buffers is None:
             raise ValueError("only a scene from from_genesis has a collider to replace")
         if self._info["signs"] != GENESIS:
             raise ValueError('Genesis steps only on contacts with signs="genesis"')
         live = Collisions(**self._buffers.contacts())
-        self._buffers.replace_detection(lambda: self.collide(out=live))
+        self._buffers.replace_detection(lambda: self.collide(out=live).status)
         self.live = live
 
     @property
@@ -238,6 +330,11 @@ class Scene:
         """[pair, 2]: the geoms of each pair that the filters leave, after any that were given."""
         _list_pairs(self._name)
         return self._pairs.copy()
+
+    @property
+    def shape_index(self) -> Array:
+        """A copy of each geom's own row of `table`, as [geom] or [env, geom]."""
+        return self._index.copy()
 
     def _constant(self, geoms: GeomInputs, name: str, array: Array) -> Array:
         """Returns one of the scene's own integer arrays, which goes to a GPU only once."""
@@ -248,7 +345,14 @@ class Scene:
         return self._constants[name, geoms.device]
 
     def _read_geoms(
-        self, pos: Any, rot: Any, sizes: Any, shape_index: Any, quat_order: str, threads: int | None
+        self,
+        pos: Any,
+        rot: Any,
+        sizes: Any,
+        mesh_scales: Any,
+        shape_index: Any,
+        quat_order: str,
+        threads: int | None,
     ) -> GeomInputs:
         if pos is None:
             raise TypeError("pos is None, which only a scene from from_genesis allows")
@@ -259,12 +363,16 @@ class Scene:
             if self._info["host"] == MUJOCO:  # Its geom_size has 3 columns whatever the shapes.
                 sizes = sizes[..., :width]
             geoms.add("size", sizes, (geoms.n_rows, width), label="sizes")
-        if shape_index is None and self._index_varies:
+        if shape_index is None and (self._index_varies or mesh_scales is not None):
             if geoms.moving_rows_only:
                 shape_index = self._constant(geoms, "moving_index", self._moving_index)
             else:
                 shape_index = self._constant(geoms, "shape_index", self._index)
         geoms.add("shape_idx", shape_index, (geoms.n_rows,), "int32", "shape_index")
+        if mesh_scales is not None:
+            geoms.scale_meshes(
+                mesh_scales, self.table, self._own_sizes, self._info["host"] == MUJOCO
+            )
         return geoms
 
     def collide(
@@ -273,9 +381,11 @@ class Scene:
         rot: Array = None,
         *,
         sizes: Array = None,
+        mesh_scales: Array = None,
         shape_index: Array = None,
         active: Array = None,
         reset: Array = None,
+        exclude: Array = None,
         out: Collisions | None = None,
         quat_order: Literal["wxyz", "xyzw"] = "wxyz",
         threads: int | None = None,
@@ -288,31 +398,46 @@ class Scene:
 
         Args:
             pos, rot: [env, geom, 3], and [env, geom, 4], [env, geom, 3, 3] or [env, geom, 9]. After
-                `set_static`, these and the next two may leave out the static geoms' rows.
-            sizes: [env, geom, most sizes of any shape]; for a MuJoCo scene, a geom_size.
+                `set_static`, these and the next three may leave out the static geoms' rows.
+            sizes: [env, geom, most sizes of any shape]; for a MuJoCo scene, a geom_size, which does
+                not scale a mesh.
+            mesh_scales: [env, geom]: each mesh's scale about its geom's origin. Other geoms' are
+                not read.
             shape_index: [env, geom]: rows of `table`, or -1 for a geom that is absent.
-            active, reset: [env] masks of those to solve, and of those to start cold.
+            active, reset: [env] masks of those to solve, and of those to start cold. They are not
+                lists of indices.
+            exclude: [env, few, 2]: pairs of links that get no contacts in this step, even if they
+                were listed. Pad it with -1. On Genesis's live buffers, the default is its welds.
             out: an earlier result to write into, which is faster. What lies beyond an environment's
                 `n_contacts`, and all of one that is not active, is then left as it is.
-            materials: any of friction, friction_torsional, friction_rolling and friction_ratio as
-                [env, geom], and sol_params as [env, geom, 7]. The result then has each contact's.
+            materials: any of friction, friction_torsional and friction_rolling as [env, geom], and
+                sol_params as [env, geom, 7]. The result then has each contact's, by the host's
+                rules. friction_ratio, as [env, geom], scales the frictions that are given. An `out`
+                keeps its old values of any material that is not given.
         """
         if pos is None and self._buffers is not None:
             pos, rot = self._buffers.poses()
             materials = self._buffers.materials() | materials
-        geoms = self._read_geoms(pos, rot, sizes, shape_index, quat_order, threads)
+            exclude = self._buffers.bound_links() if exclude is None else exclude
+        geoms = self._read_geoms(pos, rot, sizes, mesh_scales, shape_index, quat_order, threads)
         geoms.add("active", active, (), "bool")
         geoms.add("reset", reset, (), "bool")
+        n_excluded = geoms.add_exclusions(exclude)
         outputs = _CONTACT_OUTPUTS
         if out is not None:  # It may lack any array but those of the materials given.
             outputs = tuple(name for name in outputs if name in vars(out))
         outputs += geoms.add_materials(materials)
+        has_condim = self._info["host"] == MUJOCO and "friction" in materials
+        if has_condim and (out is None or "condim" in vars(out)):
+            outputs += ("condim",)
         call = geoms.call(
             COLLIDE,
             outputs,
             max_contacts=self.max_contacts if out is None else out.penetration.shape[-1],
             pad=int(out is None),
+            n_excluded=n_excluded,
             moving_rows_only=int(geoms.moving_rows_only),
+            sizes_scale_meshes=int(geoms.sizes_scale_meshes),
             scene=_native_key(self._name, geoms.real, geoms.device, None),
         )
         if out is None:
@@ -332,6 +457,7 @@ class Scene:
         hessian: bool = False,
         q: Array = None,
         sizes: Array = None,
+        mesh_scales: Array = None,
         shape_index: Array = None,
         quat_order: Literal["wxyz", "xyzw"] = "wxyz",
         threads: int | None = None,
@@ -357,7 +483,7 @@ class Scene:
             if not has_joints:
                 cdof, root_com = self._buffers.joints()
                 has_joints = True
-        geoms = self._read_geoms(pos, rot, sizes, shape_index, quat_order, threads)
+        geoms = self._read_geoms(pos, rot, sizes, mesh_scales, shape_index, quat_order, threads)
         n_pairs = _list_pairs(self._name)
         if not has_joints:
             if hessian or q is not None or root_com is not None:
@@ -378,6 +504,7 @@ class Scene:
             n_pairs=n_pairs,
             n_dofs=n_dofs,
             moving_rows_only=int(geoms.moving_rows_only),
+            sizes_scale_meshes=int(geoms.sizes_scale_meshes),
         )
         return Measures(**geoms.run(call, owner=self))
 
@@ -389,7 +516,7 @@ class Scene:
         """
         xp = namespace(geoms.like)
         if self._n_static:
-            static.fill_rows(geoms, self._info, self.table)
+            static.fill_rows(geoms, lambda: self._info, self._own_sizes)
         rows = geoms.arrays.get("shape_idx")
         if rows is None:
             rows = geoms.convert("rows", self._constant(geoms, "rows", self._index[None]), "int32")
@@ -398,7 +525,8 @@ class Scene:
         if rot is not None and geoms.rotation_format == MATRIX:
             rot = rot.reshape(*rot.shape[:2], 3, 3)
         sizes = geoms.arrays.get("size")
-        if sizes is not None and self._info["host"] == MUJOCO:  # A geom_size does not scale a mesh.
+        is_geom_size = self._info["host"] == MUJOCO and not geoms.sizes_scale_meshes
+        if sizes is not None and is_geom_size:  # That does not scale a mesh.
             is_mesh = np.array([hasattr(shape, "scale") for shape in self.table], np.int32)
             is_mesh = geoms.convert("is_mesh", self._constant(geoms, "is_mesh", is_mesh), "int32")
             sizes = xp.where(is_mesh[rows.clip(0, len(self.table) - 1)][..., None] != 0, 1.0, sizes)
@@ -414,13 +542,13 @@ class Scene:
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy starts cold, and has no live buffers."""
-        transient = ("_name", "_natives", "_constants", "_buffers", "_n_static", "_moving_index")
-        return {name: value for name, value in vars(self).items() if name not in transient}
+        return {name: value for name, value in vars(self).items() if name not in _TRANSIENT}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         vars(self).pop("_host", None)  # Version 0.1.0 stored `_buffers` under this name, as None.
         vars(self).setdefault("_has_default_room", False)  # It keeps the room that it had.
+        vars(self).setdefault("mesh_rows", np.zeros(0, np.int32))
         self._buffers = None
         self._register()
 

@@ -1,5 +1,6 @@
 """A Scene's static geoms, whose poses are kept in its Info by geom, in float64."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,6 @@ import numpy as np
 from .. import _native
 from .._core.arguments import ANY_EXTENT, MATRIX, XYZW, read_array, read_numbers, read_quat_order
 from .._core.arrays import Array, framework_of, namespace
-from .._shapes.table import ShapeTable
 from .inputs import GeomInputs
 
 # It holds members of abut_scene_info and abut_scene_options by name. A Scene's pickle holds it as
@@ -40,7 +40,10 @@ def _refuse_any(is_bad: Array, geoms: Array, name: str, cause: str) -> None:
 
 
 def _read_geoms(value: Any, n_geoms: int) -> Array:
-    geoms = read_array(_OWNER, "geoms", _on_host("geoms", value), (ANY_EXTENT,), "int32")
+    value = _on_host("geoms", value)
+    if np.asarray(value).dtype == bool:
+        raise TypeError(f"{_OWNER}: geoms is a mask; give their numbers, as np.flatnonzero does")
+    geoms = read_array(_OWNER, "geoms", value, (ANY_EXTENT,), "int32")
     for place in np.flatnonzero((geoms < 0) | (geoms >= n_geoms)):
         raise ValueError(
             f"{_OWNER}: geoms[{place}] is {geoms[place]}; it must be from 0 to {n_geoms - 1}"
@@ -109,49 +112,47 @@ def send_poses(info: Info, native: _native.Scene, real: str) -> None:
         native.set_static(geoms, pos, info["static_quat"][geoms].astype(real))
 
 
-def _rotations(info: Info, rotation_format: int) -> Array:
-    """Each geom's static rotation in this format, with a matrix as [3, 3]."""
-    xyzw = np.roll(info["static_quat"], -1, -1)
+def _in_format(quats: Array, rotation_format: int) -> Array:
+    """From unit quaternions in the order wxyz. A matrix is [3, 3]. torch.compile traces this."""
     if rotation_format != MATRIX:
-        return xyzw if rotation_format == XYZW else info["static_quat"]
-
-    from scipy.spatial.transform import Rotation  # It is slow to load.
-
-    return Rotation.from_quat(xyzw).as_matrix()
-
-
-def _sizes(table: ShapeTable) -> Array:
-    """Each row's own, padded with ones."""
-    sizes = np.ones((len(table), table._size_count))
-    for row, shape in enumerate(table):
-        own = [part for part, _ in shape._size_parts()]
-        sizes[row, : len(own)] = own
-    return sizes
+        return np.roll(quats, -1, -1) if rotation_format == XYZW else quats
+    w, x, y, z = quats.T
+    zero = np.zeros_like(w)
+    skew = np.stack([zero, -z, y, z, zero, -x, -y, x, zero], -1).reshape(-1, 3, 3)
+    return np.eye(3) + 2 * w[:, None, None] * skew + 2 * skew @ skew
 
 
-def fill_rows(geoms: GeomInputs, info: Info, table: ShapeTable) -> None:
+def fill_rows(geoms: GeomInputs, latest_info: Callable[[], Info], sizes: Array) -> None:
     """Gives the inputs a row for every geom, with the static geoms' own values in theirs.
 
-    This is for the queries that a framework differentiates, which know nothing of scenes.
+    This is for the queries that a framework differentiates, which know nothing of scenes. `sizes`
+    is by row of the table.
     """
-    is_static = flags(info)
-    rows = info["shape_idx"]
-    own = {
-        "geom_pos": info["static_pos"],
-        "rot": _rotations(info, geoms.rotation_format),
-        "shape_idx": rows,
-        "size": _sizes(table)[rows],
-    }
+    is_static = flags(latest_info())
+    rows = latest_info()["shape_idx"]
+    rotation_format = geoms.rotation_format
+    n_static = geoms.n_static
+
+    def read_poses() -> tuple[Array, Array]:
+        info = latest_info()
+        return info["static_pos"], _in_format(info["static_quat"], rotation_format)
+
+    def check_unchanged() -> None:
+        if flags(latest_info()).sum() != n_static:
+            raise ValueError("a compiled program's Scene has since had more geoms made static")
+
+    pos, rot = geoms.adapter.read_live(read_poses, check_unchanged, geoms.real)
+    own = {"geom_pos": pos, "rot": rot, "shape_idx": rows, "size": sizes[rows]}
     if "rot" not in geoms.arrays:
-        identities = info | {"static_quat": np.tile(_IDENTITY, (geoms.n_rows, 1))}
-        geoms.add("rot", _rotations(identities, geoms.rotation_format), (geoms.n_rows, 4))
+        identities = np.tile(np.array(_IDENTITY), (geoms.n_rows, 1))
+        geoms.add("rot", _in_format(identities, rotation_format), (geoms.n_rows, 4))
 
     # The static values follow the caller's rows, and each geom then takes one or the other.
     places = np.arange(len(is_static))
-    given_places = np.cumsum(~is_static) - 1 if geoms.moving_rows_only else places
+    given_places = np.cumsum(np.where(is_static, 0, 1)) - 1 if geoms.moving_rows_only else places
     chosen = np.where(is_static, geoms.n_rows + places, given_places)
     xp = namespace(geoms.like)
-    for name in own.keys() & geoms.arrays.keys():
+    for name in [name for name in own if name in geoms.arrays]:
         given = geoms.arrays[name]
         values = geoms.convert(name, own[name], "int32" if name == "shape_idx" else geoms.real)
         shape = (len(given), len(is_static), *given.shape[2:])

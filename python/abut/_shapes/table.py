@@ -80,6 +80,11 @@ class ShapeTable:
         result._define(table=self, index=index, sizes=None)
         return result
 
+    def _own_sizes(self) -> Any:
+        """[row, size]: each shape's own, padded with ones."""
+        rows = [[part for part, _ in shape._size_parts()] for shape in self._shapes]
+        return np.array([row + [1.0] * (self._size_count - len(row)) for row in rows], float)
+
     def __len__(self) -> int:
         return len(self._shapes)
 

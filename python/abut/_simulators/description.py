@@ -1,6 +1,6 @@
 """What a simulator's module hands to Scene."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from .._core.arrays import Array
@@ -21,6 +21,8 @@ class SceneDescription(NamedTuple):
     info: dict[str, Any]
     """These are further members of abut_scene_info and abut_scene_options, which that lacks."""
     hull_errors: dict[int, float]
+    meshes: Sequence[Shape | None] = ()
+    """By the simulator's own numbers, these are the hulls that a geom may be given."""
 
 
 def hull_of_mesh(vertices: Array, max_faces: int | None) -> tuple[Polytope, float]:

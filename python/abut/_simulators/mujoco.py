@@ -1,5 +1,6 @@
 """Describes a MuJoCo model as a scene."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import mujoco
@@ -11,13 +12,14 @@ from .._shapes.exact import Box, Capsule, Cylinder, Plane
 from .._shapes.polytope import Polytope
 from .._shapes.shape import Shape
 from .._shapes.smooth import Ellipsoid, Sphere
+from . import mujoco_rules
 from .description import MUJOCO, SceneDescription, hull_of_mesh
 
 # The caller's lists are merged with the model's. Any other option replaces the model's value.
 _MERGED_OPTIONS = ("pairs", "include", "exclude", "pair_margins")
 _WORLD_BODY = 0
 _SIGNATURE_BITS = 16  # An exclusion's signature holds one body above these bits, and one in them.
-_TRANSLATION_DOFS = 3  # A free joint has these first.
+_GRAPH_HEADER = 2  # A mesh's graph starts with its counts of vertices and of faces.
 
 
 def _primitive(kind: str, size: Array) -> Shape | None:
@@ -39,13 +41,10 @@ def _primitive(kind: str, size: Array) -> Shape | None:
 
 def _dof_groups(model: Any) -> Array:
     """A ball joint turns as one rotation vector, and so do a free joint's last three dofs."""
-    dofs = np.arange(model.nv)
-    first = model.jnt_dofadr[model.dof_jntid]
-    kinds = model.jnt_type[model.dof_jntid]
-    groups = np.where(kinds == mujoco.mjtJoint.mjJNT_BALL.value, first, dofs)
-    first_turning = first + _TRANSLATION_DOFS
-    turns_freely = (kinds == mujoco.mjtJoint.mjJNT_FREE.value) & (dofs >= first_turning)
-    return np.where(turns_freely, first_turning, groups)
+    groups = np.arange(model.nv)
+    turning = mujoco_rules.turning_dofs(model)
+    groups[turning] = turning[:, :1]
+    return groups
 
 
 def _parents_collide(model: Any) -> bool:
@@ -68,20 +67,19 @@ def _exclusions(model: Any) -> list[Any]:
 
 def _listed_pairs(model: Any, options: dict[str, Any]) -> dict[str, Any]:
     """The model's margins and lists, with the caller's lists added."""
-    geom_margins = model.geom_margin
-    own_margins = model.pair_margin
-    if model.opt.enableflags & mujoco.mjtEnableBit.mjENBL_OVERRIDE.value:
-        geom_margins = np.full_like(geom_margins, model.opt.o_margin / 2)
-        own_margins = np.full_like(own_margins, model.opt.o_margin)
-    geom_margins = options.get("geom_margins", geom_margins + model.geom_gap)
+    geom_margins, own_margins = mujoco_rules.detection_margins(model)
+    geom_margins = options.get("geom_margins", geom_margins)
     geom_margins = read_array("Scene", "geom_margins", geom_margins, (model.ngeom,), "float64")
     own_pairs = map(frozenset, zip(model.pair_geom1, model.pair_geom2, strict=True))
-    margin_of_own = dict(zip(own_pairs, own_margins + model.pair_gap, strict=True))
+    margin_of_own = dict(zip(own_pairs, own_margins, strict=True))
 
     # A pair that both list is taken out of the model's, and keeps the model's margin by default.
     name = "include" if options.get("pairs") is None else "pairs"
     pairs = read_index_pairs("Scene", name, options.get(name, ()), model.ngeom).tolist()
-    margins = [margin_of_own.pop(frozenset(pair), geom_margins[pair].sum()) for pair in pairs]
+    margins = [
+        margin_of_own.pop(frozenset(pair), mujoco_rules.join_margins(*geom_margins[pair]))
+        for pair in pairs
+    ]
     if options.get("pair_margins") is not None:
         given = options["pair_margins"]
         margins = [*read_array("Scene", "pair_margins", given, (len(pairs),), "float64")]
@@ -110,12 +108,33 @@ def _colliding_geoms(model: Any, options: dict[str, Any], listed: dict[str, Any]
     return list(np.flatnonzero(collides).tolist())
 
 
+def _hull_vertices(model: Any, mesh: int) -> Array:
+    """Those of MuJoCo's own hull, which `maxhullvert` may have made smaller than the mesh's."""
+    vertices = model.mesh_vert[model.mesh_vertadr[mesh] :][: model.mesh_vertnum[mesh]]
+    if model.mesh_graphadr[mesh] < 0:
+        return vertices
+    graph = model.mesh_graph[model.mesh_graphadr[mesh] :]
+    count = graph[0]
+    numbers = graph[_GRAPH_HEADER + count :][:count]  # They follow each vertex's first edge.
+    return vertices[np.sort(numbers)]
+
+
+def _mesh_number(model: Any, mesh: int | str) -> int:
+    is_name = isinstance(mesh, str)
+    number = mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_MESH, mesh) if is_name else mesh
+    if not (isinstance(number, int | np.integer) and 0 <= number < model.nmesh):
+        raise ValueError(f"spare_meshes holds {mesh!r}, which is not one of the model's meshes")
+    return int(number)
+
+
 def _shapes(
-    model: Any, geoms: list[int], max_faces: int | None
+    model: Any, geoms: list[int], max_faces: int | None, hulls: dict[int, tuple[Polytope, float]]
 ) -> tuple[list[Shape | None], dict[int, float]]:
-    """Returns the shapes of these geoms, with None for all others, and the errors of the hulls."""
+    """Returns the shapes of these geoms, with None for all others, and the errors of the hulls.
+
+    `hulls` is by mesh, and gains any that it lacks.
+    """
     shapes: list[Shape | None] = [None] * model.ngeom
-    hulls: dict[int, tuple[Polytope, float]] = {}
     hull_errors = {}
     for geom in geoms:
         kind = mujoco.mjtGeom(model.geom_type[geom]).name.removeprefix("mjGEOM_").lower()
@@ -124,10 +143,7 @@ def _shapes(
             if kind == "mesh":
                 mesh = int(model.geom_dataid[geom])
                 if mesh not in hulls:
-                    vertices = model.mesh_vert[model.mesh_vertadr[mesh] :][
-                        : model.mesh_vertnum[mesh]
-                    ]
-                    hulls[mesh] = hull_of_mesh(vertices, max_faces)
+                    hulls[mesh] = hull_of_mesh(_hull_vertices(model, mesh), max_faces)
                 shapes[geom], hull_errors[geom] = hulls[mesh]
             else:
                 shapes[geom] = _primitive(kind, model.geom_size[geom])
@@ -142,7 +158,11 @@ def _shapes(
 
 
 def describe(
-    model: Any, n_envs: int, max_faces: int | None, options: dict[str, Any]
+    model: Any,
+    n_envs: int,
+    max_faces: int | None,
+    spare_meshes: Iterable[int | str],
+    options: dict[str, Any],
 ) -> SceneDescription:
     if not isinstance(model, mujoco.MjModel):
         raise TypeError(f"model must be a mujoco.MjModel, not {type(model).__name__}")
@@ -150,7 +170,11 @@ def describe(
         name = mujoco.mj_id2name(model, mujoco.mjtObj.mjOBJ_FLEX, flex)
         raise ValueError(f"flex {name or flex!r} can collide, but abut's bodies are rigid")
     listed = _listed_pairs(model, options)
-    shapes, hull_errors = _shapes(model, _colliding_geoms(model, options, listed), max_faces)
+    names = [spare_meshes] if isinstance(spare_meshes, str | int) else spare_meshes
+    spares = [_mesh_number(model, mesh) for mesh in names]
+    hulls = {mesh: hull_of_mesh(_hull_vertices(model, mesh), max_faces) for mesh in spares}
+    shapes, hull_errors = _shapes(model, _colliding_geoms(model, options, listed), max_faces, hulls)
+    meshes = [hulls[mesh][0] if mesh in hulls else None for mesh in range(model.nmesh)]
 
     geom_welds = model.body_weldid[model.geom_bodyid]
     from_model = {
@@ -166,7 +190,10 @@ def describe(
     from_caller = {name: each for name, each in options.items() if name not in _MERGED_OPTIONS}
     info = {
         "host": MUJOCO,
+        "model": mujoco_rules.built_in_parts(model),
         "root_idx": np.int32(model.body_rootid),
         "keep_parents": int(_parents_collide(model)),
+        **mujoco_rules.mixing_info(model, listed["pairs" if "pairs" in listed else "include"]),
     }
-    return SceneDescription(shapes, n_envs, listed | from_model | from_caller, info, hull_errors)
+    arguments = listed | from_model | from_caller
+    return SceneDescription(shapes, n_envs, arguments, info, hull_errors, meshes)
