@@ -2,7 +2,8 @@
 #include "common.h"
 #include "hull_check.h"
 
-#define POSES_OF_EACH_PAIR (5 / SAMPLE_DIVISOR)
+/* Even under qemu it takes them all. With one pose each, the shares that are flagged are noise. */
+#define POSES_OF_EACH_PAIR 5
 
 static void prove_every_backend(query asked) {
     convex_suite suite = open_hull_suite(asked, POSES_OF_EACH_PAIR);
