@@ -163,7 +163,8 @@ def test_steps_follow_mj_step_with_every_integrator(integrator):
 def test_and_with_every_solver(solver, cone):
     model = hopper()
     model.opt.solver, model.opt.cone = getattr(mujoco.mjtSolver, f"mjSOL_{solver}"), cone
-    model.opt.tolerance, model.opt.iterations = 0, 300
+    # The contacts come in another order, on which PGS depends until it has converged.
+    model.opt.tolerance, model.opt.iterations = 0, 5000
     assert_follows_mj_step(model, steps=100, tolerance=1e-4)
 
 
