@@ -70,5 +70,5 @@ if(NOT ABUT_SANITIZE)
     $<TARGET_FILE:abut_check_backend>)
   add_emulator_test(planted_source_errors sh ${CMAKE_CURRENT_SOURCE_DIR}/planted_source_errors.sh ${images}
     $<TARGET_FILE:abut_check_backend> ${PROJECT_SOURCE_DIR}/kernels ${ABUT_NVCC} ${abut_nvcc_flags})
-  set_tests_properties(cuda_planted_source_errors PROPERTIES LABELS slow)
+  set_tests_properties(cuda_planted_errors cuda_planted_source_errors PROPERTIES LABELS slow)
 endif()
