@@ -246,7 +246,7 @@ static void run_blocks(const void *argument, long long begin, long long end) {
 
 /* In a child that was forked during a step, threads that no longer exist still have their claims.
  */
-static void free_scratches(const scene_scratches *scratches) {
+static void drop_stale_claims(const scene_scratches *scratches) {
     for (int scratch = 0; scratch < scratches->count; scratch++) {
         atomic_store(&scratches->busy[scratch], false);
     }
@@ -261,7 +261,7 @@ static void run_on_cpu(phase_runner *runner) {
     runner->block_envs = runner->pipeline == PIPELINE_COLLIDE ? call->scene->scratches.block_envs
                                                               : BLOCK_ENVS_WITHOUT_SCRATCH;
     if (runner->pipeline == PIPELINE_COLLIDE) {
-        free_scratches(&call->scene->scratches);
+        drop_stale_claims(&call->scene->scratches);
     }
     long long blocks = (job->env_count + runner->block_envs - 1LL) / runner->block_envs;
     const bool is_large = runner->pipeline == PIPELINE_COLLIDE

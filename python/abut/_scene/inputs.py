@@ -8,7 +8,6 @@ from .._core.arguments import MATRIX, read_numbers, read_quat_order, read_thread
 from .._core.arrays import Array, Extents, dtype_name, framework_of, is_traced_numpy, namespace
 from .._core.operation import Call, NamedArrays, Operation
 from .._frameworks.adapter import adapter_for
-from .._shapes.table import ShapeTable
 from .._simulators.description import MATERIALS
 from .operations import SOLVER_PARAMETERS
 
@@ -99,17 +98,17 @@ class GeomInputs:
         self.arrays[name] = array[None] if shape == axes else array
 
     def scale_meshes(
-        self, scales: Any, table: ShapeTable, own_sizes: Array, is_geom_size: bool
+        self, scales: Any, is_mesh: Array, own_sizes: Array, is_geom_size: bool
     ) -> None:
         """Puts each mesh's scale among the sizes. The shapes' indices must have been added.
 
-        `own_sizes` is by row of the table. Sizes that are a MuJoCo geom_size say nothing of a mesh.
+        `is_mesh` and `own_sizes` are by row of the table. Sizes that are a MuJoCo geom_size say
+        nothing of a mesh.
         """
         self.add("scales", scales, (self.n_rows,), label="mesh_scales")
         scales = self.arrays.pop("scales")[..., None]
         xp = namespace(self.like)
-        rows = self.arrays["shape_idx"].clip(0, len(table) - 1)
-        is_mesh = np.array([hasattr(shape, "scale") for shape in table], np.int32)
+        rows = self.arrays["shape_idx"].clip(0, len(is_mesh) - 1)
         is_mesh = self.convert("is_mesh", is_mesh, "int32")[rows][..., None] != 0
         own = self.convert("sizes", own_sizes, self.real)[rows]
         sizes = self.arrays.get("size", own)

@@ -32,7 +32,7 @@ _CONTACT_OUTPUTS = tuple(name for name in COLLIDE.fields if name not in (*MATERI
 # A pickle leaves out these attributes, which `_register` makes again.
 _TRANSIENT = (
     *("_name", "_natives", "_restored", "_constants", "_buffers"),
-    *("_n_static", "_moving_index", "_own_sizes"),
+    *("_n_static", "_moving_index", "_own_sizes", "_is_mesh"),
 )
 
 # torch.compile can pass only constants to the two functions below, so they find a scene by name.
@@ -47,7 +47,8 @@ def _native_key(name: str, real: str, device: int, dofs: int | None) -> int:
     variant = (real, device, dofs)
     if variant not in scene._natives:
         native = info.make(scene.table, scene._info, *variant)
-        native.restore(scene._restored.pop(variant, b""))
+        if variant in scene._restored:
+            native.restore(scene._restored.pop(variant))
         scene._natives[variant] = native
     return scene._natives[variant].key
 
@@ -184,6 +185,7 @@ class Scene:
         self._n_static = int(is_static.sum())
         self._moving_index = self._index[..., ~is_static]
         self._own_sizes = self.table._own_sizes()
+        self._is_mesh = np.array([hasattr(shape, "scale") for shape in self.table], np.int32)
         _scenes[self._name] = self
 
     @classmethod
@@ -371,7 +373,7 @@ class Scene:
         geoms.add("shape_idx", shape_index, (geoms.n_rows,), "int32", "shape_index")
         if mesh_scales is not None:
             geoms.scale_meshes(
-                mesh_scales, self.table, self._own_sizes, self._info["host"] == MUJOCO
+                mesh_scales, self._is_mesh, self._own_sizes, self._info["host"] == MUJOCO
             )
         return geoms
 
@@ -527,8 +529,8 @@ class Scene:
         sizes = geoms.arrays.get("size")
         is_geom_size = self._info["host"] == MUJOCO and not geoms.sizes_scale_meshes
         if sizes is not None and is_geom_size:  # That does not scale a mesh.
-            is_mesh = np.array([hasattr(shape, "scale") for shape in self.table], np.int32)
-            is_mesh = geoms.convert("is_mesh", self._constant(geoms, "is_mesh", is_mesh), "int32")
+            is_mesh = self._constant(geoms, "is_mesh", self._is_mesh)
+            is_mesh = geoms.convert("is_mesh", is_mesh, "int32")
             sizes = xp.where(is_mesh[rows.clip(0, len(self.table) - 1)][..., None] != 0, 1.0, sizes)
 
         def body(side: int) -> tuple[Shape, Pose]:
