@@ -1,4 +1,7 @@
-"""Batched, differentiable contact kinematics for convex bodies, on NumPy, PyTorch and JAX."""
+"""Batched, differentiable contact kinematics for convex bodies, on NumPy, PyTorch and JAX.
+
+Warp's and CuPy's arrays are taken too, though those libraries cannot differentiate a call.
+"""
 
 # Each folder uses only those before it: _core, _frameworks, _shapes, _queries, _simulators, _scene.
 import typing as _typing

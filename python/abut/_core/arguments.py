@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from .. import _native
-from .arrays import Array, Extents, framework_of
+from . import warp_recording
+from .arrays import Array, Extents, framework_of, is_warp_array
 
 # These are the values of abut_rotation_format.
 WXYZ, XYZW, MATRIX = range(3)
@@ -82,6 +83,8 @@ def read_numbers(owner: str, name: str, value: object) -> Array:
     """Returns a NumPy array of integers or reals, which is the value itself if that is one."""
     if isinstance(value, tuple | list) and _holds_tensor(value):  # It would lose their gradients.
         raise TypeError(f"{owner}: {name} is a sequence that holds tensors; stack them into one")
+    if is_warp_array(value):
+        warp_recording.refuse_gradient(value)
     try:
         array = np.asarray(value)
     except (ValueError, TypeError, RuntimeError) as error:

@@ -1,11 +1,14 @@
-"""Tells the arrays of NumPy, PyTorch and JAX apart, without importing the last two."""
+"""Tells the arrays of NumPy, PyTorch, JAX, Warp and CuPy apart, and imports only the first."""
 
 import sys
 from typing import Any
 
 import numpy as np
 
-Array = Any  # It is a NumPy array, a PyTorch tensor or a JAX array.
+from . import warp_view
+from .warp_view import WarpView
+
+Array = Any  # It is an array of any of those frameworks.
 Extents = tuple[int, ...]
 
 CPU_DEVICE = -1  # This takes the place of a GPU's number.
@@ -13,13 +16,37 @@ MAX_INT32 = 2**31 - 1
 BAD_INDEX = -2  # It is neither a row of a table nor the -1 that marks an absent geom.
 
 
+def is_warp_array(value: object) -> bool:
+    """A user's own module may well be called warp, so this does not count on its having arrays."""
+    return "warp" in sys.modules and isinstance(value, getattr(sys.modules["warp"], "array", ()))
+
+
 def framework_of(value: object) -> str | None:
-    """Says "torch" or "jax" for their arrays, and None for anything else."""
+    """Says "torch", "jax", "warp" or "cupy" for their arrays, and None for anything else."""
     if "torch" in sys.modules and isinstance(value, sys.modules["torch"].Tensor):
         return "torch"
     if "jax" in sys.modules and isinstance(value, sys.modules["jax"].Array):
         return "jax"
+    if isinstance(value, WarpView) or is_warp_array(value):
+        return "warp"
+    if "cupy" in sys.modules and isinstance(value, sys.modules["cupy"].ndarray):
+        return "cupy"
     return None
+
+
+def with_plain_axes(value: Any) -> Any:
+    """A Warp array as a view that has NumPy's axes and operators. Anything else is left alone."""
+    return WarpView.of(value) if is_warp_array(value) else value
+
+
+def as_result(array: Array) -> Array:
+    """Gives the user Warp's own array in place of a view that has just been computed."""
+    return array.memory if isinstance(array, WarpView) else array
+
+
+def is_placed(array: Array) -> bool:
+    """Whether it has a `device` that a call's other arrays must share. JAX moves its own."""
+    return framework_of(array) in ("torch", "warp", "cupy")
 
 
 def namespace(array: Array) -> Any:
@@ -27,6 +54,8 @@ def namespace(array: Array) -> Any:
     framework = framework_of(array)
     if framework is None:
         return np
+    if framework == "warp":
+        return warp_view
     return sys.modules["jax.numpy" if framework == "jax" else framework]
 
 
@@ -41,11 +70,12 @@ def is_traced_numpy(value: object) -> bool:
 
 
 def dtype_name(array: Array) -> str:
+    array = with_plain_axes(array)
     return str(array.dtype).removeprefix("torch.") if framework_of(array) else str(array.dtype.name)
 
 
 def clip_to_int32(index: Array) -> Array:
-    """Clips a NumPy or JAX index, so that a cast to int32 cannot wrap it round into a table."""
+    """Clips an index with a NumPy dtype, so that a cast to int32 cannot wrap it into a table."""
     if index.dtype.kind == "u" and index.dtype.itemsize >= 4:
         return index.clip(None, MAX_INT32)
     return index.clip(BAD_INDEX, MAX_INT32) if index.dtype.itemsize > 4 else index

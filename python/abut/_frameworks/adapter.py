@@ -50,4 +50,12 @@ def adapter_for(array: object) -> Adapter:
         from . import jax_adapter
 
         return jax_adapter
+    if framework == "warp":
+        from . import warp_adapter
+
+        return warp_adapter
+    if framework == "cupy":
+        from . import cupy_adapter
+
+        return cupy_adapter
     return numpy_adapter

@@ -12,15 +12,17 @@ from .._core.arrays import (
     broadcast,
     dtype_name,
     framework_of,
+    is_placed,
     is_traced_numpy,
     namespace,
 )
 from .._core.operation import Call, NamedArrays
+from .._frameworks import warp_poses
 from .._frameworks.adapter import Adapter, adapter_for
 from .._shapes.shape import Shape
 from .names import INDICES, POSES, ROTATIONS
 
-Pose = tuple[Array, Array] | None
+Pose = tuple[Array, Array] | Array | None  # One array is of wp.transform.
 
 # Messages call each input by the name that the user knows it by.
 _LABELS = {
@@ -37,12 +39,15 @@ _LABELS = {
 _DLPACK_CPU = 1
 
 
-def split_pose(name: str, pose: Pose) -> tuple[Array, Array]:
+def split_pose(name: str, pose: Pose, quat_order: str) -> tuple[Array, Array]:
     if pose is None:
         return None, None
     if not isinstance(pose, (tuple, list)) or len(pose) != 2:  # noqa: UP038 (a union is slower)
+        if warp_poses.holds_transforms(pose):
+            return warp_poses.split_transforms(name, pose, quat_order)
         raise TypeError(f"{name} must be None or a pair (pos, quat), not {type(pose).__name__}")
-    return pose
+    warp_poses.check_quat_order(name, pose[1], quat_order)
+    return pose[0], pose[1]
 
 
 def _is_plain(value: object) -> bool:
@@ -67,7 +72,7 @@ def _as_array(name: str, value: Any) -> Any:
 
 
 def _first_of_framework(arrays: list[tuple[str, Any]]) -> Array:
-    """Returns the first array of PyTorch or JAX, which the others must agree with, or else None."""
+    """Returns the first array that is not NumPy's, or else None. The others must agree with it."""
     owned = [(name, array) for name, array in arrays if framework_of(array)]
     if not owned:
         return None
@@ -79,7 +84,7 @@ def _first_of_framework(arrays: list[tuple[str, Any]]) -> Array:
                 f"{_LABELS[name]} is a {framework_of(array)} array, but {_LABELS[first_name]} is a "
                 f"{framework} one"
             )
-        if framework == "torch" and array.device != first.device:
+        if is_placed(array) and array.device != first.device:
             raise ValueError(
                 f"{_LABELS[name]} is on device {array.device}, but {_LABELS[first_name]} is on "
                 f"{first.device}"

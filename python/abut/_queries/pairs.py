@@ -41,14 +41,16 @@ def contact(
     Args:
         a, b: a shape, or `table[index]` for a shape that varies across the batch.
         pose_a, pose_b: `(pos, quat)`, as [..., 3] and [..., 4]; or matrices [..., 3, 3] in place of
-            the quaternions. None, for the pose or either part, is the identity.
+            the quaternions. None, for the pose or either part, is the identity. An array of
+            `wp.transform` is a whole pose.
         jacobians: True for every `d_` output, or the names of those wanted.
         hessian: whether to compute the `dd_alpha` blocks.
         manifold: whether to find the contact manifold, and the dimensions of the contact.
         max_points: K, the most points of a manifold, up to 8.
         manifold_angle: the tilt in radians, up to 0.5, that still lets a face or edge into it.
         warm: the `warm` of the last result for this batch.
-        quat_order: where the quaternions keep w. They need not be unit.
+        quat_order: where the quaternions keep w. They need not be unit. `wp.quat` and
+            `wp.transform` are refused unless it is "xyzw".
         threads: the most CPU threads to use; None is one for each core.
 
     Raises:
@@ -122,8 +124,8 @@ def solve(
         outputs = query.default_outputs
     else:
         outputs = query.outputs(jacobians, hessian, manifold_limits is not None)
-    pos_a, rot_a = split_pose("pose_a", pose_a)
-    pos_b, rot_b = split_pose("pose_b", pose_b)
+    pos_a, rot_a = split_pose("pose_a", pose_a, quat_order)
+    pos_b, rot_b = split_pose("pose_b", pose_b, quat_order)
     given = {
         "index_a": a._index,
         "index_b": b._index,

@@ -4,7 +4,15 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from .._core.arrays import Array, add_last_axes, broadcast, namespace
+from .._core.arrays import (
+    Array,
+    add_last_axes,
+    as_result,
+    broadcast,
+    framework_of,
+    namespace,
+    with_plain_axes,
+)
 from .._core.status import Status
 from .._frameworks.bundle import Bundle
 from .._frameworks.pytrees import arrange_registration, pytree
@@ -35,23 +43,25 @@ class WarmState:
         """
         if self.data is None:
             return self
-        xp = namespace(self.data)
-        on_device = {"device": self.data.device} if xp.__name__ == "torch" else {}
+        data = with_plain_axes(self.data)
+        xp = namespace(data)
+        framework = framework_of(data)
+        on_device = {"device": data.device} if framework in ("torch", "warp") else {}
         mask = xp.asarray(mask, **on_device)
-        if mask.dtype != (np.bool_ if xp is np else xp.bool):
+        if mask.dtype != (xp.bool if framework == "torch" else "bool"):
             raise TypeError(f"mask must be boolean, not {mask.dtype}")
-        batch = tuple(self.data.shape[:-1])
+        batch = tuple(data.shape[:-1])
         first = batch[: mask.ndim]
         if mask.ndim > len(batch) or broadcast(tuple(mask.shape), first) != first:
             raise ValueError(
                 f"mask has shape {tuple(mask.shape)}; expected the first axes of {batch}"
             )
-        return WarmState(xp.where(add_last_axes(mask, self.data.ndim - mask.ndim), 0, self.data))
+        return WarmState(as_result(xp.where(add_last_axes(mask, data.ndim - mask.ndim), 0, data)))
 
     def __repr__(self) -> str:
         if self.data is None:
             return "WarmState()"
-        return f"WarmState(<batch {tuple(np.shape(self.data))[:-1]}>)"
+        return f"WarmState(<batch {tuple(np.shape(with_plain_axes(self.data)))[:-1]}>)"
 
     def __reduce__(self) -> tuple[Any, ...]:
         return WarmState, (self.data,)
@@ -108,12 +118,15 @@ class Result(Bundle):
     @property
     def witness_jacobian_valid(self) -> Array:
         """False for a failed pair, and where the contact point is not unique."""
-        return self.ok & (self.status & _WITNESS_FLAG == 0)
+        return self._is_ok_without(_WITNESS_FLAG)
 
     @property
     def normal_jacobian_valid(self) -> Array:
         """False for a failed pair, and where the normal is not unique."""
-        return self.ok & (self.status & _NORMAL_FLAG == 0)
+        return self._is_ok_without(_NORMAL_FLAG)
+
+    def _is_ok_without(self, flag: int) -> Array:
+        return as_result(with_plain_axes(self.ok) & (with_plain_axes(self.status) & flag == 0))
 
     def __repr__(self) -> str:
         shown = [f"{name}={getattr(self, name)}" for name in self._SHOWN]

@@ -53,7 +53,7 @@ def bounds(
     if not isinstance(shape, Shape):
         raise TypeError(f"shape must be a Shape or table[index], not {type(shape).__name__}")
     # The body's arguments are read as those of a query's body b.
-    given_pos, given_rot = split_pose("pose", pose)
+    given_pos, given_rot = split_pose("pose", pose, quat_order)
     given = {"index_b": shape._index, "pos_b": given_pos, "rot_b": given_rot}
     _, inputs = convert(given, {"size_b": shape})
     batch, flat = _flatten_batch(inputs)
@@ -67,6 +67,8 @@ def bounds(
     geoms.add("shape_idx", flat.get("index_b"), (count,), "int32")
     geoms.add("size", flat.get("size_b"), (count, shape._size_count), label="the sizes")
     results = geoms.run(geoms.call(BOUNDS, Bounds._fields, table=shape._key))
+    if geoms.framework == "warp":  # Its arrays have at least one axis.
+        batch = batch or (1,)
     return Bounds(*(each.reshape((*batch, *each.shape[2:])) for each in results.values()))
 
 

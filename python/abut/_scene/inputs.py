@@ -5,8 +5,18 @@ from typing import Any
 import numpy as np
 
 from .._core.arguments import MATRIX, read_numbers, read_quat_order, read_threads
-from .._core.arrays import Array, Extents, dtype_name, framework_of, is_traced_numpy, namespace
+from .._core.arrays import (
+    Array,
+    Extents,
+    dtype_name,
+    framework_of,
+    is_placed,
+    is_traced_numpy,
+    namespace,
+    with_plain_axes,
+)
 from .._core.operation import Call, NamedArrays, Operation
+from .._frameworks import warp_poses
 from .._frameworks.adapter import adapter_for
 from .._simulators.description import MATERIALS
 from .operations import SOLVER_PARAMETERS
@@ -26,7 +36,10 @@ class GeomInputs:
         n_static: int = 0,
     ) -> None:
         self.rotation_format = read_quat_order(quat_order)
-        self.like = pos if framework_of(pos) else read_numbers("Scene", "pos", pos)
+        if rot is None and warp_poses.holds_transforms(pos):
+            pos, rot = warp_poses.split_transforms("pos", pos, quat_order)
+        warp_poses.check_quat_order("rot", rot, quat_order)
+        self.like = with_plain_axes(pos) if framework_of(pos) else read_numbers("Scene", "pos", pos)
         self.framework = framework_of(self.like)
         self.adapter = adapter_for(self.like)
         dtype = dtype_name(self.like)
@@ -76,7 +89,7 @@ class GeomInputs:
             )
         if dtype != self.real and dtype_name(value).startswith("float"):
             raise TypeError(f"{label} has dtype {dtype_name(value)}; expected {dtype}")
-        if framework == "torch" and value.device != self.like.device:
+        if is_placed(value) and value.device != self.like.device:
             raise ValueError(f"{label} is on {value.device}, but pos is on {self.like.device}")
         return self.adapter.convert(value, dtype, self.like)
 
@@ -177,16 +190,19 @@ class GeomInputs:
         results = self.adapter.run(call, self.arrays, owner)
         return {name: results[name] for name in call.outputs}  # JAX returns them in sorted order.
 
-    def run_into(self, call: Call, out: NamedArrays) -> None:
+    def run_into(self, call: Call, out: NamedArrays, owner: object) -> None:
         if self.framework != "jax":  # Its adapter refuses any `out` at all.
             types = call.output_types(self.arrays, self.real)
             for name, (shape, dtype) in zip(call.outputs, types, strict=True):
-                if not self._can_write(out[name], shape, dtype):
+                if not self._can_write(with_plain_axes(out[name]), shape, dtype):
                     raise ValueError(
                         f"out.{name} must be a writable {dtype} array of shape {shape}, of pos's "
                         "kind and device"
                     )
-        self.adapter.run_into(call, self.arrays, out)
+        if self.framework in ("warp", "cupy"):  # Their captured graphs keep the owner.
+            self.adapter.run_into(call, self.arrays, out, owner)  # type: ignore[call-arg]
+        else:
+            self.adapter.run_into(call, self.arrays, out)
 
     def _can_write(self, array: Array, shape: Extents, dtype: str) -> bool:
         if array is None or framework_of(array) != self.framework or tuple(array.shape) != shape:

@@ -1,6 +1,6 @@
 """What a scene returns."""
 
-from .._core.arrays import Array
+from .._core.arrays import Array, as_result, with_plain_axes
 from .._core.status import FAILURE_FLAGS
 from .._frameworks.bundle import Bundle
 from .._frameworks.pytrees import arrange_registration, pytree
@@ -48,7 +48,7 @@ class Collisions(Bundle):
     @property
     def ok(self) -> Array:
         """[env]: whether nothing failed and nothing was left out."""
-        return self.status == 0
+        return as_result(with_plain_axes(self.status) == 0)
 
     def __repr__(self) -> str:
         return f"Collisions(n_contacts={self.n_contacts})"
@@ -72,7 +72,7 @@ class Measures(Bundle):
 
     @property
     def ok(self) -> Array:
-        return self.status & FAILURE_FLAGS == 0
+        return as_result(with_plain_axes(self.status) & FAILURE_FLAGS == 0)
 
     def __repr__(self) -> str:
         return f"Measures(value={self.value})"

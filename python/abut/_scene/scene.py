@@ -10,7 +10,7 @@ import numpy as np
 
 from .. import _native
 from .._core.arguments import MATRIX, read_choice, read_integer, read_manifold, read_number
-from .._core.arrays import BAD_INDEX, CPU_DEVICE, Array, is_compiling, namespace
+from .._core.arrays import BAD_INDEX, CPU_DEVICE, Array, is_compiling, is_placed, namespace
 from .._frameworks.torch_private import constant_when_compiled
 from .._queries.inputs import Pose
 from .._queries.pairs import solve
@@ -180,7 +180,7 @@ class Scene:
         self._name = f"scene {next(_serials)}"
         self._natives: dict[Variant, _native.Scene] = {}
         self._restored: dict[Variant, bytes] = {}  # These wait for their native scenes.
-        self._constants: dict[tuple[str, int], Array] = {}
+        self._constants: dict[tuple[str, str | None, int], Array] = {}
         is_static = static.flags(self._info)
         self._n_static = int(is_static.sum())
         self._moving_index = self._index[..., ~is_static]
@@ -340,11 +340,14 @@ class Scene:
 
     def _constant(self, geoms: GeomInputs, name: str, array: Array) -> Array:
         """Returns one of the scene's own integer arrays, which goes to a GPU only once."""
-        if geoms.framework != "torch" or is_compiling() or geoms.device == CPU_DEVICE:
+        if is_compiling() or not is_placed(geoms.like):
             return array
-        if (name, geoms.device) not in self._constants:
-            self._constants[name, geoms.device] = geoms.convert(name, array, "int32")
-        return self._constants[name, geoms.device]
+        if geoms.framework == "torch" and geoms.device == CPU_DEVICE:
+            return array
+        key = (name, geoms.framework, geoms.device)
+        if key not in self._constants:
+            self._constants[key] = geoms.convert(name, array, "int32")
+        return self._constants[key]
 
     def _read_geoms(
         self,
@@ -444,7 +447,7 @@ class Scene:
         )
         if out is None:
             return Collisions(**geoms.run(call, owner=self))
-        geoms.run_into(call, {name: getattr(out, name) for name in outputs})
+        geoms.run_into(call, {name: getattr(out, name) for name in outputs}, owner=self)
         return out
 
     def measure(

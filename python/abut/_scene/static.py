@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 
 from .. import _native
+from .._core import warp_recording
 from .._core.arguments import ANY_EXTENT, MATRIX, XYZW, read_array, read_numbers, read_quat_order
 from .._core.arrays import Array, framework_of, namespace
+from .._frameworks import warp_poses
 from .inputs import GeomInputs
 
 # It holds members of abut_scene_info and abut_scene_options by name. A Scene's pickle holds it as
@@ -27,7 +29,13 @@ def flags(info: Info) -> Array:
 
 
 def _on_host(name: str, value: Any) -> Any:
-    if framework_of(value) != "torch":
+    framework = framework_of(value)
+    if framework == "warp":
+        warp_recording.refuse_gradient(value)
+        return value.numpy()
+    if framework == "cupy":
+        return value.get()
+    if framework != "torch":
         return value
     if value.requires_grad:
         raise NotImplementedError(f"{_OWNER}: {name} needs a gradient, but static poses have none")
@@ -85,6 +93,7 @@ def with_poses(info: Info, index: Array, geoms: Any, pos: Any, rot: Any, quat_or
     as [geom] or [env, geom]."""
     n_geoms = info["n_geoms"]
     geoms = _read_geoms(geoms, n_geoms)
+    warp_poses.check_quat_order(f"{_OWNER}: rot", rot, quat_order)
     pos = read_array(_OWNER, "pos", _on_host("pos", pos), (ANY_EXTENT, 3), "float64")
     if len(pos) != len(geoms):
         raise ValueError(f"{_OWNER}: pos has shape {pos.shape}; expected [{len(geoms)}, 3]")

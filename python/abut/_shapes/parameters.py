@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._core.arguments import read_numbers
-from .._core.arrays import framework_of
+from .._core.arrays import framework_of, with_plain_axes
 
 Size = Any  # It is a number, or an array of them for the pairs of a batch.
 Sizes = Any  # It is three numbers, or an array [..., 3].
@@ -42,8 +42,9 @@ def read_size(owner: str, name: str, value: Any, width: int) -> Any:
         if ranks and (isinstance(value, tuple) or not any(ranks)):
             return tuple(read_size(owner, name, part, SCALAR) for part in value)
     array = value if framework_of(value) else read_numbers(owner, name, value)
-    if width != SCALAR and tuple(array.shape[-1:]) != (width,):
-        raise ValueError(f"{owner}: {name} has shape {tuple(array.shape)}; expected [..., {width}]")
+    shape = tuple(with_plain_axes(array).shape)
+    if width != SCALAR and shape[-1:] != (width,):
+        raise ValueError(f"{owner}: {name} has shape {shape}; expected [..., {width}]")
     if framework_of(array):
         return array
     if width == SCALAR:
