@@ -31,7 +31,7 @@ _CONTACT_OUTPUTS = tuple(name for name in COLLIDE.fields if name not in (*MATERI
 
 # A pickle leaves out these attributes, which `_register` makes again.
 _TRANSIENT = (
-    *("_name", "_natives", "_restored", "_constants", "_buffers"),
+    *("_name", "_natives", "_restored", "_constants", "_buffers", "_collider"),
     *("_n_static", "_moving_index", "_own_sizes", "_is_mesh"),
 )
 
@@ -132,12 +132,13 @@ class Scene:
         """For a scene from MuJoCo, each mesh's row of `table`. One that has none gets a row that
         fails its geom."""
         self.live: Collisions | None = None
-        """After `replace_collider`, the contacts that Genesis last stepped on."""
+        """After `replace_collider`, the contacts that the simulator last stepped on."""
         if index.ndim == 2 and len(index) not in (1, self.n_envs):
             raise ValueError(f"Scene: index is for {len(index)} environments, not {self.n_envs}")
         self._index = index
         self._index_varies = bool(index.ndim == 2 or (index < 0).any())
         self._buffers: genesis_buffers.LiveBuffers | None = None
+        self._collider: Any = None  # A simulator on Warp has one in place of those.
         max_points, manifold_angle = read_manifold(max_points, manifold_angle)
         structure = info.read_structure(
             shapeless,
@@ -193,6 +194,8 @@ class Scene:
         scene = cls(description.shapes, description.n_envs, **description.options)
         scene._info |= description.info
         scene.hull_errors = description.hull_errors
+        if scene._has_default_room:
+            scene.max_contacts = max(scene.max_contacts, description.least_contacts)
         if description.meshes:
             scene._add_meshes(description.meshes)
         return scene
@@ -233,6 +236,44 @@ class Scene:
         buffers if they are given no poses."""
         result = cls._from_description(genesis.describe(scene, max_faces, options))
         result._buffers = genesis_buffers.LiveBuffers(scene)
+        return result
+
+    @classmethod
+    def from_mujoco_warp(
+        cls,
+        mjm: Any,
+        m: Any,
+        d: Any,
+        *,
+        max_faces: int | None = None,
+        spare_meshes: Iterable[int | str] = (),
+        **options: Any,
+    ) -> "Scene":
+        """As `from_mujoco`, with an environment for each world, and ready for `replace_collider`.
+
+        `mjm` is the `mujoco.MjModel`, and `m` and `d` are its `mujoco_warp.Model` and `Data`. The
+        filters and the margins are the model's, so `options` cannot change them. `margin` leaves
+        room for the model's margins and gaps to grow.
+        """
+        from .._simulators import mujoco_warp, mujoco_warp_collider  # These import it.
+
+        description = mujoco_warp.describe(mjm, m, d, max_faces, spare_meshes, options)
+        result = cls._from_description(description)
+        result._collider = mujoco_warp_collider.Collider(result, m, d, options)
+        return result
+
+    @classmethod
+    def from_newton(cls, pipeline: Any, *, max_faces: int | None = None, **options: Any) -> "Scene":
+        """The same for a `newton.CollisionPipeline` and its model.
+
+        A world's geoms are its shapes that can collide, so they are not numbered as Newton's shapes
+        are. `hull_errors` does go by Newton's numbers.
+        """
+        from .._simulators import newton, newton_collider  # These import it.
+
+        description, layout = newton.describe(pipeline, max_faces, options)
+        result = cls._from_description(description)
+        result._collider = newton_collider.Collider(result, pipeline, layout, options)
         return result
 
     def set_static(
@@ -315,12 +356,19 @@ class Scene:
         )
 
     def replace_collider(self) -> None:
-        """Makes the Genesis scene step on these contacts, written straight into its buffers.
+        """Makes Genesis, MuJoCo Warp or Newton step on these contacts, in its own buffers.
 
-        If they overflow, or a geom fails, Genesis raises just as it does for its own collider.
+        If they overflow, or a geom fails, the simulator reports it as for its own collider: Genesis
+        raises, MuJoCo Warp sets a bit of `overflow`, and Newton prints a warning.
         """
+        if self._collider is not None:
+            self.live = self._collider.replace()
+            return
         if self._buffers is None:
-            raise ValueError("only a scene from from_genesis has a collider to replace")
+            raise ValueError(
+                "only a scene from from_genesis, from_mujoco_warp or from_newton has a collider to "
+                "replace"
+            )
         if self._info["signs"] != GENESIS:
             raise ValueError('Genesis steps only on contacts with signs="genesis"')
         live = Collisions(**self._buffers.contacts())
@@ -547,7 +595,8 @@ class Scene:
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy starts cold, and has no live buffers."""
-        return {name: value for name, value in vars(self).items() if name not in _TRANSIENT}
+        state = {name: value for name, value in vars(self).items() if name not in _TRANSIENT}
+        return state if self._collider is None else state | {"live": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
@@ -555,6 +604,7 @@ class Scene:
         vars(self).setdefault("_has_default_room", False)  # It keeps the room that it had.
         vars(self).setdefault("mesh_rows", np.zeros(0, np.int32))
         self._buffers = None
+        self._collider = None
         self._register()
 
     def __repr__(self) -> str:

@@ -23,6 +23,8 @@ class SceneDescription(NamedTuple):
     hull_errors: dict[int, float]
     meshes: Sequence[Shape | None] = ()
     """By the simulator's own numbers, these are the hulls that a geom may be given."""
+    least_contacts: int = 0
+    """The default room is at least this, which is the simulator's own for an environment."""
 
 
 def hull_of_mesh(vertices: Array, max_faces: int | None) -> tuple[Polytope, float]:
