@@ -90,6 +90,10 @@ def read_numbers(owner: str, name: str, value: object) -> Array:
     except (ValueError, TypeError, RuntimeError) as error:
         raise ValueError(f"{owner}: {name} is not a regular array of numbers ({error})") from None
     if array.dtype.kind not in "iuf":
+        if type(value).__module__.startswith("warp.") and not is_warp_array(value):
+            raise TypeError(
+                f"{owner}: {name} is a wp.{type(value).__name__}; pass its contiguous()"
+            )
         raise TypeError(f"{owner}: {name} must hold real numbers, not {array.dtype}")
     return array
 

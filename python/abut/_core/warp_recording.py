@@ -22,9 +22,14 @@ def refuse_gradient(array: Any) -> None:
         )
 
 
+def is_capturing(device: Any) -> bool:
+    """A GPU's own flag would also count a capture on another of its streams."""
+    return bool(device.stream.is_capturing if device.is_cuda else device.is_capturing)
+
+
 def hold_while_captured(device: Any, *needed: object) -> None:
     """Keeps these for as long as the graph that the device is capturing, if there is one."""
-    if not device.is_capturing:
+    if not is_capturing(device):
         return
     graph = device.captures.get(device.stream) if device.is_cuda else None
     if device.is_cpu or getattr(graph, "apic", False):

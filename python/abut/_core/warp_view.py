@@ -221,8 +221,7 @@ def asarray(value: Any, device: Any) -> WarpView:
         return value
     if isinstance(value, wp.array):
         return WarpView.of(value)
-    warp_recording.hold_while_captured(device)
-    if device.is_capturing:
+    if device.is_cuda and warp_recording.is_capturing(device):
         raise ValueError(
             "a graph cannot capture the copy of a list, a number or a NumPy array to the GPU; give "
             "abut Warp's arrays, and make the same call once before the capture"

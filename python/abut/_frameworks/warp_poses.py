@@ -1,5 +1,7 @@
 """Reads Warp's dtypes for poses. Nothing here imports Warp until one of its arrays has come."""
 
+import ctypes
+import sys
 from typing import Any
 
 from .._core.arrays import Array, is_warp_array
@@ -25,14 +27,21 @@ def split_transforms(name: str, transforms: Array, quat_order: str) -> tuple[Arr
     return view[..., :_TRANSLATION_WIDTH], view[..., _TRANSLATION_WIDTH:]
 
 
+def _holds_quats(value: Any) -> bool:
+    """Whether it is a wp.quat, or an array or a nested list of them."""
+    while isinstance(value, tuple | list) and value:
+        value = value[0]
+    if not (is_warp_array(value) or isinstance(value, ctypes.Array)):  # Warp's values are ctypes.
+        return False
+    import warp as wp
+
+    return bool(wp.types.type_is_quaternion(value.dtype if is_warp_array(value) else type(value)))
+
+
 def check_quat_order(name: str, rot: Any, quat_order: str) -> None:
     """The dtype does not settle the order, since MuJoCo Warp keeps wxyz in it. So the default order
     is refused, and neither is guessed."""
-    if quat_order == "xyzw" or not is_warp_array(rot):
-        return
-    import warp as wp
-
-    if wp.types.type_is_quaternion(rot.dtype):
+    if quat_order != "xyzw" and "warp" in sys.modules and _holds_quats(rot):
         raise ValueError(
             f'{name} holds wp.quat, which Warp and Newton order xyzw; give quat_order="xyzw". If '
             "its numbers are wxyz, as MuJoCo Warp's are, pass its .view(wp.vec4)"
