@@ -11,7 +11,7 @@ typedef struct {
     abut_backend backend;
     int64_t count; /* 0 is the mode's own */
     bool verbose;
-    /* Only `replay` takes the rest, and `budgets` the files. */
+    /* Only `replay` takes the rest, and `backward` and `budgets` the files. */
     int threads;
     bool check_only;
     char **files;
@@ -23,6 +23,7 @@ bool bench_speed(const bench_options *options);
 bool bench_scaling(const bench_options *options);
 bool bench_cuda(const bench_options *options);
 bool bench_replay(const bench_options *options);
+bool bench_backward(const bench_options *options);
 bool bench_budgets(const bench_options *options);
 
 static inline double seconds_now(void) {

@@ -15,6 +15,7 @@ static const struct {
     {"scaling", "time per pair and allocations, from 1e4 to 1e7 pairs", bench_scaling},
     {"cuda", "pairs per second on the GPU, beside their floor", bench_cuda},
     {"replay", "time per world on the scenes that `./run bench robots --save` wrote", bench_replay},
+    {"backward", "the time of their gradients, over that of their steps", bench_backward},
     {"budgets", "instructions, lanes and sectors of those scenes, interpreted", bench_budgets},
 };
 
@@ -22,6 +23,7 @@ static int usage(void) {
     (void)fputs("usage: abut_bench MODE [--backend NAME] [--count PAIRS] [--verbose]\n"
                 "       abut_bench replay [--backend NAME] [--count ENVIRONMENTS] [--threads N]\n"
                 "                         [--check-only] [FILE...]\n"
+                "       abut_bench backward [--backend NAME] [--count ENVIRONMENTS] [FILE...]\n"
                 "       abut_bench budgets [--count ENVIRONMENTS] [FILE...]\n",
                 stderr);
     for (int k = 0; k < COUNT(modes); k++) {
@@ -72,7 +74,8 @@ int main(int argc, char **argv) {
             /* The files' names are gathered in argv, over arguments that have been read. */
             bench_options options = {.backend = ABUT_BACKEND_CPU, .threads = 1, .files = argv};
             bool is_replay = modes[k].run == bench_replay;
-            bool takes_files = is_replay || modes[k].run == bench_budgets;
+            bool takes_files =
+                is_replay || modes[k].run == bench_backward || modes[k].run == bench_budgets;
             if (!read_options(argv + 2, is_replay, takes_files, &options)) {
                 return usage();
             }

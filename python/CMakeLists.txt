@@ -6,7 +6,7 @@ nanobind_add_module(_native STABLE_ABI NB_SUPPRESS_WARNINGS NOMINSIZE
                     native/bind_scenes.cpp native/bind_shapes.cpp native/broadcast.cpp
                     native/interruption.cpp native/module.cpp native/objects.cpp
                     native/operation.cpp native/pair_operations.cpp
-                    native/scene_operations.cpp native/xla.cpp)
+                    native/scene_operations.cpp native/scenes.cpp native/xla.cpp)
 # The binding's tables are made from the lists of fields and of families in kernels/abi.
 target_include_directories(_native PRIVATE ${PROJECT_SOURCE_DIR}/kernels)
 target_compile_definitions(_native PRIVATE ABUT_CUDA_MAJOR=${abut_cuda_major})

@@ -29,6 +29,7 @@ KERNELS = [
     "kernels/scene/narrow",
     "kernels/scene/output",
     "kernels/scene/dense",
+    "kernels/scene/derivatives",
     "kernels/entry",
 ]
 PUBLIC = ["include/abut", "kernels/abi"]

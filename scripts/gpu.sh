@@ -27,7 +27,8 @@ fi
 if python3 -c 'import jax, nanobind, pytest, scikit_build_core, scipy, torch' 2>/dev/null; then
     install_package python3 --no-index --upgrade --target build-gpu/site -Cbuild-dir=build-gpu/python
     PYTHONPATH=build-gpu/site XLA_PYTHON_CLIENT_PREALLOCATE=false python3 -m pytest -q -k cuda \
-        tests/python/test_torch.py tests/python/test_jax.py tests/python/test_devices.py
+        tests/python/test_torch.py tests/python/test_jax.py tests/python/test_devices.py \
+        tests/python/test_warp_arrays.py tests/python/test_cupy.py
     PYTHONPATH=build-gpu/site XLA_PYTHON_CLIENT_PREALLOCATE=false python3 bench/python.py cuda
 else
     incomplete+=("python3 lacks torch, jax, scipy, pytest, nanobind or scikit-build-core, so the Python tests did not run.")
@@ -38,6 +39,7 @@ build-gpu/abut_bench cuda "$@"
 replay_status=0
 if compgen -G 'build-recordings/*.recording' >/dev/null; then
     build-gpu/abut_bench replay --backend cuda || replay_status=$?
+    build-gpu/abut_bench backward --backend cuda || replay_status=$?
     if has_criterion; then
         # The budgets are counted on the emulator even here. A miss is shown, and stops nothing.
         LD_LIBRARY_PATH=$PWD/build-gpu/tests/cuda/driver${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} \

@@ -59,9 +59,13 @@ static abut_field by_environment(const player *p) {
     return abut_strided(allocate(p, p->n_envs), 0, 1, 1);
 }
 
-static abut_field by_contact(const player *p, int64_t components) {
-    int64_t per_env = p->recording->header.max_contacts * components;
+abut_field allocate_rows(const player *p, int64_t items, int64_t components) {
+    int64_t per_env = items * components;
     return abut_strided(allocate(p, p->n_envs * per_env), components, per_env, 1);
+}
+
+static abut_field by_contact(const player *p, int64_t components) {
+    return allocate_rows(p, p->recording->header.max_contacts, components);
 }
 
 player open_player(const recording *r, abut_context *context, int64_t n_envs) {
@@ -113,7 +117,7 @@ void close_player(player *p) {
     abut_scene_destroy(p->scene);
 }
 
-void play_step(const player *p, int step) {
+abut_geoms_state geoms_of_step(const player *p, int step) {
     int64_t n_geoms = p->recording->header.n_geoms;
     int64_t first_pose = step * p->n_envs * n_geoms;
     abut_geoms_state geoms = abut_default_geoms();
@@ -124,6 +128,11 @@ void play_step(const player *p, int step) {
     geoms.pos = abut_strided(p->pos + 3 * first_pose, 3, 3 * n_geoms, 1);
     geoms.rot = abut_strided(p->rot + 9 * first_pose, 9, 9 * n_geoms, 1);
     geoms.reset = abut_single(step == 0 ? p->reset : NULL);
+    return geoms;
+}
+
+void play_step(const player *p, int step) {
+    const abut_geoms_state geoms = geoms_of_step(p, step);
     abut_error error = {ABUT_OK, ""};
     require(abut_scene_collide(p->scene, &geoms, &p->collisions, NULL, &error) == ABUT_OK,
             error.message);

@@ -19,7 +19,13 @@ typedef struct {
 player open_player(const recording *r, abut_context *context, int64_t n_envs);
 void close_player(player *p);
 
-/* Step 0 starts cold. On a GPU this only enqueues the work. */
+/* An array of [env][item][component] in the back end's memory, for the caller to free. */
+abut_field allocate_rows(const player *p, int64_t items, int64_t components);
+
+/* Step 0 starts cold. */
+abut_geoms_state geoms_of_step(const player *p, int step);
+
+/* On a GPU this only enqueues the work. */
 void play_step(const player *p, int step);
 
 /* Returns when the steps so far are done. */

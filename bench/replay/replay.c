@@ -1,13 +1,9 @@
 /* Checks and times recorded scenes, with no MuJoCo, no Python and no network. */
-#include <glob.h>
-#include <string.h>
-
 #include "bench.h"
 #include "check.h"
+#include "files.h"
 
-#define USUAL_RECORDINGS "build-recordings/*" RECORDING_SUFFIX
-
-enum { ROUNDS = 7, CPU_ENVIRONMENTS = 1024, GPU_ENVIRONMENTS = 8192 };
+enum { ROUNDS = 7 };
 
 static double time_steps(const player *p, int first, int count) {
     double start = seconds_now();
@@ -41,20 +37,12 @@ static double seconds_per_step(const player *p) {
     return total / timed_steps;
 }
 
-/* The file's name, without its folder or its suffix. */
-static void print_name(const char *path) {
-    const char *slash = strrchr(path, '/');
-    const char *name = slash ? slash + 1 : path;
-    const char *suffix = strstr(name, RECORDING_SUFFIX);
-    printf("| %.*s ", (int)(suffix ? (size_t)(suffix - name) : strlen(name)), name);
-}
-
 static bool replay_file(const char *path, abut_context *context, int64_t n_envs, bool timed) {
     recording r = read_recording(path);
     player p = open_player(&r, context, n_envs);
     replay_totals totals = check_replay(&p);
     double worlds = (double)totals.worlds;
-    print_name(path);
+    print_scene_name(path);
     printf("| %.2f / %.2f | %.4f | %lld of %lld |", (double)totals.contacts / worlds,
            (double)totals.recorded_contacts / worlds, 1e3 * totals.worst_depth_error,
            (long long)totals.wrong_worlds, (long long)totals.worlds);
@@ -73,8 +61,7 @@ static bool replay_files(char *const *paths, size_t count, const bench_options *
     abut_context *context = require_backend(options->backend, options->threads);
     abut_backend backend = abut_context_backend(context);
     bool on_gpu = backend == ABUT_BACKEND_CUDA;
-    int64_t usual_envs = on_gpu ? GPU_ENVIRONMENTS : CPU_ENVIRONMENTS;
-    int64_t n_envs = options->count ? options->count : usual_envs;
+    int64_t n_envs = count_environments(options, context);
     bool timed = !options->check_only;
     printf("%lld environments in float32 on %s", (long long)n_envs, abut_backend_name(backend));
     printf(on_gpu ? ".\n\n" : ", with threads=%d.\n\n", abut_context_threads(context));
@@ -89,14 +76,4 @@ static bool replay_files(char *const *paths, size_t count, const bench_options *
     return right;
 }
 
-bool bench_replay(const bench_options *options) {
-    if (options->n_files > 0) {
-        return replay_files(options->files, (size_t)options->n_files, options);
-    }
-    glob_t usual;
-    require(glob(USUAL_RECORDINGS, 0, NULL, &usual) == 0,
-            "there is no " USUAL_RECORDINGS "; `./run bench robots --save` makes them");
-    bool right = replay_files(usual.gl_pathv, usual.gl_pathc, options);
-    globfree(&usual);
-    return right;
-}
+bool bench_replay(const bench_options *options) { return with_recordings(options, replay_files); }

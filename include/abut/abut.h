@@ -6,6 +6,7 @@
 #include "abut/contact.h"
 #include "abut/context.h"
 #include "abut/core.h"
+#include "abut/derivatives.h"
 #include "abut/distance.h"
 #include "abut/scene.h"
 #include "abut/shapes.h"

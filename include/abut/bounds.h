@@ -32,6 +32,11 @@ typedef struct abut_geoms_state {
      * candidate is compared with each, so they should be few. */
     int64_t n_excluded;
     abut_field excluded; /* int32 [2] */
+    /* For a scene's contacts: each environment's warm state as a value, which collisions.warm gave.
+     * It takes the place of the scene's own, so the step's bits depend on its arguments alone.
+     * Zeros are cold, and a stale or garbled state costs only time. */
+    int64_t warm_size; /* of this field and that one; see abut_scene_warm_size */
+    abut_field warm;   /* [warm_size] */
 } abut_geoms_state;
 
 static inline abut_geoms_state abut_default_geoms(void) {

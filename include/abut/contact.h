@@ -97,6 +97,15 @@ typedef struct abut_contacts_state {
     abut_field d_manifold_points, d_manifold_witness_a, d_manifold_witness_b, d_manifold_gap;
     abut_field d_manifold_points_a, d_manifold_witness_a_a, d_manifold_witness_b_a,
         d_manifold_gap_a;
+
+    /* By each body's sizes: [components][abut_shapes_size_count], after [K] for the manifold's.
+     * Between two smooth shapes these take a solve of their own, which is several times slower. */
+    abut_field d_point_size_a, d_normal_size_a, d_witness_a_size_a, d_witness_b_size_a;
+    abut_field d_point_size_b, d_normal_size_b, d_witness_a_size_b, d_witness_b_size_b;
+    abut_field d_gap_size_a, d_gap_size_b, d_separation_size_a, d_separation_size_b;
+    abut_field d_manifold_points_size_a, d_manifold_witness_a_size_a, d_manifold_witness_b_size_a;
+    abut_field d_manifold_points_size_b, d_manifold_witness_a_size_b, d_manifold_witness_b_size_b;
+    abut_field d_manifold_gap_size_a, d_manifold_gap_size_b;
 } abut_contacts_state;
 
 static inline abut_contacts_state abut_default_contacts(void) {

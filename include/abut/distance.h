@@ -24,6 +24,12 @@ typedef struct abut_distances_state {
     abut_field d_manifold_points, d_manifold_witness_a, d_manifold_witness_b, d_manifold_gap;
     abut_field d_manifold_points_a, d_manifold_witness_a_a, d_manifold_witness_b_a,
         d_manifold_gap_a;
+
+    abut_field d_point_size_a, d_normal_size_a, d_witness_a_size_a, d_witness_b_size_a;
+    abut_field d_point_size_b, d_normal_size_b, d_witness_a_size_b, d_witness_b_size_b;
+    abut_field d_manifold_points_size_a, d_manifold_witness_a_size_a, d_manifold_witness_b_size_a;
+    abut_field d_manifold_points_size_b, d_manifold_witness_a_size_b, d_manifold_witness_b_size_b;
+    abut_field d_manifold_gap_size_a, d_manifold_gap_size_b;
 } abut_distances_state;
 
 static inline abut_distances_state abut_default_distances(void) {

@@ -150,7 +150,16 @@ typedef struct abut_collisions_state {
     abut_field friction, friction_torsional, friction_rolling;
     abut_field sol_params; /* [7] */
     abut_field condim;     /* int32; only if the host is MuJoCo */
+    abut_field tape;       /* [abut_tape_size]: private numbers that derivatives.h's calls need */
+    abut_field warm; /* [geoms.warm_size], by environment, active or not. It may be geoms.warm */
 } abut_collisions_state;
+
+/* How many reals one contact's tape holds. A later release may need more. */
+ABUT_API int abut_tape_size(void);
+
+/* The geoms.warm_size that has room for this many of an environment's candidates. Any more start
+ * cold. Those with a plane, of spheres and capsules, or of two boxes need no room. */
+ABUT_API int64_t abut_scene_warm_size(int32_t n_pairs);
 
 static inline abut_collisions_state abut_default_collisions(void) {
     abut_collisions_state collisions = ABUT_ZEROED;
@@ -188,7 +197,8 @@ static inline abut_measures_state abut_default_measures(void) {
 }
 
 /* Owns the warm states and all the memory that a step needs, on the context's back end. It takes
- * one call at a time, and the context must outlive it. */
+ * one call at a time, and the context must outlive it. On CUDA each call's work follows the last
+ * one's, even on another stream. A captured graph is not put in that order. */
 typedef struct abut_scene abut_scene;
 
 ABUT_API abut_scene *abut_scene_create(abut_context *context, const abut_scene_info *info,

@@ -45,9 +45,9 @@ enum {
     X(POLYTOPE, polytope)      \
     X(PLANE, plane)
 
-/* X(NAME, name, count of sizes, geometry, traits). A smooth family provides the functions that
- * shapes/common/smooth_surface.h lists, and an exact one name_load and name_support_gradient.
- * shapes/common/feature.h describes the last, and the functions of a geometry. */
+/* X(NAME, name, count of sizes, geometry, traits). Every family provides name_load and the
+ * function of shapes/common/size_rate.h, and a smooth one those of shapes/common/smooth_surface.h.
+ * shapes/common/feature.h describes the functions of a geometry. */
 #define BUILT_IN_SMOOTH_FAMILIES(X)                                 \
     X(SPHERE, sphere, 1, SPHERE, TRAITS_OF_CAPSULE)                 \
     X(ELLIPSOID, ellipsoid, 3, ELLIPSOID, TRAIT_SYMMETRIC)          \

@@ -13,16 +13,17 @@
 #define TWIST_SIZE 6  /* [ω; v] */
 
 /* X(NAME, name, components): the outputs that have derivatives. Each also gets the Jacobians d_name
- * and d_name_a, and a cotangent. A query's measure comes before these: α or the signed distance. */
+ * and d_name_a, and a cotangent. All but the multipliers get d_name_size_a and d_name_size_b. A
+ * query's measure comes before these: α or the signed distance. */
 #define SHARED_QUANTITIES(X)   \
     X(POINT, point, 3)         \
     X(NORMAL, normal, 3)       \
     X(WITNESS_A, witness_a, 3) \
     X(WITNESS_B, witness_b, 3)
-#define GROWTH_ONLY_QUANTITIES(X) \
-    X(GAP, gap, 1)                \
-    X(SEPARATION, separation, 1)  \
-    X(MULTIPLIERS, multipliers, 2)
+#define GROWTH_GAPS(X) \
+    X(GAP, gap, 1)     \
+    X(SEPARATION, separation, 1)
+#define GROWTH_ONLY_QUANTITIES(X) GROWTH_GAPS(X) X(MULTIPLIERS, multipliers, 2)
 #define DISTANCE_ONLY_QUANTITIES(X)
 #define QUANTITIES(X)      \
     X(MEASURE, measure, 1) \
@@ -64,7 +65,10 @@ enum {
     WANT_VJP = 1 << 3,
     WANT_SIZE_GRADIENT = 1 << 4,
     WANT_MANIFOLD = 1 << 5,
-    WANT_MANIFOLD_RATES = 1 << 6
+    WANT_MANIFOLD_RATES = 1 << 6,
+    WANT_SIZE_JACOBIANS_A = 1 << 7,
+    WANT_SIZE_JACOBIANS_B = 1 << 8,
+    WANT_SIZE_JACOBIANS = WANT_SIZE_JACOBIANS_A | WANT_SIZE_JACOBIANS_B
 };
 
 /* The first two roles are read, and the others are written. */
@@ -81,7 +85,7 @@ enum {
 enum { ELEMENT_REAL, ELEMENT_INT32, ELEMENT_BOOLEAN };
 enum { PER_PAIR, PER_POINT };
 
-/* Counts of rows that depend on the call: 4 or 9, and each table's count of sizes. */
+/* Counts of rows or columns that depend on the call: 4 or 9, and each table's count of sizes. */
 enum { ROWS_OF_ROTATION = -1, ROWS_OF_SIZE_A = -2, ROWS_OF_SIZE_B = -3 };
 
 /* The five lists at the end of this file have the fields of one public struct each. They expand to
@@ -125,6 +129,24 @@ enum { ROWS_OF_ROTATION = -1, ROWS_OF_SIZE_A = -2, ROWS_OF_SIZE_B = -3 };
 #define SIZE_GRADIENT_FIELD(name, SIDE, rows)                                                     \
     PAIR_FIELD(name, sides[SIDE].size_gradient, ROLE_SIZE_GRADIENT, ELEMENT_REAL, PER_PAIR, rows, \
                0, WANT_SIZE_GRADIENT)
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): the target is the name of a member */
+#define SIZE_JACOBIAN_FIELDS(name, target, which, per, components, stages)                      \
+    PAIR_FIELD(d_##name##_size_a, target[SIDE_A][which], ROLE_SIZE_GRADIENT, ELEMENT_REAL, per, \
+               ROWS_FOR(components), ROWS_OF_SIZE_A, (stages) | WANT_SIZE_JACOBIANS_A)          \
+    PAIR_FIELD(d_##name##_size_b, target[SIDE_B][which], ROLE_SIZE_GRADIENT, ELEMENT_REAL, per, \
+               ROWS_FOR(components), ROWS_OF_SIZE_B, (stages) | WANT_SIZE_JACOBIANS_B)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+#define QUANTITY_SIZE_FIELDS(NAME, name, components) \
+    SIZE_JACOBIAN_FIELDS(name, size_jacobians, QUANTITY_##NAME, PER_PAIR, components, 0)
+
+#define MANIFOLD_SIZE_FIELDS(NAME, name, components)                                            \
+    SIZE_JACOBIAN_FIELDS(name, manifold_size_jacobians, MANIFOLD_##NAME, PER_POINT, components, \
+                         WANT_POINT_RATES)
+
+#define SHARED_SIZE_FIELDS \
+    SHARED_QUANTITIES(QUANTITY_SIZE_FIELDS) MANIFOLD_QUANTITIES(MANIFOLD_SIZE_FIELDS)
 
 #define RESULT_FIELDS(measure, OWN_QUANTITIES, OWN_REPORTS)                               \
     DIFFERENTIABLE_FIELDS(measure, values[QUANTITY_MEASURE], jacobians[QUANTITY_MEASURE], \
@@ -173,12 +195,14 @@ enum { ROWS_OF_ROTATION = -1, ROWS_OF_SIZE_A = -2, ROWS_OF_SIZE_B = -3 };
     INPUT_FIELDS(index, index, ELEMENT_INT32, 0, 0)
 
 /* abut_contacts_state and abut_contact_gradients */
-#define GROWTH_RESULT_FIELDS RESULT_FIELDS(alpha, GROWTH_ONLY_QUANTITIES, GROWTH_ONLY_REPORTS)
+#define GROWTH_RESULT_FIELDS                                          \
+    RESULT_FIELDS(alpha, GROWTH_ONLY_QUANTITIES, GROWTH_ONLY_REPORTS) \
+    SHARED_SIZE_FIELDS GROWTH_GAPS(QUANTITY_SIZE_FIELDS)
 #define GROWTH_GRADIENT_FIELDS GRADIENT_FIELDS(alpha, GROWTH_ONLY_QUANTITIES)
 
 /* abut_distances_state and abut_distance_gradients */
 #define DISTANCE_RESULT_FIELDS \
-    RESULT_FIELDS(distance, DISTANCE_ONLY_QUANTITIES, DISTANCE_ONLY_REPORTS)
+    RESULT_FIELDS(distance, DISTANCE_ONLY_QUANTITIES, DISTANCE_ONLY_REPORTS) SHARED_SIZE_FIELDS
 #define DISTANCE_GRADIENT_FIELDS GRADIENT_FIELDS(distance, DISTANCE_ONLY_QUANTITIES)
 
 #endif

@@ -41,6 +41,8 @@ typedef struct {
     field manifold_values[MANIFOLD_QUANTITY_COUNT];
     field reports[REPORT_COUNT];
     field mixed_hessian;
+    field size_jacobians[2][QUANTITY_COUNT]; /* by side. The measure's is its side's own */
+    field manifold_size_jacobians[2][MANIFOLD_QUANTITY_COUNT];
 
     scratch_pool *scratch; /* the GPU's, which the launch sets */
 } pair_job;

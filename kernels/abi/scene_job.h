@@ -27,9 +27,17 @@
     X(CONVEX, convex, BY_QUEUE) /* once for each of its stages */                   \
     X(MANIFOLD, manifold, BY_QUEUE)                                                 \
     X(CONTACTS, contacts, BY_TEAM)                                                  \
+    /* Before and after a step whose warm state is the caller's. */                 \
+    X(READ_WARM, read_warm, BY_TEAM)                                                \
+    X(WRITE_WARM, write_warm, BY_TEAM)                                              \
     /* The dense mode, before and after its solve. */                               \
     X(GATHER, gather, BY_LISTED_PAIR)                                               \
-    X(JOINTS, joints, BY_LISTED_PAIR)
+    X(JOINTS, joints, BY_LISTED_PAIR)                                               \
+    /* A derivative of a step's contacts. A CPU has no queues to fill. */           \
+    X(FIND_TOUCHING, find_touching, BY_TEAM)                                        \
+    X(QUEUE_TOUCHING, queue_touching, BY_TEAM)                                      \
+    X(DIFFERENTIATE, differentiate, BY_QUEUE)                                       \
+    X(SUM_TOUCHING, sum_touching, BY_TEAM)
 
 #define PHASE_ENUMERATOR(NAME, name, work) PHASE_##NAME,
 enum { SCENE_PHASES(PHASE_ENUMERATOR) PHASE_COUNT };
@@ -80,8 +88,19 @@ typedef struct {
     void *candidate_reals;
 } scene_scratch;
 
+/* What a derivative does with each pair's linearisation. */
+enum { PRODUCT_VJP, PRODUCT_JVP, PRODUCT_JOINTS };
+
+/* A derivative's tangents, gradients or Jacobians. */
 typedef struct {
-    int stage;      /* of PHASE_CONVEX */
+    field position, normal, penetration;
+} contact_fields;
+typedef struct {
+    field position, rotation, size;
+} geom_fields;
+
+typedef struct {
+    int stage;      /* of PHASE_CONVEX or PHASE_DIFFERENTIATE */
     int item_count; /* the most that the phase has in one environment */
     int env_count, geom_count;
     int rotation_format, max_points;
@@ -89,6 +108,7 @@ typedef struct {
     int friction_mix, solver_mix;
     int greater_margin;   /* a pair takes the greater of its geoms' margins, and not their sum */
     int moving_rows_only; /* `geoms` has no rows for the static geoms */
+    int row_count;        /* of `geoms` */
     float manifold_angle;
     double least_friction, least_time_constant;
     body_fields geoms;
@@ -96,6 +116,8 @@ typedef struct {
     field active, reset, frictions[FRICTIONS], friction_ratio, solver_parameters;
     field excluded_now; /* this step's own pairs of links */
     int excluded_now_count;
+    field warm_in, warm_out;
+    int warm_size; /* of both */
 
     /* Constant. */
     const geom_record *geom_records;
@@ -113,7 +135,7 @@ typedef struct {
     const test_span *spans;
     int test_count, run_count, span_count;
     int max_pairs;
-    int candidate_values; /* the reals of one candidate */
+    int candidate_values; /* the reals of one candidate, with any tape */
 
     /* The workspace. */
     scratch_pool *pool; /* a GPU's, for the convex solver; the launch sets it */
@@ -128,18 +150,26 @@ typedef struct {
     /* Written by abut_bounds. */
     field lower, upper, center, radius, geom_status;
 
-    /* Written by a step. */
+    /* Written by a step. A derivative reads some of them. */
     int max_contacts;
     field contact_count, contacts_needed, pairs_needed, status;
     field contact_geoms[2], contact_links[2], contact_pair, position, normal, penetration;
-    field contact_frictions[FRICTIONS], contact_parameters, contact_condim;
+    field contact_frictions[FRICTIONS], contact_parameters, contact_condim, tape;
+
+    /* A derivative. */
+    int product;
+    contact_fields contact_rates;
+    geom_fields geom_rates;
+
+    /* The joints, for the dense mode and for a derivative by them. */
+    int dof_count;
+    const link_record *links;
+    field angular, linear, link_jacobians, root_center;
 
     /* The dense mode. */
-    int dof_count;
     const unsigned char *moves; /* [link][dof]: whether that one moves the link */
     const int *dof_groups;
     field dense, dense_integers;
-    field angular, linear, link_jacobians, root_center;      /* read */
     field value, pair_status, joint_gradient, joint_hessian; /* written */
 } scene_job;
 

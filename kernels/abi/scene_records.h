@@ -2,6 +2,7 @@
 #ifndef ABUT_ABI_SCENE_RECORDS_H
 #define ABUT_ABI_SCENE_RECORDS_H
 
+#include "abi/host_and_kernel.h"
 #include "abi/pair_fields.h"
 
 /* A GPU reads such a record, or each 16 bytes of it, with one instruction. */
@@ -37,6 +38,15 @@ typedef struct {
 } pair_record;
 
 #define NOT_LISTED (-1)
+
+/* A link's own degrees of freedom are a run. They, and so `first_dof`, are never before the end of
+ * its parent's. */
+typedef struct {
+    int parent;
+    int first_dof, end_dof;
+} link_record;
+
+#define NO_PARENT (-1)
 
 enum { FRICTION_MIX_GREATER, FRICTION_MIX_GEOMETRIC, FRICTION_MIX_LESSER };
 enum { SOLVER_MIX_MEAN, SOLVER_MIX_SERIES };
@@ -148,6 +158,17 @@ typedef struct WIDE_ALIGNED {
     int was_touching;
 } cached_pair;
 
+/* The same as reals of the caller's. The pairs follow their count. */
+enum { WARM_FIRST_PAIR = 1 };
+enum {
+    WARM_GEOM_A,
+    WARM_GEOM_B,
+    WARM_PART,
+    WARM_TOUCHING,
+    WARM_STATE,
+    WARM_PAIR_VALUES = WARM_STATE + WARM_VALUES
+};
+
 /* What a candidate waits for. */
 enum { STAGE_CLOSED_FORM, STAGE_CULL, STAGE_WARM, STAGE_COLD, STAGE_MANIFOLD, STAGE_COUNT };
 
@@ -165,9 +186,29 @@ enum {
     CANDIDATE_POINTS = WARM_VALUES + 4
 };
 
-/* One that waits for its manifold has its main contact there: the cores' distance follows the
- * normal, and each core's point takes the room of one contact point. */
+/* A pair's main contact, as the convex solver has it. scene/narrow/tape.h describes the two numbers
+ * that only a tape has. */
+enum {
+    MAIN_NORMAL = 0,
+    MAIN_DISTANCE = 3, /* of the cores */
+    MAIN_POINT_A = 4,
+    TAPE_FINGERPRINT = 7,
+    MAIN_POINT_B = 8,
+    TAPE_PROVENANCE = 11,
+    MAIN_CONTACT_VALUES = 12
+};
+
+/* A candidate that waits for its manifold has that from CANDIDATE_NORMAL on, which takes the room
+ * of this many contact points. It is also each contact's tape. */
 #define MAIN_CONTACT_POINTS 2
+#define TAPE_VALUES MAIN_CONTACT_VALUES
+
+/* A step that writes a tape adds this to each candidate's reals. The points' provenances follow the
+ * part of the tape that they share. */
+HOST_AND_KERNEL int tape_room(int max_points) { return TAPE_VALUES + (max_points + 3) / 4 * 4; }
+
+/* In a vector-Jacobian product, a candidate's reals are its gradient by a, and then that by b. */
+enum { GRADIENT_POSITION = 0, GRADIENT_ROTATION = 3, GRADIENT_SIZE = 12, GRADIENT_VALUES = 16 };
 
 /* On a GPU each stage has a queue for each kind of pair, so that a warp's lanes take one path. */
 enum { KIND_HALF_SPACE, KIND_TWO_BOXES, KIND_TWO_HULLS, KIND_POLYHEDRAL, KIND_CURVED, KIND_COUNT };

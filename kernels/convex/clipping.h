@@ -181,9 +181,7 @@ INLINE void add_apex(const projected_face *faces, int side, mask wanted, face_ov
 
 /* Half the gradient of the squared distance from a disc's centre, in the unit circle's lengths. */
 INLINE vector2 rim_normal(const projected_face *disc, vector2 at) {
-    vector2 v = on_circle(disc, at);
-    const matrix2 *m = &disc->to_circle;
-    return make_vector2(m->xx * v.x + m->yx * v.y, m->xy * v.x + m->yy * v.y);
+    return apply_transposed2(&disc->to_circle, on_circle(disc, at));
 }
 
 /* Newton's method for a crossing of two ellipses, from that of two circles that resemble them. */

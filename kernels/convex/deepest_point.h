@@ -17,8 +17,12 @@
 #include "math/vector2.h"
 #include "simd/lanes.h"
 
-/* The index of a point that has moved, and so is no vertex of the overlap. */
+/* A point that has moved is no vertex of the overlap. Its index is this plus its slot. */
 #define MOVED_INDEX MAX_OVERLAP_VERTICES
+
+INLINE mask was_moved(const manifold_point *point) {
+    return greater(point->index, REAL(MOVED_INDEX - 0.5));
+}
 
 /* A manifold's points, of which any may be absent, and what they are to hold up. */
 typedef struct {
@@ -28,6 +32,12 @@ typedef struct {
     real distinct; /* as in reduced_overlap */
     mask on_line;  /* a face is only an edge */
 } point_set;
+
+/* What the derivatives need to make a balance again. */
+typedef struct {
+    point_set vertices; /* before the main contact came in */
+    real slot;          /* that it took, or NO_VERTEX where there was no balance */
+} balance_start;
 
 typedef struct {
     real count;
@@ -102,13 +112,27 @@ OUTLINED_ON_CPU void add_main_contact(point_set *set, const point_summary *summa
     put_point_in(set, slot, &main, wanted);
 }
 
-/* The force of a spring at a point, up to a factor. It begins at the margin, and `main_depth` is
- * how far within that the main contact is. It goes as the depth to the power 5/4, since a
- * simulator's contacts stiffen. A power that is too high only makes the deepest point stay the
- * deepest. */
+/* A spring's force goes as its depth to this power, since a simulator's contacts stiffen. A power
+ * that is too high only makes the deepest point stay the deepest. */
+#define SPRING_POWER 1.25
+
+typedef struct {
+    real force;     /* up to a factor */
+    real stiffness; /* ∂force/∂depth */
+} spring;
+
+/* The spring at a point begins at the margin, and `main_depth` is how far within that the main
+ * contact is. Lanes that are not `counted` have none. */
+INLINE spring spring_at(const manifold_point *point, real main_depth, mask counted) {
+    const real depth = maximum(main_depth - extra_gap(point), REAL(0));
+    const real root = square_root(square_root(depth));
+    const spring result = {zero_unless(counted, depth * root),
+                           zero_unless(counted, REAL(SPRING_POWER) * root)};
+    return result;
+}
+
 INLINE real spring_force(const manifold_point *point, real main_depth) {
-    real depth = maximum(main_depth - extra_gap(point), REAL(0));
-    return zero_unless(is_present(point->at), depth * square_root(square_root(depth)));
+    return spring_at(point, main_depth, is_present(point->at)).force;
 }
 
 /* The mean of the places in `set`, weighted by the springs at the points of `loaded`. The slot
@@ -146,27 +170,50 @@ INLINE real free_slot(const point_set *set) {
     return slot;
 }
 
+/* One pass of a balance. Every point goes the same `share` of the way to `from`, and then takes the
+ * `step`. In all, that is towards one place on the `edge`. */
+typedef struct {
+    vector2 from, step;
+    real force; /* of all the springs but the main contact's */
+    real share;
+    chosen_vertex edge[2];
+} balance_move;
+
 /* Sets the places in `moved` so that, with the main contact in `slot`, its centre of pressure is
  * `target`. The springs are taken to keep their present forces. Every point goes the same share of
- * the way to one place on the boundary of `set`, and so stays in the overlap. Returns the lanes in
- * which that is enough. */
-OUTLINED_ON_CPU mask move_to_balance(const point_set *set, real slot, vector2 target,
-                                     real main_depth, point_set *moved) {
+ * the way to one place on the boundary of `set`, and so stays in the overlap. */
+OUTLINED_ON_CPU balance_move move_to_balance(const point_set *set, real slot, vector2 target,
+                                             real main_depth, point_set *moved) {
     const manifold_point main = main_point();
-    real force;
-    vector2 from = center_of_pressure(set, moved, slot, main_depth, &force);
-    vector2 to = scale2(REAL(1) + spring_force(&main, main_depth) * reciprocal(force), target);
-    vector2 step = from_to(from, to);
+    balance_move move;
+    move.from = center_of_pressure(set, moved, slot, main_depth, &move.force);
+    vector2 to = scale2(REAL(1) + spring_force(&main, main_depth) * reciprocal(move.force), target);
+    move.step = from_to(move.from, to);
 
-    center_bracket edge = bracket_of(set, from_to(step, from), from);
-    vector2 along = from_to(edge.vertices[0].at, edge.vertices[1].at);
-    real share =
-        cross2(along, step) * reciprocal(cross2(along, from_to(from, edge.vertices[0].at)));
+    center_bracket edge = bracket_of(set, from_to(move.step, move.from), move.from);
+    move.edge[0] = edge.vertices[0];
+    move.edge[1] = edge.vertices[1];
+    vector2 along = from_to(move.edge[0].at, move.edge[1].at);
+    move.share =
+        cross2(along, move.step) * reciprocal(cross2(along, from_to(move.from, move.edge[0].at)));
     ROLLED for (int k = 0; k < set->slots; k++) {
         const vector2 at = set->points[k].at;
-        moved->points[k].at = add2(add_scaled2(at, share, from_to(at, from)), step);
+        moved->points[k].at = add2(add_scaled2(at, move.share, from_to(at, move.from)), move.step);
     }
-    return greater(share, REAL(0)) & less(share, REAL(MAX_BALANCE_SHARE));
+    return move;
+}
+
+/* Whether the points stay in the overlap, and well apart. */
+INLINE mask is_allowed_move(const balance_move *move) {
+    return greater(move->share, REAL(0)) & less(move->share, REAL(MAX_BALANCE_SHARE));
+}
+
+/* The `wanted` lanes in which point k moves, when the main contact takes `slot`. This marks them.
+ */
+INLINE mask mark_as_moved(manifold_point *point, int k, real slot, mask wanted) {
+    mask moves = wanted & is_present(point->at) & mask_not(equal(slot, splat((scalar)k)));
+    point->index = choose(moves, splat((scalar)(MOVED_INDEX + k)), REAL(NO_VERTEX));
+    return moves;
 }
 
 /* Puts the main contact in a slot, and moves the others to make up for it.
@@ -180,11 +227,11 @@ OUTLINED mask add_in_balance(const convex_pair *pair, const facing_pair *facing,
     /* A point's depth changes as it moves, so the move is worked out again with the new depths. */
     point_set moved = *set;
     ROLLED for (int pass = 0; pass < BALANCE_PASSES && any_lane(wanted); pass++) {
-        wanted &= move_to_balance(set, slot, target, main_depth, &moved);
+        const balance_move move = move_to_balance(set, slot, target, main_depth, &moved);
+        wanted &= is_allowed_move(&move);
         ROLLED for (int k = 0; k < set->slots; k++) {
             manifold_point *point = &moved.points[k];
-            mask moves = wanted & is_present(point->at) & mask_not(equal(slot, splat((scalar)k)));
-            point->index = choose(moves, REAL(MOVED_INDEX), REAL(NO_VERTEX));
+            const mask moves = mark_as_moved(point, k, slot, wanted);
             lift_point(pair, facing, point);
             wanted &= mask_not(moves) | (less(extra_gap(point), main_depth) &
                                          greater(dot2(point->at, point->at), set->distinct));
@@ -202,12 +249,14 @@ OUTLINED mask add_in_balance(const convex_pair *pair, const facing_pair *facing,
     return wanted;
 }
 
-/* For a solver, a face that is all but level keeps its points as they are. */
-INLINE void include_deepest(const convex_pair *pair, const facing_pair *facing,
+/* For a solver, a face that is all but level keeps its points as they are. Returns the slot that
+ * the main contact took in a balance, or NO_VERTEX where there was none. */
+INLINE real include_deepest(const convex_pair *pair, const facing_pair *facing,
                             const manifold_request *request, point_set *set) {
     const point_summary summary = summarise_points(set);
     const real radius = held_radius(pair);
     mask wanted = greater(summary.least_gap, REAL(MANIFOLD_NOISE));
+    real balanced_slot = REAL(NO_VERTEX);
     if (request->for_solver && request->max_points > 2) {
         mask has_area = greater(summary.count, REAL(2));
         wanted &= mask_not(has_area & less(summary.greatest_gap, REAL(LEVEL_SPREAD) * radius));
@@ -217,14 +266,17 @@ INLINE void include_deepest(const convex_pair *pair, const facing_pair *facing,
         ROLLED for (int choice = 0; choice < 2 && any_lane(resting); choice++) {
             real slot = choice == 0 ? nearest_slot(set) : free_slot(set);
             resting &= greater(slot, REAL(NO_VERTEX));
-            wanted &=
-                mask_not(add_in_balance(pair, facing, request->max_extra_gap, slot, set, resting));
+            const mask balanced =
+                add_in_balance(pair, facing, request->max_extra_gap, slot, set, resting);
+            balanced_slot = choose(balanced, slot, balanced_slot);
+            wanted &= mask_not(balanced);
             resting &= wanted;
         }
     }
     if (any_lane(wanted)) {
         add_main_contact(set, &summary, wanted);
     }
+    return balanced_slot;
 }
 
 #endif

@@ -2,14 +2,13 @@
 #ifndef ABUT_CONVEX_JACOBIANS_H
 #define ABUT_CONVEX_JACOBIANS_H
 
-#include "abi/families.h"
 #include "abi/field.h"
 #include "abi/pair_fields.h"
 #include "abi/pair_job.h"
 #include "convex/manifold.h"
 #include "convex/manifold_quantities.h"
-#include "convex/minkowski.h"
 #include "convex/pair.h"
+#include "convex/point_motion.h"
 #include "convex/quantities.h"
 #include "convex/solution.h"
 #include "convex/world_contact.h"
@@ -19,9 +18,6 @@
 #include "io/quantities.h"
 #include "math/twist.h"
 #include "math/vector3.h"
-#include "shapes/common/shape.h"
-#include "shapes/common/smooth_surface.h"
-#include "shapes/dispatch/by_family.h"
 #include "simd/lanes.h"
 
 /* One vector of pairs, from loading to the last output. */
@@ -32,6 +28,7 @@ typedef struct {
     /* These are made after the solve, whose place on a GPU's stack they take. */
     const world_contact *contact;
     const manifold *contact_manifold;
+    const point_motion *motions; /* of its points */
     mask ok;
 } convex_lanes;
 
@@ -72,7 +69,8 @@ INLINE real write_manifold_column(const pair_job *job, const convex_lanes *s, in
                                   const body_motion *m, const contact_rates *main) {
     real sum = REAL(0);
     ROLLED for (int point = 0; point < job->max_points; point++) {
-        quantities rates = differentiate_point(s->contact, s->contact_manifold, point, m, main);
+        quantities rates = differentiate_point(s->contact, s->contact_manifold, point,
+                                               &s->motions[point], m, main);
         write_point_rates(&job->sides[side], &s->items, point, column, &rates, s->ok);
         if (job->wanted & WANT_VJP) {
             quantities cotangents = {{{REAL(0)}}};
@@ -126,47 +124,7 @@ OUTLINED void write_convex_columns(const pair_job *job, const convex_lanes *s, i
     }
 }
 
-/* ∂h(n)/∂size, where h is the support function, and p the core's support point along n. */
-INLINE void support_gradient(const convex_lanes *s, int side, vector p, vector n, real *result) {
-    const loaded_shape *shape = shape_of(&s->pair, side);
-    const real *size = place_of(&s->pair, side)->size;
-    if (is_exact(shape->family)) {
-        exact_support_gradient(shape, size, p, n, result);
-    } else {
-        p = add_scaled(p, s->pair.size[side].convex_radius, n);
-        real height = dot(n, p);
-        surface_point at = {multiply(reciprocals(shape->axes), p),
-                            scale(reciprocal(height), multiply(shape->axes, n)),
-                            s->contact->radial_derivative[side]};
-        gauge_size_gradient(shape, &at, result);
-        UNROLLED for (int k = 0; k < MAX_SIZES; k++) {
-            result[k] *= -height * s->contact->unit * reciprocal(size[k]);
-        }
-    }
-}
-
-/* The measure falls as the support function rises. A scale also moves the centre from the origin.
- */
-OUTLINED void write_convex_size_gradient(const pair_job *job, const convex_lanes *s, int side) {
-    const body_fields *to = &job->sides[side];
-    const contact_estimate *at = &s->solution.at;
-    real rates[MAX_SIZES] = {REAL(0), REAL(0), REAL(0), REAL(0)};
-    support_gradient(s, side, side == SIDE_A ? at->points.a : at->points.b,
-                     side == SIDE_A ? at->normal : normal_of_b(&s->pair, at->normal), rates);
-    UNROLLED for (int k = 0; k < MAX_SIZES; k++) {
-        real rate = -s->contact->alpha * s->contact->inverse_height * rates[k];
-        if (k == 0) {
-            rate += side_sign(side) * dot(s->contact->force, place_of(&s->pair, side)->offset) *
-                    reciprocal(place_of(&s->pair, side)->size[0]);
-        }
-        rate = k < size_count(shape_of(&s->pair, side)->family) ? rate : REAL(0);
-        if (k < to->shapes.size_count) {
-            write_or_zero(&to->size_gradient, &s->items, k, 1, 1, &rate, s->ok);
-        }
-    }
-}
-
-OUTLINED void write_convex_derivatives(const pair_job *job, const convex_lanes *s) {
+OUTLINED void write_twist_derivatives(const pair_job *job, const convex_lanes *s) {
     ROLLED for (int side = 0; side < 2; side++) {
         const body_fields *to = &job->sides[side];
         if (to->jacobians[QUANTITY_MEASURE].data) {
@@ -177,9 +135,6 @@ OUTLINED void write_convex_derivatives(const pair_job *job, const convex_lanes *
         if (job->wanted & WANT_JACOBIANS_A << side || to->twist_gradient.data ||
             to->position_gradient.data || to->rotation_gradient.data) {
             write_convex_columns(job, s, side);
-        }
-        if (to->size_gradient.data) {
-            write_convex_size_gradient(job, s, side);
         }
     }
 }

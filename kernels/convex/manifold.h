@@ -6,7 +6,8 @@
  *   3. Reduce the overlap's vertices to a few (reduction.h). A line keeps only its two ends.
  *   4. Find each one's true height on both bodies (hull_height.h).
  *   5. Bring in the main contact if it is deeper (deepest_point.h), and put the points in order.
- *   6. For the derivatives, find how each point moves (point_motion.h). */
+ *
+ * For the derivatives, point_motion.h then finds how each point moves. */
 #ifndef ABUT_CONVEX_MANIFOLD_H
 #define ABUT_CONVEX_MANIFOLD_H
 
@@ -18,7 +19,6 @@
 #include "convex/manifold_points.h"
 #include "convex/minkowski.h"
 #include "convex/pair.h"
-#include "convex/point_motion.h"
 #include "convex/projected_face.h"
 #include "convex/reduction.h"
 #include "convex/tolerances.h"
@@ -32,8 +32,8 @@ typedef struct {
     vector axes[2];                    /* of the tangent plane */
     manifold_point points[MAX_POINTS]; /* padded by repeating the first */
     real count;
-    real dimension;        /* 0 for a point, 1 for a line and 2 for an area */
-    point_motion *motions; /* the caller's room for one for each point, or null for none */
+    real dimension; /* 0 for a point, 1 for a line and 2 for an area */
+    bool has_faces; /* if not, every lane has only its main contact, and no faces were found */
 } manifold;
 
 /* A manifold's working memory, in the columns of simd/scratch.h. */
@@ -116,50 +116,29 @@ OUTLINED_ON_GPU void choose_points_of_overlap(const convex_pair *pair, const fac
     lift_points(pair, facing, &chosen, request->max_extra_gap, set);
 }
 
-/* Step 6. The slopes are found again, since a manifold with no derivatives has no room for them. */
-INLINE void find_motions(const convex_pair *pair, const facing_pair *facing, int max_points,
-                         manifold *m) {
-    ROLLED for (int k = 0; k < max_points; k++) {
-        const manifold_point *point = &m->points[k];
-        ROLLED for (int side = 0; side < 2; side++) {
-            m->motions[k].slope[side] =
-                sample_surface(pair, facing, side, point->at, point->index).slope;
-        }
-        real on[2];
-        find_places(&facing->overlap, point->index, on);
-        find_point_motion(facing->faces, point, on, &m->motions[k]);
-    }
-}
-
 INLINE void keep_main_contact(int max_points, manifold *m) {
-    const point_motion unused = {{{REAL(0)}}, {{REAL(0), REAL(0)}}, {{REAL(0), REAL(0)}}};
-    ROLLED for (int k = 0; k < max_points; k++) {
-        m->points[k] = main_point();
-        if (m->motions) {
-            m->motions[k] = unused;
-        }
-    }
+    ROLLED for (int k = 0; k < max_points; k++) { m->points[k] = main_point(); }
     m->count = REAL(1);
     m->dimension = REAL(0);
 }
 
 /* `at` is the main contact. `facing` is room for the faces, which the caller gives since only it
- * knows whether a GPU's stack has any. `motions` is as in a manifold. The result is in `scratch`.
- */
+ * knows whether a GPU's stack has any. `start` may be null, and is set only if the manifold has
+ * faces. The result is in `scratch`. */
 OUTLINED manifold *find_manifold(const convex_pair *pair, const contact_estimate *at,
-                                 const manifold_request *request, point_motion *motions,
+                                 const manifold_request *request, balance_start *start,
                                  facing_pair *facing, manifold_scratch *scratch) {
     const int max_points = request->max_points;
     ASSERT(max_points >= 1 && max_points <= MAX_POINTS);
     point_set *set = &scratch->sets[own_column()];
     manifold *m = &scratch->found[own_column()];
-    m->motions = motions;
     attach_lists(&scratch->lists, facing);
     set_frames(pair, at, facing);
     m->axes[0] = facing->frames[SIDE_A].axes[0];
     m->axes[1] = facing->frames[SIDE_A].axes[1];
     mask wanted = find_faces(pair, request, facing);
-    if (!any_lane(wanted)) {
+    m->has_faces = any_lane(wanted);
+    if (!m->has_faces) {
         keep_main_contact(max_points, m);
         return m;
     }
@@ -170,13 +149,16 @@ OUTLINED manifold *find_manifold(const convex_pair *pair, const contact_estimate
     }
 
     choose_points_of_overlap(pair, facing, request, set);
-    include_deepest(pair, facing, request, set);
+    if (start) {
+        start->vertices = *set;
+    }
+    const real balanced_slot = include_deepest(pair, facing, request, set);
+    if (start) {
+        start->slot = balanced_slot;
+    }
     real count = order_points(set->points, set->slots, max_points, m->points);
     m->count = minimum(count, splat((scalar)max_points));
     m->dimension = minimum(count - REAL(1), REAL(2));
-    if (m->motions) {
-        find_motions(pair, facing, max_points, m);
-    }
     return m;
 }
 

@@ -10,6 +10,7 @@
 #include "convex/pair.h"
 #include "convex/point_motion.h"
 #include "convex/quantities.h"
+#include "convex/strain.h"
 #include "convex/world_contact.h"
 #include "io/quantities.h"
 #include "math/matrix3.h"
@@ -39,59 +40,77 @@ INLINE contact_arms point_arms(const world_contact *c, const manifold *m,
     return at;
 }
 
-/* The velocity u of point_motion.h, in the world's lengths. `slide` is its g, and `turns` its τ. */
-INLINE vector2 line_velocity(const world_contact *c, const point_motion *own, vector2 slide,
-                             real spin, const vector2 *turns) {
-    real velocity[2];
-    UNROLLED for (int k = 0; k < 2; k++) {
-        const real *terms = own->velocity[k];
-        real turning = terms[MOTION_SPIN] * spin;
-        UNROLLED for (int side = 0; side < 2; side++) {
-            const real *by_turn = &terms[MOTION_TURNS + 2 * side];
-            turning += by_turn[0] * turns[side].x + by_turn[1] * turns[side].y;
+/* A manifold that has no faces gets motions of zero. */
+INLINE void find_point_motions(const moving_faces *from, const manifold *m, int count,
+                               point_motion *motions) {
+    const point_motion still = {{{REAL(0)}},
+                                {{{REAL(0), REAL(0)}}, {{REAL(0), REAL(0)}}, {{REAL(0)}}}};
+    ROLLED for (int k = 0; k < count; k++) {
+        if (m->has_faces) {
+            find_vertex_motion(from, &m->points[k], &motions[k]);
+        } else {
+            motions[k] = still;
         }
-        velocity[k] =
-            terms[MOTION_SLIDE] * slide.x + terms[MOTION_SLIDE + 1] * slide.y + c->unit * turning;
     }
-    return make_vector2(velocity[0], velocity[1]);
 }
 
-/* Both points stay on one line along the normal, each on its own supporting face. */
+/* Describes a motion as point_motion.h does, given the main contact's rates. */
+INLINE face_motion move_faces(const world_contact *c, const manifold *m, const body_motion *motion,
+                              const held_rates *main) {
+    const vector n = c->normal;
+    const real shrink = reciprocal(c->unit);
+    const real apart = c->spacing + c->convex_radius[SIDE_A] + c->convex_radius[SIDE_B];
+    const vector passing = add(main->closing, cross(motion->turn, c->core[SIDE_B]));
+    const vector2 slide = to_plane(m->axes, add_scaled(passing, -apart, main->normal));
+    const vector2 turns[2] = {to_plane(m->axes, main->normal),
+                              to_plane(m->axes, subtract(cross(motion->turn, n), main->normal))};
+    const contact_strain *strain = motion->strain;
+    face_motion result;
+    result.has_sizes = strain != 0;
+    result.terms[MOTION_SLIDE] = shrink * slide.x;
+    result.terms[MOTION_SLIDE + 1] = shrink * slide.y;
+    result.terms[MOTION_SPIN] = dot(motion->turn, n);
+    real rise = dot(n, passing);
+    UNROLLED for (int side = 0; side < 2; side++) {
+        result.terms[MOTION_TURNS + 2 * side] = turns[side].x;
+        result.terms[MOTION_TURNS + 2 * side + 1] = turns[side].y;
+        UNROLLED for (int k = 0; k < FACE_SIZES; k++) {
+            result.terms[MOTION_SIZES + FACE_SIZES * side + k] =
+                strain ? strain->sizes[side][k] : REAL(0);
+        }
+        rise -= strain ? strain->main[side].radius : REAL(0);
+    }
+    result.rise = shrink * rise;
+    return result;
+}
+
+/* The velocity of one side's witness of a point, relative to its own body. */
+INLINE vector witness_slide(const world_contact *c, const manifold *m, const body_motion *motion,
+                            const held_rates *main, const point_slides *slides, int side) {
+    const real outward = side == SIDE_A ? REAL(1) : REAL(-1);
+    real climb = c->unit * slides->climb[side];
+    if (motion->strain) {
+        climb += motion->strain->main[side].radius;
+    }
+    return add(from_plane(m->axes, scale2(c->unit, slides->slide[side])),
+               combine(outward * climb, c->normal, outward * c->convex_radius[side], main->normal));
+}
+
 OUTLINED_ON_CPU quantities differentiate_point(const world_contact *c, const manifold *m, int index,
-                                               const body_motion *motion,
+                                               const point_motion *own, const body_motion *motion,
                                                const contact_rates *main) {
     const manifold_point *point = &m->points[index];
-    const point_motion *own = &m->motions[index];
-    const vector n = c->normal;
-    const vector *axes = m->axes;
-    contact_arms at = point_arms(c, m, point);
-    vector2 turns[2] = {to_plane(axes, main->normal),
-                        to_plane(axes, subtract(cross(motion->turn, n), main->normal))};
-
-    /* How b's face passes a's, at the main contact and at this point. */
-    real apart = c->spacing + c->convex_radius[SIDE_A] + c->convex_radius[SIDE_B];
-    vector main_passing = add(main->closing, cross(motion->turn, c->core[SIDE_B]));
-    vector swing = cross(motion->turn, at.core[SIDE_B]);
-    vector passing = add(main->closing, swing);
-    vector2 main_mismatch = to_plane(axes, add_scaled(main_passing, -apart, main->normal));
-    vector2 mismatch = to_plane(axes, add_scaled(passing, -(apart + at.rise), main->normal));
-
-    /* The two points slide to close their mismatch, and each climbs its own face as it does. */
-    vector2 velocity = line_velocity(c, own, main_mismatch, dot(motion->turn, n), turns);
-    vector2 slide_a = add_scaled2(velocity, c->unit * point->height[SIDE_A], turns[SIDE_A]);
-    vector2 slide_b = from_to(mismatch, slide_a);
-    real climb_a =
-        dot2(own->slope[SIDE_A], slide_a) + c->unit * dot2(own->lean[SIDE_A], turns[SIDE_A]);
-    real climb_b =
-        dot2(own->slope[SIDE_B], slide_b) + c->unit * dot2(own->lean[SIDE_B], turns[SIDE_B]);
-    vector a =
-        add(from_plane(axes, slide_a), combine(climb_a, n, c->convex_radius[SIDE_A], main->normal));
-    vector b = add(add(add(motion->velocity, swing), from_plane(axes, slide_b)),
-                   combine(-climb_b, n, -c->convex_radius[SIDE_B], main->normal));
+    const contact_arms at = point_arms(c, m, point);
+    const face_motion faces = move_faces(c, m, motion, &main->held);
+    const point_slides slides =
+        slide_point(point, &own->surfaces, &faces, line_velocity(own, &faces));
+    const vector a = witness_slide(c, m, motion, &main->held, &slides, SIDE_A);
+    const vector b = add(add(motion->velocity, cross(motion->turn, at.core[SIDE_B])),
+                         witness_slide(c, m, motion, &main->held, &slides, SIDE_B));
 
     quantities q;
     set_point_rates(c, motion, &at, main->alpha, a, b, &q);
-    real gap = dot(n, passing) - climb_b - climb_a;
+    real gap = c->unit * slides.rise;
     real secant = c->reach * c->inverse_height;
     q.of[QUANTITY_GAP][0] = both_grow(c) ? main->rates.of[QUANTITY_GAP][0] +
                                                secant * (gap - at.rise * secant * main->cosine)

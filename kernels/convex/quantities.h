@@ -3,13 +3,16 @@
  * Let b turn at Ω about its centre, which moves at v, and let q be its core's arm. With k = 1/α if
  * both bodies grow and 1 otherwise, b's point moves past a's at k v + Ω × q. The part of that along
  * the normal changes the measure. The rest is the mismatch g of compliance.h, and Ω × n is its ω.
- */
+ *
+ * A change of sizes adds each point's own velocity to that, and each normal's own turn θ. The
+ * system is then solved for δn - θa, with g - s θa and ω - θa on its right. */
 #ifndef ABUT_CONVEX_QUANTITIES_H
 #define ABUT_CONVEX_QUANTITIES_H
 
 #include "abi/field.h"
 #include "abi/pair_fields.h"
 #include "convex/compliance.h"
+#include "convex/strain.h"
 #include "convex/world_contact.h"
 #include "io/quantities.h"
 #include "math/twist.h"
@@ -59,13 +62,14 @@ OUTLINED_ON_CPU quantities contact_quantities(const world_contact *c) {
 
 /* One body's motion, as b's motion with a held still and then a rigid motion of both. */
 typedef struct {
-    bool carried;          /* a is the one that moves */
-    vector turn, velocity; /* relative */
-    twist own;             /* about the moving body's centre */
+    bool carried;                 /* a is the one that moves */
+    vector turn, velocity;        /* relative */
+    twist own;                    /* about the moving body's centre */
+    const contact_strain *strain; /* or null if no size changes */
 } body_motion;
 
 INLINE body_motion relative_motion(const world_contact *c, int side, twist own) {
-    body_motion motion = {side == SIDE_A, own.angular, own.linear, own};
+    body_motion motion = {side == SIDE_A, own.angular, own.linear, own, 0};
     if (motion.carried) {
         motion.turn = opposite(own.angular);
         motion.velocity = opposite(add(own.linear, cross(own.angular, c->offset)));
@@ -83,12 +87,64 @@ INLINE vector carry_direction(const body_motion *motion, vector direction, vecto
     return motion->carried ? add(rate, cross(motion->own.angular, direction)) : rate;
 }
 
+/* The rates of the main contact, with a held still. */
+typedef struct {
+    vector normal;  /* δn */
+    vector slide;   /* the velocity of a's core point */
+    vector witness; /* and of a's witness */
+    vector closing; /* the velocity of b's centre in the touching pose */
+    real rise;      /* of b's witness from a's, along the normal */
+    real lift;      /* the part of that which is not from the velocity of b's centre */
+    real shrinking; /* and the part of that which is from the sizes */
+} held_rates;
+
+/* The normal turns by the compliance, and each witness slides to follow. */
+INLINE held_rates move_main_contact(const world_contact *c, const body_motion *motion) {
+    const vector n = c->normal;
+    const contact_strain *strain = motion->strain;
+    held_rates r;
+    vector swing = cross(motion->turn, c->core[SIDE_B]);
+    vector tilt = cross(motion->turn, n);
+    r.shrinking = REAL(0);
+    if (strain) {
+        const size_rate *a = &strain->main[SIDE_A];
+        const size_rate *b = &strain->main[SIDE_B];
+        const real apart = c->spacing + c->convex_radius[SIDE_A] + c->convex_radius[SIDE_B];
+        const vector parting =
+            add_scaled(subtract(b->velocity, a->velocity), -(a->radius + b->radius), n);
+        r.shrinking = dot(n, parting);
+        swing = add_scaled(add(swing, parting), -apart, a->turn);
+        tilt = subtract(tilt, add(a->turn, b->turn));
+    }
+    const vector passing = add_scaled(swing, c->inverse_alpha, motion->velocity);
+    r.rise = dot(n, passing);
+    r.lift = dot(n, swing);
+    const vector mismatch = scale(reciprocal(c->unit), add_scaled(passing, -r.rise, c->approach));
+    const vector2 turn =
+        normal_turn(&c->compliance, to_plane(c->axes, mismatch), to_plane(c->axes, tilt));
+    const vector2 slide = {c->unit * c->compliance.radius[0] * turn.x,
+                           c->unit * c->compliance.radius[1] * turn.y};
+    r.normal = from_plane(c->axes, turn);
+    r.slide = from_plane(c->axes, slide);
+    if (strain) {
+        r.normal = add(r.normal, strain->main[SIDE_A].turn);
+        r.slide = add(r.slide, strain->main[SIDE_A].velocity);
+    }
+    r.witness = add_scaled(r.slide, c->convex_radius[SIDE_A], r.normal);
+    if (strain) {
+        r.witness = add_scaled(r.witness, strain->main[SIDE_A].radius, n);
+    }
+    r.closing = both_grow(c) ? combine(c->inverse_alpha, motion->velocity, -r.rise, c->approach)
+                             : motion->velocity;
+    return r;
+}
+
+/* The force's rate and the multipliers' are only for a motion that has no strain. */
 typedef struct {
     quantities rates;
     vector force;
-    vector lever[2];    /* the velocities of the points where the force acts */
-    vector normal;      /* δn, with a held still */
-    vector closing;     /* the velocity of b's centre in the touching pose, likewise */
+    vector lever[2]; /* the velocities of the points where the force acts */
+    held_rates held;
     real alpha, cosine; /* the rates of α and of n·u */
 } contact_rates;
 
@@ -117,57 +173,52 @@ OUTLINED_ON_CPU void differentiate_contact(const world_contact *c, const body_mo
     const vector n = c->normal;
     const vector v = motion->velocity;
 
-    /* With a held still: the normal turns by the compliance, and each witness slides to follow. */
-    vector swing = cross(motion->turn, c->core[SIDE_B]);
-    vector tilt = cross(motion->turn, n);
-    vector passing = add_scaled(swing, c->inverse_alpha, v);
-    real rise = dot(n, passing);
-    real lift = dot(n, swing);
-    vector mismatch = scale(reciprocal(c->unit), add_scaled(passing, -rise, c->approach));
-    vector2 turn =
-        normal_turn(&c->compliance, to_plane(c->axes, mismatch), to_plane(c->axes, tilt));
-    vector2 slide = {c->unit * c->compliance.radius[0] * turn.x,
-                     c->unit * c->compliance.radius[1] * turn.y};
-    r->normal = from_plane(c->axes, turn);
-    r->closing = both_grow(c) ? combine(c->inverse_alpha, v, -rise, c->approach) : v;
-    vector a = add_scaled(from_plane(c->axes, slide), c->convex_radius[SIDE_A], r->normal);
-    vector b = add(combine(rise, c->approach, REAL(1) - c->inverse_alpha, v),
-                   add_scaled(a, c->spacing, r->normal));
+    r->held = move_main_contact(c, motion);
+    const vector turn = r->held.normal;
+    const real rise = r->held.rise;
+    const real lift = r->held.lift;
+    const vector a = r->held.witness;
+    const vector b = add(combine(rise, c->approach, REAL(1) - c->inverse_alpha, v),
+                         add_scaled(a, c->spacing, turn));
     r->alpha = dot(c->force, add(v, cross(motion->turn, c->lever[SIDE_B])));
+    if (motion->strain) {
+        r->alpha += c->alpha * c->inverse_height * r->held.shrinking;
+    }
 
     /* The outputs, carried along with a if that is the body that moves. */
     quantities *q = &r->rates;
     contact_arms at = main_arms(c);
     set_point_rates(c, motion, &at, r->alpha, a, b, q);
-    set_vector(q->of[QUANTITY_NORMAL], carry_direction(motion, n, r->normal));
+    set_vector(q->of[QUANTITY_NORMAL], carry_direction(motion, n, turn));
     q->of[QUANTITY_MEASURE][0] = r->alpha;
     q->of[QUANTITY_GAP][0] = q->of[QUANTITY_SEPARATION][0] = rise;
     if (both_grow(c)) {
         real stretch = dot(c->direction, v);
         q->of[QUANTITY_GAP][0] =
             stretch * (REAL(1) - c->inverse_alpha) + c->reach * c->inverse_height * rise;
-        q->of[QUANTITY_SEPARATION][0] = c->gap * dot(c->direction, r->normal) + dot(n, v) + lift;
-        r->cosine = dot(c->direction, r->normal) +
+        q->of[QUANTITY_SEPARATION][0] = c->gap * dot(c->direction, turn) + dot(n, v) + lift;
+        r->cosine = dot(c->direction, turn) +
                     c->inverse_length * (dot(n, v) - stretch * dot(n, c->direction));
     }
 
     /* The force and the multipliers follow each growing body's height along the normal, and each
      * witness's slide over its own surface. */
-    real heights[2] = {
-        zero_unless(all_if(c->grows[SIDE_A]), dot(r->normal, c->arm[SIDE_A])),
-        zero_unless(all_if(c->grows[SIDE_B]), -dot(r->normal, c->arm[SIDE_B]) - lift)};
+    real heights[2] = {zero_unless(all_if(c->grows[SIDE_A]), dot(turn, c->arm[SIDE_A])),
+                       zero_unless(all_if(c->grows[SIDE_B]), -dot(turn, c->arm[SIDE_B]) - lift)};
     real swelling = (heights[SIDE_A] + heights[SIDE_B]) * c->inverse_height;
     vector slides[2] = {a, subtract(subtract(b, v), cross(motion->turn, c->arm[SIDE_B]))};
-    r->force = carry_direction(motion, c->force,
-                               combine(c->inverse_height, r->normal, -swelling, c->force));
+    r->force =
+        carry_direction(motion, c->force, combine(c->inverse_height, turn, -swelling, c->force));
     UNROLLED for (int side = 0; side < 2; side++) {
         real common =
             r->alpha - c->alpha * (swelling + dot(c->log_radial_gradient[side], slides[side]));
         q->of[QUANTITY_MULTIPLIERS][side] = c->inverse_height *
                                             reciprocal(c->radial_derivative[side]) *
                                             (c->height[side] * common + c->alpha * heights[side]);
-        r->lever[side] =
-            vector_at(q->of[c->scales_bodies ? QUANTITY_POINT : QUANTITY_WITNESS_A + side]);
+
+        /* An index that varies would put all the rates on a GPU's stack. */
+        r->lever[side] = choose_vector(all_if(c->scales_bodies), vector_at(q->of[QUANTITY_POINT]),
+                                       vector_at(q->of[QUANTITY_WITNESS_A + side]));
     }
 }
 

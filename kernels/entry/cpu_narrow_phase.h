@@ -57,6 +57,14 @@ static void solve_stage(const void *argument, const lane_items *which, int count
     hand_on(&own->packers[STAGE_MANIFOLD], which, left.to_manifold, group);
 }
 
+/* `a` and `b` are its geoms' shapes. All the closed forms can share a vector. */
+INLINE unsigned long long group_of_candidate(const scene_job *job, const candidate *c, int stage,
+                                             const shape_header *a, const shape_header *b) {
+    return (stage == STAGE_CLOSED_FORM ? 0 : pair_group(a, b)) |
+           (job->geom_records[c->a].is_static ? STATIC_A_GROUP : 0) |
+           (job->geom_records[c->b].is_static ? STATIC_B_GROUP : 0);
+}
+
 INLINE void pack_candidates(const scene_range *range, int env, packer *packers) {
     const scene_job *job = range->job;
     const int count = count_candidates(job, env);
@@ -71,10 +79,7 @@ INLINE void pack_candidates(const scene_range *range, int env, packer *packers) 
         if (stage == NO_STAGE) {
             continue;
         }
-        const unsigned long long group = (stage == STAGE_CLOSED_FORM ? 0 : pair_group(a, b)) |
-                                         (job->geom_records[c->a].is_static ? STATIC_A_GROUP : 0) |
-                                         (job->geom_records[c->b].is_static ? STATIC_B_GROUP : 0);
-        pack(&packers[stage], group, env, slot);
+        pack(&packers[stage], group_of_candidate(job, c, stage, a, b), env, slot);
     }
 }
 

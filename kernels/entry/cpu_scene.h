@@ -6,6 +6,7 @@
 #include "abi/field.h"
 #include "abi/scene_job.h"
 #include "entry/cpu_broad_phase.h"
+#include "entry/cpu_derivatives.h"
 #include "entry/cpu_narrow_phase.h"
 #include "entry/packing.h"
 #include "entry/prefetch.h"
@@ -20,6 +21,8 @@
 #include "scene/common/world_box.h"
 #include "scene/dense/gather.h"
 #include "scene/dense/joints.h"
+#include "scene/derivatives/environment.h"
+#include "scene/narrow/warm_value.h"
 #include "scene/output/contacts.h"
 #include "scene/output/padding.h"
 #include "simd/lanes.h"
@@ -91,7 +94,7 @@ INLINE void prefetch_contacts(const scene_job *job, long long env) {
 #define PREFETCH_ENVS 2
 
 /* For the phases that need no packing. An environment that is not active is still gathered, to be
- * skipped by the solve, and still padded. */
+ * skipped by the solve, and still padded, and its derivatives are zero. */
 INLINE void run_environment(const scene_range *range, int env) {
     const scene_job *job = range->job;
     if (range->phase == PHASE_CONTACTS) {
@@ -103,6 +106,12 @@ INLINE void run_environment(const scene_range *range, int env) {
         for (int item = range->first_item; item < range->end_item; item++) {
             gather_pair(job, env, item);
         }
+    } else if (range->phase == PHASE_READ_WARM) {
+        read_warm_value(job, env);
+    } else if (range->phase == PHASE_WRITE_WARM) {
+        write_warm_value(job, env);
+    } else if (range->phase == PHASE_SUM_TOUCHING) {
+        end_derivative(job, env);
     } else if (!is_active_environment(job, env)) {
         return;
     } else if (range->phase == PHASE_BVH_BUILD) {
@@ -134,6 +143,12 @@ static void run_scene_range(const scene_range *range) {
         break;
     case PHASE_JOINTS:
         run_joints(range);
+        break;
+    case PHASE_FIND_TOUCHING:
+        run_beginnings(range);
+        break;
+    case PHASE_DIFFERENTIATE:
+        run_derivatives(range);
         break;
     default:
         for (int env = range->first_env; env < range->end_env; env++) {

@@ -34,6 +34,13 @@ INLINE unsigned *entries_of(const scene_job *job, int queue) {
     return job->queues + (long long)queue * job->env_count * job->max_pairs;
 }
 
+/* For a launch that comes before any that fills them. */
+INLINE void empty_queues(const scene_job *job) {
+    if (blockIdx.x == 0 && threadIdx.x < QUEUE_COUNT) {
+        job->queue_lengths[threadIdx.x] = 0;
+    }
+}
+
 /* The whole warp must call this. The lanes that share a queue take their places with one atomic. */
 INLINE void enqueue(const scene_job *job, int queue, long long index) {
     const unsigned peers = __match_any_sync(WHOLE_WARP, queue);

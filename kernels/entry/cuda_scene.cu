@@ -16,8 +16,12 @@
 #include "scene/common/world_box.h"
 #include "scene/dense/gather.h"
 #include "scene/dense/joints.h"
+#include "scene/derivatives/differentiate.h"
+#include "scene/derivatives/environment.h"
+#include "scene/derivatives/touching_pairs.h"
 #include "scene/narrow/candidates.h"
 #include "scene/narrow/pair_cache.h"
+#include "scene/narrow/warm_value.h"
 #include "scene/output/contacts.h"
 #include "simd/lanes.h"
 #include "simd/team.h"
@@ -53,11 +57,9 @@ SOLVER_KERNEL(bounds) {
     }
 }
 
-/* This is a step's first launch, so it also empties the queues. */
+/* This is a step's first launch. */
 LIGHT_KERNEL(place) {
-    if (blockIdx.x == 0 && threadIdx.x < QUEUE_COUNT) {
-        job.queue_lengths[threadIdx.x] = 0;
-    }
+    empty_queues(&job);
     lane_items own;
     if (find_own_item(&job, geoms_are_adjacent(&job), &own) &&
         is_active_environment(&job, own.inner[0])) {
@@ -180,6 +182,10 @@ SOLVER_KERNEL(manifold) {
 
 LIGHT_KERNEL(contacts) { write_contacts(&job, blockIdx.x); }
 
+LIGHT_KERNEL(read_warm) { read_warm_value(&job, blockIdx.x); }
+
+LIGHT_KERNEL(write_warm) { write_warm_value(&job, blockIdx.x); }
+
 /* An environment that is not active is still gathered, to be skipped by the solve. */
 LIGHT_KERNEL(gather) {
     lane_items own;
@@ -196,3 +202,44 @@ SOLVER_KERNEL(joints) {
         write_measures(&job, &own, pair);
     }
 }
+
+LIGHT_KERNEL(find_touching) {
+    empty_queues(&job);
+    begin_derivative(&job, blockIdx.x);
+}
+
+LIGHT_KERNEL(queue_touching) {
+    const long long env = blockIdx.x;
+    const int count = count_candidates(&job, env);
+    ROLLED for (int first = 0; first < count; first += team_size()) {
+        const int slot = first + team_rank();
+        int queue = NO_QUEUE;
+        if (slot < count) {
+            const candidate c = candidates_of(&job, env)[slot];
+            const int family_a = header_of_geom(&job, env, c.a)->family;
+            const int family_b = header_of_geom(&job, env, c.b)->family;
+            queue =
+                queue_of(stage_of_derivative(family_a, family_b), kind_of_pair(family_a, family_b));
+        }
+        enqueue(&job, queue, env * job.max_pairs + slot);
+    }
+}
+
+SOLVER_KERNEL(differentiate) {
+    ROLLED for (unsigned warp = first_warp();; warp += warp_count()) {
+        const queued_work work = take_work(&job, job.stage, warp);
+        if (work.kind == KIND_COUNT) {
+            return;
+        }
+        if (work.is_due) {
+            const lane_items which = candidate_at_index(&job, work.index);
+            if (job.stage == STAGE_CLOSED_FORM) {
+                differentiate_closed_form(&job, &which);
+            } else {
+                differentiate_convex(&job, &which);
+            }
+        }
+    }
+}
+
+LIGHT_KERNEL(sum_touching) { end_derivative(&job, blockIdx.x); }

@@ -51,28 +51,62 @@ INLINE void write_hessian_column(const field *to, const lane_items *items, mask 
 #endif
 }
 
-/* From a torque τ in world axes: [τ]× R/2 for a matrix, and 2 (0, τ) q/|q|² for a quaternion. */
-INLINE void write_rotation_gradient(const body_fields *to, int format, const lane_items *items,
-                                    mask ok, const placement *place, vector torque) {
+/* From a torque τ in world axes, the gradient by a rotation's own numbers: [τ]× R/2 for a matrix,
+ * and 2 (0, τ) q/|q|² for a quaternion. `given` has the rotation as the caller gave it. */
+INLINE void find_rotation_gradient(const field *given, int format, const lane_items *items,
+                                   const matrix *rotation, vector torque, real *result) {
     if (format == ROTATION_MATRIX) {
-        matrix columns = transpose(&place->rotation);
-        UNROLLED for (int k = 0; k < 3; k++) {
-            real column[3];
-            set_vector(column, cross(scale(REAL(0.5), torque), k == 0   ? columns.x
-                                                               : k == 1 ? columns.y
-                                                                        : columns.z));
-            write_or_zero(&to->rotation_gradient, items, k, 3, 3, column, ok);
-        }
+        const vector half = scale(REAL(0.5), torque);
+        const matrix columns = transpose(rotation);
+        const matrix turned =
+            make_matrix(cross(half, columns.x), cross(half, columns.y), cross(half, columns.z));
+        const matrix rows = transpose(&turned);
+        set_vector(result, rows.x);
+        set_vector(result + 3, rows.y);
+        set_vector(result + 6, rows.z);
         return;
     }
-    quaternion q = read_quaternion(&to->rotation, format, items);
+    quaternion q = read_quaternion(given, format, items);
     torque = scale(REAL(2) * reciprocal(q.l1_norm * (square(q.w) + length_squared(q.v))), torque);
-    real w = -dot(torque, q.v);
-    real v[3];
-    bool first = format == ROTATION_WXYZ;
-    set_vector(v, add_scaled(cross(torque, q.v), q.w, torque));
-    write_or_zero(&to->rotation_gradient, items, first ? 0 : 3, 1, 1, &w, ok);
-    write_or_zero(&to->rotation_gradient, items, first ? 1 : 0, 1, 3, v, ok);
+    const real w = -dot(torque, q.v);
+    const vector v = add_scaled(cross(torque, q.v), q.w, torque);
+    const bool first = format == ROTATION_WXYZ;
+    result[0] = first ? w : v.x;
+    set_vector(result + 1, first ? v : make_vector(v.y, v.z, w));
+}
+
+/* Its transpose: the angular velocity in world axes, from the `tangent` of those numbers. */
+INLINE vector read_angular_velocity(const field *given, const field *tangent, int format,
+                                    const lane_items *items, const matrix *rotation) {
+    real rates[9];
+    if (format == ROTATION_MATRIX) {
+        read_reals(tangent, items, 9, rates);
+        const matrix rows = matrix_at(rates);
+        const matrix moved = transpose(&rows);
+        const matrix columns = transpose(rotation);
+        return scale(REAL(0.5), add(add(cross(columns.x, moved.x), cross(columns.y, moved.y)),
+                                    cross(columns.z, moved.z)));
+    }
+    read_reals(tangent, items, 4, rates);
+    const quaternion q = read_quaternion(given, format, items);
+    const bool first = format == ROTATION_WXYZ;
+    const real w = first ? rates[0] : rates[3];
+    const vector v = first ? vector_at(rates + 1) : vector_at(rates);
+    return scale(REAL(2) * reciprocal(q.l1_norm * (square(q.w) + length_squared(q.v))),
+                 add(combine(q.w, v, -w, q.v), cross(q.v, v)));
+}
+
+INLINE void write_rotation_gradient(const body_fields *to, int format, const lane_items *items,
+                                    mask ok, const placement *place, vector torque) {
+    real gradient[9];
+    if (format == ROTATION_MATRIX) {
+        find_rotation_gradient(&to->rotation, ROTATION_MATRIX, items, &place->rotation, torque,
+                               gradient);
+        write_or_zero(&to->rotation_gradient, items, 0, 1, 9, gradient, ok);
+    } else {
+        find_rotation_gradient(&to->rotation, format, items, &place->rotation, torque, gradient);
+        write_or_zero(&to->rotation_gradient, items, 0, 1, 4, gradient, ok);
+    }
 }
 
 /* `gradient` is in world axes, about the body's origin. */

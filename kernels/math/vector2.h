@@ -42,6 +42,9 @@ INLINE vector2 choose_vector2(mask m, vector2 a, vector2 b) {
 INLINE vector2 apply2(const matrix2 *m, vector2 v) {
     return make_vector2(m->xx * v.x + m->xy * v.y, m->yx * v.x + m->yy * v.y);
 }
+INLINE vector2 apply_transposed2(const matrix2 *m, vector2 v) {
+    return make_vector2(m->xx * v.x + m->yx * v.y, m->xy * v.x + m->yy * v.y);
+}
 
 /* To and from the coordinates of the plane that two orthonormal axes span. */
 INLINE vector2 to_plane(const vector *axes, vector v) {

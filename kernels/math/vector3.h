@@ -60,6 +60,8 @@ INLINE vector perpendicular(vector n) {
 INLINE vector reject_from(vector axis, vector v) {
     return add_scaled(v, -dot(axis, v) * reciprocal(length_squared(axis) + REAL(TINY)), axis);
 }
+/* The same for a unit vector n. */
+INLINE vector across_normal(vector n, vector v) { return add_scaled(v, -dot(n, v), n); }
 
 /* Keeps the square of a product of two short edges from underflow. */
 #define STABLE_CROSS_SCALE 1e6

@@ -15,6 +15,7 @@
 #include "convex/pair.h"
 #include "convex/point_motion.h"
 #include "convex/quantities.h"
+#include "convex/size_jacobians.h"
 #include "convex/solution.h"
 #include "convex/tolerances.h"
 #include "convex/warm_state.h"
@@ -51,8 +52,9 @@ INLINE warm_state read_warm_state(const pair_job *job, const convex_lanes *s, ma
 }
 
 INLINE solution_detail detail_wanted(const pair_job *job) {
-    return job->wanted & (WANT_JACOBIANS_A | WANT_JACOBIANS_B | WANT_VJP) ? DETAIL_RATES
-                                                                          : DETAIL_FLAGS;
+    return job->wanted & (WANT_JACOBIANS_A | WANT_JACOBIANS_B | WANT_VJP | WANT_SIZE_JACOBIANS)
+               ? DETAIL_RATES
+               : DETAIL_FLAGS;
 }
 
 /* The two drivers. `warm` has the lanes that may start warm. */
@@ -92,6 +94,7 @@ INLINE mask is_sound(const world_contact *contact, const quantities *values) {
 typedef struct {
     manifold_scratch finding;
     facing_pair faces[SCRATCH_COLUMNS];
+    moving_faces moving[SCRATCH_COLUMNS];
     point_motion motions[SCRATCH_COLUMNS][MAX_POINTS];
 } manifold_query_scratch;
 
@@ -163,18 +166,31 @@ INLINE void write_manifold(const pair_job *job, const convex_lanes *s, const man
                    zero_unless(s->ok, s->solution.model.cone_dimension));
 }
 
+INLINE void write_convex_derivatives(const pair_job *job, const convex_lanes *s) {
+    write_twist_derivatives(job, s);
+    write_size_derivatives(job, s);
+}
+
 OUTLINED void write_manifold_and_derivatives(const pair_job *job, convex_lanes *s) {
     BORROW_SCRATCH(manifold_query_scratch, scratch, s->pair.scratch);
-    point_motion *motions = job->wanted & WANT_MANIFOLD_RATES ? scratch->motions[own_column()] : 0;
+    facing_pair *facing = &scratch->faces[own_column()];
     manifold_request request = whole_manifold(manifold_sine(job->manifold_angle), job->max_points);
-    manifold *m = find_manifold(&s->pair, &s->solution.at, &request, motions,
-                                &scratch->faces[own_column()], &scratch->finding);
+    manifold *m = find_manifold(&s->pair, &s->solution.at, &request, 0, facing, &scratch->finding);
+    if (job->wanted & WANT_MANIFOLD_RATES) {
+        moving_faces *moving = &scratch->moving[own_column()];
+        moving->pair = &s->pair;
+        moving->facing = facing;
+        moving->has_sizes = (job->wanted & WANT_SIZE_JACOBIANS) != 0;
+        find_point_motions(moving, m, job->max_points, scratch->motions[own_column()]);
+    }
     place_manifold(&s->pair, m);
     write_manifold(job, s, m);
 
     s->contact_manifold = m;
+    s->motions = scratch->motions[own_column()];
     write_convex_derivatives(job, s);
     s->contact_manifold = 0;
+    s->motions = 0;
     RETURN_SCRATCH(scratch);
 }
 

@@ -1,24 +1,35 @@
 // The scenes and the BVH of abut._native.
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/array.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/vector.h>
 
 #include "binding.h"
 #include "objects.h"
+#include "scenes.h"
 
 namespace {
 
-// Fills members of the C structs from a dict that holds them by name.
+std::vector<std::byte> copy_of(const void *data, size_t bytes) {
+    const auto *first = static_cast<const std::byte *>(data);
+    return {first, first + bytes};
+}
+
+template <typename... Extents>
+using HostArray = nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu, Extents...>;
+
+// Fills members of a scene's C structs from a dict that holds them by name.
 struct InfoReader {
     nb::dict given;
-    HeldArrays held;
+    Scene &scene;
 
-    // An array is in host memory, as [item] or [item, component]. It may be left out.
+    // An array is [item] or [item, component], and the scene keeps a copy. It may be left out.
     void read(const char *name, abut_field &member) {
         if (given.contains(name)) {
-            const Array array = read_array(name, given[name], false, held);
-            const int64_t component_stride = array.shape.rank > 1 ? array.strides[1] : 1;
-            member = abut_strided(array.data, array.strides[0], 0, component_stride);
+            const auto array = nb::cast<HostArray<>>(given[name]);
+            scene.arrays.push_back(copy_of(array.data(), array.nbytes()));
+            const size_t components = array.ndim() > 1 ? array.shape(1) : 1;
+            member = abut_rows(scene.arrays.back().data(), static_cast<int64_t>(components));
         }
     }
 
@@ -29,13 +40,14 @@ struct InfoReader {
     }
 };
 
-std::shared_ptr<Scene> make_scene(const Table &table, const nb::dict &given, int device) {
-    InfoReader reader{given, {}};
+std::shared_ptr<Scene> make_scene(const std::shared_ptr<Table> &table, const nb::dict &given) {
+    auto scene = std::make_shared<Scene>();
+    scene->table = table;
+    InfoReader reader{given, *scene};
 #define READ(owner, member) reader.read(#member, (owner).member)
-    abut_scene_info info = abut_default_scene_info();
-    info.shapes = table.shapes.get();
+    abut_scene_info &info = scene->info;
+    info.shapes = scene->table->shapes.get();
     READ(info, n_geoms);
-    READ(info, n_envs);
     READ(info, precision);
     READ(info, host);
     READ(info, shape_idx);
@@ -70,7 +82,7 @@ std::shared_ptr<Scene> make_scene(const Table &table, const nb::dict &given, int
     READ(info, pair_friction);
     READ(info, pair_sol_params);
 
-    abut_scene_options options = abut_default_scene_options();
+    abut_scene_options &options = scene->options;
     READ(options, signs);
     READ(options, broad_phase);
     READ(options, margin);
@@ -80,57 +92,58 @@ std::shared_ptr<Scene> make_scene(const Table &table, const nb::dict &given, int
     READ(options, dense);
     READ(options, least_friction);
     READ(options, least_time_constant);
-
-    const nb::gil_scoped_release released;
-    return create_scene(info, options, device);
+    add_scene(scene);
+    return scene;
 }
 
-// Returns the two geoms of each pair, as int32.
-nb::bytes list_pairs(const Scene &own) {
-    const int64_t count = abut_scene_pairs(own.scene.get(), nullptr, 0);
-    std::vector<int32_t> geoms(2 * count);
-    abut_scene_pairs(own.scene.get(), reinterpret_cast<int32_t(*)[2]>(geoms.data()), count);
+// Returns the two geoms of each listed pair, as int32.
+nb::bytes check_scene(const Scene &own, int64_t n_envs) {
+    std::vector<int32_t> geoms;
+    {
+        const nb::gil_scoped_release released;
+        const std::unique_ptr<Workspace> small = own.make_workspace({cpu_device, n_envs});
+        const int64_t count = abut_scene_pairs(small->scene.get(), nullptr, 0);
+        geoms.resize(2 * count);
+        abut_scene_pairs(small->scene.get(), reinterpret_cast<int32_t(*)[2]>(geoms.data()), count);
+    }
     return nb::bytes(geoms.data(), geoms.size() * sizeof(int32_t));
 }
 
-template <typename... Extents>
-using HostArray = nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu, Extents...>;
+void prepare(Scene &own, int device, int64_t n_envs) {
+    const nb::gil_scoped_release released;
+    own.workspace({device, n_envs});
+}
 
-// The reals are in the scene's precision, and the quaternions are wxyz.
 void set_static(Scene &own, const HostArray<int32_t, nb::ndim<1>> &geoms,
                 const HostArray<nb::shape<-1, 3>> &pos, const HostArray<nb::shape<-1, 4>> &quats) {
-    abut_static_state poses = abut_default_static();
-    poses.n_geoms = static_cast<int64_t>(geoms.size());
-    poses.geom_idx = abut_rows(geoms.data(), 1);
-    poses.pos = abut_rows(pos.data(), 3);
-    poses.rot = abut_rows(quats.data(), 4);
+    StaticPoses poses{{geoms.data(), geoms.data() + geoms.size()},
+                      copy_of(pos.data(), pos.nbytes()),
+                      copy_of(quats.data(), quats.nbytes())};
     const nb::gil_scoped_release released;
-    const std::lock_guard<std::mutex> held(own.busy);
-    abut_error error;
-    check(abut_scene_set_static(own.scene.get(), &poses, nullptr, &error), error);
+    own.set_static(std::move(poses));
 }
 
-nb::bytes save(Scene &own) {
-    std::vector<char> saved;
+nb::dict save(Scene &own) {
+    Scene::SavedStates states;
     {
         const nb::gil_scoped_release released;
-        const std::lock_guard<std::mutex> held(own.busy);
-        abut_error error;
-        size_t size = 0;
-        check(abut_scene_save(own.scene.get(), nullptr, 0, &size, nullptr, &error), error);
-        saved.resize(size);
-        check(abut_scene_save(own.scene.get(), saved.data(), size, &size, nullptr, &error), error);
+        states = own.save();
     }
-    return nb::bytes(saved.data(), saved.size());
+    nb::dict saved;
+    for (const auto &[which, state] : states) {
+        saved[nb::cast(which)] = nb::bytes(state.data(), state.size());
+    }
+    return saved;
 }
 
-void restore(Scene &own, const nb::bytes &saved) {
-    const void *data = saved.data();
-    const size_t size = saved.size();
+void restore(Scene &own, const nb::dict &saved) {
+    Scene::SavedStates states;
+    for (const auto [which, state] : saved) {
+        const auto bytes = nb::cast<nb::bytes>(state);
+        states[nb::cast<DeviceAndEnvs>(which)].assign(bytes.c_str(), bytes.size());
+    }
     const nb::gil_scoped_release released;
-    const std::lock_guard<std::mutex> held(own.busy);
-    abut_error error;
-    check(abut_scene_restore(own.scene.get(), data, size, nullptr, &error), error);
+    own.restore(std::move(states));
 }
 
 using Point = std::array<double, 3>;
@@ -180,11 +193,16 @@ struct Tree {
 void bind_scenes(nb::module_ &module) {
     nb::class_<Scene>(module, "Scene")
         .def_ro("key", &Scene::key)
-        .def("pairs", list_pairs)
+        .def("check", check_scene)
+        .def("prepare", prepare)
         .def("set_static", set_static)
         .def("save", save)
         .def("restore", restore);
     module.def("make_scene", make_scene);
+    module.def("find_scene", find_scene);
+    module.def("pin_scene", pin_scene);
+    module.def("warm_size_of_scene", abut_scene_warm_size);
+    module.attr("TAPE_SIZE") = abut_tape_size();
     nb::class_<Tree>(module, "Tree")
         .def(nb::init<>())
         .def("insert", &Tree::insert)

@@ -4,6 +4,7 @@
 #include "interruption.h"
 #include "objects.h"
 #include "operation.h"
+#include "scenes.h"
 
 #include <algorithm>
 #include <functional>
@@ -49,6 +50,7 @@ struct PythonCall {
     void add(const Field &field, nb::handle source) {
         call.arrays.push_back(read_array(field.name, source, call.on_gpu, held));
         call.arrays.back().field = &field;
+        call.device = call.on_gpu ? held.back().device_id() : cpu_device;
     }
 
     bool may_be_long() const {
@@ -214,13 +216,16 @@ NB_MODULE(_native, module) {
         throw nb::python_error();
     }
     nb::set_leak_warnings(false); // Cached tables outlive the interpreter on purpose.
-    guard_against_forks();
+    guard_tables_against_forks();
+    guard_scenes_against_forks();
     bind_shapes(module);
     bind_scenes(module);
     module.def("describe_fields", describe_fields);
     module.def("run", run);
     module.def("run_on_numpy", run_on_numpy);
-    module.def("xla_handler", [](bool on_gpu) { return nb::capsule(xla_handler(on_gpu)); });
+    module.def("xla_handler", [](bool on_gpu, bool capturable) {
+        return nb::capsule(xla_handler(on_gpu, capturable));
+    });
     module.attr("MAX_POINTS") = ABUT_MAX_POINTS;
     module.attr("MAX_FACES") = ABUT_MAX_FACES;
     module.attr("HAS_CUDA_KERNELS") = ABUT_CUDA_MAJOR > 0;

@@ -1,4 +1,4 @@
-// The C API's contexts, shape tables and scenes, and the keys by which calls name them.
+// The C API's contexts and shape tables.
 #ifndef ABUT_PYTHON_OBJECTS_H
 #define ABUT_PYTHON_OBJECTS_H
 
@@ -6,7 +6,6 @@
 
 #include <exception>
 #include <memory>
-#include <mutex>
 
 template <typename Object> using Owned = std::unique_ptr<Object, void (*)(Object *)>;
 
@@ -15,6 +14,11 @@ struct Stopped : std::exception {};
 
 // Throws the error, unless the result is ABUT_OK.
 void check(abut_result result, const abut_error &error);
+
+// A device is a GPU's number, or this. JAX's further CPU devices count down from it.
+constexpr int cpu_device = -1;
+
+abut_context *create_context(abut_backend backend, int device);
 
 // The GPU's context follows whichever device a call's arrays are on.
 abut_context *shared_context(bool on_gpu);
@@ -34,22 +38,7 @@ std::shared_ptr<Table> require_table(int64_t key);
 // Keeps a table for good: compiled programs and CUDA graphs use it without telling Python.
 void pin_table(int64_t key);
 
-constexpr int cpu_device = -1;
-
-struct Scene {
-    Owned<abut_context> gpu_context{nullptr, abut_context_destroy};
-    Owned<abut_scene> scene{nullptr, abut_scene_destroy};
-    std::mutex busy; // A scene takes one call at a time.
-    int64_t key = 0;
-};
-
-// `device` is a GPU's number, or cpu_device.
-std::shared_ptr<Scene> create_scene(const abut_scene_info &info, const abut_scene_options &options,
-                                    int device);
-
-std::shared_ptr<Scene> require_scene(int64_t key);
-
-// Lets a forked child use every object, whatever the parent's other threads were doing with it.
-void guard_against_forks();
+// Lets a forked child use every table, whatever the parent's other threads were doing with it.
+void guard_tables_against_forks();
 
 #endif

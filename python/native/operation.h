@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "array.h"
+#include "objects.h"
 
 // X(type, name, default): all that any operation takes besides its arrays. Each operation's
 // description in Python names those that it uses. The first four are keys of the registries.
@@ -27,12 +28,15 @@
     X(int64_t, size_count_b, 0)       \
     X(int64_t, n_envs, 1)             \
     X(int64_t, n_geoms, 1)            \
+    X(int64_t, n_rows, 0)             \
+    X(int64_t, size_count, 0)         \
     X(int64_t, n_pairs, 0)            \
     X(int64_t, n_dofs, 0)             \
     X(int64_t, max_contacts, 0)       \
     X(int64_t, moving_rows_only, 0)   \
     X(int64_t, sizes_scale_meshes, 0) \
     X(int64_t, n_excluded, 0)         \
+    X(int64_t, warm_size, 0)          \
     X(int64_t, pad, 0)                \
     X(int64_t, measure_is_distance, 0)
 
@@ -90,6 +94,7 @@ struct Call {
     Settings settings;
     std::vector<Array> arrays; // The inputs come first, and then the outputs.
     bool on_gpu = false;
+    int device = cpu_device;
     void *stream = nullptr;
     const volatile int *stop = nullptr; // as in abut_solve_options
 
@@ -109,7 +114,8 @@ std::vector<Operation> scene_operations();
 
 const Operation &find_operation(std::string_view name);
 
-// Returns the function that XLA calls for every operation on that kind of device.
-void *xla_handler(bool on_gpu);
+// Returns the function that XLA calls for every operation on that kind of device. XLA may put
+// its calls in a CUDA graph only if it is `capturable`.
+void *xla_handler(bool on_gpu, bool capturable);
 
 #endif

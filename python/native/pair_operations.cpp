@@ -60,7 +60,8 @@ Field describe(const char *member, size_t offset, int role, int element, int per
     if (element != ELEMENT_REAL) {
         field.element = element == ELEMENT_INT32 ? Element::int32 : Element::boolean;
     }
-    for (const int axis : {per == PER_POINT ? axis_of_points : 0, axis_for(rows), columns}) {
+    for (const int axis :
+         {per == PER_POINT ? axis_of_points : 0, axis_for(rows), axis_for(columns)}) {
         if (axis != 0) {
             field.axes.push_back(axis);
         }

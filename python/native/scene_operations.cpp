@@ -1,10 +1,20 @@
 // The operations on geoms. Their arrays are [env, item, ...], and Python has checked the extents.
 #include "objects.h"
 #include "operation.h"
+#include "scenes.h"
 
 namespace {
 
-enum : uint8_t { in_geoms, in_collisions, in_joints, in_measures, in_bounds, owner_count };
+enum : uint8_t {
+    in_geoms,
+    in_collisions,
+    in_joints,
+    in_measures,
+    in_bounds,
+    in_derivatives,
+    in_scene_jacobians,
+    owner_count
+};
 
 constexpr int env_axis = 0;
 constexpr int item_axis = 1;
@@ -31,51 +41,77 @@ struct Arguments {
     abut_joints_state joints = abut_default_joints();
     abut_measures_state measures = abut_default_measures();
     abut_bounds_state bounds = abut_default_bounds();
+    abut_scene_derivatives derivatives = abut_default_scene_derivatives();
+    abut_scene_jacobians_state jacobians = abut_default_scene_jacobians();
     abut_solve_options options;
 
     explicit Arguments(const Call &call) : options(call.solve_options()) {
-        const std::array<void *, owner_count> owners = {&geoms, &collisions, &joints, &measures,
-                                                        &bounds};
+        const std::array<void *, owner_count> owners = {&geoms,  &collisions,  &joints,   &measures,
+                                                        &bounds, &derivatives, &jacobians};
         for (const Array &array : call.arrays) {
             member_at(owners.at(array.field->owner), array.field->offset) = to_field(array);
         }
+        // A warm state is one item, so its second axis is that of its components.
+        geoms.warm.component_stride = geoms.warm.pair_stride;
+        collisions.warm.component_stride = collisions.warm.pair_stride;
         geoms.n_geoms = call.settings.n_geoms;
         geoms.n_envs = call.settings.n_envs;
         geoms.moving_rows_only = call.settings.moving_rows_only;
         geoms.sizes_scale_meshes = call.settings.sizes_scale_meshes;
         geoms.precision = call.precision();
         geoms.rotation_format = call.rotation_format();
+        geoms.n_excluded = call.settings.n_excluded;
+        geoms.warm_size = call.settings.warm_size;
+        collisions.max_contacts = call.settings.max_contacts;
+        collisions.pad = call.settings.pad;
+        jacobians.n_dofs = call.settings.n_dofs;
     }
 };
 
-std::shared_ptr<Scene> scene_of(const Call &call) {
-    std::shared_ptr<Scene> scene = require_scene(call.settings.scene);
-    if (call.on_gpu != static_cast<bool>(scene->gpu_context)) {
-        throw std::invalid_argument("a Scene was traced for one kind of device and run on another");
+// The call's own workspace, which no other thread can use while this lasts.
+class Turn {
+  public:
+    explicit Turn(const Call &call)
+        : scene(require_scene(call.settings.scene)),
+          workspace(scene->workspace({call.device, call.settings.n_envs})), held(workspace.busy) {}
+
+    abut_scene *get() const { return workspace.scene.get(); }
+
+  private:
+    std::shared_ptr<Scene> scene;
+    Workspace &workspace;
+    std::lock_guard<std::mutex> held;
+};
+
+// Given any joint coordinates, this goes on to the Jacobians by them.
+void collide(const Call &call) {
+    const Arguments given(call);
+    const Turn scene(call);
+    abut_error error;
+    check(abut_scene_collide(scene.get(), &given.geoms, &given.collisions, &given.options, &error),
+          error);
+    if (call.settings.n_dofs > 0) {
+        check(abut_scene_jacobians(scene.get(), &given.geoms, &given.collisions, &given.joints,
+                                   &given.jacobians, &given.options, &error),
+              error);
     }
-    return scene;
 }
 
-void collide(const Call &call) {
-    Arguments given(call);
-    given.collisions.max_contacts = call.settings.max_contacts;
-    given.geoms.n_excluded = call.settings.n_excluded;
-    given.collisions.pad = call.settings.pad;
-    const std::shared_ptr<Scene> scene = scene_of(call);
-    const std::lock_guard<std::mutex> held(scene->busy);
+template <auto take_product> void differentiate(const Call &call) {
+    const Arguments given(call);
+    const Turn scene(call);
     abut_error error;
-    check(abut_scene_collide(scene->scene.get(), &given.geoms, &given.collisions, &given.options,
-                             &error),
+    check(take_product(scene.get(), &given.geoms, &given.collisions, &given.derivatives,
+                       &given.options, &error),
           error);
 }
 
 void measure(const Call &call) {
     Arguments given(call);
     given.measures.distance = call.settings.measure_is_distance;
-    const std::shared_ptr<Scene> scene = scene_of(call);
-    const std::lock_guard<std::mutex> held(scene->busy);
+    const Turn scene(call);
     abut_error error;
-    check(abut_scene_measure(scene->scene.get(), &given.geoms, &given.joints, &given.measures,
+    check(abut_scene_measure(scene.get(), &given.geoms, &given.joints, &given.measures,
                              &given.options, &error),
           error);
 }
@@ -103,10 +139,22 @@ std::vector<Field> with_geoms(std::vector<Field> fields) {
     return fields;
 }
 
+std::vector<Field> with_joints(std::vector<Field> fields) {
+    fields.push_back(FIELD(joints, cdof_ang));
+    fields.push_back(FIELD(joints, cdof_vel));
+    fields.push_back(FIELD(joints, link_jacobians));
+    fields.push_back(FIELD(joints, root_com));
+    return with_geoms(std::move(fields));
+}
+
+// A tangent or a gradient has the name of its own field, after "rate_".
+#define RATE(name, member) \
+    (Field{"rate_" name, in_derivatives, offsetof(abut_scene_derivatives, member)})
+
 } // namespace
 
 std::vector<Operation> scene_operations() {
-    const std::vector<Field> collide_fields = with_geoms({
+    const std::vector<Field> collide_fields = with_joints({
         GEOM_FIELD(friction),
         GEOM_FIELD(friction_torsional),
         GEOM_FIELD(friction_rolling),
@@ -115,6 +163,7 @@ std::vector<Operation> scene_operations() {
         FIELD(geoms, active),
         FIELD(geoms, reset),
         FIELD(geoms, excluded),
+        GEOM_FIELD(warm),
         FIELD(collisions, n_contacts),
         FIELD(collisions, n_contacts_needed),
         FIELD(collisions, n_pairs_needed),
@@ -132,12 +181,27 @@ std::vector<Operation> scene_operations() {
         FIELD(collisions, friction_rolling),
         FIELD(collisions, sol_params),
         FIELD(collisions, condim),
+        FIELD(collisions, warm),
+        FIELD(collisions, tape),
+        FIELD(scene_jacobians, d_pos),
+        FIELD(scene_jacobians, d_normal),
+        FIELD(scene_jacobians, d_penetration),
     });
-    const std::vector<Field> measure_fields = with_geoms({
-        FIELD(joints, cdof_ang),
-        FIELD(joints, cdof_vel),
-        FIELD(joints, link_jacobians),
-        FIELD(joints, root_com),
+    const std::vector<Field> product_fields = with_geoms({
+        FIELD(collisions, n_contacts),
+        FIELD(collisions, geom_a),
+        FIELD(collisions, geom_b),
+        FIELD(collisions, pos),
+        FIELD(collisions, normal),
+        FIELD(collisions, tape),
+        RATE("pos", pos),
+        RATE("normal", normal),
+        RATE("penetration", penetration),
+        RATE("geom_pos", geom_pos),
+        RATE("rot", geom_rot),
+        RATE("size", geom_size),
+    });
+    const std::vector<Field> measure_fields = with_joints({
         FIELD(measures, value),
         FIELD(measures, status),
         FIELD(measures, d_value),
@@ -151,6 +215,8 @@ std::vector<Operation> scene_operations() {
     });
     return {
         {"collide", collide_fields, collide},
+        {"collide_vjp", product_fields, differentiate<abut_scene_vjp>},
+        {"collide_jvp", product_fields, differentiate<abut_scene_jvp>},
         {"measure", measure_fields, measure},
         {"bounds", bounds_fields, bounds},
     };

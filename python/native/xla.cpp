@@ -83,8 +83,14 @@ Call read_call(const xla_abi::CallFrame &frame) {
     return call;
 }
 
+// An XLA that is too old to say is taken to be on its first device.
+void *find_ordinal(const xla_abi::Api &api, xla_abi::OrdinalRequest &request) {
+    const size_t end = offsetof(xla_abi::Api, get_ordinal) + sizeof api.get_ordinal;
+    return api.header.size >= end ? api.get_ordinal(&request) : nullptr;
+}
+
 // Returns an error of XLA's, or null.
-template <bool on_gpu> void *handle(xla_abi::CallFrame *frame) {
+template <bool on_gpu, bool capturable> void *handle(xla_abi::CallFrame *frame) {
     // XLA first calls a handler only to ask what it is.
     xla_abi::Extension *extension = frame->header.extension;
     if (extension && extension->type == xla_abi::metadata_extension) {
@@ -92,16 +98,21 @@ template <bool on_gpu> void *handle(xla_abi::CallFrame *frame) {
             reinterpret_cast<xla_abi::MetadataExtension *>(extension)->metadata;
         metadata->version = {
             {sizeof(xla_abi::Version), nullptr}, xla_abi::major_version, xla_abi::minor_version};
-        metadata->traits = on_gpu ? xla_abi::capturable : 0;
+        metadata->traits = capturable ? xla_abi::capturable : 0;
         return nullptr;
     }
     xla_abi::StreamRequest request{{sizeof request, nullptr}, frame->context, nullptr};
     if (void *error = on_gpu ? frame->api->get_stream(&request) : nullptr) {
         return error;
     }
+    xla_abi::OrdinalRequest ordinal{{sizeof ordinal, nullptr}, frame->context, 0};
+    if (void *error = find_ordinal(*frame->api, ordinal)) {
+        return error;
+    }
     try {
         Call call = read_call(*frame);
         call.on_gpu = on_gpu;
+        call.device = on_gpu ? ordinal.ordinal : cpu_device - ordinal.ordinal;
         call.stream = request.stream;
         call.operation->run(call);
         return nullptr;
@@ -114,6 +125,9 @@ template <bool on_gpu> void *handle(xla_abi::CallFrame *frame) {
 
 } // namespace
 
-void *xla_handler(bool on_gpu) {
-    return reinterpret_cast<void *>(on_gpu ? handle<true> : handle<false>);
+void *xla_handler(bool on_gpu, bool capturable) {
+    if (!on_gpu) {
+        return reinterpret_cast<void *>(handle<false, false>);
+    }
+    return reinterpret_cast<void *>(capturable ? handle<true, true> : handle<true, false>);
 }

@@ -107,6 +107,12 @@ struct StreamRequest {
     void *stream;
 };
 
+struct OrdinalRequest {
+    Header header;
+    void *context;
+    int32_t ordinal;
+};
+
 struct Api {
     Header header;
     Version version;
@@ -114,6 +120,8 @@ struct Api {
     void *(*create_error)(ErrorRequest *);
     void *unused[3];
     void *(*get_stream)(StreamRequest *);
+    void *also_unused[12];
+    void *(*get_ordinal)(OrdinalRequest *); // An older XLA's struct ends before this.
 };
 
 struct CallFrame {

@@ -4,8 +4,10 @@
 #include "api/pairs.h"
 
 #include <float.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #include "abi/families.h"
 #include "abi/field.h"
@@ -60,15 +62,23 @@ typedef struct {
 
 int abut_warm_size(void) { return WARM_VALUES; }
 
+static inline int extent_of_axis(const abut_pairs_state *pairs, int count) {
+    switch (count) {
+    case ROWS_OF_ROTATION:
+        return rotation_components(pairs->rotation_format);
+    case ROWS_OF_SIZE_A:
+        return pairs->shapes_a->size_count;
+    case ROWS_OF_SIZE_B:
+        return pairs->shapes_b->size_count;
+    default:
+        return count;
+    }
+}
+
 /* How many elements one pair has in a field with these axes. A count of 0 is a missing axis. */
 static inline int count_components(const abut_pairs_state *pairs, int per, int rows, int columns) {
-    if (rows == ROWS_OF_ROTATION) {
-        rows = rotation_components(pairs->rotation_format);
-    } else if (rows == ROWS_OF_SIZE_A) {
-        rows = pairs->shapes_a->size_count;
-    } else if (rows == ROWS_OF_SIZE_B) {
-        rows = pairs->shapes_b->size_count;
-    }
+    rows = extent_of_axis(pairs, rows);
+    columns = extent_of_axis(pairs, columns);
     int points = per == PER_POINT ? (int)pairs->max_points : 1;
     return points * (rows ? rows : 1) * (columns ? columns : 1);
 }
@@ -177,6 +187,49 @@ static abut_result begin_call(pair_call *call, const query_descriptor *query,
     return ABUT_OK;
 }
 
+static abut_result run_job(abut_context *context, const pair_call *call, pair_job *job, int device,
+                           abut_error *error) {
+    if (device != NO_DEVICE) {
+        return abut_cuda_launch_pairs(context->cuda, device, &call->pairs, job,
+                                      call->options.stream, error);
+    }
+    abut_cpu_solve_pairs(context_cpu(context), &call->pairs, job, context_pool(context),
+                         &call->options);
+    return abut_cpu_result(&call->options, error);
+}
+
+static bool may_use_newton(const pair_call *call) {
+    return call->job.query.uses_newton && (call->pairs.shapes_a->families & ~EXACT_FAMILY_SET) &&
+           (call->pairs.shapes_b->families & ~EXACT_FAMILY_SET);
+}
+
+/* Only the convex solver has Jacobians by the sizes. This takes them out of `whole`, into a job
+ * that sends every pair to that solver and writes nothing else. The other outputs then keep their
+ * bits. */
+static pair_job split_off_size_jacobians(pair_job *whole) {
+    pair_job part = {.inner_count = whole->inner_count,
+                     .outer_count = whole->outer_count,
+                     .query = whole->query,
+                     .rotation_format = whole->rotation_format,
+                     .wanted = whole->wanted & (WANT_SIZE_JACOBIANS | WANT_POINT_RATES),
+                     .max_points = whole->max_points,
+                     .manifold_angle = whole->manifold_angle,
+                     .warm_in = whole->warm_in};
+    part.query.uses_newton = false;
+    for (int side = SIDE_A; side <= SIDE_B; side++) {
+        const body_fields *body = &whole->sides[side];
+        part.sides[side] = (body_fields){.index = body->index,
+                                         .position = body->position,
+                                         .rotation = body->rotation,
+                                         .size = body->size};
+    }
+    memcpy(part.size_jacobians, whole->size_jacobians, sizeof part.size_jacobians);
+    memcpy(part.manifold_size_jacobians, whole->manifold_size_jacobians,
+           sizeof part.manifold_size_jacobians);
+    whole->wanted &= ~WANT_SIZE_JACOBIANS;
+    return part;
+}
+
 /* Hands the bound fields to the job, and runs it where they are. */
 static abut_result run_call(abut_context *context, pair_call *call, abut_error *error) {
     const abut_pairs_state *pairs = &call->pairs;
@@ -186,13 +239,12 @@ static abut_result run_call(abut_context *context, pair_call *call, abut_error *
     TRY(abut_apply_pair_binding(&call->binding, pairs, &call->job, error));
     int device = NO_DEVICE;
     TRY(abut_locate_fields(context, &call->binding, &device, error));
-    if (device != NO_DEVICE) {
-        return abut_cuda_launch_pairs(context->cuda, device, pairs, &call->job,
-                                      call->options.stream, error);
+    if (call->job.wanted & WANT_SIZE_JACOBIANS && may_use_newton(call)) {
+        /* This goes first, since the other may write over the warm state that both read. */
+        pair_job by_sizes = split_off_size_jacobians(&call->job);
+        TRY(run_job(context, call, &by_sizes, device, error));
     }
-    abut_cpu_solve_pairs(context_cpu(context), pairs, &call->job, context_pool(context),
-                         &call->options);
-    return abut_cpu_result(&call->options, error);
+    return run_job(context, call, &call->job, device, error);
 }
 
 abut_result abut_contact(abut_context *context, const abut_pairs_state *pairs,

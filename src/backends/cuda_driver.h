@@ -10,12 +10,14 @@
 /* These restate what abut uses of cuda.h. After that header, they check it instead. */
 #ifndef CUDA_VERSION
 typedef unsigned CUresult, CUpointer_attribute, CUstreamCaptureMode, CUdevice_attribute;
+typedef unsigned CUstreamCaptureStatus;
 typedef int CUdevice;
 typedef unsigned long long CUdeviceptr;
 typedef struct CUctx_st *CUcontext;
 typedef struct CUmod_st *CUmodule;
 typedef struct CUfunc_st *CUfunction;
 typedef struct CUstream_st *CUstream;
+typedef struct CUevent_st *CUevent;
 #define DRIVER_CONSTANT(name, value) enum { name = (value) };
 #else
 #define DRIVER_CONSTANT(name, value) _Static_assert((name) == (value), #name);
@@ -36,6 +38,8 @@ DRIVER_CONSTANT(CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, 9)
 DRIVER_CONSTANT(CU_MEMORYTYPE_DEVICE, 2)
 DRIVER_CONSTANT(CU_STREAM_NON_BLOCKING, 1)
 DRIVER_CONSTANT(CU_STREAM_CAPTURE_MODE_RELAXED, 2)
+DRIVER_CONSTANT(CU_STREAM_CAPTURE_STATUS_NONE, 0)
+DRIVER_CONSTANT(CU_EVENT_DISABLE_TIMING, 2)
 
 /* X(member, name in cuda.h, suffix of its symbol, parameters). A bare name can be an older call
  * with 32-bit sizes, so the suffix matters. */
@@ -61,6 +65,11 @@ DRIVER_CONSTANT(CU_STREAM_CAPTURE_MODE_RELAXED, 2)
     X(create_stream, cuStreamCreate, , (CUstream *, unsigned))                                     \
     X(destroy_stream, cuStreamDestroy, _v2, (CUstream))                                            \
     X(synchronize, cuStreamSynchronize, , (CUstream))                                              \
+    X(is_capturing, cuStreamIsCapturing, , (CUstream, CUstreamCaptureStatus *))                    \
+    X(create_event, cuEventCreate, , (CUevent *, unsigned))                                        \
+    X(destroy_event, cuEventDestroy, _v2, (CUevent))                                               \
+    X(record_event, cuEventRecord, , (CUevent, CUstream))                                          \
+    X(wait_for_event, cuStreamWaitEvent, , (CUstream, CUevent, unsigned))                          \
     X(launch, cuLaunchKernel, ,                                                                    \
       (CUfunction, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, CUstream, \
        void **, void **))

@@ -1,6 +1,7 @@
 /* Reads the geoms that a call is given, and starts its job. */
 #include "scene/call.h"
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -11,6 +12,7 @@
 #include "abut/contact.h"
 #include "abut/context.h"
 #include "abut/core.h"
+#include "abut/derivatives.h"
 #include "abut/scene.h"
 #include "abut/shapes.h"
 #include "api/binding.h"
@@ -28,7 +30,8 @@
     _Static_assert((sizeof(abut_geoms_state) + (bytes)) / sizeof(abut_field) <= MAX_FIELDS, \
                    "a binding holds all of a call's fields")
 ROOM_FOR_FIELDS_OF(sizeof(abut_bounds_state));
-ROOM_FOR_FIELDS_OF(sizeof(abut_collisions_state));
+ROOM_FOR_FIELDS_OF(sizeof(abut_collisions_state) + sizeof(abut_joints_state) +
+                   sizeof(abut_scene_derivatives));
 ROOM_FOR_FIELDS_OF(sizeof(abut_joints_state) + sizeof(abut_measures_state));
 
 static abut_result check_geoms(const abut_geoms_state *geoms, abut_error *error) {
@@ -58,6 +61,7 @@ static abut_result read_geoms(scene_call *call, const abut_geoms_state *given,
         call->job.moving_rows_only = true;
         count = call->job.geom_count - call->scene->tables.static_count;
     }
+    call->job.row_count = (int)count;
     BIND_INPUT(call, geoms, pos, geoms.position, count, 3);
     BIND_INPUT(call, geoms, rot, geoms.rotation, count,
                rotation_components(geoms->rotation_format));
@@ -127,6 +131,37 @@ abut_result abut_begin_scene_call(scene_call *call, const abut_scene *scene,
                                     .component_stride = 1};
     abut_point_at_static_geoms(scene, scene->static_poses, scene->row_shapes, &call->job);
     BIND(call, geoms, reset, reset, 1, 1, ELEMENT_BOOLEAN, FIELD_READ);
+    return ABUT_OK;
+}
+
+abut_result abut_read_collisions(scene_call *call, abut_collisions_state *fields,
+                                 const abut_collisions_state *given, abut_error *error) {
+    TRY(abut_read_struct(fields, sizeof *fields, END_OF(abut_collisions_state, sol_params), given,
+                         "collisions", error));
+    TRY(abut_check_count("collisions", "max_contacts", fields->max_contacts, 0, INT32_MAX, error));
+    call->job.max_contacts = (int)fields->max_contacts;
+    call->job.pad = fields->pad != 0;
+    return ABUT_OK;
+}
+
+abut_result abut_bind_joints(scene_call *call, const abut_joints_state *given, bool knows_tree,
+                             abut_error *error) {
+    abut_joints_state fields;
+    TRY(abut_read_struct(&fields, sizeof fields, END_OF(abut_joints_state, root_com), given,
+                         "joints", error));
+    const abut_joints_state *joints = &fields;
+    bool has_axes = joints->cdof_ang.data && joints->cdof_vel.data && knows_tree;
+    if (!joints->link_jacobians.data && !has_axes) {
+        return REFUSE(error, "derivatives need joints.link_jacobians, or else joints.cdof_ang and "
+                             "cdof_vel with info.n_dofs, dof_start and dof_count, in which a "
+                             "link's come after its parent's");
+    }
+    int dofs = call->job.dof_count;
+    int links = call->scene->tables.link_count;
+    BIND_INPUT(call, joints, cdof_ang, angular, dofs, 3);
+    BIND_INPUT(call, joints, cdof_vel, linear, dofs, 3);
+    BIND_INPUT(call, joints, link_jacobians, link_jacobians, links, TWIST_SIZE * dofs);
+    BIND_INPUT(call, joints, root_com, root_center, links, 3);
     return ABUT_OK;
 }
 

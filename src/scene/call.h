@@ -1,8 +1,9 @@
-/* What the calls on geoms share: abut_bounds, abut_scene_collide and abut_scene_measure. Each
+/* What the calls on geoms share: abut_bounds, and a scene's steps, measures and derivatives. Each
  * begins a call, binds its own fields, applies the binding, and runs some phases. */
 #ifndef ABUT_SOURCE_SCENE_CALL_H
 #define ABUT_SOURCE_SCENE_CALL_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "abi/field.h"
@@ -51,6 +52,15 @@ abut_result abut_begin_geoms_call(scene_call *call, abut_context *context,
 abut_result abut_begin_scene_call(scene_call *call, const abut_scene *scene,
                                   const abut_geoms_state *geoms, const abut_solve_options *options,
                                   abut_error *error);
+
+/* Reads the caller's struct into `fields`, and gives the job its room for contacts. */
+abut_result abut_read_collisions(scene_call *call, abut_collisions_state *fields,
+                                 const abut_collisions_state *given, abut_error *error);
+
+/* Binds the job's count of degrees of freedom. cdof will do only if the job `knows_tree`: that is,
+ * which of them move each link. */
+abut_result abut_bind_joints(scene_call *call, const abut_joints_state *given, bool knows_tree,
+                             abut_error *error);
 
 /* Checks the bound fields, hands them to the job, and sets the device. A scene's fields must be
  * where its memory is, and otherwise the call runs wherever they are. */

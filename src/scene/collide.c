@@ -3,6 +3,7 @@
 
 #include "abi/field.h"
 #include "abi/scene_job.h"
+#include "abi/scene_records.h"
 #include "abut/bounds.h"
 #include "abut/context.h"
 #include "abut/core.h"
@@ -40,6 +41,23 @@ static abut_result bind_exclusions(scene_call *call, const abut_geoms_state *geo
     return ABUT_OK;
 }
 
+int64_t abut_scene_warm_size(int32_t n_pairs) {
+    return WARM_FIRST_PAIR + (int64_t)WARM_PAIR_VALUES * (n_pairs > 0 ? n_pairs : 0);
+}
+
+static abut_result bind_warm_values(scene_call *call, const abut_geoms_state *geoms,
+                                    const abut_collisions_state *collisions, abut_error *error) {
+    if (!geoms->warm.data && !collisions->warm.data) {
+        return ABUT_OK;
+    }
+    TRY(abut_check_count("geoms", "warm_size", geoms->warm_size, WARM_FIRST_PAIR, INT32_MAX,
+                         error));
+    call->job.warm_size = (int)geoms->warm_size;
+    BIND_INPUT(call, geoms, warm, warm_in, 1, call->job.warm_size);
+    BIND_OUTPUT(call, collisions, warm, warm_out, 1, call->job.warm_size);
+    return ABUT_OK;
+}
+
 /* The outputs that each environment has one of. */
 static void bind_counts(scene_call *call, const abut_collisions_state *collisions) {
     BIND_INTEGER_OUTPUT(call, collisions, n_contacts, contact_count, 1);
@@ -63,6 +81,10 @@ static void bind_contacts(scene_call *call, const abut_collisions_state *collisi
     BIND_OUTPUT(call, collisions, friction_rolling, contact_frictions[ROLLING], room, 1);
     BIND_OUTPUT(call, collisions, sol_params, contact_parameters, room, SOLVER_PARAMETERS);
     BIND_INTEGER_OUTPUT(call, collisions, condim, contact_condim, room);
+    BIND_OUTPUT(call, collisions, tape, tape, room, TAPE_VALUES);
+    if (collisions->tape.data) {
+        call->job.candidate_values += tape_room(call->job.max_points);
+    }
 }
 
 abut_result abut_scene_collide(abut_scene *scene, const abut_geoms_state *geoms,
@@ -71,16 +93,13 @@ abut_result abut_scene_collide(abut_scene *scene, const abut_geoms_state *geoms,
     scene_call call;
     TRY(abut_begin_scene_call(&call, scene, geoms, options, error));
     abut_collisions_state fields;
-    TRY(abut_read_struct(&fields, sizeof fields, END_OF(abut_collisions_state, sol_params),
-                         collisions, "collisions", error));
-    TRY(abut_check_count("collisions", "max_contacts", fields.max_contacts, 0, INT32_MAX, error));
+    TRY(abut_read_collisions(&call, &fields, collisions, error));
     if (fields.condim.data && !call.job.mixing_rules) {
         return REFUSE(error, "collisions.condim is only for a scene whose host is MuJoCo");
     }
-    call.job.max_contacts = (int)fields.max_contacts;
-    call.job.pad = fields.pad != 0;
     bind_materials(&call, &call.geoms);
     TRY(bind_exclusions(&call, &call.geoms, error));
+    TRY(bind_warm_values(&call, &call.geoms, &fields, error));
     bind_counts(&call, &fields);
     if (fields.max_contacts > 0) {
         bind_contacts(&call, &fields);

@@ -116,5 +116,5 @@ abut_result abut_read_scene(abut_scene *scene, const abut_scene_info *info,
 
     TRY(abut_find_local_boxes(scene, error));
     TRY(abut_plan_broad_phase(scene, info, options, error));
-    return options->dense ? abut_read_joints(tables, info, error) : ABUT_OK;
+    return abut_read_joints(tables, info, options->dense != 0, error);
 }

@@ -90,26 +90,6 @@ static abut_result solve_gathered(const scene_call *call, const query_descriptor
     return abut_solve_pairs(call->context, query, &pairs, &results, &call->options, error);
 }
 
-static abut_result bind_joints(scene_call *call, const abut_joints_state *given,
-                               abut_error *error) {
-    abut_joints_state fields;
-    TRY(abut_read_struct(&fields, sizeof fields, END_OF(abut_joints_state, root_com), given,
-                         "joints", error));
-    const abut_joints_state *joints = &fields;
-    bool has_axes = joints->cdof_ang.data && joints->cdof_vel.data && call->job.moves;
-    if (!joints->link_jacobians.data && !has_axes) {
-        return REFUSE(error, "derivatives need joints.link_jacobians, or else joints.cdof_ang and "
-                             "cdof_vel with info.dof_start and dof_count");
-    }
-    int dofs = call->job.dof_count;
-    int links = call->scene->tables.link_count;
-    BIND_INPUT(call, joints, cdof_ang, angular, dofs, 3);
-    BIND_INPUT(call, joints, cdof_vel, linear, dofs, 3);
-    BIND_INPUT(call, joints, link_jacobians, link_jacobians, links, TWIST_SIZE * dofs);
-    BIND_INPUT(call, joints, root_com, root_center, links, 3);
-    return ABUT_OK;
-}
-
 /* The joints are read only if a derivative is wanted. */
 static abut_result bind_measures(scene_call *call, const abut_measures_state *measures,
                                  const abut_joints_state *joints, abut_error *error) {
@@ -123,7 +103,7 @@ static abut_result bind_measures(scene_call *call, const abut_measures_state *me
     TRY(abut_check_count("info", "n_dofs", dofs, 1, INT32_MAX, error));
     BIND_OUTPUT(call, measures, d_value, joint_gradient, pairs, dofs);
     BIND_OUTPUT(call, measures, dd_value, joint_hessian, pairs, dofs * dofs);
-    return bind_joints(call, joints, error);
+    return abut_bind_joints(call, joints, call->job.moves != NULL, error);
 }
 
 abut_result abut_scene_measure(abut_scene *scene, const abut_geoms_state *geoms,

@@ -17,6 +17,8 @@
 #include "backends/cpu_backend.h"
 #include "backends/cuda_device.h"
 #include "backends/cuda_launch.h"
+#include "backends/cuda_turns.h"
+#include "core/error.h"
 #include "core/threads.h"
 #include "scene/call.h"
 #include "scene/state.h"
@@ -106,23 +108,26 @@ static int plan_batch(const scene_job *job, int first, int end) {
     return end;
 }
 
-static void run_batches(phase_runner *runner) {
+/* Takes each batch through a phase that fills its candidates' reals, and one that reads them. */
+static void run_batches(phase_runner *runner, int filling, int reading) {
+    const int first = runner->first_env;
     const int end = runner->end_env;
     for (; runner->first_env < end; runner->first_env = runner->end_env) {
         runner->end_env = plan_batch(runner->job, runner->first_env, end);
-        run_phase(runner, PHASE_RECALL, runner->job->max_pairs);
-        run_phase(runner, PHASE_CONTACTS, runner->job->max_pairs);
+        run_phase(runner, filling, runner->job->max_pairs);
+        run_phase(runner, reading, runner->job->max_pairs);
     }
+    runner->first_env = first;
 }
 
-static void run_collision_phases(phase_runner *runner) {
+static void find_contacts(phase_runner *runner) {
     const scene_job *job = runner->job;
     const bool on_gpu = runner->call->device != NO_DEVICE;
     if (job->placed.count > 0) {
         run_broad_phase(runner, on_gpu);
     }
     if (!on_gpu) {
-        run_batches(runner);
+        run_batches(runner, PHASE_RECALL, PHASE_CONTACTS);
         return;
     }
     if (job->max_pairs > 0) {
@@ -133,6 +138,36 @@ static void run_collision_phases(phase_runner *runner) {
         run_queues(runner);
     }
     run_phase(runner, PHASE_CONTACTS, job->max_pairs);
+}
+
+static void run_collision_phases(phase_runner *runner) {
+    const scene_job *job = runner->job;
+    if (job->warm_in.data) {
+        run_phase(runner, PHASE_READ_WARM, job->max_pairs);
+    }
+    find_contacts(runner);
+    if (job->warm_out.data) {
+        run_phase(runner, PHASE_WRITE_WARM, job->warm_size);
+    }
+}
+
+static void run_derivative_phases(phase_runner *runner) {
+    scene_job *job = runner->job;
+    run_phase(runner, PHASE_FIND_TOUCHING, job->max_contacts);
+    if (runner->call->device == NO_DEVICE) {
+        run_batches(runner, PHASE_DIFFERENTIATE, PHASE_SUM_TOUCHING);
+        return;
+    }
+    run_phase(runner, PHASE_QUEUE_TOUCHING, job->max_pairs);
+    job->stage = STAGE_CLOSED_FORM;
+    run_phase(runner, PHASE_DIFFERENTIATE, job->max_pairs);
+    job->stage = STAGE_MANIFOLD;
+    run_phase(runner, PHASE_DIFFERENTIATE, job->max_pairs);
+    run_phase(runner, PHASE_SUM_TOUCHING, job->row_count);
+}
+
+static bool needs_scratch(scene_pipeline pipeline) {
+    return pipeline == PIPELINE_COLLIDE || pipeline == PIPELINE_DERIVATIVE;
 }
 
 static void run_phases(phase_runner *runner) {
@@ -148,6 +183,9 @@ static void run_phases(phase_runner *runner) {
         break;
     case PIPELINE_JOINTS:
         run_phase(runner, PHASE_JOINTS, runner->job->pair_count);
+        break;
+    case PIPELINE_DERIVATIVE:
+        run_derivative_phases(runner);
         break;
     }
 }
@@ -216,7 +254,7 @@ static void run_block(phase_runner *runner, int block) {
     runner->first_env = block * runner->block_envs;
     runner->end_env = runner->first_env +
                       (remaining_envs < runner->block_envs ? remaining_envs : runner->block_envs);
-    if (runner->pipeline != PIPELINE_COLLIDE) {
+    if (!needs_scratch(runner->pipeline)) {
         run_phases(runner);
         return;
     }
@@ -258,15 +296,14 @@ static void run_on_cpu(phase_runner *runner) {
     job->geoms.shapes = abut_table_view(call->shapes, call->shapes->block, call->geoms.precision);
     job->static_geoms.shapes = job->geoms.shapes;
     runner->kernel = abut_cpu_scene_kernel(context_cpu(call->context), call->geoms.precision);
-    runner->block_envs = runner->pipeline == PIPELINE_COLLIDE ? call->scene->scratches.block_envs
-                                                              : BLOCK_ENVS_WITHOUT_SCRATCH;
-    if (runner->pipeline == PIPELINE_COLLIDE) {
+    runner->block_envs = needs_scratch(runner->pipeline) ? call->scene->scratches.block_envs
+                                                         : BLOCK_ENVS_WITHOUT_SCRATCH;
+    if (needs_scratch(runner->pipeline)) {
         drop_stale_claims(&call->scene->scratches);
     }
     long long blocks = (job->env_count + runner->block_envs - 1LL) / runner->block_envs;
-    const bool is_large = runner->pipeline == PIPELINE_COLLIDE
-                              ? is_large_scene(call->scene)
-                              : job->geom_count >= LARGE_SCENE_GEOMS;
+    const bool is_large = needs_scratch(runner->pipeline) ? is_large_scene(call->scene)
+                                                          : job->geom_count >= LARGE_SCENE_GEOMS;
     if (is_large) {
         runner->run = run_on_all_threads;
         run_blocks(runner, 0, blocks * WORK_PER_BLOCK);
@@ -284,7 +321,10 @@ abut_result abut_run_pipeline(scene_call *call, scene_pipeline pipeline, abut_er
         run_on_cpu(&runner);
         return abut_cpu_result(&call->options, error);
     }
+    const cuda_turns turns = pipeline == PIPELINE_BOUNDS ? (cuda_turns){0} : call->scene->turns;
+    TRY(abut_cuda_begin_turn(&turns, call->options.stream, error));
     runner.run = run_on_gpu;
     run_phases(&runner);
-    return runner.result;
+    TRY(runner.result);
+    return abut_cuda_end_turn(&turns, call->options.stream, error);
 }

@@ -7,10 +7,11 @@
 
 /* The sequences of phases. abi/scene_job.h lists the phases themselves. */
 typedef enum {
-    PIPELINE_BOUNDS,  /* abut_bounds */
-    PIPELINE_COLLIDE, /* the broad, mid and narrow phases, and the contacts */
-    PIPELINE_GATHER,  /* the dense mode, before its solve */
-    PIPELINE_JOINTS   /* the dense mode, after its solve */
+    PIPELINE_BOUNDS,    /* abut_bounds */
+    PIPELINE_COLLIDE,   /* the broad, mid and narrow phases, and the contacts */
+    PIPELINE_GATHER,    /* the dense mode, before its solve */
+    PIPELINE_JOINTS,    /* the dense mode, after its solve */
+    PIPELINE_DERIVATIVE /* of a step's contacts */
 } scene_pipeline;
 
 /* The call's binding must have been applied. On a GPU this only puts work on the stream. */

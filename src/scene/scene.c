@@ -10,6 +10,7 @@
 #include "abut/context.h"
 #include "abut/core.h"
 #include "abut/shapes.h"
+#include "backends/cuda_turns.h"
 #include "core/arguments.h"
 #include "core/error.h"
 #include "scene/info.h"
@@ -101,6 +102,7 @@ static void free_tables(scene_tables *tables) {
     free(tables->listed_tests);
     free(tables->runs);
     free(tables->spans);
+    free(tables->links);
     free(tables->moves);
     free(tables->dof_groups);
 }
@@ -112,6 +114,7 @@ void abut_scene_destroy(abut_scene *scene) {
     free_tables(&scene->tables);
     free(scene->scratches.arrays);
     free((void *)scene->scratches.busy);
+    abut_cuda_close_turns(&scene->turns);
     abut_free(scene->context, scene->memory);
     abut_shapes_destroy(scene->shapes);
     free(scene);

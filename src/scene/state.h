@@ -11,6 +11,7 @@
 #include "abut/context.h"
 #include "abut/scene.h"
 #include "abut/shapes.h"
+#include "backends/cuda_turns.h"
 
 /* From this many placed geoms in a BVH, one environment is enough work for all the CPU's threads.
  * They then share each of its phases, instead of taking a block of environments each. */
@@ -48,6 +49,8 @@ typedef struct {
     test_span *spans;
     int test_count, run_count, span_count;
 
+    link_record *links; /* NULL unless the info has a tree of joints that is in order */
+
     /* For the dense mode. */
     unsigned char *moves; /* [link][dof]: 1 if that degree of freedom moves the link; may be NULL */
     int *dof_groups;
@@ -72,8 +75,9 @@ struct abut_scene {
     scene_scratches scratches;
     const int *row_shapes; /* on the back end */
     void *static_poses;    /* likewise */
-    void *memory;  /* on the back end: the tables' copy, the scratches and the warm states */
-    scene_job job; /* with all but a call's own fields; each call starts from a copy */
+    void *memory;     /* on the back end: the tables' copy, the scratches and the warm states */
+    cuda_turns turns; /* at that memory */
+    scene_job job;    /* with all but a call's own fields; each call starts from a copy */
 };
 
 static inline bool is_large_scene(const abut_scene *scene) {

@@ -15,6 +15,7 @@
 #include "abut/core.h"
 #include "abut/scene.h"
 #include "backends/cpu_backend.h"
+#include "backends/cuda_turns.h"
 #include "core/arguments.h"
 #include "core/error.h"
 #include "core/fields.h"
@@ -148,6 +149,9 @@ abut_result abut_scene_set_static(abut_scene *scene, const abut_static_state *po
     }
     memcpy(changed, scene->tables.static_poses, bytes_of_poses(scene));
     abut_result result = abut_read_static_poses(scene, &given, changed, error);
+    if (result == ABUT_OK) {
+        result = abut_cuda_begin_turn(&scene->turns, stream, error);
+    }
     if (result == ABUT_OK) {
         result = install_poses(scene, changed, stream, error);
     }

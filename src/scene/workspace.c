@@ -21,6 +21,8 @@
 #include "abut/core.h"
 #include "abut/scene.h"
 #include "abut/shapes.h"
+#include "backends/context.h"
+#include "backends/cuda_turns.h"
 #include "core/error.h"
 #include "core/fields.h"
 #include "scene/state.h"
@@ -110,6 +112,7 @@ static void lay_out_tables(memory_layout *layout) {
     job->runs = COPY(runs, tables->run_count);
     job->spans = COPY(spans, tables->span_count);
     scene->row_shapes = COPY(row_shapes, job->geom_count);
+    job->links = tables->links ? COPY(links, tables->link_count) : NULL;
 #undef COPY
     job->test_count = tables->test_count;
     job->run_count = tables->run_count;
@@ -158,7 +161,8 @@ static scene_scratch reserve_scratch(memory_layout *layout) {
     scratch.outcomes = reserve(layout, candidates, sizeof *scratch.outcomes);
     long long at_once = job->max_pairs > BATCH_CANDIDATES ? job->max_pairs : BATCH_CANDIDATES;
     at_once = is_on_gpu(scene) || candidates < at_once ? candidates : at_once;
-    scratch.candidate_reals = reserve(layout, at_once, job->candidate_values * real_bytes);
+    scratch.candidate_reals =
+        reserve(layout, at_once, (job->candidate_values + tape_room(job->max_points)) * real_bytes);
     return scratch;
 }
 
@@ -293,6 +297,9 @@ abut_result abut_create_workspace(abut_scene *scene, const abut_scene_options *o
     scene->memory = abut_allocate(scene->context, bytes, error);
     if (!scene->memory) {
         return ABUT_ERROR_MEMORY;
+    }
+    if (is_on_gpu(scene)) {
+        TRY(abut_cuda_open_turns(scene->context->device, &scene->turns, error));
     }
     return lay_out(scene, options->dense != 0, &bytes, error);
 }

@@ -67,14 +67,17 @@ static void assert_pair_is_watched(query asked) {
         for (int side = 0; side < SIDES; side++) {
             assert_block_is_watched(&t, span->jacobian_name, &d->jacobian[side][span->first],
                                     bytes * TWIST, DERIVATIVE_ERROR, DERIVATIVE_STRIDE);
+            if (out != OUTPUT_MULTIPLIERS) {
+                assert_block_is_watched(&t, "a Jacobian by sizes", &d->by_size[side][span->first],
+                                        bytes * MOST_SIZES, DERIVATIVE_ERROR,
+                                        out == OUTPUT_MEASURE ? 1 : DERIVATIVE_STRIDE);
+            }
         }
     }
     assert_block_is_watched(&t, "the gradient", result->gradient, sizeof result->gradient,
                             DERIVATIVE_ERROR, 1);
     assert_block_is_watched(&t, "the Hessian", d->hessian, sizeof d->hessian, DERIVATIVE_ERROR,
                             DERIVATIVE_STRIDE);
-    assert_block_is_watched(&t, "the size gradient", d->by_size, sizeof d->by_size,
-                            DERIVATIVE_ERROR, 1);
     assert_block_is_watched(&t, "the product", &t.product, sizeof t.product, DERIVATIVE_ERROR, 1);
 
     /* The flags of a good result excuse no wrong value, and a failure is never excused. */

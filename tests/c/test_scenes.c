@@ -29,12 +29,21 @@ Test(scenes, the_dense_mode_is_proved_along_a_chain_of_joints) {
     close_scene_suite(&suite);
 }
 
+Test(scenes, the_contacts_derivatives_match_differences) {
+    scene_suite suite = open_scene_suite(FEW_GEOMS, 75 / SAMPLE_DIVISOR);
+    FOR_EACH_BACKEND (how) {
+        expect_proved_on(check_contact_derivatives(&suite, backend_of(how)), backend_of(how));
+    }
+    close_scene_suite(&suite);
+}
+
 Test(scenes, threads_share_the_environments) {
     scene_suite suite = open_scene_suite(FEW_GEOMS, 300 / SAMPLE_DIVISOR);
     backend on = {open_backend(ABUT_BACKEND_CPU, 3), ABUT_FLOAT64};
     expect_proved(suite.proof, "the reference", ABUT_FLOAT64);
     expect_proved_on(check_contacts(&suite, on, ABUT_BROAD_PHASE_LIST), on);
     expect_proved_on(check_measures(&suite, on), on);
+    expect_proved_on(check_contact_derivatives(&suite, on), on);
     abut_context_destroy(on.context);
     close_scene_suite(&suite);
 }

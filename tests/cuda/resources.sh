@@ -31,7 +31,7 @@ check_float64() { # a float32 image, and its most float64 instructions
 # The budgets are the greatest figures from sm_75 to sm_120, with CUDA 13.0. Two blocks of a float64
 # kernel fit in any count of registers. No budget of a float32 kernel may go over 2048 bytes.
 every=.
-without_solver='^abut_(place|pair_list|bvh_.*|static_query|recall|closed_form|contacts|gather)$'
+without_solver='^abut_(place|pair_list|bvh_.*|static_query|recall|closed_form|contacts|gather|.*_touching|.*_warm)$'
 check newton_32 $every 128 0
 check newton_64 $every 255 0
 check convex_32 $every 128 2016

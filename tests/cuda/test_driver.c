@@ -24,7 +24,9 @@ static void set_up(void) {
 
 static void tear_down(void) {
     free_set(&set);
-    require(!state || state->allocations + state->modules + state->streams + state->references == 0,
+    require(!state || state->allocations + state->modules + state->streams + state->events +
+                              state->references ==
+                          0,
             "something leaked");
 }
 
@@ -179,6 +181,42 @@ Test(emulator, a_scenes_step_only_enqueues_kernels) {
     abut_context_destroy(how.context);
 }
 
+/* The emulator aborts if a stream touches memory that another has written and not handed over. */
+Test(driver, a_scenes_calls_take_turns_on_any_streams) {
+    run how = on_gpu();
+    abut_scene_info info = abut_default_scene_info();
+    info.n_geoms = 4;
+    info.shapes = set.table;
+    abut_scene *scene = abut_scene_create(how.context, &info, NULL, NULL);
+    abut_geoms_state geoms = abut_default_geoms();
+    geoms.n_geoms = 4;
+    abut_solve_options options[2] = {abut_default_solve_options(), abut_default_solve_options()};
+    int32_t *needed[2];
+    (void)enter_device(0);
+    for (int k = 0; k < 2; k++) {
+        needed[k] = abut_allocate(how.context, sizeof(int32_t), NULL);
+        DRIVER(cuStreamCreate, (void **, unsigned), &options[k].stream, 1);
+    }
+    for (int call = 0; call < 4; call++) {
+        abut_collisions_state found = abut_default_collisions();
+        found.n_contacts_needed = abut_single(needed[call % 2]);
+        cr_assert(abut_scene_collide(scene, &geoms, &found, &options[call % 2], NULL) == ABUT_OK);
+    }
+    for (int k = 1; k >= 0; k--) {
+        int32_t count = 0;
+        cr_assert(abut_copy(how.context, &count, needed[k], sizeof count, options[1].stream,
+                            NULL) == ABUT_OK);
+        cr_assert(count == 6);
+    }
+    for (int k = 0; k < 2; k++) {
+        DRIVER(cuStreamDestroy_v2, (void *), options[k].stream);
+        abut_free(how.context, needed[k]);
+    }
+    leave_device(0);
+    abut_scene_destroy(scene);
+    abut_context_destroy(how.context);
+}
+
 /* Even the first solve, which copies the shape table. */
 Test(driver, a_solve_can_be_captured_from_the_callers_stream) {
     run how = on_gpu();
@@ -310,7 +348,9 @@ Test(emulator, whichever_call_fails_nothing_leaks) {
     for (state->failure = LAUNCH_FAILED; !live_once(call, &error); call++) {
         cr_assert(error.code == ABUT_ERROR_CUDA);
         ASSERT_SAYS(error, "unspecified launch failure (error 719)");
-        cr_assert(state->allocations + state->modules + state->streams + state->references == 0 &&
+        cr_assert(state->allocations + state->modules + state->streams + state->events +
+                              state->references ==
+                          0 &&
                       !current_context(),
                   "call %d", call);
     }

@@ -261,7 +261,9 @@ Test(clipping, points_make_up_for_the_deepest_and_stay_in_the_overlap) {
     const point level = {0, 0, 0};
     point_set set = sloping_points(&kept, mean, level);
     point_set moved = set;
-    cr_assert(is_set(move_to_balance(&set, REAL(0), in_every_lane(mean), REAL(0.003), &moved), 0));
+    const balance_move move =
+        move_to_balance(&set, REAL(0), in_every_lane(mean), REAL(0.003), &moved);
+    cr_assert(is_set(is_allowed_move(&move), 0));
 
     /* The first point gives way to the main contact, which is at the origin. */
     point sum = {0, 0, 0};

@@ -4,7 +4,7 @@ add_library(abut_kit STATIC EXCLUDE_FROM_ALL
   certificate.c convex_bodies.c convex_check.c convex_oracle.c convex_pairs.c convex_poses.c
   convex_reference.c differences.c least_depth.c mirror.c
   bounds_check.c hull_bodies.c hull_check.c
-  ball_crowds.c host_rules.c scene_contacts.c scene_measures.c scene_suite.c)
+  ball_crowds.c host_rules.c scene_contacts.c scene_derivatives.c scene_measures.c scene_suite.c)
 target_include_directories(abut_kit PUBLIC .)
 target_compile_definitions(abut_kit PRIVATE ABUT_DATA_FOLDER="${PROJECT_SOURCE_DIR}/tests/data")
 target_link_libraries(abut_kit PUBLIC abut m)

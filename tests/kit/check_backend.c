@@ -224,6 +224,8 @@ static void check_scene_part(const request *asked) {
         report_proof("a scene's BVH", on.precision,
                      check_contacts(&many, on, ABUT_BROAD_PHASE_TREE));
         report_proof("a scene's dense mode", on.precision, check_measures(&few, on));
+        report_proof("the contacts' derivatives", on.precision,
+                     check_contact_derivatives(&few, on));
         report_proof("MuJoCo's rules", on.precision, check_mixing(on));
         report_proof("saved warm states", on.precision, check_saving(on));
 

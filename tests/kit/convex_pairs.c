@@ -31,7 +31,7 @@ typedef struct {
     abut_field *values[OUTPUT_COUNT];
     abut_field *jacobians[SIDES][OUTPUT_COUNT];
     abut_field *hessian[HESSIAN_BLOCKS];
-    abut_field *by_size[SIDES];
+    abut_field *by_size[SIDES][OUTPUT_COUNT];
     abut_field *integers[INTEGER_OUTPUTS];
     abut_field *warm;
 } result_fields;
@@ -46,29 +46,30 @@ typedef struct {
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are parts of names */
 #define ALWAYS(field) field
 #define NEVER(field) NULL
-#define EACH_OUTPUT(s, prefix, suffix, measure, IF_GROWTH)                                 \
-    {                                                                                      \
-        &s.prefix##measure##suffix, &s.prefix##point##suffix, &s.prefix##normal##suffix,   \
-            &s.prefix##witness_a##suffix, &s.prefix##witness_b##suffix,                    \
-            IF_GROWTH(&s.prefix##gap##suffix), IF_GROWTH(&s.prefix##separation##suffix),   \
-            IF_GROWTH(&s.prefix##multipliers##suffix), &s.prefix##manifold_points##suffix, \
-            &s.prefix##manifold_witness_a##suffix, &s.prefix##manifold_witness_b##suffix,  \
-            &s.prefix##manifold_gap##suffix                                                \
+#define EACH_OUTPUT(s, prefix, suffix, measure, IF_GROWTH, IF_MULTIPLIERS)                      \
+    {                                                                                           \
+        &s.prefix##measure##suffix, &s.prefix##point##suffix, &s.prefix##normal##suffix,        \
+            &s.prefix##witness_a##suffix, &s.prefix##witness_b##suffix,                         \
+            IF_GROWTH(&s.prefix##gap##suffix), IF_GROWTH(&s.prefix##separation##suffix),        \
+            IF_MULTIPLIERS(&s.prefix##multipliers##suffix), &s.prefix##manifold_points##suffix, \
+            &s.prefix##manifold_witness_a##suffix, &s.prefix##manifold_witness_b##suffix,       \
+            &s.prefix##manifold_gap##suffix                                                     \
     }
 #define RESULT_FIELDS(s, measure, IF_GROWTH)                                       \
     (result_fields) {                                                              \
-        .values = EACH_OUTPUT(s, , , measure, IF_GROWTH),                          \
-        .jacobians = {EACH_OUTPUT(s, d_, _a, measure, IF_GROWTH),                  \
-                      EACH_OUTPUT(s, d_, , measure, IF_GROWTH)},                   \
+        .values = EACH_OUTPUT(s, , , measure, IF_GROWTH, IF_GROWTH),               \
+        .jacobians = {EACH_OUTPUT(s, d_, _a, measure, IF_GROWTH, IF_GROWTH),       \
+                      EACH_OUTPUT(s, d_, , measure, IF_GROWTH, IF_GROWTH)},        \
         .hessian = {&s.dd_##measure##_a, &s.dd_##measure, &s.dd_##measure##_ab},   \
-        .by_size = {&s.d_##measure##_size_a, &s.d_##measure##_size_b},             \
+        .by_size = {EACH_OUTPUT(s, d_, _size_a, measure, IF_GROWTH, NEVER),        \
+                    EACH_OUTPUT(s, d_, _size_b, measure, IF_GROWTH, NEVER)},       \
         .integers = {&s.status, &s.iterations, &s.manifold_count, &s.manifold_dim, \
                      &s.normal_cone_dim},                                          \
         .warm = &s.warm                                                            \
     }
 #define PRODUCT_FIELDS(s, measure, IF_GROWTH)                                      \
     (product_fields) {                                                             \
-        .cotangents = EACH_OUTPUT(s, , , measure, IF_GROWTH),                      \
+        .cotangents = EACH_OUTPUT(s, , , measure, IF_GROWTH, IF_GROWTH),           \
         .by_twist = {&s.twist_a, &s.twist_b}, .by_position = {&s.pos_a, &s.pos_b}, \
         .by_rotation = {                                                           \
             &s.rot_a,                                                              \
@@ -155,7 +156,12 @@ static void ask_for_derivatives(const result_fields *fields, const mirror *m,
                 *fields->jacobians[side][out] = mirrored_field(m, rows, sizeof *first, 0);
             }
         }
-        *fields->by_size[side] = mirrored_field(m, first->by_size[side], sizeof *first, 0);
+        for (output out = 0; out < OUTPUT_COUNT; out++) {
+            if (fields->by_size[side][out]) {
+                const double *rows = first->by_size[side][output_spans[out].first];
+                *fields->by_size[side][out] = mirrored_field(m, rows, sizeof *first, 0);
+            }
+        }
     }
     for (int block = 0; block < HESSIAN_BLOCKS; block++) {
         *fields->hessian[block] = mirrored_field(m, first->hessian[block], sizeof *first, 0);
@@ -177,6 +183,10 @@ static void complete_result(const result_fields *fields, const int32_t *integers
             for (int side = 0; side < SIDES && derivatives; side++) {
                 memset(derivatives->jacobian[side][k], 0, sizeof(double[TWIST]));
             }
+        }
+        for (int side = 0; side < SIDES && derivatives && !fields->by_size[side][out]; side++) {
+            memset(derivatives->by_size[side][span->first], 0,
+                   (size_t)span->count * sizeof(double[MOST_SIZES]));
         }
     }
     for (int side = 0; side < SIDES && derivatives; side++) {

@@ -79,7 +79,7 @@ enum { HESSIAN_AA, HESSIAN_BB, HESSIAN_AB, HESSIAN_BLOCKS };
 typedef struct {
     double jacobian[SIDES][VALUE_COUNT][TWIST];
     double hessian[HESSIAN_BLOCKS][TWIST][TWIST];
-    double by_size[SIDES][MOST_SIZES];
+    double by_size[SIDES][VALUE_COUNT][MOST_SIZES]; /* zeros for the multipliers, which have none */
 } pair_derivatives;
 
 /* The vector-Jacobian product with the pair's cotangent. */

@@ -112,6 +112,8 @@ static void copy_manifold_point(const solution *from, int point, solution *to, i
             for (int side = 0; side < SIDES; side++) {
                 memcpy(to->derivatives.jacobian[side][target],
                        from->derivatives.jacobian[side][source], sizeof(double[TWIST]));
+                memcpy(to->derivatives.by_size[side][target],
+                       from->derivatives.by_size[side][source], sizeof(double[MOST_SIZES]));
             }
         }
     }
@@ -214,9 +216,15 @@ void compare_derivatives(proof *p, const pair_derivatives *got, const pair_deriv
                           (const double *)low->jacobian[side] + first,
                           (const double *)high->jacobian[side] + first, span->count * TWIST,
                           relative);
+            first = (size_t)span->first * MOST_SIZES;
+            if (out != OUTPUT_MULTIPLIERS) {
+                compare_block(p, out == OUTPUT_MEASURE ? "d_measure_size" : "a Jacobian by sizes",
+                              (const double *)got->by_size[side] + first,
+                              (const double *)low->by_size[side] + first,
+                              (const double *)high->by_size[side] + first, span->count * MOST_SIZES,
+                              relative);
+            }
         }
-        compare_block(p, "d_measure_size", got->by_size[side], low->by_size[side],
-                      high->by_size[side], MOST_SIZES, relative);
     }
     for (int block = 0; block < HESSIAN_BLOCKS; block++) {
         compare_block(p, "dd_measure", (const double *)got->hessian[block],

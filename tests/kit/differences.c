@@ -67,7 +67,10 @@ static void solve_moved(const pair_solver *reference, const convex_pair *pair,
 static void take_differences(const pair_result *before, const pair_result *after, double span,
                              int side, int motion, pair_derivatives *d) {
     if (motion >= TWIST) {
-        d->by_size[side][motion - TWIST] = (after->values.measure - before->values.measure) / span;
+        for (int row = 0; row < VALUE_COUNT; row++) {
+            d->by_size[side][row][motion - TWIST] =
+                (reals_of(&after->values)[row] - reals_of(&before->values)[row]) / span;
+        }
         return;
     }
     for (int row = 0; row < VALUE_COUNT; row++) {

@@ -136,11 +136,16 @@ proof check_mixing(backend on) {
 /* Each environment has two ellipsoids that overlap, which have one contact. */
 enum { EGG_ENVS = 6, EGGS = 2 };
 
+enum { MOST_EGG_WARM_REALS = 32 };
+
 typedef struct {
     double normals[EGG_ENVS][3];
+    double warm[EGG_ENVS][MOST_EGG_WARM_REALS];
 } egg_contacts;
 
-static egg_contacts collide_eggs(backend on, abut_scene *scene, int step) {
+/* It starts from the warm state of `last`, or from the scene's own if that is NULL. */
+static egg_contacts collide_eggs_from(backend on, abut_scene *scene, int step,
+                                      const egg_contacts *last) {
     double pos[EGG_ENVS][EGGS][3] = {{{0}}};
     for (int env = 0; env < EGG_ENVS; env++) {
         pos[env][1][0] = 0.3 + 0.07 * env + 0.01 * step;
@@ -158,11 +163,22 @@ static egg_contacts collide_eggs(backend on, abut_scene *scene, int step) {
     abut_collisions_state found = abut_default_collisions();
     found.max_contacts = 1;
     found.normal = mirrored_field(&outputs, &contacts, 0, sizeof contacts.normals[0]);
+    geoms.warm_size = MOST_EGG_WARM_REALS;
+    found.warm = mirrored_field(&outputs, contacts.warm, 0, sizeof *contacts.warm);
+    mirror state = mirror_reals(on, last ? last : &contacts, sizeof contacts);
+    if (last) {
+        geoms.warm = mirrored_field(&state, last->warm, 0, sizeof *last->warm);
+    }
     abut_error error;
     require(abut_scene_collide(scene, &geoms, &found, NULL, &error) == ABUT_OK, error.message);
+    close_mirror(&state, NULL);
     close_mirror(&inputs, NULL);
     close_mirror(&outputs, &contacts);
     return contacts;
+}
+
+static egg_contacts collide_eggs(backend on, abut_scene *scene, int step) {
+    return collide_eggs_from(on, scene, step, NULL);
 }
 
 static bool are_equal(egg_contacts a, egg_contacts b) {
@@ -187,7 +203,7 @@ proof check_saving(backend on) {
 
     proof p = {0};
     const egg_contacts cold = collide_eggs(on, scene, 1);
-    (void)collide_eggs(on, scene, 0);
+    const egg_contacts earlier = collide_eggs(on, scene, 0);
     size_t size = 0;
     claim(&p, "sizing", abut_scene_save(scene, NULL, 0, &size, NULL, NULL) == ABUT_OK);
     char *saved = zeroed((int64_t)size, 1);
@@ -207,6 +223,19 @@ proof check_saving(backend on) {
     claim(&p, "a later version", abut_scene_restore(scene, saved, size, NULL, NULL) == ABUT_OK);
     claim(&p, "the cold replay", are_equal(collide_eggs(on, scene, 1), cold));
     free(saved);
+
+    require(abut_scene_warm_size(1) <= MOST_EGG_WARM_REALS, "the warm state has outgrown its room");
+    egg_contacts garbled = {0};
+    claim(&p, "a warm value", are_equal(collide_eggs_from(on, scene, 1, &earlier), warm));
+    claim(&p, "a warm value of zeros", are_equal(collide_eggs_from(on, scene, 1, &garbled), cold));
+    for (int env = 0; env < EGG_ENVS; env++) {
+        static const double garbage[] = {NAN, INFINITY, -1, 1e9, 1, 2};
+        claim(&p, "a warm value's padding", earlier.warm[env][MOST_EGG_WARM_REALS - 1] == 0);
+        for (int k = 0; k < MOST_EGG_WARM_REALS; k++) {
+            garbled.warm[env][k] = garbage[env % COUNT(garbage)];
+        }
+    }
+    claim(&p, "a garbled warm value", are_equal(collide_eggs_from(on, scene, 1, &garbled), cold));
     abut_scene_destroy(scene);
     abut_shapes_destroy(shape);
     return p;

@@ -89,4 +89,7 @@ proof check_contacts(const scene_suite *suite, backend on, abut_broad_phase broa
  * Hessian by the joint coordinates. */
 proof check_measures(const scene_suite *suite, backend on);
 
+/* The contacts' derivatives in both modes and by the joints, once the scene has stepped on. */
+proof check_contact_derivatives(const scene_suite *suite, backend on);
+
 #endif

@@ -132,7 +132,8 @@ def test_a_stack_stays_up_on_these_contacts(world):
     assert_close(boxes[2].get_pos(), before, 2e-3)
 
     # With no pairs it must fall, or it was not these contacts that held it.
-    ours._natives, ours._info["n_pairs"] = {}, 0
+    ours._info["n_pairs"] = 0
+    ours._register()
     for _ in range(50):
         scene.step()
     assert (boxes[2].get_pos()[:, 2] < 0).all()

@@ -50,7 +50,7 @@ def test_torch_solves_and_differentiates(torch_without_private_parts):
     assert torch.autograd.gradgradcheck(lambda *x: solve(*x).alpha, inputs)
     radius = torch.tensor(0.5, requires_grad=True)
     with pytest.raises(NotImplementedError, match="does not offer"):
-        solve(*inputs, b=abut.Sphere(radius)).gap.sum().backward()
+        solve(*inputs, b=abut.Sphere(radius)).multipliers.sum().backward()
 
 
 def test_torch_collides(torch_without_private_parts):
@@ -64,13 +64,14 @@ def test_torch_collides(torch_without_private_parts):
 def test_jax_differentiates_and_gives_nan_for_what_is_not_offered(jax_without_primitives):
     pos = jnp.asarray(poses()[2])
 
-    def gap(x, radius=0.5):
-        return solve(None, None, x, None, b=abut.Sphere(radius)).gap
+    def gap(x):
+        return solve(None, None, x, None, b=abut.Sphere(0.5)).gap
 
     expected = solve(None, None, pos, None, b=abut.Sphere(0.5), jacobians="d_gap").d_gap[3:]
     for differentiate in (jax.grad, jax.jacfwd):
         assert_close(jax.jit(differentiate(gap))(pos), expected, 1e-9)
-    assert jnp.isnan(jax.jit(jax.grad(gap, 1))(pos, 0.5))
+    by_radius = jax.grad(lambda r: solve(None, None, pos, None, b=abut.Sphere(r)).multipliers[0])
+    assert jnp.isnan(jax.jit(by_radius)(0.5))
     assert jnp.isnan(jax.jit(jax.hessian(gap))(pos)).all()
 
 

@@ -95,15 +95,15 @@ def test_jacobians_and_hessians_agree_with_the_librarys(wrap):
 def test_derivatives_that_are_not_offered_raise():
     pos = jnp.asarray(poses()[2])
 
-    def gap(x, radius=0.5):
-        return solve(None, None, x, None, b=abut.Sphere(radius)).gap
+    def gap(x):
+        return solve(None, None, x, None, b=abut.Sphere(0.5)).gap
 
     for attempt in [
         jax.hessian(gap),
         jax.jit(jax.hessian(gap)),
         jax.jacrev(jax.grad(gap)),
         jax.jit(jax.jacfwd(jax.jacfwd(gap))),
-        jax.grad(lambda x: gap(pos, x[0] ** 2)),
+        jax.grad(lambda x: solve(None, None, pos, None, b=abut.Sphere(x[0] ** 2)).multipliers[0]),
         jax.grad(lambda x: solve(None, None, x, None, jacobians=True).d_point.sum()),
     ]:
         with pytest.raises(NotImplementedError, match="does not offer"):

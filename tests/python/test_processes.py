@@ -85,7 +85,14 @@ def test_two_processes_equal_one():
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", "docs/python.md", "docs/scenes.md", "docs/user-shapes.md"]
+    "page",
+    [
+        "README.md",
+        "docs/python.md",
+        "docs/scenes.md",
+        "docs/scene-transforms.md",
+        "docs/user-shapes.md",
+    ],
 )
 def test_the_manuals_examples(page):
     blocks = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)

@@ -102,12 +102,12 @@ def test_derivatives_that_are_not_offered_raise(tensors):
         lambda: twice(contact().gap, pos, pos),
         lambda: twice(contact().alpha, radius, pos),
         lambda: twice(contact().alpha, pos, radius),
-        lambda: contact().gap.backward(),
+        lambda: contact().multipliers.sum().backward(),
         lambda: contact(jacobians=True).d_point.sum().backward(),
         lambda: contact(hessian=True).dd_alpha.sum().backward(),
         lambda: functional.hvp(normal, pos, pos),
         lambda: functional.jvp(
-            lambda r: solve(None, None, pos, None, b=abut.Sphere(r)).gap, radius, radius
+            lambda r: solve(None, None, pos, None, b=abut.Sphere(r)).multipliers, radius, radius
         ),
         lambda: functional.jvp(lambda x: contact(x, jacobians=True).d_gap, pos, pos),
         lambda: torch.func.hessian(normal)(pos),
@@ -140,7 +140,8 @@ def test_forward_mode_by_the_size_of_one_pair(tensors):
         return torch.func.jacfwd(output, 1)
 
     assert_close(by_radius("alpha")(pos, radius), -3 / 1.5**2, 1e-12)
-    assert by_radius("normal")(pos, radius).isnan().all()
+    assert_close(by_radius("gap")(pos, radius), -1, 1e-12)
+    assert by_radius("multipliers")(pos, radius).isnan().all()
     with pytest.raises(NotImplementedError, match="does not offer"):
         torch.func.jacrev(by_radius("normal"))(pos, radius)
 

@@ -51,6 +51,13 @@ INLINE void write_or_nan(const field *f, const lane_items *geoms, int count, con
     }
 }
 
+/* One item of each lane's own environment. */
+INLINE lane_items same_environments(const lane_items *from, long long item) {
+    lane_items other = *from;
+    UNROLLED for (int lane = 0; lane < LANES; lane++) { other.outer[lane] = item; }
+    return other;
+}
+
 /* One item in every lane. */
 INLINE lane_items same_item(long long env, long long item) {
     lane_items same;

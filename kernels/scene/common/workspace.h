@@ -67,6 +67,11 @@ INLINE scalar *candidate_reals(const scene_job *job, long long env, long long sl
     return (scalar *)job->scratch.candidate_reals + place * job->candidate_values;
 }
 
+/* A step that writes a tape keeps it at the end of each candidate's reals. */
+INLINE int first_tape_value(const scene_job *job) {
+    return job->candidate_values - tape_room(job->max_points);
+}
+
 /* Those of an environment's candidates that there was room for. */
 INLINE int count_candidates(const scene_job *job, long long env) {
     int found = job->environments[env].pairs_found;

@@ -31,12 +31,6 @@ typedef struct {
     real gradient[6];
 } jointed_body;
 
-INLINE lane_items same_environments(const lane_items *from, long long item) {
-    lane_items other = *from;
-    UNROLLED for (int lane = 0; lane < LANES; lane++) { other.outer[lane] = item; }
-    return other;
-}
-
 /* The body's own twist for one degree of freedom. Returns false if that does not move it. */
 OUTLINED bool joint_twist(const scene_job *job, const lane_items *pairs, const jointed_body *b,
                           int dof, real *result) {

@@ -31,6 +31,7 @@
 #include "scene/narrow/closed_form.h"
 #include "scene/narrow/convex_contact.h"
 #include "scene/narrow/pair_cache.h"
+#include "scene/narrow/tape.h"
 #include "simd/lanes.h"
 
 /* One candidate in each lane. On each side, the geoms are all static or none is. */
@@ -108,23 +109,33 @@ INLINE void store_contacts(const scene_job *job, const candidate_lanes *lanes,
                    choose(solved, contacts->count + splat((scalar)flags), REAL(OUTCOME_FAILED)));
 }
 
+/* From real number `first` of the tape's room on. */
+INLINE void clear_tape(const scene_job *job, const candidate_lanes *lanes, int first) {
+    const real zeros[4] = {REAL(0), REAL(0), REAL(0), REAL(0)};
+    ROLLED for (int k = first; job->tape.data && k < tape_room(job->max_points); k += 4) {
+        write_four(lanes, first_tape_value(job) + k, zeros);
+    }
+}
+
+/* `box` gets the geom's own. */
 OUTLINED_ON_CPU simple_body load_simple_body(const scene_job *job, const body_fields *from,
-                                             const lane_items *geoms) {
-    oriented_box box;
-    (void)find_oriented_box(job, from, geoms, &box);
-    return simple_body_of(&box);
+                                             const lane_items *geoms, oriented_box *box) {
+    (void)find_oriented_box(job, from, geoms, box);
+    return simple_body_of(box);
 }
 
 /* The lanes may be of any families that have a closed form. */
 OUTLINED_ON_CPU void solve_closed_form(const scene_job *job, const lane_items *which) {
     candidate_lanes lanes;
     open_candidates(job, which, &lanes);
-    simple_body a = load_simple_body(job, lanes.sources[SIDE_A], &lanes.geoms[SIDE_A]);
-    simple_body b = load_simple_body(job, lanes.sources[SIDE_B], &lanes.geoms[SIDE_B]);
+    oriented_box box;
+    simple_body a = load_simple_body(job, lanes.sources[SIDE_A], &lanes.geoms[SIDE_A], &box);
+    simple_body b = load_simple_body(job, lanes.sources[SIDE_B], &lanes.geoms[SIDE_B], &box);
     manifold_options options = {job->max_points, job->manifold_angle};
     pair_contacts contacts;
     mask solved = collide_closed_form(&a, &b, lanes.margin, options, &contacts);
     store_contacts(job, &lanes, &contacts, solved, 0);
+    clear_tape(job, &lanes, 0); /* Its derivatives solve it again. */
 }
 
 INLINE void load_candidate_pair(const scene_job *job, const candidate_lanes *lanes,
@@ -162,24 +173,41 @@ INLINE void write_vector_and_real(const candidate_lanes *lanes, int first, vecto
     write_four(lanes, first, values);
 }
 
-INLINE void store_main_contact(const candidate_lanes *lanes, const core_distance *found) {
+/* Among each candidate's reals, from `first` on. */
+INLINE void store_main_contact(const candidate_lanes *lanes, int first, const core_distance *found,
+                               real fingerprint) {
     const contact_estimate *at = &found->next.at;
-    write_vector_and_real(lanes, CANDIDATE_NORMAL, at->normal, found->distance);
-    write_vector_and_real(lanes, CANDIDATE_POINTS, at->points.a, REAL(0));
-    write_vector_and_real(lanes, CANDIDATE_POINTS + CONTACT_POINT_VALUES, at->points.b, REAL(0));
+    write_vector_and_real(lanes, first + MAIN_NORMAL, at->normal, found->distance);
+    write_vector_and_real(lanes, first + MAIN_POINT_A, at->points.a, fingerprint);
+    write_vector_and_real(lanes, first + MAIN_POINT_B, at->points.b, REAL(0));
 }
 
 INLINE contact_estimate read_main_contact(const candidate_lanes *lanes, real *distance) {
+    real values[MAIN_CONTACT_VALUES];
+    UNROLLED for (int k = 0; k < MAIN_CONTACT_VALUES; k += 4) {
+        read_four(lanes, CANDIDATE_NORMAL + k, values + k);
+    }
     contact_estimate at;
-    real values[4];
-    read_four(lanes, CANDIDATE_NORMAL, values);
-    at.normal = vector_at(values);
-    *distance = values[3];
-    read_four(lanes, CANDIDATE_POINTS, values);
-    at.points.a = vector_at(values);
-    read_four(lanes, CANDIDATE_POINTS + CONTACT_POINT_VALUES, values);
-    at.points.b = vector_at(values);
+    at.normal = vector_at(values + MAIN_NORMAL);
+    at.points.a = vector_at(values + MAIN_POINT_A);
+    at.points.b = vector_at(values + MAIN_POINT_B);
+    *distance = values[MAIN_DISTANCE];
     return at;
+}
+
+/* Adds the manifold's points, and stores their provenances if there is a tape. */
+INLINE void add_taped_manifold(const scene_job *job, const candidate_lanes *lanes,
+                               const convex_pair *pair, const contact_estimate *at, real distance,
+                               mask touching, pair_contacts *contacts) {
+    const manifold_options options = {job->max_points, job->manifold_angle};
+    real provenances[MAX_POINTS];
+    add_manifold_points(pair, *at, distance, touching, lanes->margin, options, contacts,
+                        job->tape.data ? provenances : 0);
+    UNROLLED for (int k = 0; k < MAX_POINTS; k += 4) {
+        if (job->tape.data && k < contacts->max_count) {
+            write_four(lanes, first_tape_value(job) + TAPE_VALUES + k, provenances + k);
+        }
+    }
 }
 
 /* Stores the lanes' contacts, but for those whose manifolds are deferred, which it returns. */
@@ -190,15 +218,17 @@ INLINE mask finish_candidates(const scene_job *job, const candidate_lanes *lanes
     pair_contacts contacts;
     contacts.count = REAL(0);
     contacts.max_count = 0;
+    if (job->tape.data && any_lane(touching)) {
+        store_main_contact(lanes, first_tape_value(job), found, pose_fingerprint(pair));
+        clear_tape(job, lanes, TAPE_VALUES);
+    }
     if (any_lane(touching) && !has_manifold(pair)) {
         add_main_point(pair, &found->next.at, found->distance, touching, &contacts);
-    } else if (any_lane(touching) && defers_manifold(pair)) {
-        store_main_contact(lanes, found);
+    } else if (defers_manifold(pair) && any_lane(touching)) {
+        store_main_contact(lanes, CANDIDATE_NORMAL, found, REAL(0));
         deferred = touching;
     } else if (any_lane(touching)) {
-        const manifold_options options = {job->max_points, job->manifold_angle};
-        add_manifold_points(pair, found->next.at, found->distance, touching, lanes->margin, options,
-                            &contacts);
+        add_taped_manifold(job, lanes, pair, &found->next.at, found->distance, touching, &contacts);
     }
     store_contacts(job, lanes, &contacts, found->solved, outcome_flags(pair));
     return deferred;
@@ -259,10 +289,9 @@ OUTLINED_ON_CPU void solve_manifolds(const scene_job *job, const lane_items *whi
     load_candidate_pair(job, &lanes, &pair);
     real distance;
     const contact_estimate at = read_main_contact(&lanes, &distance);
-    const manifold_options options = {job->max_points, job->manifold_angle};
     pair_contacts contacts;
     contacts.max_count = 0;
-    add_manifold_points(&pair, at, distance, all_lanes(), lanes.margin, options, &contacts);
+    add_taped_manifold(job, &lanes, &pair, &at, distance, all_lanes(), &contacts);
     store_contacts(job, &lanes, &contacts, all_lanes(), outcome_flags(&pair));
 }
 

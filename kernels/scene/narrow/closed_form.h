@@ -4,6 +4,7 @@
 #ifndef ABUT_SCENE_NARROW_CLOSED_FORM_H
 #define ABUT_SCENE_NARROW_CLOSED_FORM_H
 
+#include "abi/field.h"
 #include "abi/scene_records.h"
 #include "convex/manifold.h"
 #include "convex/tolerances.h"
@@ -18,6 +19,8 @@
  */
 #define CORES_MEET POINT_NOISE
 #define MIN_SHARED_LENGTH MANIFOLD_NOISE
+
+#define CLOSED_FORM_POINTS 2
 
 typedef struct {
     vector center;
@@ -39,7 +42,15 @@ INLINE simple_body simple_body_of(const oriented_box *box) {
 typedef struct {
     vector normal, a[2], b[2];
     mask line;
+    /* For the derivatives: the multiples of each side's axis at which its closest point is, and its
+     * two points. A plane's are zero. */
+    real closest[2], shares[2][2];
 } core_contact;
+
+/* The length that a pair's tolerances are shares of. */
+INLINE real closed_form_size(const simple_body *a, const simple_body *b) {
+    return a->radius + b->radius + largest(magnitudes(a->axis)) + largest(magnitudes(b->axis));
+}
 
 /* The segments are s·first and offset + t·second, and `apart` joins their closest points. */
 INLINE vector segments_normal(vector first, vector second, real s, real t, vector apart) {
@@ -63,8 +74,7 @@ INLINE vector segments_normal(vector first, vector second, real s, real t, vecto
 
 INLINE core_contact segments_contact(const simple_body *a, const simple_body *b, real sine) {
     vector r = subtract(b->center, a->center);
-    real shrink = reciprocal(a->radius + b->radius + largest(magnitudes(a->axis)) +
-                             largest(magnitudes(b->axis)));
+    real shrink = reciprocal(closed_form_size(a, b));
     vector first = scale(shrink, a->axis);
     vector second = scale(shrink, b->axis);
     vector offset = scale(shrink, r);
@@ -74,6 +84,8 @@ INLINE core_contact segments_contact(const simple_body *a, const simple_body *b,
     vector apart = closest_on_segments(first, second, offset, &s, &t);
     core_contact c;
     c.normal = segments_normal(first, second, s, t, apart);
+    c.closest[SIDE_A] = s;
+    c.closest[SIDE_B] = t;
 
     /* Seen along the normal, b covers a from s = ends[0] to ends[1]. */
     vector flat_a = add_scaled(first, -dot(first, c.normal), c.normal);
@@ -98,8 +110,10 @@ INLINE core_contact segments_contact(const simple_body *a, const simple_body *b,
     c.line = level & parallel & shared;
     UNROLLED for (int k = 0; k < 2; k++) {
         real opposite_end = share_along(flat_b, add_scaled(opposite(offset), ends[k], first));
-        c.a[k] = scale(choose(c.line, ends[k], s), a->axis);
-        c.b[k] = add_scaled(r, choose(c.line, opposite_end, t), b->axis);
+        c.shares[k][SIDE_A] = choose(c.line, ends[k], s);
+        c.shares[k][SIDE_B] = choose(c.line, opposite_end, t);
+        c.a[k] = scale(c.shares[k][SIDE_A], a->axis);
+        c.b[k] = add_scaled(r, c.shares[k][SIDE_B], b->axis);
     }
     return c;
 }
@@ -119,16 +133,34 @@ INLINE void plane_contact(const simple_body *a, const simple_body *b, core_conta
         vector foot_b = add_scaled(end, dot(subtract(r, end), c->normal), c->normal);
         c->a[k] = choose_vector(plane, choose_vector(a->plane, foot_a, end), c->a[k]);
         c->b[k] = choose_vector(plane, choose_vector(a->plane, from_a, foot_b), c->b[k]);
+        const real share = k ? REAL(1) : REAL(-1);
+        c->shares[k][SIDE_A] = choose(plane, zero_unless(b->plane, share), c->shares[k][SIDE_A]);
+        c->shares[k][SIDE_B] = choose(plane, zero_unless(a->plane, share), c->shares[k][SIDE_B]);
     }
+}
+
+/* Between parallel segments rounding picks the closest points. So a step and its derivatives share
+ * one compiled copy of this. */
+OUTLINED_ON_CPU void find_core_contact(const simple_body *a, const simple_body *b,
+                                       float manifold_angle, core_contact *result) {
+    core_contact c = segments_contact(a, b, manifold_sine(manifold_angle));
+    plane_contact(a, b, &c);
+    *result = c;
+}
+
+/* Midway between the two surfaces. `sum` is that of the two cores' points. */
+INLINE vector contact_position(const simple_body *a, const simple_body *b, vector normal,
+                               vector sum) {
+    return add_scaled(a->center, REAL(0.5), add_scaled(sum, a->radius - b->radius, normal));
 }
 
 /* Finds the one or two contacts within `margin`, and returns the lanes whose numbers are finite. */
 INLINE mask collide_closed_form(const simple_body *a, const simple_body *b, real margin,
                                 manifold_options options, pair_contacts *result) {
-    core_contact c = segments_contact(a, b, manifold_sine(options.manifold_angle));
-    plane_contact(a, b, &c);
+    core_contact c;
+    find_core_contact(a, b, options.manifold_angle, &c);
 
-    /* The deeper point goes first. Each is midway between the two surfaces. */
+    /* The deeper point goes first. */
     real gaps[2] = {dot(c.normal, subtract(c.b[0], c.a[0])),
                     dot(c.normal, subtract(c.b[1], c.a[1]))};
     mask swapped = less(gaps[1], gaps[0]);
@@ -136,13 +168,12 @@ INLINE mask collide_closed_form(const simple_body *a, const simple_body *b, real
     UNROLLED for (int k = 0; k < 2; k++) {
         real *point = result->points[k];
         vector sum = choose_vector(swapped, add(c.a[1 - k], c.b[1 - k]), add(c.a[k], c.b[k]));
-        set_vector(point, add_scaled(a->center, REAL(0.5),
-                                     add_scaled(sum, a->radius - b->radius, c.normal)));
+        set_vector(point, contact_position(a, b, c.normal, sum));
         point[CONTACT_GAP] = choose(swapped, gaps[1 - k], gaps[k]) - a->radius - b->radius;
         within[k] = mask_not(greater(point[CONTACT_GAP], margin));
     }
     result->normal = c.normal;
-    result->max_count = options.max_points > 1 ? 2 : 1;
+    result->max_count = options.max_points > 1 ? CLOSED_FORM_POINTS : 1;
     result->count = zero_unless(
         within[0], REAL(1) + one_if(c.line & within[1] & all_if(options.max_points > 1)));
     return is_finite(result->points[0][0] + result->points[0][CONTACT_GAP]);

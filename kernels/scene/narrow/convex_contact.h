@@ -21,6 +21,7 @@
 #include "io/quantities.h"
 #include "math/vector3.h"
 #include "queries/distance.h"
+#include "scene/narrow/tape.h"
 #include "scene/narrow/two_boxes.h"
 #include "simd/lanes.h"
 #include "simd/scratch.h"
@@ -62,17 +63,25 @@ typedef struct {
     mask solved;
 } core_distance;
 
-/* The manifold of two exact shapes, in the lanes that are `touching`. */
+INLINE manifold_request solver_request(const world_contact *contact, mask touching, real margin,
+                                       manifold_options options) {
+    const manifold_request request = {
+        manifold_sine(options.manifold_angle),
+        choose(touching, (margin - contact->gap) * reciprocal(contact->unit), REAL(-1)), true,
+        options.max_points};
+    return request;
+}
+
+/* The manifold of two exact shapes, in the lanes that are `touching`. Unless it is null,
+ * `provenances` gets each of MAX_POINTS points' for the tape. */
 OUTLINED void add_manifold_points(const convex_pair *pair, contact_estimate main_contact,
                                   real distance, mask touching, real margin,
-                                  manifold_options options, pair_contacts *result) {
+                                  manifold_options options, pair_contacts *result,
+                                  real *provenances) {
     BORROW_SCRATCH(manifold_scratch, scratch, pair->scratch);
     world_contact contact;
     place_estimate(pair, &main_contact, distance, &contact);
-    manifold_request request = {
-        manifold_sine(options.manifold_angle),
-        choose(touching, (margin - contact.gap) * reciprocal(contact.unit), REAL(-1)), true,
-        options.max_points};
+    const manifold_request request = solver_request(&contact, touching, margin, options);
     facing_pair facing;
     manifold *m = find_manifold(pair, &main_contact, &request, 0, &facing, scratch);
     place_manifold(pair, m);
@@ -82,6 +91,10 @@ OUTLINED void add_manifold_points(const convex_pair *pair, contact_estimate main
     ROLLED while (any_lane(greater(result->count, splat((scalar)result->max_count)))) {
         contact_arms at = point_arms(&contact, m, &m->points[result->max_count]);
         add_contact_point(&contact, &at, result);
+    }
+    ROLLED for (int k = 0; provenances && k < MAX_POINTS; k++) {
+        const bool is_on_faces = m->has_faces && k < result->max_count;
+        provenances[k] = is_on_faces ? provenance_of_point(&facing, &m->points[k]) : REAL(0);
     }
     RETURN_SCRATCH(scratch);
 }

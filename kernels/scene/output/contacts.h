@@ -1,7 +1,7 @@
 /* Writes one environment's contacts in its simulator's layout and signs, with a team.
  *
- * A contact is one point of one candidate's manifold. The candidate's geoms and its warm state fix
- * that manifold, so they are all that is needed to solve it again with its derivatives. */
+ * A contact is one point of one candidate's manifold. The candidate's geoms and its tape fix that
+ * manifold, so they are all that its derivatives need. */
 #ifndef ABUT_SCENE_OUTPUT_CONTACTS_H
 #define ABUT_SCENE_OUTPUT_CONTACTS_H
 
@@ -77,6 +77,24 @@ INLINE contact_source open_contact_source(const scene_job *job, long long env, i
     return source;
 }
 
+INLINE void put_tape(const scene_job *job, long long env, int item, const contact_source *source,
+                     long long point) {
+    const scalar *from =
+        (const scalar *)source->points + (first_tape_value(job) - CANDIDATE_POINTS);
+    scalar *to = reals_of(&job->tape, env, item);
+    const long long stride = job->tape.component_stride;
+#ifndef __CUDACC__
+    if (stride == 1) {
+        __builtin_memcpy(to, from, TAPE_VALUES * sizeof(scalar));
+        to[TAPE_PROVENANCE] = from[TAPE_VALUES + point];
+        return;
+    }
+#endif
+    ROLLED for (int k = 0; k < TAPE_VALUES; k++) {
+        to[k * stride] = from[k == TAPE_PROVENANCE ? TAPE_VALUES + point : k];
+    }
+}
+
 /* Writes `count` contacts from `item` on, which are these points of one candidate. It takes a field
  * at a time, so that each is looked up once. */
 INLINE void put_points(const scene_job *job, const contact_rows *rows, int item,
@@ -101,6 +119,9 @@ INLINE void put_points(const scene_job *job, const contact_rows *rows, int item,
     }
     ROLLED for (int point = 0; point < count && rows->has_materials; point++) {
         put_materials(job, rows->env, item + point, &source->pair);
+    }
+    ROLLED for (int point = 0; point < count && job->tape.data; point++) {
+        put_tape(job, rows->env, item + point, source, points - source->points + point);
     }
 }
 

@@ -4,6 +4,7 @@
 
 #include "abi/field.h"
 #include "abi/scene_job.h"
+#include "abi/scene_records.h"
 #include "scene/common/elements.h"
 #include "simd/lanes.h"
 #include "simd/team.h"
@@ -51,6 +52,7 @@ OUTLINED_ON_CPU void pad_contacts(const scene_job *job, long long env, int first
         pad_field(&job->contact_frictions[k], env, first, end, 1);
     }
     pad_field(&job->contact_parameters, env, first, end, SOLVER_PARAMETERS);
+    pad_field(&job->tape, env, first, end, TAPE_VALUES);
 }
 
 #endif

@@ -9,12 +9,7 @@
  *   name_feature(shape, p, n)                 the core's feature at about p, with normal about n
  *   name_supporting_face(shape, p, n, sine)   the widest face or edge there that is level to `sine`
  *
- * An exact family names its geometry in abi/families.h, and besides name_load it provides
- *
- *   name_support_gradient(shape, size, p, n, result)
- *
- * which is ∂h(n)/∂size, where h is the support function and p is the support point. The sizes may
- * be in any unit. */
+ * An exact family names its geometry in abi/families.h. */
 #ifndef ABUT_SHAPES_COMMON_FEATURE_H
 #define ABUT_SHAPES_COMMON_FEATURE_H
 

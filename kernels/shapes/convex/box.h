@@ -5,6 +5,7 @@
 #include "math/vector3.h"
 #include "shapes/common/feature.h"
 #include "shapes/common/shape.h"
+#include "shapes/common/size_rate.h"
 #include "simd/lanes.h"
 
 INLINE mask box_load(loaded_shape *shape, const shape_rows *rows, const real *size) {
@@ -85,12 +86,10 @@ INLINE supporting_face box_supporting_face(const loaded_shape *shape, vector p, 
     return f;
 }
 
-INLINE void box_support_gradient(const loaded_shape *shape, const real *size, vector p, vector n,
-                                 real *result) {
+INLINE void box_size_rates(const loaded_shape *shape, const real *size, vector p, vector n,
+                           size_rate *rates) {
     (void)shape;
-    (void)size;
-    (void)p;
-    set_vector(result, magnitudes(n));
+    axis_size_rates(size, p, n, rates);
 }
 
 #endif

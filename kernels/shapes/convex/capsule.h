@@ -5,6 +5,7 @@
 #include "math/vector3.h"
 #include "shapes/common/feature.h"
 #include "shapes/common/shape.h"
+#include "shapes/common/size_rate.h"
 #include "simd/lanes.h"
 
 enum { CAPSULE_RADIUS, CAPSULE_HALF_LENGTH };
@@ -50,13 +51,11 @@ INLINE supporting_face capsule_supporting_face(const loaded_shape *shape, vector
     return f;
 }
 
-INLINE void capsule_support_gradient(const loaded_shape *shape, const real *size, vector p,
-                                     vector n, real *result) {
+INLINE void capsule_size_rates(const loaded_shape *shape, const real *size, vector p, vector n,
+                               size_rate *rates) {
     (void)shape;
-    (void)size;
-    (void)p;
-    result[0] = REAL(1);
-    result[1] = absolute(n.z);
+    rates[0].radius = REAL(1);
+    rates[1] = stretch_rate(coordinate_axis(2), size[1], p, n);
 }
 
 #endif

@@ -6,6 +6,7 @@
 #include "math/vector3.h"
 #include "shapes/common/feature.h"
 #include "shapes/common/shape.h"
+#include "shapes/common/size_rate.h"
 #include "simd/lanes.h"
 
 enum { FRUSTUM_BOTTOM, FRUSTUM_TOP, FRUSTUM_BELOW, FRUSTUM_ABOVE };
@@ -195,31 +196,39 @@ INLINE supporting_face frustum_supporting_face(const loaded_shape *shape, vector
     return result;
 }
 
-INLINE void truncated_cone_support_gradient(const loaded_shape *shape, const real *size, vector p,
-                                            vector n, real *result) {
-    (void)size;
-    frustum f = frustum_of(shape);
-    real across = square_root(n.x * n.x + n.y * n.y);
-    real share = (p.z + f.below) * reciprocal(f.below + f.above);
-    result[0] = (REAL(1) - share) * across;
-    result[1] = share * across;
-    result[2] = n.z * p.z * reciprocal(f.above);
+INLINE void cylinder_size_rates(const loaded_shape *shape, const real *size, vector p, vector n,
+                                size_rate *rates) {
+    (void)shape;
+    radial_size_rates(size, p, n, rates);
 }
 
-INLINE void cylinder_support_gradient(const loaded_shape *shape, const real *size, vector p,
-                                      vector n, real *result) {
-    truncated_cone_support_gradient(shape, size, p, n, result);
-    result[0] += result[1];
-    result[1] = result[2];
+/* The height scales the whole cone, and the half angle stretches it as its tangent does. */
+INLINE void cone_size_rates(const loaded_shape *shape, const real *size, vector p, vector n,
+                            size_rate *rates) {
+    const frustum f = frustum_of(shape);
+    const real tangent = f.bottom * reciprocal(f.below + f.above);
+    rates[0] = scale_rate(size[0], p, n);
+    rates[1] = stretch_rate(radial_axes(), tangent * reciprocal(REAL(1) + square(tangent)), p, n);
 }
 
-INLINE void cone_support_gradient(const loaded_shape *shape, const real *size, vector p, vector n,
-                                  real *result) {
-    truncated_cone_support_gradient(shape, size, p, n, result);
-    frustum f = frustum_of(shape);
-    real inverse_height = reciprocal(f.below + f.above);
-    result[1] = result[0] * size[0] * (REAL(1) + square(f.bottom * inverse_height));
-    result[0] = dot(n, p) * inverse_height;
+/* Each radius moves its own rim outwards, and the side less and less towards the other rim. A rim
+ * of no radius opens along the normal. */
+INLINE void truncated_cone_size_rates(const loaded_shape *shape, const real *size, vector p,
+                                      vector n, size_rate *rates) {
+    (void)shape;
+    const real inverse_height = reciprocal(REAL(2) * size[2]);
+    const real share = clamp(REAL(0.5) + p.z * inverse_height, REAL(0), REAL(1));
+    const real radius = share * size[1] + (REAL(1) - share) * size[0];
+    const vector level_normal = multiply(radial_axes(), n);
+    const vector outward = choose_vector(greater(radius, REAL(POINT_NOISE) * size[2]),
+                                         scale(reciprocal(radius), multiply(radial_axes(), p)),
+                                         unit_vector(level_normal));
+    const real flare = length_of(level_normal) * inverse_height;
+    rates[0].velocity = scale(REAL(1) - share, outward);
+    rates[0].turn.z = flare;
+    rates[1].velocity = scale(share, outward);
+    rates[1].turn.z = -flare;
+    rates[2] = stretch_rate(coordinate_axis(2), size[2], p, n);
 }
 
 #endif

@@ -5,6 +5,7 @@
 #include "math/vector3.h"
 #include "shapes/common/feature.h"
 #include "shapes/common/shape.h"
+#include "shapes/common/size_rate.h"
 #include "simd/lanes.h"
 
 /* It is straighter than any face, so that a face resting on it is the one held still. */
@@ -49,13 +50,13 @@ INLINE supporting_face plane_supporting_face(const loaded_shape *shape, vector p
     return f;
 }
 
-INLINE void plane_support_gradient(const loaded_shape *shape, const real *size, vector p, vector n,
-                                   real *result) {
+INLINE void plane_size_rates(const loaded_shape *shape, const real *size, vector p, vector n,
+                             size_rate *rates) {
     (void)shape;
     (void)size;
     (void)p;
     (void)n;
-    result[0] = REAL(0);
+    (void)rates;
 }
 
 #endif

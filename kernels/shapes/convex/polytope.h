@@ -6,6 +6,7 @@
 #include "math/vector3.h"
 #include "shapes/common/feature.h"
 #include "shapes/common/shape.h"
+#include "shapes/common/size_rate.h"
 #include "shapes/convex/polytope_support.h"
 #include "shapes/convex/polytope_walk.h"
 #include "simd/lanes.h"
@@ -104,17 +105,16 @@ OUTLINED_ON_CPU feature polytope_feature(const loaded_shape *shape, vector p, ve
     return at;
 }
 
-INLINE void polytope_support_gradient(const loaded_shape *shape, const real *size, vector p,
-                                      vector n, real *result) {
-    (void)size;
-    result[0] =
-        dot(n, p) * shape->unscaled_radius * reciprocal(shape->parameters[POLYTOPE_OUTER_RADIUS]);
+INLINE void polytope_size_rates(const loaded_shape *shape, const real *size, vector p, vector n,
+                                size_rate *rates) {
+    (void)shape;
+    rates[0] = scale_rate(size[0], p, n);
 }
 
-INLINE void polygon_support_gradient(const loaded_shape *shape, const real *size, vector p,
-                                     vector n, real *result) {
-    polytope_support_gradient(shape, size, p, n, result);
-    result[1] = REAL(1);
+INLINE void polygon_size_rates(const loaded_shape *shape, const real *size, vector p, vector n,
+                               size_rate *rates) {
+    polytope_size_rates(shape, size, p, n, rates);
+    rates[1].radius = REAL(1);
 }
 
 #endif

@@ -6,6 +6,7 @@
 #include "abi/families.h"
 #include "math/vector3.h"
 #include "shapes/common/shape.h"
+#include "shapes/common/size_rate.h"
 #include "shapes/common/smooth_surface.h"
 #include "simd/assertions.h"
 #include "simd/lanes.h"
@@ -58,17 +59,16 @@ INLINE void gauge_size_gradient(const loaded_shape *shape, const surface_point *
     }
 }
 
-/* For an exact shape: ∂h(n)/∂size. */
-INLINE void exact_support_gradient(const loaded_shape *shape, const real *size, vector p, vector n,
-                                   real *result) {
+INLINE void family_size_rates(const loaded_shape *shape, const real *size, vector p, vector n,
+                              size_rate *rates) {
     switch (shape->family) {
     default:
-#define SUPPORT_GRADIENT(NAME, name, ...)                   \
-    case FAMILY_##NAME:                                     \
-        name##_support_gradient(shape, size, p, n, result); \
+#define SIZE_RATES(NAME, name, ...)                  \
+    case FAMILY_##NAME:                              \
+        name##_size_rates(shape, size, p, n, rates); \
         break;
-        EXACT_FAMILIES(SUPPORT_GRADIENT)
-#undef SUPPORT_GRADIENT
+        LOADED_FAMILIES(SIZE_RATES)
+#undef SIZE_RATES
     }
 }
 

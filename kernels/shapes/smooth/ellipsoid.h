@@ -7,6 +7,7 @@
 #include "math/matrix3.h"
 #include "math/vector3.h"
 #include "shapes/common/shape.h"
+#include "shapes/common/size_rate.h"
 #include "shapes/common/smooth_surface.h"
 #include "simd/lanes.h"
 
@@ -54,6 +55,21 @@ INLINE void sphere_size_gradient(const loaded_shape *shape, const surface_point 
     (void)shape;
     (void)at;
     result[0] = REAL(-1);
+}
+
+INLINE void ellipsoid_size_rates(const loaded_shape *shape, const real *size, vector p, vector n,
+                                 size_rate *rates) {
+    (void)shape;
+    axis_size_rates(size, p, n, rates);
+}
+
+INLINE void sphere_size_rates(const loaded_shape *shape, const real *size, vector p, vector n,
+                              size_rate *rates) {
+    (void)shape;
+    (void)size;
+    (void)p;
+    (void)n;
+    rates[0].radius = REAL(1);
 }
 
 #endif

@@ -6,6 +6,7 @@
 #include "math/matrix3.h"
 #include "math/vector3.h"
 #include "shapes/common/shape.h"
+#include "shapes/common/size_rate.h"
 #include "shapes/common/smooth_surface.h"
 #include "simd/lanes.h"
 
@@ -42,6 +43,12 @@ INLINE void smooth_box_size_gradient(const loaded_shape *shape, const surface_po
                                      real *result) {
     (void)shape;
     stretch_gradient(at, result);
+}
+
+INLINE void smooth_box_size_rates(const loaded_shape *shape, const real *size, vector p, vector n,
+                                  size_rate *rates) {
+    (void)shape;
+    axis_size_rates(size, p, n, rates);
 }
 
 #endif

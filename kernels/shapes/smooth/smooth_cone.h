@@ -3,10 +3,12 @@
 #ifndef ABUT_SHAPES_SMOOTH_SMOOTH_CONE_H
 #define ABUT_SHAPES_SMOOTH_SMOOTH_CONE_H
 
+#include "abi/families.h"
 #include "abi/shape_table.h"
 #include "math/matrix3.h"
 #include "math/vector3.h"
 #include "shapes/common/shape.h"
+#include "shapes/common/size_rate.h"
 #include "shapes/common/smooth_surface.h"
 #include "simd/lanes.h"
 
@@ -106,6 +108,82 @@ INLINE void smooth_cone_size_gradient(const loaded_shape *shape, const surface_p
     result[1] = -from_top * (REAL(1) + taper * above);
     result[2] = pull_down * z - from_bottom * taper * below;
     result[3] = from_top * taper * above - pull_up * z;
+}
+
+/* φ's three terms at a point of the surface, in the world's lengths. */
+typedef struct {
+    real radius, flare; /* Q and ∂Q/∂z */
+    vector radial;      /* (x, y, 0)/Q */
+    vector side_gradient;
+    real side, bottom, top; /* the weights of the three, which sum to 1 */
+    vector gradient;        /* of φ */
+} cone_terms;
+
+INLINE cone_terms find_cone_terms(real beta, const real *size, vector p) {
+    cone_terms t;
+    t.flare = (size[1] - size[0]) * reciprocal(size[2] + size[3]);
+    t.radius = size[0] + t.flare * (p.z + size[2]);
+    t.radial = scale(reciprocal(t.radius), multiply(radial_axes(), p));
+    const real ratio = length_squared(t.radial);
+    t.side_gradient = scale(REAL(2) * reciprocal(t.radius),
+                            add_scaled(t.radial, -ratio * t.flare, coordinate_axis(2)));
+    const real exponent_scale = beta * REAL(LOG2_E);
+    const real side = exp_base2(exponent_scale * (ratio - REAL(1)));
+    const real bottom = exp_base2(-exponent_scale * (p.z * reciprocal(size[2]) + REAL(1)));
+    const real top = exp_base2(exponent_scale * (p.z * reciprocal(size[3]) - REAL(1)));
+    const real share = reciprocal(side + bottom + top + REAL(TINY));
+    t.side = share * side;
+    t.bottom = share * bottom;
+    t.top = share * top;
+    t.gradient = scale(t.side, t.side_gradient);
+    t.gradient.z += t.top * reciprocal(size[3]) - t.bottom * reciprocal(size[2]);
+    return t;
+}
+
+/* No size is a stretch here. The point moves along n, fast enough to keep φ at zero. With fᵢ the
+ * terms and wᵢ their weights, ∇φ then changes at Σ wᵢ (δ∇fᵢ + β δfᵢ ∇fᵢ). */
+INLINE void smooth_cone_size_rates(const loaded_shape *shape, const real *size, vector p, vector n,
+                                   size_rate *rates) {
+    const real beta = shape->sharpness;
+    const cone_terms t = find_cone_terms(beta, size, p);
+    const real down = reciprocal(size[2]);
+    const real up = reciprocal(size[3]);
+    const real inverse_height = reciprocal(size[2] + size[3]);
+    const real inverse_radius = reciprocal(t.radius);
+    const real ratio = length_squared(t.radial);
+    const real inverse_slope = reciprocal(dot(t.gradient, n));
+
+    /* By each size, at a place that is held still: the rates of Q and of its slope, times the
+     * height. */
+    const real widening[MAX_SIZES] = {size[3] - p.z, size[2] + p.z, size[1] - t.radius,
+                                      size[0] - t.radius};
+    const real flaring[MAX_SIZES] = {REAL(-1), REAL(1), -t.flare, -t.flare};
+    UNROLLED for (int k = 0; k < MAX_SIZES; k++) {
+        const real lowering = k == 2 ? down : REAL(0); /* δbelow/below */
+        const real raising = k == 3 ? up : REAL(0);
+        real swelling = widening[k] * inverse_height * inverse_radius; /* δQ/Q */
+        real side_rate = REAL(-2) * ratio * swelling;
+        real bottom_rate = p.z * down * lowering;
+        real top_rate = -p.z * up * raising;
+        const real phi_rate = t.side * side_rate + t.bottom * bottom_rate + t.top * top_rate;
+        const vector velocity = scale(-phi_rate * inverse_slope, n);
+
+        /* The same rates at the moving point. */
+        swelling += t.flare * velocity.z * inverse_radius;
+        side_rate += dot(t.side_gradient, velocity);
+        bottom_rate -= velocity.z * down;
+        top_rate += velocity.z * up;
+        const vector drift = scale(inverse_radius, multiply(radial_axes(), velocity));
+        vector bend = add_scaled(drift, REAL(-2) * swelling, t.radial);
+        bend.z = t.flare * (REAL(3) * ratio * swelling - REAL(2) * dot(t.radial, drift)) -
+                 ratio * flaring[k] * inverse_height;
+        vector change = combine(REAL(2) * t.side * inverse_radius, bend, t.side * beta * side_rate,
+                                t.side_gradient);
+        change.z += t.bottom * down * (lowering - beta * bottom_rate) +
+                    t.top * up * (beta * top_rate - raising);
+        rates[k].velocity = velocity;
+        rates[k].turn = scale(inverse_slope, change);
+    }
 }
 
 #endif

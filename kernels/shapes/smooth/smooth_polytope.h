@@ -6,6 +6,7 @@
 #include "math/matrix3.h"
 #include "math/vector3.h"
 #include "shapes/common/shape.h"
+#include "shapes/common/size_rate.h"
 #include "shapes/common/smooth_surface.h"
 #include "simd/lanes.h"
 
@@ -78,6 +79,12 @@ INLINE void smooth_polytope_size_gradient(const loaded_shape *shape, const surfa
     (void)shape;
     (void)at;
     result[0] = REAL(-1);
+}
+
+INLINE void smooth_polytope_size_rates(const loaded_shape *shape, const real *size, vector p,
+                                       vector n, size_rate *rates) {
+    (void)shape;
+    rates[0] = scale_rate(size[0], p, n);
 }
 
 #endif

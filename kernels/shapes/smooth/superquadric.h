@@ -7,6 +7,7 @@
 #include "math/matrix3.h"
 #include "math/vector3.h"
 #include "shapes/common/shape.h"
+#include "shapes/common/size_rate.h"
 #include "shapes/common/smooth_surface.h"
 #include "simd/lanes.h"
 
@@ -106,6 +107,18 @@ INLINE void supercylinder_size_gradient(const loaded_shape *shape, const surface
     (void)shape;
     result[0] = -at->gradient.x * at->y.x - at->gradient.y * at->y.y;
     result[1] = -at->gradient.z * at->y.z;
+}
+
+INLINE void superellipsoid_size_rates(const loaded_shape *shape, const real *size, vector p,
+                                      vector n, size_rate *rates) {
+    (void)shape;
+    axis_size_rates(size, p, n, rates);
+}
+
+INLINE void supercylinder_size_rates(const loaded_shape *shape, const real *size, vector p,
+                                     vector n, size_rate *rates) {
+    (void)shape;
+    radial_size_rates(size, p, n, rates);
 }
 
 #endif

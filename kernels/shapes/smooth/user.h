@@ -9,6 +9,7 @@
 #include "math/matrix3.h"
 #include "math/vector3.h"
 #include "shapes/common/shape.h"
+#include "shapes/common/size_rate.h"
 #include "shapes/common/smooth_surface.h"
 #include "simd/lanes.h"
 
@@ -128,6 +129,12 @@ INLINE void user_size_gradient(const loaded_shape *shape, const surface_point *a
     (void)shape;
     (void)at;
     result[0] = REAL(-1);
+}
+
+INLINE void user_size_rates(const loaded_shape *shape, const real *size, vector p, vector n,
+                            size_rate *rates) {
+    (void)shape;
+    rates[0] = scale_rate(size[0], p, n);
 }
 
 #endif

@@ -17,11 +17,14 @@ NamedArrays = dict[str, Array]
 REAL = "real"  # This element is float32 or float64, as the call's real inputs are.
 ROTATION = "rotation"  # This axis is a quaternion's one, or a matrix's two.
 
+RATE = "rate_"  # In a product of a scene's, RATE + name is that array's tangent or gradient.
+
 NOT_OFFERED = (
-    "abut does not offer this derivative. Every output has first derivatives in the poses; only "
-    "alpha and distance have second derivatives in them (in PyTorch, of a reverse-mode gradient), "
-    "and first derivatives in the sizes. Given joints, Scene.measure has derivatives in q alone, "
-    "and second ones only with hessian=True."
+    "abut does not offer this derivative. A query's values have first derivatives in the poses, "
+    "and all but the multipliers in the sizes. Only alpha and distance have second ones, in the "
+    "poses (in PyTorch, of a reverse-mode gradient). Scene.collide has first derivatives of pos, "
+    "normal and penetration, but none of its materials or Jacobians, and bounds has none. Given "
+    "joints, Scene.measure has derivatives in q alone, and second ones only with hessian=True."
 )
 
 
@@ -46,6 +49,9 @@ class Derivatives:
 
     vjp_outputs: Collection[str] = ()
     """JAX finds these outputs' gradients with `gradients`. For others it transposes `tangents`."""
+
+    recorded_outputs: tuple[str, ...] = ()
+    """A call that is differentiated computes these too, for `save` alone."""
 
     def sources(self, inputs: NamedArrays) -> list[str]:
         """Names the inputs that derivatives may be asked by. The others are held constant."""
@@ -102,7 +108,7 @@ class Operation:
     """These are its outputs, and also its inputs if it broadcasts."""
     broadcasts: bool
     """If so, every array has leading batch axes before its field's, and those broadcast. If not,
-    arrays are [env, item, ...], a field lists all of its axes, and vmap makes one call a row."""
+    arrays are [env, item, ...], a field lists all of its axes, and vmap adds environments."""
     tables: tuple[str, ...] = ()
     """These settings are the keys of shape tables."""
     derivatives: Derivatives = dataclasses.field(default_factory=Derivatives)
@@ -116,6 +122,7 @@ class Operation:
             for name, field in self.fields.items()
             if all(isinstance(axis, int) for axis in field.axes)
         }
+        self.uses_scene = "scene" in self.settings._fields
         OPERATIONS.append(self)
 
     def __repr__(self) -> str:
@@ -178,9 +185,22 @@ class Call(NamedTuple):
     def native_inputs(self, inputs: NamedArrays) -> NamedArrays:
         return {name: array for name, array in inputs.items() if name in self.operation.places}
 
-    def find_tables(self) -> list[object]:
-        """Holding the result keeps the call's tables."""
-        return [_native.find_table(getattr(self.settings, name)) for name in self.operation.tables]
+    def with_recording(self) -> "Call":
+        """The same call, with any further outputs that its derivatives need after its own."""
+        recorded = self.operation.derivatives.recorded_outputs
+        further = tuple(name for name in recorded if name not in self.outputs)
+        return Call(self.operation, self.settings, self.outputs + further)
+
+    def find_native_objects(self) -> list[object]:
+        """Holding the result keeps the call's tables and its scene."""
+        keys = [getattr(self.settings, name) for name in self.operation.tables]
+        scenes = [_native.find_scene(self.settings.scene)] if self.operation.uses_scene else []
+        return [*map(_native.find_table, keys), *scenes]
+
+    def pin_scene(self) -> None:
+        """Keeps the call's scene for good, since a CUDA graph does not say when it ends."""
+        if self.operation.uses_scene:
+            _native.pin_scene(self.settings.scene)
 
     def pin_tables(self) -> None:
         """Keeps the call's tables for good, since compiled programs and CUDA graphs go on using

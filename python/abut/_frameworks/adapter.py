@@ -21,8 +21,8 @@ class Adapter(Protocol):
         clipped, so that it cannot wrap round into a table.
         """
 
-    def device_of(self, array: Array) -> int:
-        """The number of the array's GPU, or CPU_DEVICE."""
+    def device_of(self, array: Array) -> int | None:
+        """The number of the array's GPU, or CPU_DEVICE. None if it has no one device as yet."""
 
     def read_live(
         self, read: Callable[[], tuple[Array, ...]], check: Callable[[], None], dtype: str
@@ -35,7 +35,9 @@ class Adapter(Protocol):
     def run(self, call: Call, inputs: NamedArrays, owner: object = None) -> NamedArrays:
         """Returns the call's outputs. `owner` is kept alive for as long as the call may run."""
 
-    def run_into(self, call: Call, inputs: NamedArrays, out: NamedArrays) -> None:
+    def run_into(
+        self, call: Call, inputs: NamedArrays, out: NamedArrays, owner: object = None
+    ) -> None:
         """Writes the call's outputs into arrays that the caller has checked. Nothing is tracked."""
 
 

@@ -59,6 +59,7 @@ def run_into(call: Call, inputs: NamedArrays, out: NamedArrays, owner: object = 
         stream = cupy.cuda.get_current_stream()
         if stream.ptr and stream.is_capturing():  # The default stream cannot be captured.
             call.pin_tables()
+            call.pin_scene()
             _held_for_graphs.update({id(each): each for each in (owner, *arrays.values())})
         capsules = {name: array.__dlpack__(stream=_NO_WAITING) for name, array in arrays.items()}
         _native.run(call.operation.name, call.settings._asdict(), capsules, True, stream.ptr)

@@ -15,12 +15,17 @@ import numpy as np
 from .. import _native
 from .._core.arrays import CPU_DEVICE, Array, add_last_axes, clip_to_int32
 from .._core.operation import Call, Linearization, NamedArrays
+from . import mapping
 from .jax_private import apply_linear, hold, unknown_tangent
 
+# XLA may run the calls of one CUDA graph at the same time, and the library cannot put those in
+# order. So a scene's calls, which share its memory, go to a target that XLA leaves out of graphs.
 _TARGET = "abut"
+_SCENE_TARGET = "abut_scene"
 
-jax.ffi.register_ffi_target(_TARGET, _native.xla_handler(False), platform="cpu")
-jax.ffi.register_ffi_target(_TARGET, _native.xla_handler(True), platform="CUDA")
+for _name in (_TARGET, _SCENE_TARGET):
+    jax.ffi.register_ffi_target(_name, _native.xla_handler(False, False), platform="cpu")
+    jax.ffi.register_ffi_target(_name, _native.xla_handler(True, _name == _TARGET), platform="CUDA")
 
 
 def real_dtype(precision: str | None) -> str:
@@ -33,10 +38,10 @@ def convert(value: Any, dtype: str, like: Array) -> Array:
     return jnp.asarray(value, dtype)
 
 
-def device_of(array: Array) -> int:
-    """A traced array is taken to be on the default device."""
-    is_traced = isinstance(array, jax.core.Tracer)
-    device = jax.local_devices()[0] if is_traced else next(iter(array.devices()))
+def device_of(array: Array) -> int | None:
+    if isinstance(array, jax.core.Tracer) or len(array.devices()) > 1:
+        return None
+    (device,) = array.devices()
     return CPU_DEVICE if device.platform == "cpu" else int(device.local_hardware_id)
 
 
@@ -68,7 +73,7 @@ def run(call: Call, inputs: NamedArrays, owner: object = None) -> NamedArrays:
     return dict(_differentiable_call(call, owner, inputs))
 
 
-def run_into(call: Call, inputs: NamedArrays, out: NamedArrays) -> None:
+def run_into(call: Call, inputs: NamedArrays, out: NamedArrays, owner: object = None) -> None:
     raise TypeError("JAX arrays cannot be written to, so out must be None")
 
 
@@ -88,12 +93,35 @@ def _foreign_call(call: Call, inputs: NamedArrays) -> list[Array]:
         for name, kind in operation.settings.__annotations__.items()
     }
     fields = np.array([operation.places[name] for name in (*inputs, *call.outputs)], np.int64)
-    vmap_method = "expand_dims" if operation.broadcasts else "sequential"
-    function = jax.ffi.ffi_call(_TARGET, types, vmap_method=vmap_method)
+    function = jax.ffi.ffi_call(
+        _SCENE_TARGET if operation.uses_scene else _TARGET,
+        types,
+        vmap_method="expand_dims" if operation.broadcasts else None,
+    )
     return list(function(*inputs.values(), operation=operation.name, fields=fields, **settings))
 
 
-_compiled_without_owner = jax.jit(_foreign_call, static_argnums=0)
+def _mappable_call(call: Call, inputs: NamedArrays) -> list[Array]:
+    """Gives an operation on geoms its rule for vmap."""
+    if call.operation.broadcasts:
+        return _foreign_call(call, inputs)
+    function = jax.custom_batching.custom_vmap(functools.partial(_foreign_call, call))
+
+    @function.def_vmap
+    def run_mapped(size: int, flags: list[dict[str, bool]], rows: NamedArrays) -> Any:
+        mapped = [name for name, is_mapped in flags[0].items() if is_mapped]
+        if mapping.takes_one_call(mapped, size):
+            merged = _mappable_call(*mapping.merge_rows(jnp, call, rows, mapped, size))
+            results = [mapping.split_rows(call, each, size) for each in merged]
+        else:
+            own = {name: rows[name] for name in mapped}
+            results = jax.lax.map(lambda row: _mappable_call(call, rows | row), own)
+        return results, [True] * len(results)
+
+    return list(function(inputs))
+
+
+_compiled_without_owner = jax.jit(_mappable_call, static_argnums=0)
 _compiled_by_owner: "weakref.WeakKeyDictionary[Any, Any]" = weakref.WeakKeyDictionary()
 
 
@@ -104,7 +132,7 @@ def _compiled_call(owner: object) -> Any:
     if owner not in _compiled_by_owner:
 
         def foreign_call(call: Call, inputs: NamedArrays) -> list[Array]:
-            return _foreign_call(call, inputs)
+            return _mappable_call(call, inputs)
 
         _compiled_by_owner[owner] = jax.jit(foreign_call, static_argnums=0)
     return _compiled_by_owner[owner]
@@ -168,17 +196,18 @@ def _tangents_with_vjp(
         for source, tangent in tangents.items()
         if any(rules.is_offered(call, output, source) for output in results)
     }
-    if not tangents:
+    if not (tangents and results):
         return {}
-    if call.operation.broadcasts:
-        # The VJP gives a gradient for each pair, so each tangent must have the whole batch's axes.
-        # Ones of a result's own type also tell shard_map that every tangent varies as that does.
-        name, result = next(iter(results.items()))
-        ones = jnp.ones_like(result, shape=call.leading_axes(name, result))
-        tangents = {
-            source: tangent * add_last_axes(ones, len(call.field_axes(source)))
-            for source, tangent in tangents.items()
-        }
+    # The VJP gives a gradient for each pair or environment, so each tangent must have all those
+    # axes. Ones of a result's own type also tell shard_map that every tangent varies as that does.
+    name, result = next(iter(results.items()))
+    broadcasts = call.operation.broadcasts
+    axes = call.leading_axes(name, result) if broadcasts else result.shape[:1]
+    ones = jnp.ones_like(result, shape=axes)
+    tangents = {
+        source: tangent * add_last_axes(ones, tangent.ndim - ones.ndim)
+        for source, tangent in tangents.items()
+    }
     linear = _RulesAsLinearMap(call, owner, tuple(at.saved), tuple(tangents), tuple(results))
     rates = apply_linear(linear, list(at.saved.values()), list(tangents.values()))
     return dict(zip(results, rates, strict=True))
@@ -189,7 +218,8 @@ def _call_with_tangents(
 ) -> tuple[NamedArrays, NamedArrays]:
     rules = call.operation.derivatives
     inputs = primals[0]
-    results = _differentiable_call(call, owner, inputs)
+    recorded = _differentiable_call(call.with_recording(), owner, inputs)
+    results = {name: recorded[name] for name in call.outputs}
     tangents = {
         name: given[0][name]
         for name in rules.sources(inputs)
@@ -197,7 +227,7 @@ def _call_with_tangents(
     }
     rules.check_forward_mode(call, tangents, can_defer=True)
 
-    at = _linearize(call, owner, rules.save(inputs, results))
+    at = _linearize(call, owner, rules.save(inputs, recorded))
     outputs = [name for name in call.outputs if call.operation.is_differentiable(name)]
     by_vjp = {name: results[name] for name in outputs if name in rules.vjp_outputs}
     rates = rules.tangents(at, [name for name in outputs if name not in by_vjp], tangents)

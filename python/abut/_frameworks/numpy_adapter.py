@@ -51,6 +51,6 @@ def run(call: Call, inputs: NamedArrays, owner: object = None) -> NamedArrays:
     return out
 
 
-def run_into(call: Call, inputs: NamedArrays, out: NamedArrays) -> None:
+def run_into(call: Call, inputs: NamedArrays, out: NamedArrays, owner: object = None) -> None:
     arrays = _readable(call, inputs) | out
     _native.run(call.operation.name, call.settings._asdict(), arrays, False, _NO_STREAM)

@@ -16,7 +16,7 @@ from torch.autograd import forward_ad
 from .._core.arrays import BAD_INDEX, CPU_DEVICE, MAX_INT32, Array
 from .._core.operation import Call, Linearization, NamedArrays, Operation
 from . import torch_operators
-from .torch_private import are_ordinary, narrow_to_this_pass
+from .torch_private import are_ordinary, narrow_to_this_pass, transforms_are_active
 from .torch_refusal import Refuse, RefuseNestedForwardMode, UnknownTangent
 
 
@@ -53,9 +53,13 @@ def read_live(
     return read()
 
 
+def _require_grad(tensors: Sequence[Array]) -> bool:
+    return torch.is_grad_enabled() and any(each.requires_grad for each in tensors)
+
+
 def _are_tracked(tensors: Sequence[Array]) -> bool:
     """Whether autograd is following any of them, in either mode."""
-    if torch.is_grad_enabled() and any(each.requires_grad for each in tensors):
+    if _require_grad(tensors):
         return True
     return any(forward_ad.unpack_dual(each).tangent is not None for each in tensors)
 
@@ -74,17 +78,25 @@ def run(call: Call, inputs: NamedArrays, owner: object = None) -> NamedArrays:
         and are_ordinary(list(inputs.values()))
         and not _are_tracked([inputs[name] for name in sources])
     ):
-        results = torch_operators.compute(call, inputs)
+        return dict(zip(call.outputs, torch_operators.compute(call, inputs), strict=True))
+
+    inputs = {name: each if name in sources else each.detach() for name, each in inputs.items()}
+    if compiling or not sources:
+        # A tensor that is mapped within a transform does not say that it requires a gradient.
+        may_record = transforms_are_active() or _require_grad([inputs[name] for name in sources])
+        recording = call.with_recording() if may_record else call
+        results = torch_operators.dispatch(recording, inputs)
     else:
-        inputs = {name: each if name in sources else each.detach() for name, each in inputs.items()}
-        if compiling or not sources:
-            results = torch_operators.dispatch(call, inputs)
-        else:
-            results = _Function.apply(_Opaque(call, tuple(inputs)), *inputs.values())
-    return dict(zip(call.outputs, results, strict=True))
+        results = _Function.apply(_Opaque(call.with_recording(), tuple(inputs)), *inputs.values())
+    return dict(zip(call.outputs, results[: len(call.outputs)], strict=True))
 
 
-def run_into(call: Call, inputs: NamedArrays, out: NamedArrays) -> None:
+def run_into(call: Call, inputs: NamedArrays, out: NamedArrays, owner: object = None) -> None:
+    if _are_tracked([inputs[name] for name in call.operation.derivatives.sources(inputs)]):
+        raise NotImplementedError(
+            "out cannot carry a derivative, but an input needs one. Leave out `out`, or use "
+            "torch.no_grad()."
+        )
     inputs = {name: each.detach() for name, each in inputs.items()}
     targets = [out[name] for name in call.outputs]
     if not torch.compiler.is_compiling() and are_ordinary(list(inputs.values())):
@@ -167,6 +179,8 @@ def _push_forward(context: Any, given: Sequence[Array]) -> list[Array]:
         if refused:
             unknown = UnknownTangent.apply(*refused, *sources)
             rates[output] = rates.get(output, 0) + unknown.expand(shape)
+        elif output not in rates:
+            rates[output] = sources[0].new_zeros(shape)
     return [rates.get(name) for name in call.outputs]
 
 
@@ -192,7 +206,7 @@ class _Function(torch.autograd.Function):
     @staticmethod
     def setup_context(context: Any, inputs: tuple[Any, ...], output: tuple[Array, ...]) -> None:
         opaque, *tensors = inputs
-        context.tables = opaque.call.find_tables()  # The backward pass may outlive the shapes.
+        context.held = opaque.call.find_native_objects()  # The backward pass may outlive them.
         context.output_shapes = [each.shape for each in output]
         context.save_for_forward(*_save(context, opaque.call, opaque.name(tensors), output))
 

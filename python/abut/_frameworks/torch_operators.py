@@ -13,6 +13,7 @@ from torch.utils.dlpack import to_dlpack
 from .. import _native
 from .._core.arrays import Array
 from .._core.operation import OPERATIONS, REAL, Call, NamedArrays, Operation
+from . import mapping
 
 _NO_STREAM = 0
 
@@ -22,6 +23,7 @@ def write(call: Call, inputs: NamedArrays, out: Sequence[Array]) -> None:
     on_gpu = out[0].is_cuda
     if on_gpu and torch.cuda.is_current_stream_capturing():
         call.pin_tables()
+        call.pin_scene()
     capsules = {}
     for name, tensor in call.native_inputs(inputs).items():
         if call.needs_copy(name, tensor.shape, tensor.stride()):
@@ -85,16 +87,21 @@ def _map_as_batch(call: Call, inputs: NamedArrays, axes: Sequence[int | None]) -
     return dispatch(call, aligned)
 
 
-def _map_by_rows(
+def _map_environments(
     call: Call, inputs: NamedArrays, axes: Sequence[int | None], size: int
 ) -> list[Array]:
-    rows = []
-    for row in range(size):
-        selected = {
-            name: tensor if axis is None else tensor.select(axis, row)
-            for (name, tensor), axis in zip(inputs.items(), axes, strict=True)
-        }
-        rows.append(dispatch(call, selected))
+    mapped = {
+        name: tensor.movedim(axis, 0)
+        for (name, tensor), axis in zip(inputs.items(), axes, strict=True)
+        if axis is not None
+    }
+    if mapping.takes_one_call(mapped, size):
+        merged = dispatch(*mapping.merge_rows(torch, call, inputs | mapped, mapped, size))
+        return [mapping.split_rows(call, each, size) for each in merged]
+    rows = [
+        dispatch(call, inputs | {name: tensor[row] for name, tensor in mapped.items()})
+        for row in range(size)
+    ]
     return [torch.stack(each) for each in zip(*rows, strict=True)]
 
 
@@ -129,7 +136,7 @@ def _define(operation: Operation) -> Any:
         if operation.broadcasts:
             results = _map_as_batch(call, inputs, axes[0])
         else:
-            results = _map_by_rows(call, inputs, axes[0], info.batch_size)
+            results = _map_environments(call, inputs, axes[0], info.batch_size)
         return results, [0] * len(results)
 
     name = f"abut::{operation.name}"

@@ -53,6 +53,12 @@ def _find_probes() -> _Probes | None:
         return None
 
 
+def transforms_are_active() -> bool:
+    """Whether a transform of torch.func is looking on. torch.compile can trace this."""
+    probe = getattr(sys.modules["torch"]._C, "_are_functorch_transforms_active", None)
+    return probe is None or bool(probe())
+
+
 def are_ordinary(tensors: Sequence[Array]) -> bool:
     """Whether their memory holds their values, with no transform, tracer or mode looking on.
 

@@ -63,7 +63,8 @@ def run_into(call: Call, inputs: NamedArrays, out: NamedArrays, owner: object = 
     }
     views |= {name: warp_view.asarray(array, device) for name, array in out.items()}
     arrays = {name: view.as_array() for name, view in views.items()}
-    warp_recording.hold_while_captured(device, owner, *call.find_tables(), *arrays.values())
+    needed = (owner, *call.find_native_objects(), *arrays.values())
+    warp_recording.hold_while_captured(device, *needed)
     capsules = {name: wp.to_dlpack(array) for name, array in arrays.items()}
     stream = int(device.stream.cuda_stream or _NO_STREAM) if device.is_cuda else _NO_STREAM
     _native.run(call.operation.name, call.settings._asdict(), capsules, device.is_cuda, stream)

@@ -6,7 +6,8 @@ evaluation, since it starts from the state that the first solve ended in.
     output                          by the poses        by the sizes
     the measure                     twice               once
     the measure's two gradients     once                not offered
-    any other value                 once                not offered
+    the multipliers                 once                not offered
+    any other value                 once                once
 """
 
 from collections.abc import Collection, Sequence
@@ -33,6 +34,7 @@ from .names import (
     size_gradient_name,
 )
 
+_MULTIPLIERS = "multipliers"
 _FORWARD_MODE_HINT = (
     " Forward mode differentiates every output, so leave out jacobians and hessian."
 )
@@ -83,6 +85,7 @@ class QueryDerivatives(Derivatives):
         self._measure = measure
         self._values = values
         self._vjp = vjp
+        self._sized_values = [value for value in values if value != _MULTIPLIERS]
         self._body_of_gradient = {jacobian_name(measure, body): body for body in BODIES}
         # The measure is left to `tangents`, which can be differentiated a second time.
         self.vjp_outputs = tuple(value for value in values if value != measure)
@@ -92,7 +95,7 @@ class QueryDerivatives(Derivatives):
 
     def is_offered(self, call: Call, output: str, source: str) -> bool:
         if source in SIZES:
-            return output == self._measure
+            return output in self._sized_values
         return output in self._values or output in self._body_of_gradient
 
     def save(self, inputs: NamedArrays, results: NamedArrays) -> NamedArrays:
@@ -124,10 +127,9 @@ class QueryDerivatives(Derivatives):
             for name in gradients:
                 rate = self._gradient_rate(at, solved, self._body_of_gradient[name], body_twists)
                 rates[name] = _masked(at.xp, solved["ok"], rate)
-        if sizes and self._measure in outputs:
-            ok, by_sizes = self._solve_size_gradients(at, sizes)
-            rate = _masked(at.xp, ok, sum((by_sizes[n] * tangents[n]).sum(-1) for n in sizes))
-            rates[self._measure] = rates[self._measure] + rate if body_twists else rate
+        if sizes:
+            for name, rate in self._size_tangents(at, values, sizes, tangents).items():
+                rates[name] = rates[name] + rate if body_twists else rate
         return rates
 
     def gradients(
@@ -155,10 +157,8 @@ class QueryDerivatives(Derivatives):
         if poses and for_chain_rule:
             for name, term in self._pose_gradients(at, for_chain_rule, poses).items():
                 gradients[name] = gradients[name] + term if for_vjp else term
-        if sizes and self._measure in cotangents:
-            ok, by_sizes = self._solve_size_gradients(at, sizes)
-            weight = _masked(at.xp, ok, cotangents[self._measure])[..., None]
-            gradients |= {name: weight * by_sizes[name] for name in sizes}
+        if sizes:
+            gradients |= self._size_gradients(at, cotangents, sizes)
         return gradients
 
     def _pose_gradients(
@@ -225,13 +225,54 @@ class QueryDerivatives(Derivatives):
         hessians = [hessian_name(self._measure, *bodies) for bodies in ("bb", "aa", "ab")]
         return at.solve_for("ok", *self._body_of_gradient, *hessians)
 
-    def _solve_size_gradients(
-        self, at: Linearization, sizes: Sequence[str]
-    ) -> tuple[Array, NamedArrays]:
-        """Returns `ok`, and the measure's gradient by each of these sizes."""
-        names = {size: size_gradient_name(self._measure, size) for size in sizes}
-        solved = at.solve_for("ok", *names.values())
-        return solved["ok"], {size: solved[name] for size, name in names.items()}
+    def _solve_size_jacobians(
+        self, at: Linearization, values: Sequence[str], sizes: Sequence[str]
+    ) -> NamedArrays:
+        names = [size_gradient_name(value, size) for value in values for size in sizes]
+        return at.solve_for("ok", *names)
+
+    def _size_tangents(
+        self, at: Linearization, values: Sequence[str], sizes: Sequence[str], tangents: NamedArrays
+    ) -> NamedArrays:
+        """A value that is not offered gets zeros, to which the adapter adds its refusal."""
+        if not values:
+            return {}
+        offered = [value for value in values if value in self._sized_values]
+        unknown = [value for value in values if value not in offered]
+        solved = self._solve_size_jacobians(at, offered, sizes)
+        rates = {}
+        for value in offered:
+            over_components = (..., *(None,) * len(at.call.field_axes(value)), slice(None))
+            total = sum(
+                (solved[size_gradient_name(value, size)] * tangents[size][over_components]).sum(-1)
+                for size in sizes
+            )
+            rates[value] = _masked(at.xp, solved["ok"], total)
+        for value in unknown:
+            zeros = at.xp.zeros_like(solved["ok"], dtype=tangents[sizes[0]].dtype)[..., None]
+            rates[value] = at.xp.broadcast_to(
+                zeros, (*zeros.shape[:-1], *at.call.field_axes(value))
+            )
+        return rates
+
+    def _size_gradients(
+        self, at: Linearization, cotangents: NamedArrays, sizes: Sequence[str]
+    ) -> NamedArrays:
+        values = [value for value in cotangents if value in self._sized_values]
+        if not values:
+            return {}
+        solved = self._solve_size_jacobians(at, values, sizes)
+        gradients = {}
+        for size in sizes:
+            total = 0
+            for value in values:
+                weight = _masked(at.xp, solved["ok"], cotangents[value])[..., None]
+                term = weight * solved[size_gradient_name(value, size)]
+                for _ in at.call.field_axes(value):
+                    term = term.sum(-2)
+                total = total + term
+            gradients[size] = _masked(at.xp, solved["ok"], total)
+        return gradients
 
 
 class VjpDerivatives(Derivatives):

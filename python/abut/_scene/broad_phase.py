@@ -48,7 +48,7 @@ def bounds(
 ) -> Bounds:
     """The least AABB of each body in the world, and a sphere about its centre.
 
-    The arguments broadcast as `contact`'s do. The results carry no gradient.
+    The arguments broadcast as `contact`'s do. The results have no derivatives.
     """
     if not isinstance(shape, Shape):
         raise TypeError(f"shape must be a Shape or table[index], not {type(shape).__name__}")

@@ -1,20 +1,16 @@
 """Reads and checks what a Scene is made from, as the fields of abut_scene_info."""
 
-import re
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
-from .. import _native
 from .._core.arguments import ANY_EXTENT, read_array, read_index_pairs
 from .._core.arrays import Array
-from .._shapes import native_tables
 from .._shapes.shape import Shape
 from .._shapes.smooth import Sphere
 from .._shapes.table import Selection, ShapeTable
 from .._simulators.description import GENESIS
-from . import static
 from .static import Info
 
 # For each argument this gives its member in C, what its axis counts, and its dtype.
@@ -30,15 +26,11 @@ _ARRAYS = {
     "pair_margins": ("pair_margin", "pairs", "float64"),
 }
 # The library's messages name members, which users know by these names.
-_ARGUMENTS = {field: name for name, (field, _, _) in _ARRAYS.items()} | {
+ARGUMENTS = {field: name for name, (field, _, _) in _ARRAYS.items()} | {
     "excluded": "exclude",
     "info.margin": "geom_margins",
     "n_geoms": "the number of shapes",
 }
-_REAL_ARRAYS = ("pair_margin", "geom_margin", "solmix", "pair_friction", "pair_sol_params")
-# These are the defaults of the options that a pickled scene may lack.
-_LATER_OPTIONS = {"greater_margin": 0, "friction_mix": 0, "solver_mix": 0, "least_friction": 0.01}
-_PRECISIONS = ("float64", "float32")  # They are in the order of abut_precision.
 
 
 def read_shapes(shapes: Shape | Iterable[Shape | None]) -> tuple[ShapeTable, Array, Array]:
@@ -107,37 +99,3 @@ def read_structure(
         "keep_parents": 0,
         "least_time_constant": 0.0,
     }
-
-
-def make(
-    table: ShapeTable, described: Info, real: str, device: int, dofs: int | None
-) -> _native.Scene:
-    """Makes a native scene. `dofs` is None for `collide`, and a count for `measure`."""
-    info: Info = _LATER_OPTIONS | described
-    info |= {
-        "precision": _PRECISIONS.index(real),
-        "dense": int(dofs is not None),
-        "n_dofs": dofs or 0,
-    }
-    for name in _REAL_ARRAYS:
-        if name in info:
-            info[name] = info[name].astype(real)
-    if dofs is not None and dofs != described["n_dofs"]:
-        # Only link_jacobians can bring another count, and they need no dof_count.
-        info.pop("dof_count", None)
-        if len(info.get("dof_group", range(dofs))) != dofs and dofs:
-            raise ValueError(
-                f"link_jacobians has {dofs} columns, which is not one for each of dof_groups"
-            )
-    try:
-        native = _native.make_scene(native_tables.find(table._key), info, device)
-    except ValueError as error:
-        names = _ARGUMENTS | {"pairs": "pairs" if info["pairs_only"] else "include"}
-        message = re.sub(
-            r"(?:info|options)\.(\w+)",
-            lambda found: names.get(found[0], names.get(found[1], found[1])),
-            str(error),
-        )
-        raise ValueError(f"Scene: {message}") from None
-    static.send_poses(info, native, real)
-    return native

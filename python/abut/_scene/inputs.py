@@ -73,7 +73,7 @@ class GeomInputs:
             self.add("rot", rot, (self.n_rows, *axes))
 
     @property
-    def device(self) -> int:
+    def device(self) -> int | None:
         return self.adapter.device_of(self.like)
 
     def convert(self, label: str, value: Any, dtype: str) -> Array:
@@ -142,6 +142,20 @@ class GeomInputs:
         self.add("excluded", links, (count, 2), "int32", "exclude")
         return count
 
+    def add_warm(self, warm: Any) -> int:
+        """Adds a step's warm state, and returns how many reals each environment has of it."""
+        if warm is None:
+            return 0
+        warm = self.convert("warm", warm, self.real)
+        size = int(warm.shape[-1]) if warm.ndim else 0
+        if size == 0:
+            raise ValueError(
+                f"warm has shape {tuple(warm.shape)}; expected an earlier result's, or zeros of "
+                "shape [n_envs, warm_size]"
+            )
+        self.add("geom_warm", warm, (size,), label="warm")
+        return size
+
     def add_materials(self, materials: dict[str, Any]) -> tuple[str, ...]:
         """Adds the geoms' materials, and returns the names of those that a contact has too."""
         for name, value in materials.items():
@@ -154,11 +168,14 @@ class GeomInputs:
                 raise TypeError(f"collide() got an unexpected keyword argument {name!r}")
         return tuple(name for name in materials if name in MATERIALS)
 
-    def add_joints(self, cdof: Any, link_jacobians: Array, n_links: int, n_dofs: int) -> int:
+    def add_joints(
+        self, cdof: Any, link_jacobians: Array, root_com: Array, n_links: int, n_dofs: int
+    ) -> int:
         """Adds whichever is given, and returns its count of coordinates.
 
         `n_dofs` is the scene's own count, which `cdof` must have but `link_jacobians` need not.
         """
+        self.add("root_com", root_com, (n_links, 3))
         if link_jacobians is not None:
             if cdof is not None:
                 raise ValueError("give cdof or link_jacobians, but not both")
@@ -199,10 +216,7 @@ class GeomInputs:
                         f"out.{name} must be a writable {dtype} array of shape {shape}, of pos's "
                         "kind and device"
                     )
-        if self.framework in ("warp", "cupy"):  # Their captured graphs keep the owner.
-            self.adapter.run_into(call, self.arrays, out, owner)  # type: ignore[call-arg]
-        else:
-            self.adapter.run_into(call, self.arrays, out)
+        self.adapter.run_into(call, self.arrays, out, owner)
 
     def _can_write(self, array: Array, shape: Extents, dtype: str) -> bool:
         if array is None or framework_of(array) != self.framework or tuple(array.shape) != shape:

@@ -1,10 +1,15 @@
 """Describes the operations on geoms. native/scene_operations.cpp binds their fields to C's."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
-from .._core.arrays import Array
-from .._core.operation import Call, Derivatives, Field, Linearization, NamedArrays, Operation
+from .. import _native
+from .._core.operation import RATE, ROTATION, Field, Operation
+from .derivatives import (
+    ContactDerivatives,
+    JointDerivatives,
+    ProductDerivatives,
+    RefusedDerivatives,
+)
 
 SOLVER_PARAMETERS = 7  # MuJoCo and Genesis both give a contact this many.
 
@@ -18,12 +23,40 @@ class CollideSettings(NamedTuple):
     max_contacts: int
     pad: int
     n_excluded: int
+    n_rows: int
+    size_count: int
+    n_dofs: int
+    warm_size: int
     moving_rows_only: int
     sizes_scale_meshes: int
 
 
 _BY_ENV = ("n_envs",)
 _BY_CONTACT = ("n_envs", "max_contacts")
+_BY_ROW = ("n_envs", "n_rows")
+
+_JVP = Operation(
+    "collide_jvp",
+    CollideSettings,
+    {
+        RATE + "pos": Field((*_BY_CONTACT, 3)),
+        RATE + "normal": Field((*_BY_CONTACT, 3)),
+        RATE + "penetration": Field(_BY_CONTACT),
+    },
+    broadcasts=False,
+)
+_VJP = Operation(
+    "collide_vjp",
+    CollideSettings,
+    {
+        RATE + "geom_pos": Field((*_BY_ROW, 3)),
+        RATE + "rot": Field((*_BY_ROW, ROTATION)),
+        RATE + "size": Field((*_BY_ROW, "size_count")),
+    },
+    broadcasts=False,
+)
+_JVP.derivatives = ProductDerivatives(_JVP, _VJP)
+_VJP.derivatives = ProductDerivatives(_VJP, _JVP)
 
 COLLIDE = Operation(
     "collide",
@@ -46,9 +79,22 @@ COLLIDE = Operation(
         "friction_rolling": Field(_BY_CONTACT),
         "sol_params": Field((*_BY_CONTACT, SOLVER_PARAMETERS)),
         "condim": Field(_BY_CONTACT, "int32"),
+        "d_pos": Field((*_BY_CONTACT, 3, "n_dofs")),
+        "d_normal": Field((*_BY_CONTACT, 3, "n_dofs")),
+        "d_penetration": Field((*_BY_CONTACT, "n_dofs")),
+        "tape": Field((*_BY_CONTACT, _native.TAPE_SIZE)),
+        "warm": Field((*_BY_ENV, "warm_size")),
     },
     broadcasts=False,
+    derivatives=ContactDerivatives(_JVP, _VJP),
 )
+
+# Every step gives the first of these, and one that has joints gives the second too.
+CONTACT_OUTPUTS: tuple[str, ...] = (
+    *("n_contacts", "n_contacts_needed", "n_pairs_needed", "status"),
+    *("geom_a", "geom_b", "link_a", "link_b", "pair_idx", "pos", "normal", "penetration"),
+)
+JOINT_OUTPUTS = ("d_pos", "d_normal", "d_penetration", "tape")
 
 
 class MeasureSettings(NamedTuple):
@@ -62,55 +108,6 @@ class MeasureSettings(NamedTuple):
     n_dofs: int
     moving_rows_only: int
     sizes_scale_meshes: int
-
-
-class JointDerivatives(Derivatives):
-    """The rules of `measure`, whose outputs include their own derivatives by the coordinates q.
-
-    Native code never reads q. The poses and joints are taken to follow it, so given q they are held
-    constant. Without q they are sources, so that a derivative by them is refused and not zero.
-    """
-
-    _SLOPE_OF = {"value": "d_value", "d_value": "dd_value"}
-
-    def sources(self, inputs: NamedArrays) -> list[str]:
-        if "q" in inputs:
-            return [name for name in inputs if name in ("q", "size")]
-        return [name for name in inputs if name != "shape_idx"]
-
-    def is_offered(self, call: Call, output: str, source: str) -> bool:
-        return source == "q" and self._SLOPE_OF.get(output) in call.outputs
-
-    def save(self, inputs: NamedArrays, results: NamedArrays) -> NamedArrays:
-        saved = {name: inputs[name] for name in self.sources(inputs)}
-        if "q" in inputs:
-            saved |= {name: results[name] for name in self._SLOPE_OF.values() if name in results}
-        return saved
-
-    def _slope(self, at: Linearization, output: str) -> Array:
-        """The output's derivative by q, as [env, pair, ..., dof]."""
-        return at.saved[self._SLOPE_OF[output]]
-
-    def tangents(
-        self, at: Linearization, outputs: Sequence[str], tangents: NamedArrays
-    ) -> NamedArrays:
-        rates = {}
-        for output in outputs:
-            if "q" in tangents and self.is_offered(at.call, output, "q"):
-                slope = self._slope(at, output)
-                step = tangents["q"][(slice(None), *(None,) * (slope.ndim - 2))]
-                rates[output] = (slope * step).sum(-1)
-        return rates
-
-    def gradients(
-        self, at: Linearization, cotangents: NamedArrays, sources: Sequence[str], create_graph: bool
-    ) -> NamedArrays:
-        terms = []
-        for output, cotangent in cotangents.items():
-            if "q" in sources and self.is_offered(at.call, output, "q"):
-                product = cotangent[..., None] * self._slope(at, output)
-                terms.append(product.sum(tuple(range(1, product.ndim - 1))))
-        return {"q": sum(terms[1:], terms[0])} if terms else {}
 
 
 _BY_PAIR = ("n_envs", "n_pairs")
@@ -150,4 +147,5 @@ BOUNDS = Operation(
     },
     broadcasts=False,
     tables=("table",),
+    derivatives=RefusedDerivatives(),
 )

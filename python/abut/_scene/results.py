@@ -40,6 +40,15 @@ class Collisions(Bundle):
     sol_params: Array = None
     condim: Array = None
     """For a scene from MuJoCo, whenever it has `friction`."""
+    d_pos: Array = None
+    """[..., 3, dof]: given joints, the Jacobian by their coordinates. So are the next two."""
+    d_normal: Array = None
+    d_penetration: Array = None
+    """[..., dof]."""
+    tape: Array = None
+    """The private numbers that those three are found from."""
+    warm: Array = None
+    """[env, warm_size]: given `warm`, the warm state for the next step."""
 
     def __init__(self, **arrays: Array) -> None:
         arrange_registration()

@@ -1,7 +1,8 @@
-"""The default room for an environment's contacts, which follows what can move."""
+"""The default room for an environment's contacts and warm state, which follows what can move."""
 
 import numpy as np
 
+from .. import _native
 from .._core.arrays import Array
 from . import static
 from .static import Info
@@ -12,12 +13,18 @@ _CONTACTS_PER_LOOSE_BODY = 20
 # The least room grows with all the geoms, up to a limit, since a few bodies may lie on many tiles.
 _MIN_CONTACTS = 32
 _MAX_CONTACTS_FOR_FIXED_GEOMS = 256
+_WARM_PAIRS_PER_GEOM = 2
+_MIN_WARM_PAIRS = 16
 
 
 def _can_collide(info: Info) -> Array:
     collides = (info["contype"] | info["conaffinity"] != 0) & (not info["pairs_only"])
     collides[info["pairs"]] = True
     return collides
+
+
+def _moves_and_collides(info: Info) -> Array:
+    return _can_collide(info) & ~static.flags(info) & ~info.get("is_fixed", np.False_)
 
 
 def _count_loose_bodies(info: Info, moving: Array) -> int:
@@ -33,10 +40,15 @@ def _count_loose_bodies(info: Info, moving: Array) -> int:
 def default_contacts(info: Info) -> int:
     """The library has already checked the info."""
     collides = _can_collide(info)
-    moving = collides & ~static.flags(info) & ~info.get("is_fixed", np.False_)
+    moving = _moves_and_collides(info)
     n_moving = int(moving.sum())
     wanted = _CONTACTS_PER_GEOM * n_moving
     wanted += _CONTACTS_PER_LOOSE_BODY * _count_loose_bodies(info, moving)
     most_pairs = n_moving * (int(collides.sum()) - n_moving) + n_moving * (n_moving - 1) // 2
     least = min(_CONTACTS_PER_GEOM * info["n_geoms"], _MAX_CONTACTS_FOR_FIXED_GEOMS)
     return int(max(_MIN_CONTACTS, least, min(wanted, info["max_points"] * most_pairs)))
+
+
+def default_warm_size(info: Info) -> int:
+    pairs = _WARM_PAIRS_PER_GEOM * int(_moves_and_collides(info).sum())
+    return _native.warm_size_of_scene(max(pairs, _MIN_WARM_PAIRS))

@@ -1,10 +1,11 @@
 """What Scene.save returns."""
 
-from collections.abc import Mapping
 from typing import Any
 
-# A Scene has a native twin for each precision and device, and for `measure` each count of joints.
-Variant = tuple[str, int, int | None]
+# A Scene has a native twin for each precision, and for `measure` each count of joint coordinates.
+Variant = tuple[str, int | None]
+# Each twin has a state for each device and count of environments that it has run with.
+States = dict[Variant, dict[tuple[int, int], bytes]]
 
 
 class SavedState:
@@ -13,7 +14,7 @@ class SavedState:
     One that another release saved may leave the scene cold.
     """
 
-    def __init__(self, n_envs: int, n_geoms: int, states: Mapping[Variant, bytes]) -> None:
+    def __init__(self, n_envs: int, n_geoms: int, states: States) -> None:
         self.n_envs = n_envs
         self.n_geoms = n_geoms
         self._states = dict(states)

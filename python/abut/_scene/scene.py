@@ -8,32 +8,26 @@ from typing import Any, Literal
 
 import numpy as np
 
-from .. import _native
-from .._core.arguments import MATRIX, read_choice, read_integer, read_manifold, read_number
-from .._core.arrays import BAD_INDEX, CPU_DEVICE, Array, is_compiling, is_placed, namespace
+from .._core.arguments import read_choice, read_integer, read_manifold, read_number
+from .._core.arrays import BAD_INDEX, Array
 from .._frameworks.torch_private import constant_when_compiled
-from .._queries.inputs import Pose
 from .._queries.pairs import solve
 from .._queries.query import DISTANCE, GROWTH
 from .._shapes.shape import Shape
 from .._shapes.table import ShapeTable
 from .._simulators import genesis, genesis_buffers
-from .._simulators.description import GENESIS, MATERIALS, MUJOCO, SceneDescription
-from . import info, room, static
-from .inputs import GeomInputs
-from .operations import COLLIDE, MEASURE
+from .._simulators.description import GENESIS, MUJOCO, SceneDescription
+from . import info, natives, room, static
+from .geoms import SceneGeoms
+from .operations import COLLIDE, CONTACT_OUTPUTS, JOINT_OUTPUTS, MEASURE
 from .results import Collisions, Measures
-from .saved import SavedState, Variant
+from .saved import SavedState
 
 _BROAD_PHASES = ("auto", "list", "tree")
 _QUERIES = (GROWTH, DISTANCE)
-_CONTACT_OUTPUTS = tuple(name for name in COLLIDE.fields if name not in (*MATERIALS, "condim"))
 
 # A pickle leaves out these attributes, which `_register` makes again.
-_TRANSIENT = (
-    *("_name", "_natives", "_restored", "_constants", "_buffers", "_collider"),
-    *("_n_static", "_moving_index", "_own_sizes", "_is_mesh"),
-)
+_TRANSIENT = ("_name", "_natives", "_geoms", "_buffers", "_collider")
 
 # torch.compile can pass only constants to the two functions below, so they find a scene by name.
 _scenes: "weakref.WeakValueDictionary[str, Scene]" = weakref.WeakValueDictionary()
@@ -41,16 +35,10 @@ _serials = itertools.count()
 
 
 @constant_when_compiled
-def _native_key(name: str, real: str, device: int, dofs: int | None) -> int:
-    """Returns the key of the scene's native twin for these arguments, which it makes if need be."""
+def _native_key(name: str, real: str, device: int | None, dofs: int | None) -> int:
+    """`dofs` is None for `collide`, and a count for `measure`."""
     scene = _scenes[name]
-    variant = (real, device, dofs)
-    if variant not in scene._natives:
-        native = info.make(scene.table, scene._info, *variant)
-        if variant in scene._restored:
-            native.restore(scene._restored.pop(variant))
-        scene._natives[variant] = native
-    return scene._natives[variant].key
+    return scene._natives.key(scene.table, scene._info, (real, dofs), device)
 
 
 @constant_when_compiled
@@ -58,8 +46,7 @@ def _list_pairs(name: str) -> int:
     """Fills in the scene's `_pairs` if need be, and returns how many there are."""
     scene = _scenes[name]
     if scene._pairs is None:
-        dense = info.make(scene.table, scene._info | {"n_envs": 1}, "float32", CPU_DEVICE, 0)
-        scene._pairs = np.frombuffer(dense.pairs(), np.int32).reshape(-1, 2).copy()
+        scene._pairs = natives.list_pairs(scene.table, scene._info)
     return len(scene._pairs)
 
 
@@ -136,7 +123,6 @@ class Scene:
         if index.ndim == 2 and len(index) not in (1, self.n_envs):
             raise ValueError(f"Scene: index is for {len(index)} environments, not {self.n_envs}")
         self._index = index
-        self._index_varies = bool(index.ndim == 2 or (index < 0).any())
         self._buffers: genesis_buffers.LiveBuffers | None = None
         self._collider: Any = None  # A simulator on Warp has one in place of those.
         max_points, manifold_angle = read_manifold(max_points, manifold_angle)
@@ -170,29 +156,23 @@ class Scene:
         self.n_dofs = self._info["n_dofs"]
         self._pairs: Array = None
         self._register()
-        # Making a small native scene lets the library check it all now. A BVH needs no list.
-        small = {"n_envs": min(self.n_envs, 1), "broad_phase": _BROAD_PHASES.index("tree")}
-        info.make(table, self._info | small, "float32", CPU_DEVICE, None)
+        # A BVH needs no list of pairs, so the library can check it all now at little cost.
+        natives.check(table, self._info | {"broad_phase": _BROAD_PHASES.index("tree")})
         if self._has_default_room:
             self.max_contacts = room.default_contacts(self._info)
 
     def _register(self) -> None:
         """A compiled function is guarded by the name, and holds the native scenes' keys."""
         self._name = f"scene {next(_serials)}"
-        self._natives: dict[Variant, _native.Scene] = {}
-        self._restored: dict[Variant, bytes] = {}  # These wait for their native scenes.
-        self._constants: dict[tuple[str, str | None, int], Array] = {}
-        is_static = static.flags(self._info)
-        self._n_static = int(is_static.sum())
-        self._moving_index = self._index[..., ~is_static]
-        self._own_sizes = self.table._own_sizes()
-        self._is_mesh = np.array([hasattr(shape, "scale") for shape in self.table], np.int32)
+        self._natives = natives.NativeScenes()
+        self._geoms = SceneGeoms(self.table, self._index, self._info)
         _scenes[self._name] = self
 
     @classmethod
     def _from_description(cls, description: SceneDescription) -> "Scene":
         scene = cls(description.shapes, description.n_envs, **description.options)
         scene._info |= description.info
+        scene._register()
         scene.hull_errors = description.hull_errors
         if scene._has_default_room:
             scene.max_contacts = max(scene.max_contacts, description.least_contacts)
@@ -301,16 +281,14 @@ class Scene:
             self._register()
             if self._has_default_room:
                 self.max_contacts = room.default_contacts(self._info)
-        for (real, _, _), native in self._natives.items():
-            static.send_poses(self._info, native, real)
+        self._natives.send_static_poses(self._info)
 
     def save(self) -> SavedState:
         """The warm states as a value. After `restore`, the same calls give the same bits again.
 
-        Under JAX, or on a GPU, first wait for the results of the calls that it is to follow.
+        Under JAX, first wait for the results of the calls that it is to follow.
         """
-        states = {variant: native.save() for variant, native in self._natives.items()}
-        return SavedState(self.n_envs, self.n_geoms, self._restored | states)
+        return SavedState(self.n_envs, self.n_geoms, self._natives.save())
 
     def restore(self, saved: SavedState) -> None:
         """Takes the warm states that `save` gave, of this scene or of one made in the same way."""
@@ -321,10 +299,7 @@ class Scene:
                 f"restore: saved is for {saved.n_geoms} geoms in {saved.n_envs} environments, but "
                 f"the scene has {self.n_geoms} in {self.n_envs}"
             )
-        waiting = dict(saved._states)
-        for variant, native in self._natives.items():
-            native.restore(waiting.pop(variant, b""))
-        self._restored = waiting
+        self._natives.restore(saved._states)
 
     def step_mujoco(
         self,
@@ -352,7 +327,7 @@ class Scene:
 
         collide = functools.partial(self.collide, mesh_scales=mesh_scales, threads=threads)
         return stepping.step_mujoco(
-            self._info, self._own_sizes, collide, model, data, sizes, shape_index
+            self._info, self._geoms.own_sizes, collide, model, data, sizes, shape_index
         )
 
     def replace_collider(self) -> None:
@@ -386,47 +361,14 @@ class Scene:
         """A copy of each geom's own row of `table`, as [geom] or [env, geom]."""
         return self._index.copy()
 
-    def _constant(self, geoms: GeomInputs, name: str, array: Array) -> Array:
-        """Returns one of the scene's own integer arrays, which goes to a GPU only once."""
-        if is_compiling() or not is_placed(geoms.like):
-            return array
-        if geoms.framework == "torch" and geoms.device == CPU_DEVICE:
-            return array
-        key = (name, geoms.framework, geoms.device)
-        if key not in self._constants:
-            self._constants[key] = geoms.convert(name, array, "int32")
-        return self._constants[key]
+    @property
+    def warm_size(self) -> int:
+        """How many zeros to give `collide` for each environment's first `warm`.
 
-    def _read_geoms(
-        self,
-        pos: Any,
-        rot: Any,
-        sizes: Any,
-        mesh_scales: Any,
-        shape_index: Any,
-        quat_order: str,
-        threads: int | None,
-    ) -> GeomInputs:
-        if pos is None:
-            raise TypeError("pos is None, which only a scene from from_genesis allows")
-        geoms = GeomInputs(pos, rot, self.n_envs, self.n_geoms, quat_order, threads, self._n_static)
-        if sizes is not None:
-            sizes = geoms.convert("sizes", sizes, geoms.real)
-            width = self.table._size_count
-            if self._info["host"] == MUJOCO:  # Its geom_size has 3 columns whatever the shapes.
-                sizes = sizes[..., :width]
-            geoms.add("size", sizes, (geoms.n_rows, width), label="sizes")
-        if shape_index is None and (self._index_varies or mesh_scales is not None):
-            if geoms.moving_rows_only:
-                shape_index = self._constant(geoms, "moving_index", self._moving_index)
-            else:
-                shape_index = self._constant(geoms, "shape_index", self._index)
-        geoms.add("shape_idx", shape_index, (geoms.n_rows,), "int32", "shape_index")
-        if mesh_scales is not None:
-            geoms.scale_meshes(
-                mesh_scales, self._is_mesh, self._own_sizes, self._info["host"] == MUJOCO
-            )
-        return geoms
+        That is room for two pairs for each geom that moves. Any size will do, since a pair that
+        finds no room only starts cold.
+        """
+        return room.default_warm_size(self._info)
 
     def collide(
         self,
@@ -439,6 +381,10 @@ class Scene:
         active: Array = None,
         reset: Array = None,
         exclude: Array = None,
+        warm: Array = None,
+        cdof: Any = None,
+        link_jacobians: Array = None,
+        root_com: Array = None,
         out: Collisions | None = None,
         quat_order: Literal["wxyz", "xyzw"] = "wxyz",
         threads: int | None = None,
@@ -446,8 +392,9 @@ class Scene:
     ) -> Collisions:
         """Every environment's contacts, in arrays of pos's type, precision and device.
 
-        Arrays are read in place, and any may leave out the environment's axis. Contacts carry no
-        gradient; `measure` does.
+        Arrays are read in place, and any may leave out the environment's axis. PyTorch and JAX can
+        differentiate each contact's `pos`, `normal` and `penetration` once, in `pos`, `rot`,
+        `sizes` and `mesh_scales`, and in either mode.
 
         Args:
             pos, rot: [env, geom, 3], and [env, geom, 4], [env, geom, 3, 3] or [env, geom, 9]. After
@@ -461,8 +408,13 @@ class Scene:
                 lists of indices.
             exclude: [env, few, 2]: pairs of links that get no contacts in this step, even if they
                 were listed. Pad it with -1. On Genesis's live buffers, the default is its welds.
+            warm: [env, warm_size]: the last result's `warm`, or zeros to start cold. It takes the
+                place of the scene's own state, so the result depends on the arguments alone.
+            cdof, link_jacobians, root_com: as for `measure`. The result then has `d_pos`,
+                `d_normal` and `d_penetration`, by the joint coordinates.
             out: an earlier result to write into, which is faster. What lies beyond an environment's
-                `n_contacts`, and all of one that is not active, is then left as it is.
+                `n_contacts`, and all of one that is not active, is then left as it is. It cannot
+                carry a derivative.
             materials: any of friction, friction_torsional and friction_rolling as [env, geom], and
                 sol_params as [env, geom, 7]. The result then has each contact's, by the host's
                 rules. friction_ratio, as [env, geom], scales the frictions that are given. An `out`
@@ -472,23 +424,36 @@ class Scene:
             pos, rot = self._buffers.poses()
             materials = self._buffers.materials() | materials
             exclude = self._buffers.bound_links() if exclude is None else exclude
-        geoms = self._read_geoms(pos, rot, sizes, mesh_scales, shape_index, quat_order, threads)
+        geoms = self._geoms.read(pos, rot, sizes, mesh_scales, shape_index, quat_order, threads)
         geoms.add("active", active, (), "bool")
         geoms.add("reset", reset, (), "bool")
         n_excluded = geoms.add_exclusions(exclude)
-        outputs = _CONTACT_OUTPUTS
+        outputs = CONTACT_OUTPUTS
         if out is not None:  # It may lack any array but those of the materials given.
             outputs = tuple(name for name in outputs if name in vars(out))
         outputs += geoms.add_materials(materials)
         has_condim = self._info["host"] == MUJOCO and "friction" in materials
         if has_condim and (out is None or "condim" in vars(out)):
             outputs += ("condim",)
+        warm_size = geoms.add_warm(warm)
+        if warm is not None:
+            outputs += ("warm",)
+        n_dofs = 0
+        if cdof is not None or link_jacobians is not None:
+            n_dofs = geoms.add_joints(cdof, link_jacobians, root_com, self.n_links, self.n_dofs)
+            outputs += JOINT_OUTPUTS
+        elif root_com is not None:
+            raise ValueError("root_com needs cdof or link_jacobians")
         call = geoms.call(
             COLLIDE,
             outputs,
             max_contacts=self.max_contacts if out is None else out.penetration.shape[-1],
             pad=int(out is None),
             n_excluded=n_excluded,
+            n_rows=geoms.n_rows,
+            size_count=self.table._size_count,
+            n_dofs=n_dofs,
+            warm_size=warm_size,
             moving_rows_only=int(geoms.moving_rows_only),
             sizes_scale_meshes=int(geoms.sizes_scale_meshes),
             scene=_native_key(self._name, geoms.real, geoms.device, None),
@@ -536,18 +501,16 @@ class Scene:
             if not has_joints:
                 cdof, root_com = self._buffers.joints()
                 has_joints = True
-        geoms = self._read_geoms(pos, rot, sizes, mesh_scales, shape_index, quat_order, threads)
+        geoms = self._geoms.read(pos, rot, sizes, mesh_scales, shape_index, quat_order, threads)
         n_pairs = _list_pairs(self._name)
         if not has_joints:
             if hessian or q is not None or root_com is not None:
                 raise ValueError("hessian, q and root_com need cdof or link_jacobians")
-            solved = solve(
-                chosen, *self._gather_pairs(geoms), quat_order=quat_order, threads=threads
-            )
+            bodies = self._geoms.gather_pairs(geoms, self._pairs, lambda: self._info)
+            solved = solve(chosen, *bodies, quat_order=quat_order, threads=threads)
             return Measures(value=getattr(solved, chosen.measure), status=solved.status)
 
-        n_dofs = geoms.add_joints(cdof, link_jacobians, self.n_links, self.n_dofs)
-        geoms.add("root_com", root_com, (self.n_links, 3))
+        n_dofs = geoms.add_joints(cdof, link_jacobians, root_com, self.n_links, self.n_dofs)
         geoms.add("q", q, (n_dofs,))
         call = geoms.call(
             MEASURE,
@@ -561,38 +524,6 @@ class Scene:
         )
         return Measures(**geoms.run(call, owner=self))
 
-    def _gather_pairs(self, geoms: GeomInputs) -> tuple[Shape, Pose, Shape, Pose]:
-        """Returns the two bodies of every one of `pairs`, as a query's arguments.
-
-        The library's scene has derivatives only by joints. Through a query on the gathered arrays,
-        the frameworks can differentiate by the geoms' poses and sizes instead.
-        """
-        xp = namespace(geoms.like)
-        if self._n_static:
-            static.fill_rows(geoms, lambda: self._info, self._own_sizes)
-        rows = geoms.arrays.get("shape_idx")
-        if rows is None:
-            rows = geoms.convert("rows", self._constant(geoms, "rows", self._index[None]), "int32")
-        pos = geoms.arrays["geom_pos"]
-        rot = geoms.arrays.get("rot")
-        if rot is not None and geoms.rotation_format == MATRIX:
-            rot = rot.reshape(*rot.shape[:2], 3, 3)
-        sizes = geoms.arrays.get("size")
-        is_geom_size = self._info["host"] == MUJOCO and not geoms.sizes_scale_meshes
-        if sizes is not None and is_geom_size:  # That does not scale a mesh.
-            is_mesh = self._constant(geoms, "is_mesh", self._is_mesh)
-            is_mesh = geoms.convert("is_mesh", is_mesh, "int32")
-            sizes = xp.where(is_mesh[rows.clip(0, len(self.table) - 1)][..., None] != 0, 1.0, sizes)
-
-        def body(side: int) -> tuple[Shape, Pose]:
-            chosen = self._constant(geoms, f"side {side}", self._pairs[:, side])
-            shape = self.table[xp.broadcast_to(rows[:, chosen], (self.n_envs, len(chosen)))]
-            if sizes is not None:
-                shape = shape.resized(sizes=sizes[:, chosen])
-            return shape, (pos[:, chosen], None if rot is None else rot[:, chosen])
-
-        return *body(0), *body(1)
-
     def __getstate__(self) -> dict[str, Any]:
         """A copy starts cold, and has no live buffers."""
         state = {name: value for name, value in vars(self).items() if name not in _TRANSIENT}
@@ -601,6 +532,7 @@ class Scene:
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         vars(self).pop("_host", None)  # Version 0.1.0 stored `_buffers` under this name, as None.
+        vars(self).pop("_index_varies", None)
         vars(self).setdefault("_has_default_room", False)  # It keeps the room that it had.
         vars(self).setdefault("mesh_rows", np.zeros(0, np.int32))
         self._buffers = None

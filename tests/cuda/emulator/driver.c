@@ -34,6 +34,11 @@ struct CUctx_st {
         CUcontext context;
     } default_stream;
 };
+struct CUevent_st {
+    CUcontext context;
+    CUstream recorded_on;
+    int64_t launches_before;
+};
 struct CUmod_st {
     CUcontext context;
     ptx_module *code;
@@ -50,7 +55,8 @@ typedef struct allocation {
     size_t bytes;
     unsigned char *contents;
     CUcontext context;
-    CUstream written_on; /* until that stream is waited for */
+    CUstream written_on;     /* until that stream is waited for */
+    int64_t launches_before; /* the end of that write */
 } allocation;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -106,7 +112,10 @@ region device_region(uint64_t address, bool writing) {
     if (!a || a->context != current() || (a->written_on && a->written_on != running)) {
         return (region){0};
     }
-    a->written_on = writing ? running : a->written_on;
+    if (writing) {
+        a->written_on = running;
+        a->launches_before = emulator_state.launches;
+    }
     return (region){a->address, {a->contents, a->bytes}};
 }
 
@@ -300,7 +309,7 @@ CUresult cuMemAlloc(CUdeviceptr *address, size_t bytes) {
     }
     void *reserved = mmap(NULL, bytes + 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     allocation *a = malloc(sizeof *a);
-    *a = (allocation){allocations, (uintptr_t)reserved, bytes, malloc(bytes), current(), NULL};
+    *a = (allocation){allocations, (uintptr_t)reserved, bytes, malloc(bytes), current(), NULL, 0};
     REQUIRE(reserved != MAP_FAILED && a->contents);
     memset(a->contents, 0xff, bytes);
     allocations = a;
@@ -382,6 +391,55 @@ CUresult cuStreamSynchronize(CUstream stream) {
     blocks();
     for (allocation *a = allocations; a; a = a->next) {
         a->written_on = a->written_on == resolve(stream) ? NULL : a->written_on;
+    }
+    return CUDA_SUCCESS;
+}
+
+CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus *status) {
+    FALLIBLE();
+    (void)stream;
+    *status =
+        emulator_state.capturing ? CU_STREAM_CAPTURE_STATUS_ACTIVE : CU_STREAM_CAPTURE_STATUS_NONE;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuEventCreate(CUevent *event, unsigned flags) {
+    FALLIBLE();
+    REQUIRE(flags == CU_EVENT_DISABLE_TIMING);
+    *event = allocate(1, sizeof **event);
+    (*event)->context = current();
+    emulator_state.events++;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuEventDestroy(CUevent event) {
+    LOCK();
+    REQUIRE(event->context == current());
+    free(event);
+    emulator_state.events--;
+    return CUDA_SUCCESS;
+}
+
+/* An event that crossed into a graph, or out of one, would spoil the capture. */
+CUresult cuEventRecord(CUevent event, CUstream stream) {
+    FALLIBLE();
+    REQUIRE(!emulator_state.capturing);
+    if (resolve(stream)->context != event->context) {
+        return CUDA_ERROR_INVALID_HANDLE;
+    }
+    event->recorded_on = resolve(stream);
+    event->launches_before = emulator_state.launches;
+    return CUDA_SUCCESS;
+}
+
+/* The stream takes over what the event's own had written by then. */
+CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags) {
+    FALLIBLE();
+    REQUIRE(flags == 0 && !emulator_state.capturing);
+    for (allocation *a = allocations; a && event->recorded_on; a = a->next) {
+        if (a->written_on == event->recorded_on && a->launches_before <= event->launches_before) {
+            a->written_on = resolve(stream);
+        }
     }
     return CUDA_SUCCESS;
 }

@@ -36,7 +36,7 @@ typedef struct {
     bool capturing;        /* as if a graph were being captured in global mode */
 
     /* Read by tests. */
-    int allocations, modules, streams, references; /* that are live */
+    int allocations, modules, streams, events, references; /* that are live */
     int64_t calls_that_block, launches;
     int last_device;
     int64_t instructions, arithmetic; /* executed: all, and floating-point */
