@@ -249,6 +249,32 @@ OUTLINED mask add_in_balance(const convex_pair *pair, const facing_pair *facing,
     return wanted;
 }
 
+/* A disc is tilted if its rim falls by this many times the noise. A point of that rim which is as
+ * deep as the main contact is then within 0.1 radians of it. */
+#define TILTED_RIM_NOISES 256
+
+/* Whether the main contact is at one of the vertices that are fixed in a tilted disc's rim. That
+ * one must still give way to it, since the main contact slides round the rim as the disc rolls. */
+OUTLINED_ON_GPU mask is_at_rim_vertex(const facing_pair *facing, const point_set *set) {
+    mask found = no_lanes();
+    ROLLED for (int side = 0; side < 2; side++) {
+        const projected_face *face = &facing->faces[side];
+        const mask is_tilted = face->disc & greater(face->radius * sum_of_magnitudes(face->slope),
+                                                    REAL(TILTED_RIM_NOISES * MANIFOLD_NOISE));
+        ROLLED for (int k = 0; k < set->slots && any_lane(is_tilted); k++) {
+            const manifold_point *point = &set->points[k];
+            const mask is_deepest =
+                is_tilted & is_present(point->at) & less(extra_gap(point), REAL(MANIFOLD_NOISE));
+            if (any_lane(is_deepest)) {
+                real on[2];
+                find_places(&facing->overlap, point->index, on);
+                found |= is_deepest & is_at_vertex(on[side]);
+            }
+        }
+    }
+    return found;
+}
+
 /* For a solver, a face that is all but level keeps its points as they are. Returns the slot that
  * the main contact took in a balance, or NO_VERTEX where there was none. */
 INLINE real include_deepest(const convex_pair *pair, const facing_pair *facing,
@@ -256,6 +282,9 @@ INLINE real include_deepest(const convex_pair *pair, const facing_pair *facing,
     const point_summary summary = summarise_points(set);
     const real radius = held_radius(pair);
     mask wanted = greater(summary.least_gap, REAL(MANIFOLD_NOISE));
+    if (any_lane((facing->faces[SIDE_A].disc | facing->faces[SIDE_B].disc) & mask_not(wanted))) {
+        wanted |= is_at_rim_vertex(facing, set);
+    }
     real balanced_slot = REAL(NO_VERTEX);
     if (request->for_solver && request->max_points > 2) {
         mask has_area = greater(summary.count, REAL(2));

@@ -296,3 +296,29 @@ def test_a_rollout_of_100_steps_matches_differences(framework):
     assert np.abs(by_size).min() > 0.01
     assert_close(to_numpy(got[0]), by_start, 1e-6)
     assert_close(to_numpy(got[1]), by_size, 1e-6)
+
+
+def depths_of_a_ball():
+    """Three ways to its depth in a plane, from [2, 3] positions."""
+    shapes = abut.Plane(), abut.Sphere(1.0)
+    scene = abut.Scene(shapes, max_contacts=1)
+    return [
+        lambda pos: scene.collide(pos).penetration.sum(),
+        lambda pos: -scene.measure(pos, query="distance").value.sum(),
+        lambda pos: -abut.distance(shapes[0], None, shapes[1], (pos[1], None)).distance,
+    ]
+
+
+@pytest.mark.parametrize("dtypes", [(torch.float32, torch.float64), (torch.float64, torch.float32)])
+def test_a_tangent_of_another_dtype(dtypes):
+    up = torch.tensor([[0, 0, 0], [0, 0, 0.5]])
+    for depth in depths_of_a_ball():
+        assert torch.func.jvp(depth, (up.to(dtypes[0]),), (up.to(dtypes[1]),))[1] == -0.5
+
+
+def test_forward_mode_over_vmap():
+    rows = torch.tensor([[0, 0, 0], [0, 0, 0.5]]).repeat(2, 3, 1, 1)
+    for depth in depths_of_a_ball():
+        mapped = torch.vmap(torch.vmap(depth))
+        assert_close(torch.func.jvp(mapped, (rows,), (rows,))[1], np.full((2, 3), -0.5), 1e-6)
+        assert_close(torch.func.jacfwd(mapped)(rows), torch.func.jacrev(mapped)(rows), 1e-6)

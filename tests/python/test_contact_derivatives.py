@@ -248,3 +248,17 @@ def test_bodies_that_lie_exactly_flat_have_the_rates_of_their_gaps(dtype):
     assert_close(rates.penetration, -1.0 * is_contact, 1e-5)
     assert_close(rates.pos, is_contact[..., None] * np.array([0, 0, 0.5]), 1e-5)
     assert_close(rates.normal, np.zeros(k.normal.shape), 1e-5)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("degrees", [3, 10])
+def test_a_rims_deepest_point_slides_past_the_vertices_that_are_fixed_in_it(degrees, dtype):
+    """A disc of radius r that is pitched by θ has its deepest point slide r/tan θ as it rolls."""
+    pitch = Rotation.from_euler("y", degrees, degrees=True)
+    scene = abut.Scene([abut.Plane(), abut.Cylinder(0.25, 0.2)])
+    pos = np.array([[0, 0, 0], [0, 0, 0.195]], dtype)
+    rot = np.array([np.eye(3), pitch.as_matrix()], dtype)
+    roll = rot @ np.array([0 * np.eye(3), np.cross(np.eye(3), (1, 0, 0))], dtype)
+    k, rates = jax.jvp(lambda rot: scene.collide(jax.numpy.asarray(pos), rot), [rot], [roll])
+    assert k.n_contacts[0] > 1
+    assert_close(rates.pos[0, 0, 1], 0.2 - 0.25 / np.tan(np.radians(degrees)), 1e-3)

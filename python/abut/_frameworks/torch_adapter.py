@@ -16,7 +16,7 @@ from torch.autograd import forward_ad
 from .._core.arrays import BAD_INDEX, CPU_DEVICE, MAX_INT32, Array
 from .._core.operation import Call, Linearization, NamedArrays, Operation
 from . import torch_operators
-from .torch_private import are_ordinary, narrow_to_this_pass, transforms_are_active
+from .torch_private import are_ordinary, narrow_to_this_pass, transforms_are_active, without_mapping
 from .torch_refusal import Refuse, RefuseNestedForwardMode, UnknownTangent
 
 
@@ -113,9 +113,10 @@ def _save(context: Any, call: Call, inputs: NamedArrays, outputs: Sequence[Array
     context.input_names = tuple(inputs)
     context.saved_names = tuple(saved)
     context.set_materialize_grads(False)
-    context.mark_non_differentiable(
-        *(each for name, each in results.items() if not call.operation.is_differentiable(name))
-    )
+    constants = [
+        each for name, each in results.items() if not call.operation.is_differentiable(name)
+    ]
+    context.mark_non_differentiable(*map(without_mapping, constants))
     context.save_for_backward(*saved.values())
     return list(saved.values())
 
@@ -154,13 +155,14 @@ def _push_forward(context: Any, given: Sequence[Array]) -> list[Array]:
     at = _restore(context)
     call = at.call
     rules = call.operation.derivatives
+    sources = [at.saved[name] for name in rules.sources(at.saved)]
+    # PyTorch lets a tangent have another dtype than its tensor, but native code has one for all.
     tangents = {
-        name: each
+        name: each.to(sources[0].dtype)
         for name, each in zip(context.input_names, given, strict=True)
         if each is not None
     }
     rules.check_forward_mode(call, tangents, can_defer=False)
-    sources = [at.saved[name] for name in rules.sources(at.saved)]
     RefuseNestedForwardMode.apply(*tangents.values(), *sources)
     shapes = {
         name: shape

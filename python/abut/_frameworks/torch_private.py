@@ -32,6 +32,8 @@ class _Probes(NamedTuple):
     is_zero_tensor: Callable[[Array], bool]
     is_functional: Callable[[Array], bool]
     will_execute: Callable[[Any], bool]
+    is_mapped: Callable[[Array], bool]
+    unwrap: Callable[[Array], Array]
 
 
 # These are the probes' paths within torch, in the same order.
@@ -42,6 +44,8 @@ _PATHS = (
     "Tensor._is_zerotensor",
     "_is_functional_tensor",
     "_C._will_engine_execute_node",
+    "_C._functorch.is_batchedtensor",
+    "_C._functorch.get_unwrapped",
 )
 
 
@@ -95,3 +99,15 @@ def narrow_to_this_pass(context: Any, requires_grad: Sequence[bool]) -> list[boo
         with contextlib.suppress(RuntimeError):  # It is raised for a leaf that autograd.grad wants.
             needed[place] = needed[place] and probes.will_execute(node)
     return needed
+
+
+def without_mapping(tensor: Array) -> Array:
+    """The whole tensor, of which vmap is showing one row.
+
+    A transform outside the vmap knows a Function's outputs only as those. Without the probes,
+    forward mode over vmap raises.
+    """
+    probes = _find_probes()
+    while probes is not None and probes.is_mapped(tensor):
+        tensor = probes.unwrap(tensor)
+    return tensor
