@@ -22,18 +22,21 @@ KERNELS = [
     "kernels/io",
     "kernels/newton",
     "kernels/convex",
+    "kernels/composite",
     "kernels/queries",
     "kernels/scene/common",
     "kernels/scene/mid",
     "kernels/scene/broad",
     "kernels/scene/narrow",
+    "kernels/scene/pieces",
     "kernels/scene/output",
     "kernels/scene/dense",
     "kernels/scene/derivatives",
+    "kernels/rays",
     "kernels/entry",
 ]
 PUBLIC = ["include/abut", "kernels/abi"]
-HOST = [*PUBLIC, "src/core", "src/shapes", "src/backends", "src/api", "src/scene"]
+HOST = [*PUBLIC, "src/core", "src/shapes", "src/backends", "src/api", "src/scene", "src/composites"]
 BINDING = [*PUBLIC, "python/native"]
 PYTHON = [
     "python/abut/_core",

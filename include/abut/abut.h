@@ -1,13 +1,15 @@
-/* abut: batched, differentiable contact kinematics for convex bodies. */
+/* abut: batched, differentiable contact kinematics. */
 #ifndef ABUT_ABUT_H
 #define ABUT_ABUT_H
 
 #include "abut/bounds.h"
+#include "abut/composites.h"
 #include "abut/contact.h"
 #include "abut/context.h"
 #include "abut/core.h"
 #include "abut/derivatives.h"
 #include "abut/distance.h"
+#include "abut/rays.h"
 #include "abut/scene.h"
 #include "abut/shapes.h"
 #include "abut/tree.h"

@@ -106,6 +106,10 @@ typedef struct abut_contacts_state {
     abut_field d_manifold_points_size_a, d_manifold_witness_a_size_a, d_manifold_witness_b_size_a;
     abut_field d_manifold_points_size_b, d_manifold_witness_a_size_b, d_manifold_witness_b_size_b;
     abut_field d_manifold_gap_size_a, d_manifold_gap_size_b;
+
+    /* int32: the part or the triangle of each body that the result is for; see composites.h. It is
+     * -1 for a convex body, and in a pair that has failed. */
+    abut_field part_a, part_b;
 } abut_contacts_state;
 
 static inline abut_contacts_state abut_default_contacts(void) {

@@ -30,6 +30,8 @@ typedef struct abut_distances_state {
     abut_field d_manifold_points_size_a, d_manifold_witness_a_size_a, d_manifold_witness_b_size_a;
     abut_field d_manifold_points_size_b, d_manifold_witness_a_size_b, d_manifold_witness_b_size_b;
     abut_field d_manifold_gap_size_a, d_manifold_gap_size_b;
+
+    abut_field part_a, part_b;
 } abut_distances_state;
 
 static inline abut_distances_state abut_default_distances(void) {

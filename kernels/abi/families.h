@@ -27,12 +27,21 @@ enum {
     /* The body has a convex radius. */
     TRAIT_ROUNDED = 1 << 8,
     /* The body is a box, and its first three parameters are its half extents. */
-    TRAIT_EXACT_BOX = 1 << 9
+    TRAIT_EXACT_BOX = 1 << 9,
+    /* The body is not convex, and is solved one convex piece at a time. Its geometry is only the
+     * box that holds it. abi/composite_table.h describes its data. */
+    TRAIT_COMPOSITE = 1 << 10,
+    /* It is a composite of triangles. */
+    TRAIT_SHEET = 1 << 11,
+    /* Those triangles are a grid of heights, and all below them is solid. */
+    TRAIT_HEIGHTS = 1 << 12
 };
 
 #define TRAITS_OF_CAPSULE \
     (TRAIT_SYMMETRIC | TRAIT_SEGMENT_CORE | TRAIT_POLYHEDRAL_CORE | TRAIT_ROUNDED)
 #define TRAITS_OF_POLYTOPE (TRAIT_OWN_FRAME | TRAIT_POLYHEDRAL_CORE | TRAIT_LISTED_VERTICES)
+#define TRAITS_OF_COMPOUND (TRAIT_OWN_FRAME | TRAIT_COMPOSITE)
+#define TRAITS_OF_MESH (TRAITS_OF_COMPOUND | TRAIT_SHEET)
 
 /* X(NAME, name): the support functions in kernels/shapes/convex, which families may share. A smooth
  * family that has no explicit one is GEOMETRY_IMPLICIT, and gets one from its φ. */
@@ -57,7 +66,7 @@ enum {
     X(SMOOTH_CONE, smooth_cone, 4, IMPLICIT, 0)                     \
     X(SMOOTH_POLYTOPE, smooth_polytope, 1, IMPLICIT, TRAIT_OWN_FRAME)
 #define USER_FAMILY(X) X(USER, user, 1, IMPLICIT, TRAIT_OWN_FRAME | TRAIT_CALLBACK)
-#define EXACT_FAMILIES(X)                                                          \
+#define EXACT_CONVEX_FAMILIES(X)                                                   \
     X(BOX, box, 3, BOX, TRAIT_SYMMETRIC | TRAIT_POLYHEDRAL_CORE | TRAIT_EXACT_BOX) \
     X(CAPSULE, capsule, 2, CAPSULE, TRAITS_OF_CAPSULE)                             \
     X(CYLINDER, cylinder, 2, FRUSTUM, TRAIT_SYMMETRIC)                             \
@@ -66,7 +75,13 @@ enum {
     X(POLYTOPE, polytope, 1, POLYTOPE, TRAITS_OF_POLYTOPE)                         \
     X(POLYGON, polygon, 2, POLYTOPE, TRAITS_OF_POLYTOPE | TRAIT_ROUNDED)           \
     X(PLANE, plane, 0, PLANE, TRAIT_OWN_FRAME | TRAIT_HALF_SPACE)
-#define ALL_FAMILIES(X) BUILT_IN_SMOOTH_FAMILIES(X) USER_FAMILY(X) EXACT_FAMILIES(X)
+#define COMPOSITE_FAMILIES(X)                                             \
+    X(HEIGHT_FIELD, height_field, 0, BOX, TRAITS_OF_MESH | TRAIT_HEIGHTS) \
+    X(TRIANGLE_MESH, triangle_mesh, 0, BOX, TRAITS_OF_MESH)               \
+    X(COMPOUND, compound, 0, BOX, TRAITS_OF_COMPOUND)
+#define EXACT_FAMILIES(X) EXACT_CONVEX_FAMILIES(X) COMPOSITE_FAMILIES(X)
+#define CONVEX_FAMILIES(X) BUILT_IN_SMOOTH_FAMILIES(X) USER_FAMILY(X) EXACT_CONVEX_FAMILIES(X)
+#define ALL_FAMILIES(X) CONVEX_FAMILIES(X) COMPOSITE_FAMILIES(X)
 
 /* On a GPU, only the modules that are compiled with users' sources have their family. */
 #if defined(__CUDACC__) && !defined(ABUT_USER_SHAPES)

@@ -48,7 +48,10 @@
 
 #define GROWTH_ONLY_REPORTS(X)
 #define DISTANCE_ONLY_REPORTS(X)
-#define REPORTS(X) SHARED_REPORTS(X) GROWTH_ONLY_REPORTS(X) DISTANCE_ONLY_REPORTS(X)
+#define PART_REPORTS(X)                    \
+    X(PART_A, part_a, ELEMENT_INT32, 0, 0) \
+    X(PART_B, part_b, ELEMENT_INT32, 0, 0)
+#define REPORTS(X) SHARED_REPORTS(X) GROWTH_ONLY_REPORTS(X) DISTANCE_ONLY_REPORTS(X) PART_REPORTS(X)
 
 #define QUANTITY_ENUMERATOR(NAME, ...) QUANTITY_##NAME,
 #define MANIFOLD_ENUMERATOR(NAME, ...) MANIFOLD_##NAME,
@@ -155,6 +158,7 @@ enum { ROWS_OF_ROTATION = -1, ROWS_OF_SIZE_A = -2, ROWS_OF_SIZE_B = -3 };
     OWN_QUANTITIES(QUANTITY_FIELDS)                                                       \
     MANIFOLD_QUANTITIES(MANIFOLD_FIELDS)                                                  \
     SHARED_REPORTS(REPORT_FIELD)                                                          \
+    PART_REPORTS(REPORT_FIELD)                                                            \
     OWN_REPORTS(REPORT_FIELD)                                                             \
     HESSIAN_FIELD(dd_##measure, sides[SIDE_B].hessian, WANT_JACOBIANS_B)                  \
     HESSIAN_FIELD(dd_##measure##_a, sides[SIDE_A].hessian, WANT_JACOBIANS_A)              \

@@ -39,15 +39,22 @@
     X(DIFFERENTIATE, differentiate, BY_QUEUE)                                       \
     X(SUM_TOUCHING, sum_touching, BY_TEAM)
 
+/* A GPU has these in a module of their own, with the kernel for pairs that have a composite. */
+#define COMPOSITE_PHASES(X)                                               \
+    X(COMPOSITES, composites, BY_QUEUE) /* a stage of the narrow phase */ \
+    X(DIFFERENTIATE_COMPOSITES, differentiate_composites, BY_QUEUE)       \
+    X(RAYS, rays, BY_RAY)
+
+#define ALL_PHASES(X) SCENE_PHASES(X) COMPOSITE_PHASES(X)
 #define PHASE_ENUMERATOR(NAME, name, work) PHASE_##NAME,
-enum { SCENE_PHASES(PHASE_ENUMERATOR) PHASE_COUNT };
+enum { ALL_PHASES(PHASE_ENUMERATOR) PHASE_COUNT, FIRST_COMPOSITE_PHASE = PHASE_COMPOSITES };
 
 /* What one GPU thread takes. A team, of simd/team.h, shares one environment. */
-enum { WORK_BY_GEOM, WORK_BY_SLOT, WORK_BY_LISTED_PAIR, WORK_BY_TEAM, WORK_BY_QUEUE };
+enum { WORK_BY_GEOM, WORK_BY_SLOT, WORK_BY_LISTED_PAIR, WORK_BY_RAY, WORK_BY_TEAM, WORK_BY_QUEUE };
 
 HOST_AND_KERNEL int work_of_phase(int phase) {
 #define PHASE_WORK(NAME, name, work) WORK_##work,
-    const int works[PHASE_COUNT] = {SCENE_PHASES(PHASE_WORK)};
+    const int works[PHASE_COUNT] = {ALL_PHASES(PHASE_WORK)};
 #undef PHASE_WORK
     return works[phase];
 }
@@ -99,6 +106,19 @@ typedef struct {
     field position, rotation, size;
 } geom_fields;
 
+/* A cast of rays. But for `visible`, these fields' inner axis is the ray, and the outer is the
+ * environment. */
+typedef struct {
+    double max_distance;
+    int count;
+    int is_in_scene; /* if not, ray i meets geom i alone */
+    field origin, direction, visible;
+
+    /* Written. The last four are the distance's gradients. */
+    field hit, status, distance, point, normal, geom, part;
+    field by_origin, by_direction, by_twist, by_size;
+} ray_fields;
+
 typedef struct {
     int stage;      /* of PHASE_CONVEX or PHASE_DIFFERENTIATE */
     int item_count; /* the most that the phase has in one environment */
@@ -136,6 +156,8 @@ typedef struct {
     int test_count, run_count, span_count;
     int max_pairs;
     int candidate_values; /* the reals of one candidate, with any tape */
+    int tape_room;        /* the part of those that a tape takes */
+    int most_points;      /* of any pair: `max_points`, unless the scene has composites */
 
     /* The workspace. */
     scratch_pool *pool; /* a GPU's, for the convex solver; the launch sets it */
@@ -150,11 +172,18 @@ typedef struct {
     /* Written by abut_bounds. */
     field lower, upper, center, radius, geom_status;
 
-    /* Written by a step. A derivative reads some of them. */
+    /* No call has both of these, and a kernel's parameters have no room for both. */
+    union {
+        ray_fields rays;
+
+        /* Written by a step. A derivative reads some of them. */
+        struct {
+            field contact_count, contacts_needed, pairs_needed, status;
+            field contact_geoms[2], contact_links[2], contact_pair, position, normal, penetration;
+            field contact_frictions[FRICTIONS], contact_parameters, contact_condim, tape;
+        };
+    };
     int max_contacts;
-    field contact_count, contacts_needed, pairs_needed, status;
-    field contact_geoms[2], contact_links[2], contact_pair, position, normal, penetration;
-    field contact_frictions[FRICTIONS], contact_parameters, contact_condim, tape;
 
     /* A derivative. */
     int product;

@@ -143,12 +143,11 @@ typedef struct {
     node_tag *node_tags;
 } bvh_arrays;
 
-/* Two convex bodies that the mid phase could not part. Candidates are in order of a, b and part. */
+/* Two geoms that the mid phase could not part. Candidates are in order of a, b and part. */
 typedef struct WIDE_ALIGNED {
     int a, b; /* the geoms, of which b is the greater */
-    /* This tells apart the candidates of one pair of geoms, as a geom of many convex parts needs.
-     * Two convex geoms have only part 0. */
-    int part;
+    int part; /* always 0, since all of a composite's pieces are one candidate. Saved states have it
+               */
     int listed; /* its place among the pair_records, or NOT_LISTED */
 } candidate;
 
@@ -170,10 +169,23 @@ enum {
 };
 
 /* What a candidate waits for. */
-enum { STAGE_CLOSED_FORM, STAGE_CULL, STAGE_WARM, STAGE_COLD, STAGE_MANIFOLD, STAGE_COUNT };
+enum {
+    STAGE_CLOSED_FORM,
+    STAGE_CULL,
+    STAGE_WARM,
+    STAGE_COLD,
+    STAGE_MANIFOLD,
+    STAGE_COMPOSITE,
+    STAGE_COUNT
+};
 
 /* A candidate's outcome is its count of contact points, with these flags. */
-enum { OUTCOME_POINT_COUNT = 0xff, OUTCOME_HAS_WARM_STATE = 1 << 8, OUTCOME_FAILED = 1 << 9 };
+enum {
+    OUTCOME_POINT_COUNT = 0xff,
+    OUTCOME_HAS_WARM_STATE = 1 << 8,
+    OUTCOME_FAILED = 1 << 9,
+    OUTCOME_HAS_OWN_NORMALS = 1 << 10
+};
 
 /* A contact point is its position, and then its signed distance. */
 enum { CONTACT_GAP = 3, CONTACT_POINT_VALUES = 4 };
@@ -183,7 +195,10 @@ enum { CONTACT_GAP = 3, CONTACT_POINT_VALUES = 4 };
 enum {
     CANDIDATE_WARM_STATE = 0,
     CANDIDATE_NORMAL = WARM_VALUES,
-    CANDIDATE_POINTS = WARM_VALUES + 4
+    CANDIDATE_POINTS = WARM_VALUES + 4,
+    /* A pair with a composite has up to MAX_POINTS, and then a normal for each. */
+    CANDIDATE_OWN_NORMALS = CANDIDATE_POINTS + CONTACT_POINT_VALUES * MAX_POINTS,
+    COMPOSITE_CANDIDATE_VALUES = CANDIDATE_OWN_NORMALS + 4 * MAX_POINTS
 };
 
 /* A pair's main contact, as the convex solver has it. scene/narrow/tape.h describes the two numbers
@@ -203,9 +218,14 @@ enum {
 #define MAIN_CONTACT_POINTS 2
 #define TAPE_VALUES MAIN_CONTACT_VALUES
 
+/* The tape of a contact with a composite names its two pieces in this many reals. */
+#define PIECE_TAPE_VALUES 4
+
 /* A step that writes a tape adds this to each candidate's reals. The points' provenances follow the
- * part of the tape that they share. */
-HOST_AND_KERNEL int tape_room(int max_points) { return TAPE_VALUES + (max_points + 3) / 4 * 4; }
+ * part of the tape that they share. A pair with a composite has each point's name instead. */
+HOST_AND_KERNEL int tape_room_for(int max_points, bool has_composites) {
+    return has_composites ? PIECE_TAPE_VALUES * MAX_POINTS : TAPE_VALUES + (max_points + 3) / 4 * 4;
+}
 
 /* In a vector-Jacobian product, a candidate's reals are its gradient by a, and then that by b. */
 enum { GRADIENT_POSITION = 0, GRADIENT_ROTATION = 3, GRADIENT_SIZE = 12, GRADIENT_VALUES = 16 };

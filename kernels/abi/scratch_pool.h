@@ -10,6 +10,7 @@
 #define SCRATCH_PAGE_BYTES 16384
 #define SCRATCH_BANK_PAGES 32 /* so that one atomic operation on one word claims a run */
 #define SCRATCH_BANKS 256
+#define OUTER_SCRATCH_BANKS 176 /* the first ones, which are all that outer loans may take */
 
 typedef struct {
     unsigned claimed[SCRATCH_BANKS]; /* a bit for each page; all are zero while no kernel runs */

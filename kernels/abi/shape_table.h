@@ -6,6 +6,8 @@
 #ifndef ABUT_ABI_SHAPE_TABLE_H
 #define ABUT_ABI_SHAPE_TABLE_H
 
+#include "abi/composite_table.h"
+
 /* The range of sizes that constructors accept, and that a pair's own sizes must keep to. */
 #define MIN_LENGTH 1e-12
 #define MAX_LENGTH 1e12
@@ -74,6 +76,15 @@ enum {
     /* In words of 8 bytes: a user_record, its parameters, and a string. That is the function's
      * name, a newline and its source, or empty if there is no source. */
     SECTION_USER_WORDS,
+    /* The rest are a composite's, which abi/composite_table.h describes. */
+    SECTION_HEIGHTS,
+    SECTION_PYRAMID,
+    SECTION_PYRAMID_LEVELS,
+    SECTION_MESH_VERTICES,
+    SECTION_MESH_TRIANGLES,
+    SECTION_MESH_RINGS,
+    SECTION_PARTS,
+    SECTION_TREE_NODES,
     SECTION_COUNT
 };
 
@@ -83,6 +94,7 @@ typedef struct {
     int exponent; /* a superquadric's n */
     int group;    /* the shapes of one vector share this, and so their family and exponent */
     table_range ranges[SECTION_COUNT];
+    table_range part_rows; /* the shapes of a compound's parts, which follow the table's own */
 } shape_header;
 
 /* Where each value is in a shape's row of reals. A family leaves those that it lacks at zero. */
@@ -95,15 +107,24 @@ enum {
     VALUE_SHARPNESS = 7,          /* of a smooth polytope or a user's shape */
 
     /* For TRAIT_OWN_FRAME. The basis is a rotation by rows, and a plane's ends with its normal. */
-    VALUE_CENTER = 8,      /* [3] */
-    VALUE_BASIS = 11,      /* [9] */
-    VALUE_PROXY_AXES = 20, /* [3]: a smooth shape's proxy ellipsoid, along the basis */
+    VALUE_CENTER = 8, /* [3] */
+    VALUE_BASIS = 11, /* [9] */
+    VALUE_PROXY_AXES =
+        20, /* [3]: a smooth shape's proxy ellipsoid along the basis, or a composite's box */
 
     /* Of an exact polytope, about its centre. The width is that across one of its faces. */
     VALUE_OUTER_RADIUS = 24,
     VALUE_INNER_RADIUS = 25,
     VALUE_WIDTH = 26,
     VALUE_CELLS_PER_SIDE = 27,
+
+    /* Of a height field, in places that it has no other use for. Each pair is along x and y. */
+    VALUE_SPACING = 4,       /* [2] */
+    VALUE_SAMPLES = 6,       /* [2] */
+    VALUE_DIAGONAL = 23,     /* the step in y of a cell's diagonal: 1 or -1 */
+    VALUE_FIRST_SAMPLE = 24, /* [2]: where heights[0][0] is */
+    VALUE_LOWEST = 26,
+    VALUE_HIGHEST = 27,
 
     SHAPE_VALUES = 28
 };
@@ -126,6 +147,11 @@ typedef struct {
     const int *loop_vertices, *loop_neighbors;
     const polytope_half_edge *half_edges;
     const unsigned long long *user_words;
+    const void *heights, *mesh_vertices, *parts; /* in the job's precision */
+    const float *pyramid;
+    const int *pyramid_levels, *mesh_rings;
+    const mesh_triangle *mesh_triangles;
+    const tree_node *tree_nodes;
     int count;
     int size_count; /* the most sizes of any of its shapes */
 } shape_table;

@@ -46,6 +46,11 @@ INLINE const placement *place_of(const convex_pair *pair, int side) {
     return &pair->body[side].place;
 }
 
+/* How many of the caller's sizes a body has. */
+INLINE int own_size_count(const convex_pair *pair, int side) {
+    return place_of(pair, side)->is_piece ? 0 : size_count(shape_of(pair, side)->family);
+}
+
 INLINE bool has_implicit(const convex_pair *pair) {
     return is_implicit(shape_of(pair, SIDE_A)) || is_implicit(shape_of(pair, SIDE_B));
 }

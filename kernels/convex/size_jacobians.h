@@ -61,7 +61,7 @@ OUTLINED void write_measure_size_gradient(const pair_job *job, const convex_lane
             rate += side_sign(side) *
                     dot(s->contact->force, center_size_rate(place_of(&s->pair, side)));
         }
-        rate = k < size_count(shape_of(&s->pair, side)->family) ? rate : REAL(0);
+        rate = k < own_size_count(&s->pair, side) ? rate : REAL(0);
         if (k < to->shapes.size_count) {
             write_or_zero(&to->size_gradient, &s->items, k, 1, 1, &rate, s->ok);
         }
@@ -112,8 +112,9 @@ INLINE void write_size_column(const pair_job *job, const convex_lanes *s, int si
 INLINE real rate_of_failure(const convex_pair *pair) {
     mask unreported = all_if(pair->query.scales_bodies);
     UNROLLED for (int side = 0; side < 2; side++) {
-        unreported &= all_if(!is_exact(shape_of(pair, side)->family)) &
-                      place_of(pair, side)->good_pose & place_of(pair, side)->good_shape;
+        unreported &=
+            all_if(!is_exact(shape_of(pair, side)->family) && !place_of(pair, side)->is_piece) &
+            place_of(pair, side)->good_pose & place_of(pair, side)->good_shape;
     }
     return zero_unless(unreported & pair->line.finite, not_a_number());
 }
@@ -129,7 +130,8 @@ OUTLINED void write_size_jacobians(const pair_job *job, const convex_lanes *s, i
         find_unit_strain(&s->pair, &s->solution.at, side, k, &strain);
         body_motion motion = relative_motion(s->contact, side, carried);
         motion.strain = &strain;
-        const size_column to = {&s->items, k, columns, s->ok, rate_of_failure(&s->pair)};
+        const mask has_rate = s->ok & all_if(!place_of(&s->pair, side)->is_piece);
+        const size_column to = {&s->items, k, columns, has_rate, rate_of_failure(&s->pair)};
         write_size_column(job, s, side, &to, &motion);
     }
 }

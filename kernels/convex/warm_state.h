@@ -30,6 +30,14 @@ typedef struct {
     real vertex_numbers[2][3];
 } warm_state;
 
+/* For a solve that has no warm lanes. */
+INLINE warm_state cold_state(void) {
+    const real zero = REAL(0);
+    const warm_state cold = {{{zero_vector(), zero_vector()}, coordinate_axis(2)},
+                             {{zero, zero, zero}, {zero, zero, zero}}};
+    return cold;
+}
+
 INLINE real warm_mark(const convex_pair *pair) {
     return pair->polyhedral ? REAL(-WARM_MARK) : REAL(WARM_MARK);
 }

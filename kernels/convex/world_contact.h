@@ -119,6 +119,16 @@ OUTLINED_ON_CPU void place_estimate(const convex_pair *pair, const contact_estim
     }
 }
 
+/* A solution's α or signed distance, and nothing else. */
+OUTLINED_ON_GPU real measure_of(const convex_pair *pair, const contact_estimate *at, real value) {
+    if (!pair->query.scales_bodies) {
+        return pair->unit * (value - pair->convex_radius);
+    }
+    world_contact contact;
+    place_estimate(pair, at, value, &contact);
+    return contact.alpha;
+}
+
 OUTLINED_ON_CPU void place_contact(const convex_pair *pair, const convex_solution *solution,
                                    world_contact *c) {
     place_estimate(pair, &solution->at, solution->value, c);

@@ -11,6 +11,7 @@
 #include "newton/float32_start.h"
 #include "newton/jacobians.h"
 #include "newton/loop.h"
+#include "queries/composite_query.h"
 #include "queries/convex_query.h"
 #include "queries/smooth_growth.h"
 #include "simd/lanes.h"
@@ -39,6 +40,12 @@ static void solve_pairs(const void *job, const lane_items *pairs, int count,
             all[k].items = pairs[k];
         }
         solve_smooth_growth(job, all, INTERLEAVED == 1 ? 1 : count);
+        return;
+    }
+    if (is_composite_pair(job, pairs->inner[0], pairs->outer[0])) {
+        for (int k = 0; k < count; k++) {
+            solve_composite_query(job, &pairs[k]);
+        }
         return;
     }
     for (int k = 0; k < count; k++) {

@@ -12,6 +12,7 @@
 #include "io/fields.h"
 #include "scene/common/elements.h"
 #include "scene/common/workspace.h"
+#include "scene/derivatives/composite_derivatives.h"
 #include "scene/derivatives/differentiate.h"
 #include "scene/derivatives/environment.h"
 #include "scene/derivatives/touching_pairs.h"
@@ -63,18 +64,24 @@ static void differentiate_closed_forms(const void *job, const lane_items *which,
     differentiate_closed_form(job, which);
 }
 
-static void differentiate_convex_pairs(const void *job, const lane_items *which, int count,
-                                       unsigned long long group) {
+static void differentiate_other_pairs(const void *job, const lane_items *which, int count,
+                                      unsigned long long group) {
     (void)count;
     (void)group;
-    differentiate_convex(job, which);
+    const candidate *c = &candidates_of(job, which->inner[0])[which->outer[0]];
+    if (has_composite(header_of_geom(job, which->inner[0], c->a)->family,
+                      header_of_geom(job, which->inner[0], c->b)->family)) {
+        differentiate_composite(job, which);
+    } else {
+        differentiate_convex(job, which);
+    }
 }
 
 OUTLINED void run_derivatives(const scene_range *range) {
     const scene_job *job = range->job;
     lane_items room[2][BUCKETS];
     packer closed_forms = {differentiate_closed_forms, job, 1, .waiting = room[0]};
-    packer convex_pairs = {differentiate_convex_pairs, job, 1, .waiting = room[1]};
+    packer other_pairs = {differentiate_other_pairs, job, 1, .waiting = room[1]};
     for (int env = range->first_env; env < range->end_env; env++) {
         const int later = env + ENVS_AHEAD;
         const int early_pairs = later < range->end_env ? count_candidates(job, later) : 0;
@@ -91,12 +98,12 @@ OUTLINED void run_derivatives(const scene_range *range) {
             const shape_header *a = header_of_geom(job, env, c->a);
             const shape_header *b = header_of_geom(job, env, c->b);
             const int stage = stage_of_derivative(a->family, b->family);
-            pack(stage == STAGE_CLOSED_FORM ? &closed_forms : &convex_pairs,
+            pack(stage == STAGE_CLOSED_FORM ? &closed_forms : &other_pairs,
                  group_of_candidate(job, c, stage, a, b), env, slot);
         }
     }
     end_packing(&closed_forms);
-    end_packing(&convex_pairs);
+    end_packing(&other_pairs);
 }
 
 #endif

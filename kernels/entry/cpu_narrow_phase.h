@@ -15,6 +15,7 @@
 #include "scene/common/workspace.h"
 #include "scene/narrow/candidates.h"
 #include "scene/narrow/pair_cache.h"
+#include "scene/pieces/composite_contacts.h"
 #include "simd/bits.h"
 #include "simd/lanes.h"
 
@@ -47,6 +48,10 @@ static void solve_stage(const void *argument, const lane_items *which, int count
         solve_closed_form(own->job, which);
         return;
     }
+    if (own->stage == STAGE_COMPOSITE) {
+        solve_composite_candidates(own->job, which);
+        return;
+    }
     if (own->stage == STAGE_MANIFOLD) {
         solve_manifolds(own->job, which);
         return;
@@ -71,9 +76,12 @@ INLINE void pack_candidates(const scene_range *range, int env, packer *packers) 
     const int end = count < range->end_item ? count : range->end_item;
     const candidate *candidates = candidates_of(job, env);
     cache_cursor cursor = open_cache(job, env);
+    const shape_header *a = 0;
     for (int slot = range->first_item; slot < end; slot++) {
         const candidate *c = &candidates[slot];
-        const shape_header *a = header_of_geom(job, env, c->a);
+        if (!a || c->a != c[-1].a) { /* They are in the order of their first geoms. */
+            a = header_of_geom(job, env, c->a);
+        }
         const shape_header *b = header_of_geom(job, env, c->b);
         const int stage = recall_candidate(job, env, slot, c, a->family, b->family, &cursor);
         if (stage == NO_STAGE) {

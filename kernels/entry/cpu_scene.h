@@ -12,6 +12,7 @@
 #include "entry/prefetch.h"
 #include "io/fields.h"
 #include "io/load_body.h"
+#include "rays/cast.h"
 #include "scene/broad/bounds.h"
 #include "scene/broad/bvh_build.h"
 #include "scene/broad/bvh_query.h"
@@ -48,6 +49,34 @@ OUTLINED void run_bounds(const scene_range *range) {
                     pack(&p, (unsigned)header_of(&job->geoms, env, geom)->group, env, geom);
                 }
             }
+        }
+    }
+    end_packing(&p);
+}
+
+static void cast_vector(const void *job, const lane_items *geoms, int count,
+                        unsigned long long group) {
+    (void)count;
+    (void)group;
+    cast_at_own_geoms(job, geoms);
+}
+
+/* Without a scene, a vector's rays must meet one shape, so its index is their group. */
+OUTLINED void run_rays(const scene_range *range) {
+    const scene_job *job = range->job;
+    const field *index = &job->geoms.index;
+    lane_items room[BUCKETS];
+    packer p = {cast_vector, job, 1, .waiting = room};
+    for (int env = range->first_env; env < range->end_env; env++) {
+        if (!is_active_environment(job, env)) {
+            continue;
+        }
+        if (job->rays.is_in_scene) {
+            cast_in_scene(job, env, range->first_item, range->end_item);
+            continue;
+        }
+        for (int item = range->first_item; item < range->end_item; item++) {
+            pack(&p, index->data ? (unsigned)ELEMENT(int, *index, env, item) : 0, env, item);
         }
     }
     end_packing(&p);
@@ -131,6 +160,9 @@ static void run_scene_range(const scene_range *range) {
     switch (range->phase) {
     case PHASE_BOUNDS:
         run_bounds(range);
+        break;
+    case PHASE_RAYS:
+        run_rays(range);
         break;
     case PHASE_PLACE:
         run_placing(range);

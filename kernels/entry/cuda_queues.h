@@ -16,6 +16,12 @@
 
 INLINE int kind_of_pair(int family_a, int family_b) {
     const unsigned both = 1U << family_a | 1U << family_b;
+    if (both & families_with(TRAIT_COMPOSITE)) {
+        /* The convex geom decides, and the closed forms take the place of a half-space. */
+        return both & families_with(TRAIT_SEGMENT_CORE | TRAIT_HALF_SPACE) ? KIND_HALF_SPACE
+               : both & families_with(TRAIT_POLYHEDRAL_CORE)               ? KIND_POLYHEDRAL
+                                                                           : KIND_CURVED;
+    }
     if (both & families_with(TRAIT_HALF_SPACE)) {
         return KIND_HALF_SPACE;
     }
@@ -89,5 +95,18 @@ INLINE lane_items candidate_at_index(const scene_job *job, unsigned index) {
         {index / (unsigned)job->max_pairs}, {index % (unsigned)job->max_pairs}, true};
     return which;
 }
+
+/* Calls solve(job, which) on each of a stage's candidates that falls to this thread. */
+#define FOR_QUEUED_CANDIDATES(job, stage, solve)                          \
+    ROLLED for (unsigned warp = first_warp();; warp += warp_count()) {    \
+        const queued_work work = take_work(job, stage, warp);             \
+        if (work.kind == KIND_COUNT) {                                    \
+            break;                                                        \
+        }                                                                 \
+        if (work.is_due) {                                                \
+            const lane_items which = candidate_at_index(job, work.index); \
+            solve(job, &which);                                           \
+        }                                                                 \
+    }
 
 #endif

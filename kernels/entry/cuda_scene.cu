@@ -3,6 +3,7 @@
 #include "abi/pair_job.h"
 #include "abi/scene_job.h"
 #include "abi/scene_records.h"
+#include "entry/cuda_phase.h"
 #include "entry/cuda_queues.h"
 #include "io/fields.h"
 #include "scene/broad/bounds.h"
@@ -25,24 +26,6 @@
 #include "scene/output/contacts.h"
 #include "simd/lanes.h"
 #include "simd/team.h"
-
-#define KERNEL(name, block, blocks_at_once)                             \
-    extern "C" __global__ void __launch_bounds__(block, blocks_at_once) \
-        abut_##name(const __grid_constant__ scene_job job)
-#define LIGHT_KERNEL(name) KERNEL(name, CUDA_SCENE_BLOCK, BY_PRECISION(4, 2))
-#define SOLVER_KERNEL(name) KERNEL(name, CUDA_CONVEX_BLOCK, BY_PRECISION(4, 2))
-
-/* Finds this thread's environment and item, and returns false for the spare threads of the last
- * block. Neighbouring threads differ in the item if `items_are_inner`, or else in the environment.
- */
-INLINE bool find_own_item(const scene_job *job, bool items_are_inner, lane_items *own) {
-    const long long thread = (long long)blockIdx.x * blockDim.x + threadIdx.x;
-    const int inner_count = items_are_inner ? job->item_count : job->env_count;
-    const long long outer = thread / inner_count;
-    const long long inner = thread - outer * inner_count;
-    *own = items_are_inner ? same_item(outer, inner) : same_item(inner, outer);
-    return thread < (long long)job->env_count * job->item_count;
-}
 
 /* Whether the caller's poses are laid out as MuJoCo's, rather than as Genesis's. */
 INLINE bool geoms_are_adjacent(const scene_job *job) {
@@ -132,18 +115,7 @@ LIGHT_KERNEL(recall) {
     }
 }
 
-LIGHT_KERNEL(closed_form) {
-    ROLLED for (unsigned warp = first_warp();; warp += warp_count()) {
-        const queued_work work = take_work(&job, STAGE_CLOSED_FORM, warp);
-        if (work.kind == KIND_COUNT) {
-            return;
-        }
-        if (work.is_due) {
-            const lane_items which = candidate_at_index(&job, work.index);
-            solve_closed_form(&job, &which);
-        }
-    }
-}
+LIGHT_KERNEL(closed_form) { FOR_QUEUED_CANDIDATES(&job, STAGE_CLOSED_FORM, solve_closed_form); }
 
 SOLVER_KERNEL(convex) {
     ROLLED for (unsigned warp = first_warp();; warp += warp_count()) {
@@ -167,18 +139,7 @@ SOLVER_KERNEL(convex) {
     }
 }
 
-SOLVER_KERNEL(manifold) {
-    ROLLED for (unsigned warp = first_warp();; warp += warp_count()) {
-        const queued_work work = take_work(&job, STAGE_MANIFOLD, warp);
-        if (work.kind == KIND_COUNT) {
-            return;
-        }
-        if (work.is_due) {
-            const lane_items which = candidate_at_index(&job, work.index);
-            solve_manifolds(&job, &which);
-        }
-    }
-}
+SOLVER_KERNEL(manifold) { FOR_QUEUED_CANDIDATES(&job, STAGE_MANIFOLD, solve_manifolds); }
 
 LIGHT_KERNEL(contacts) { write_contacts(&job, blockIdx.x); }
 
@@ -226,19 +187,10 @@ LIGHT_KERNEL(queue_touching) {
 }
 
 SOLVER_KERNEL(differentiate) {
-    ROLLED for (unsigned warp = first_warp();; warp += warp_count()) {
-        const queued_work work = take_work(&job, job.stage, warp);
-        if (work.kind == KIND_COUNT) {
-            return;
-        }
-        if (work.is_due) {
-            const lane_items which = candidate_at_index(&job, work.index);
-            if (job.stage == STAGE_CLOSED_FORM) {
-                differentiate_closed_form(&job, &which);
-            } else {
-                differentiate_convex(&job, &which);
-            }
-        }
+    if (job.stage == STAGE_CLOSED_FORM) {
+        FOR_QUEUED_CANDIDATES(&job, STAGE_CLOSED_FORM, differentiate_closed_form);
+    } else {
+        FOR_QUEUED_CANDIDATES(&job, STAGE_MANIFOLD, differentiate_convex);
     }
 }
 

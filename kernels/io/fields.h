@@ -25,6 +25,11 @@ INLINE bool contiguous(const field *f, const lane_items *items) {
     return LANES == 1 || (items->consecutive && f->inner_stride == 1);
 }
 
+/* Whether the lanes' x, y and z are packed together, as in an array of [item, 3]. */
+INLINE bool has_packed_triples(const field *f, const lane_items *items) {
+    return LANES > 1 && items->consecutive && f->inner_stride == 3 && f->component_stride == 1;
+}
+
 /* A solve walks more arrays at once than a processor can follow by itself. */
 #define PREFETCH_BYTES 128
 
@@ -58,6 +63,17 @@ OUTLINED_ON_CPU void read_reals(const field *f, const lane_items *items, int cou
         for (int k = 0; k < count; k++) {
             result[k] = load_lanes(data + k * f->component_stride);
             fetch_ahead(data + k * f->component_stride);
+        }
+        return;
+    }
+    if (count == 3 && has_packed_triples(f, items)) {
+        load_triples(data + offset_of(f, items, 0), result);
+        return;
+    }
+    if (items->consecutive && f->inner_stride == 0) {
+        data += offset_of(f, items, 0);
+        for (int k = 0; k < count; k++) {
+            result[k] = splat(data[k * f->component_stride]);
         }
         return;
     }

@@ -26,6 +26,7 @@ typedef struct {
     matrix frame;    /* the shape's axes to world: `rotation`, unless it has TRAIT_OWN_FRAME */
     real size[MAX_SIZES];
     mask good_pose, good_shape;
+    bool is_piece; /* of a composite, so its sizes are not the caller's */
 } placement;
 
 /* A shape in its place. The convex solver takes two of these, wherever they came from. */
@@ -57,10 +58,16 @@ INLINE unsigned long long pair_group(const shape_header *a, const shape_header *
     return (unsigned long long)a->group << 32 | (unsigned)b->group;
 }
 
-/* Whether a pair is for the Newton solver. Any other is for the convex solver. */
+/* Whether a pair is for the Newton solver. Any other is for the convex solver, whole or in pieces.
+ */
 INLINE bool is_for_newton(const pair_job *job, long long inner, long long outer) {
     return job->query.uses_newton && !is_exact(family_of(&job->sides[SIDE_A], inner, outer)) &&
            !is_exact(family_of(&job->sides[SIDE_B], inner, outer));
+}
+
+INLINE bool is_composite_pair(const pair_job *job, long long inner, long long outer) {
+    return has_trait(family_of(&job->sides[SIDE_A], inner, outer), TRAIT_COMPOSITE) ||
+           has_trait(family_of(&job->sides[SIDE_B], inner, outer), TRAIT_COMPOSITE);
 }
 
 INLINE quaternion read_quaternion(const field *f, int format, const lane_items *items) {
@@ -135,6 +142,17 @@ INLINE mask load_sizes(const field *f, const lane_items *items, int family, real
     return good;
 }
 
+/* The caller has set the shape's family and geometry. Returns the lanes whose sizes are fit. */
+INLINE mask load_shape(const shape_rows *rows, const real *size, loaded_shape *shape) {
+    shape->shared = rows->shared;
+    shape->table = rows->table;
+    UNROLLED for (int k = 0; k < SHAPE_PARAMETERS; k++) { shape->parameters[k] = REAL(0); }
+    shape->axes = zero_vector();
+    shape->sharpness = REAL(0);
+    shape->faces.max_count = 0;
+    return load_family(shape, rows, size);
+}
+
 /* The lanes share a family. If `own_frames_keep_sizes`, a shape with TRAIT_OWN_FRAME ignores the
  * caller's sizes, as a mesh does in MuJoCo. */
 OUTLINED_ON_CPU void load_body(const body_fields *from, int rotation_format,
@@ -144,8 +162,6 @@ OUTLINED_ON_CPU void load_body(const body_fields *from, int rotation_format,
     place->good_shape = find_rows(from, items, &rows);
     shape->family = from->shapes.headers[rows.row[0]].family;
     shape->geometry = from->shapes.headers[rows.row[0]].geometry;
-    shape->shared = rows.shared;
-    shape->table = rows.table;
     bool own_frame = has_trait(shape->family, TRAIT_OWN_FRAME);
 
     read_values(&rows, VALUE_SIZE, MAX_SIZES, place->size);
@@ -166,11 +182,8 @@ OUTLINED_ON_CPU void load_body(const body_fields *from, int rotation_format,
         place->offset = apply(&place->rotation, scale(place->size[0], vector_at(values)));
     }
 
-    UNROLLED for (int k = 0; k < SHAPE_PARAMETERS; k++) { shape->parameters[k] = REAL(0); }
-    shape->axes = zero_vector();
-    shape->sharpness = REAL(0);
-    shape->faces.max_count = 0;
-    place->good_shape &= load_family(shape, &rows, place->size);
+    place->is_piece = false;
+    place->good_shape &= load_shape(&rows, place->size, shape);
 }
 
 #endif

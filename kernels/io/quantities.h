@@ -104,6 +104,12 @@ INLINE void add_point_cotangents(const pair_job *job, const lane_items *items, i
 #undef READ
 }
 
+/* A convex body has no parts. */
+INLINE void write_no_parts(const pair_job *job, const lane_items *items) {
+    write_integers(&job->reports[REPORT_PART_A], items, REAL(-1));
+    write_integers(&job->reports[REPORT_PART_B], items, REAL(-1));
+}
+
 INLINE real flag(mask raised, int bits) { return zero_unless(raised, splat((scalar)bits)); }
 
 /* The failures, each where it is the cause. */

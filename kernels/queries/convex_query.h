@@ -227,6 +227,7 @@ OUTLINED_ON_GPU void write_convex_outputs(const pair_job *job, convex_lanes *s, 
 
 /* `s->items` is already set, and its lanes share their families. */
 INLINE void solve_convex_query(const pair_job *job, convex_lanes *s) {
+    write_no_parts(job, &s->items);
     load_convex_pair(job, s);
     const placement *a = place_of(&s->pair, SIDE_A);
     const placement *b = place_of(&s->pair, SIDE_B);

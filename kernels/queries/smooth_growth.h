@@ -171,6 +171,7 @@ OUTLINED_ON_CPU void write_values(const pair_job *job, newton_lanes *s, mask con
     write_integers(&job->reports[REPORT_STATUS], &s->items, status);
     write_integers(&job->reports[REPORT_ITERATIONS], &s->items, evaluations);
     write_booleans(&job->reports[REPORT_OK], &s->items, s->ok);
+    write_no_parts(job, &s->items);
 
     real warm[WARM_VALUES];
     iterate last = {contact->point[SIDE_A], contact->point[SIDE_B], contact->weight[SIDE_A],

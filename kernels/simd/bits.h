@@ -16,6 +16,27 @@ INLINE int lowest_bit(bit_set bits) {
 #endif
 }
 
+INLINE int count_bits(unsigned bits) {
+#ifdef __CUDACC__
+    return __popc(bits);
+#else
+    return __builtin_popcount(bits);
+#endif
+}
+
+/* 0, 1, 2 and so on. */
+INLINE real lane_numbers(void) {
+    scalar numbers[LANES];
+    UNROLLED for (int lane = 0; lane < LANES; lane++) { numbers[lane] = (scalar)lane; }
+    return load_lanes(numbers);
+}
+
+INLINE mask mask_of_lanes(unsigned lanes) {
+    scalar bits[LANES];
+    UNROLLED for (int lane = 0; lane < LANES; lane++) { bits[lane] = (scalar)(lanes >> lane & 1); }
+    return greater(load_lanes(bits), REAL(0));
+}
+
 /* Declares `bit` as an int, and runs the body for each set bit from the lowest. */
 #define FOR_EACH_BIT(bit, bits)                                                   \
     for (bit_set bit##_rest = (bits), bit##_once = 1; bit##_once; bit##_once = 0) \

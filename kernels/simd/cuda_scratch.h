@@ -29,9 +29,9 @@ INLINE unsigned run_bits(unsigned first_in_bank, unsigned page_count) {
 /* Returns the first page of the run that it claimed. It takes a whole run or nothing, and a swap
  * fails only because another warp's succeeded, so some warp always gets on. Warps start at
  * different banks, to keep out of each other's way. */
-INLINE unsigned claim_pages(scratch_pool *pool, unsigned page_count) {
+INLINE unsigned claim_pages(scratch_pool *pool, unsigned page_count, unsigned bank_count) {
     unsigned warp = (blockIdx.x * blockDim.x + threadIdx.x) / SCRATCH_COLUMNS;
-    ROLLED for (unsigned bank = warp % SCRATCH_BANKS;; bank = (bank + 1) % SCRATCH_BANKS) {
+    ROLLED for (unsigned bank = warp % bank_count;; bank = (bank + 1) % bank_count) {
         unsigned expected = 0; /* a guess, which the first swap corrects */
         unsigned first = 0;
         ROLLED while (first + page_count <= SCRATCH_BANK_PAGES) {
@@ -51,11 +51,11 @@ INLINE unsigned claim_pages(scratch_pool *pool, unsigned page_count) {
 }
 
 /* The fences here and in return_pages order each borrower's accesses after the last one's. */
-INLINE scratch_loan borrow_pages(scratch_pool *pool, unsigned page_count) {
+INLINE scratch_loan borrow_pages(scratch_pool *pool, unsigned page_count, unsigned bank_count) {
     scratch_loan loan = {pool, 0, page_count, __activemask()};
     int leader = leader_of(loan.borrowers);
     if (own_column() == leader) {
-        loan.first_page = claim_pages(pool, page_count);
+        loan.first_page = claim_pages(pool, page_count, bank_count);
         __threadfence();
     }
     __syncwarp(loan.borrowers);
@@ -74,10 +74,13 @@ INLINE void return_pages(const scratch_loan *loan) {
 
 #define SCRATCH_PAGES_FOR(type) ((sizeof(type) + SCRATCH_PAGE_BYTES - 1) / SCRATCH_PAGE_BYTES)
 
-#define BORROW_SCRATCH(type, name, pool_to_use)                                             \
-    static_assert(SCRATCH_PAGES_FOR(type) <= SCRATCH_BANK_PAGES, "a loan must fit a bank"); \
-    const scratch_loan name##_loan = borrow_pages(pool_to_use, SCRATCH_PAGES_FOR(type));    \
+#define BORROW_FROM_BANKS(type, name, pool_to_use, banks)                                       \
+    static_assert(SCRATCH_PAGES_FOR(type) <= SCRATCH_BANK_PAGES, "a loan must fit a bank");     \
+    const scratch_loan name##_loan = borrow_pages(pool_to_use, SCRATCH_PAGES_FOR(type), banks); \
     type *const name = (type *)name##_loan.pool->pages[name##_loan.first_page]
+#define BORROW_SCRATCH(type, name, pool) BORROW_FROM_BANKS(type, name, pool, SCRATCH_BANKS)
+#define BORROW_OUTER_SCRATCH(type, name, pool) \
+    BORROW_FROM_BANKS(type, name, pool, OUTER_SCRATCH_BANKS)
 #define RETURN_SCRATCH(name) return_pages(&name##_loan)
 #define SCRATCH_LIST(name, length, width) real(*name)[width][SCRATCH_COLUMNS]
 #define ATTACH_SCRATCH_LIST(list, room) ((list) = (room))

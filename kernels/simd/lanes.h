@@ -67,6 +67,16 @@ INLINE void gather_threes(const scalar *const *from, real *result) {
 }
 #endif
 
+/* Three numbers for each lane, where the lanes' triples follow each other in memory. */
+#ifndef HAS_TRIPLES
+INLINE void load_triples(const scalar *from, real *result) {
+    UNROLLED for (int k = 0; k < 3; k++) { result[k] = load_lanes(from + k); }
+}
+INLINE void store_triples(scalar *to, const real *values) {
+    UNROLLED for (int k = 0; k < 3; k++) { store_lanes(to + k, values[k]); }
+}
+#endif
+
 INLINE real square(real x) { return x * x; }
 INLINE mask greater(real a, real b) { return less(b, a); }
 INLINE mask is_finite(real x) { return less(absolute(x), REAL(LARGEST)); }

@@ -16,7 +16,10 @@
  * A thread that finds the pool full waits. That cannot deadlock as long as no thread waits while it
  * has a loan. So between the two macros there must be no other loan, and no barrier. The function
  * must be OUTLINED or OUTLINED_ON_GPU and borrow before it branches, so that the compiler cannot
- * make threads that have a loan wait there for others of their warp that have none. */
+ * make threads that have a loan wait there for others of their warp that have none.
+ *
+ * BORROW_OUTER_SCRATCH is the one exception: plain loans may be made within it. Some banks are kept
+ * from it, so a thread that waits for a plain loan always gets one in the end. */
 #ifndef ABUT_SIMD_SCRATCH_H
 #define ABUT_SIMD_SCRATCH_H
 
@@ -35,6 +38,7 @@ INLINE int in_column(int index) { return index; }
     type name##_on_stack;                \
     type *const name = &name##_on_stack
 /* NOLINTEND(bugprone-macro-parentheses) */
+#define BORROW_OUTER_SCRATCH BORROW_SCRATCH
 #define RETURN_SCRATCH(name) ((void)(name))
 #define SCRATCH_LIST(name, length, width) real name[length][width][SCRATCH_COLUMNS]
 #define ATTACH_SCRATCH_LIST(list, room) ((void)(list), (void)(room))

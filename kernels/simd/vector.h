@@ -32,6 +32,61 @@ INLINE real reciprocal(real x) { return (scalar)1 / x; }
 INLINE real reciprocal_root(real x) { return reciprocal(square_root(x)); }
 INLINE real not_a_number(void) { return splat((scalar)NAN); }
 
+#define HAS_TRIPLES
+
+/* Lane k of the result is lane places[k] of x. */
+INLINE real permute_lanes(real x, real_bits places) {
+#ifdef __clang__
+    real result = x;
+    UNROLLED for (int lane = 0; lane < LANES; lane++) { result[lane] = x[places[lane]]; }
+    return result;
+#else
+    return __builtin_shuffle(x, places);
+#endif
+}
+
+/* Lane k of the result is from vector (first + step k) % 3 of the three. */
+INLINE real blend_three(const real *three, int first, int step) {
+    real_bits is_second = {0};
+    real_bits is_third = {0};
+    UNROLLED for (int lane = 0; lane < LANES; lane++) {
+        is_second[lane] = (first + step * lane) % 3 == 1 ? ~(scalar_bits)0 : 0;
+        is_third[lane] = (first + step * lane) % 3 == 2 ? ~(scalar_bits)0 : 0;
+    }
+    return (real)(((real_bits)three[0] & ~(is_second | is_third)) |
+                  ((real_bits)three[1] & is_second) | ((real_bits)three[2] & is_third));
+}
+
+/* Triples that follow each other in memory fill three vectors, and component k of triple j is in
+ * lane (3 j + k) % LANES of one of them. Since 3 does not divide LANES, those lanes all differ. So
+ * a component takes one blend and one permutation. */
+INLINE void load_triples(const scalar *from, real *result) {
+    const real stored[3] = {load_lanes(from), load_lanes(from + LANES),
+                            load_lanes(from + 2LL * LANES)};
+    UNROLLED for (int k = 0; k < 3; k++) {
+        real_bits places = {0};
+        UNROLLED for (int lane = 0; lane < LANES; lane++) {
+            places[lane] = (scalar_bits)((3 * lane + k) % LANES);
+        }
+        /* Lane p has component k in the vector m with m LANES + p = k, modulo 3; and LANES² = 1. */
+        result[k] = permute_lanes(blend_three(stored, k * LANES, 2 * LANES), places);
+    }
+}
+
+INLINE void store_triples(scalar *to, const real *values) {
+    real placed[3];
+    UNROLLED for (int k = 0; k < 3; k++) {
+        real_bits places = {0};
+        UNROLLED for (int lane = 0; lane < LANES; lane++) {
+            places[(3 * lane + k) % LANES] = (scalar_bits)lane;
+        }
+        placed[k] = permute_lanes(values[k], places);
+    }
+    UNROLLED for (int m = 0; m < 3; m++) {
+        store_lanes(to + (long long)m * LANES, blend_three(placed, m * LANES, 1));
+    }
+}
+
 /* c0 + c1 x */
 #define LINE(x, c0, c1) ((scalar)(c0) + (scalar)(c1) * (x))
 

@@ -1,4 +1,4 @@
-"""Batched, differentiable contact kinematics for convex bodies, on NumPy, PyTorch and JAX.
+"""Batched, differentiable contact kinematics, on NumPy, PyTorch and JAX.
 
 Warp's and CuPy's arrays are taken too, though those libraries cannot differentiate a call.
 """
@@ -16,13 +16,18 @@ from ._queries.results import WarmState as WarmState
 from ._scene.broad_phase import Bounds as Bounds
 from ._scene.broad_phase import Tree as Tree
 from ._scene.broad_phase import bounds as bounds
+from ._scene.rays import RayHits as RayHits
+from ._scene.rays import ray_cast as ray_cast
 from ._scene.results import Collisions as Collisions
 from ._scene.results import Measures as Measures
 from ._scene.saved import SavedState as SavedState
 from ._scene.scene import Scene as Scene
+from ._shapes.compound import Compound as Compound
 from ._shapes.exact import *  # noqa: F403 (its __all__ lists its shapes)
 from ._shapes.polytope import Polytope as Polytope
 from ._shapes.shape import Shape as Shape
+from ._shapes.sheets import HeightField as HeightField
+from ._shapes.sheets import TriangleMesh as TriangleMesh
 from ._shapes.smooth import *  # noqa: F403
 from ._shapes.table import ShapeTable as ShapeTable
 

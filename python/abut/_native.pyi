@@ -2,9 +2,12 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 MAX_FACES: int
+MAX_FIELD_SAMPLES: int
 MAX_LENGTH: float
 MAX_MESH_SIZE: int
+MAX_PARTS: int
 MAX_POINTS: int
+MAX_TRIANGLES: int
 TAPE_SIZE: int
 HAS_CUDA_KERNELS: bool
 VERSION: str
@@ -48,7 +51,8 @@ class Table:
 
 # Each family's constructor takes the new table's key, and the arguments of its C constructor.
 # The one called "join" takes the keys of other tables instead.
-# "hull" takes the members of abut_hull_info, with bytes for each array and its count.
+# "hull" takes the members of abut_hull_info, with bytes for each array and its count. So do the
+# composites, with the members of their own structs and a key for a table.
 CONSTRUCTORS: dict[str, Callable[[int, tuple[Any, ...]], Table]]
 
 def find_table(key: int, /) -> Table | None: ...

@@ -1,5 +1,6 @@
-// The shape tables of abut._native. Each family in the library's list gets a constructor, whose
-// arguments are read by the types in its C declaration. A new family therefore needs nothing here.
+// The shape tables of abut._native. Each convex family in the library's list gets a constructor,
+// whose arguments are read by the types in its C declaration. A new family therefore needs nothing
+// here.
 #include <nanobind/stl/array.h>
 
 #include <algorithm>
@@ -129,6 +130,61 @@ std::shared_ptr<Table> hull(int64_t key, const nb::tuple &given) {
     return make_table(key, [&](abut_error *error) { return abut_hull(&info, error); });
 }
 
+// Returns the numbers in some bytes that `given` holds, or null for None. A pickle's bytes have
+// been through no check, so this makes sure that they are `count` numbers.
+template <typename Number> const Number *counted_numbers(nb::handle given, int64_t count) {
+    if (given.is_none()) {
+        return nullptr;
+    }
+    const auto bytes = nb::cast<nb::bytes>(given);
+    if (count < 0 || bytes.size() != static_cast<size_t>(count) * sizeof(Number)) {
+        throw nb::value_error("a shape's array does not have the length that its counts say");
+    }
+    return numbers_in<Number>(bytes);
+}
+
+// `given` holds the heights' bytes, their two counts, the spacing, the origin and the diagonal.
+std::shared_ptr<Table> height_field(int64_t key, const nb::tuple &given) {
+    const auto samples = nb::cast<std::array<int32_t, 2>>(given[1]);
+    const auto spacing = nb::cast<std::array<double, 2>>(given[2]);
+    const auto origin = nb::cast<std::array<double, 2>>(given[3]);
+    abut_height_field_info info = abut_default_height_field_info();
+    info.n_x = samples[0];
+    info.n_y = samples[1];
+    info.heights = counted_numbers<double>(given[0], info.n_x * info.n_y);
+    std::copy(spacing.begin(), spacing.end(), info.spacing);
+    std::copy(origin.begin(), origin.end(), info.origin);
+    info.diagonal = nb::cast<int>(given[4]) == 0 ? ABUT_DIAGONAL_MAIN : ABUT_DIAGONAL_ANTI;
+    return make_table(key, [&](abut_error *error) { return abut_height_field(&info, error); });
+}
+
+// `given` holds the bytes of the vertices and of the triangles.
+std::shared_ptr<Table> triangle_mesh(int64_t key, const nb::tuple &given) {
+    const auto vertices = nb::cast<nb::bytes>(given[0]);
+    const auto triangles = nb::cast<nb::bytes>(given[1]);
+    abut_triangle_mesh_info info = abut_default_triangle_mesh_info();
+    info.vertices = numbers_in<double>(vertices);
+    info.n_vertices = rows_of_three<double>(vertices);
+    info.triangles = numbers_in<int32_t>(triangles);
+    info.n_triangles = rows_of_three<int32_t>(triangles);
+    return make_table(key, [&](abut_error *error) { return abut_triangle_mesh(&info, error); });
+}
+
+// `given` holds the key of the parts' table, and the bytes of their rows, positions, quaternions
+// and sizes. The last two may be None.
+std::shared_ptr<Table> compound(int64_t key, const nb::tuple &given) {
+    const std::shared_ptr<Table> table = require_table(nb::cast<int64_t>(given[0]));
+    abut_compound_info info = abut_default_compound_info();
+    info.shapes = table->shapes.get();
+    info.n_parts = rows_of_three<double>(nb::cast<nb::bytes>(given[2]));
+    info.shape_idx = counted_numbers<int32_t>(given[1], info.n_parts);
+    info.pos = counted_numbers<double>(given[2], 3 * info.n_parts);
+    info.quat = counted_numbers<double>(given[3], 4 * info.n_parts);
+    info.size =
+        counted_numbers<double>(given[4], abut_shapes_size_count(info.shapes) * info.n_parts);
+    return make_table(key, [&](abut_error *error) { return abut_compound(&info, error); });
+}
+
 void read_mesh(const Table &table, abut_polytope_mesh &mesh) {
     abut_error error;
     check(abut_shapes_read_polytope(table.shapes.get(), 0, &mesh, &error), error);
@@ -183,11 +239,17 @@ void bind_shapes(nb::module_ &module) {
         .def("polytope_mesh", polytope_mesh);
     const nb::dict constructors;
 #define ADD_CONSTRUCTOR(NAME, name, ...) constructors[#name] = bind_constructor(abut_##name);
-    ALL_FAMILIES(ADD_CONSTRUCTOR)
+    CONVEX_FAMILIES(ADD_CONSTRUCTOR)
     constructors["hull"] = nb::cpp_function(hull);
+    constructors["height_field"] = nb::cpp_function(height_field);
+    constructors["triangle_mesh"] = nb::cpp_function(triangle_mesh);
+    constructors["compound"] = nb::cpp_function(compound);
     constructors["join"] = nb::cpp_function(join);
     module.attr("CONSTRUCTORS") = constructors;
     module.attr("MAX_MESH_SIZE") = ABUT_MAX_MESH_SIZE;
+    module.attr("MAX_FIELD_SAMPLES") = ABUT_MAX_FIELD_SAMPLES;
+    module.attr("MAX_TRIANGLES") = ABUT_MAX_TRIANGLES;
+    module.attr("MAX_PARTS") = ABUT_MAX_PARTS;
     module.attr("MAX_LENGTH") = MAX_LENGTH;
     module.def("find_table", find_table);
     module.def("pin_table", pin_table);

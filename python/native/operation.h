@@ -6,6 +6,7 @@
 
 #include <abut/abut.h>
 
+#include <cfloat>
 #include <string_view>
 #include <unordered_map>
 #include <vector>
@@ -31,6 +32,8 @@
     X(int64_t, n_rows, 0)             \
     X(int64_t, size_count, 0)         \
     X(int64_t, n_pairs, 0)            \
+    X(int64_t, n_rays, 0)             \
+    X(double, max_distance, DBL_MAX)  \
     X(int64_t, n_dofs, 0)             \
     X(int64_t, max_contacts, 0)       \
     X(int64_t, moving_rows_only, 0)   \

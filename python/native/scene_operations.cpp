@@ -13,6 +13,8 @@ enum : uint8_t {
     in_bounds,
     in_derivatives,
     in_scene_jacobians,
+    in_rays,
+    in_ray_hits,
     owner_count
 };
 
@@ -43,11 +45,14 @@ struct Arguments {
     abut_bounds_state bounds = abut_default_bounds();
     abut_scene_derivatives derivatives = abut_default_scene_derivatives();
     abut_scene_jacobians_state jacobians = abut_default_scene_jacobians();
+    abut_rays_state rays = abut_default_rays();
+    abut_ray_hits_state hits = abut_default_ray_hits();
     abut_solve_options options;
 
     explicit Arguments(const Call &call) : options(call.solve_options()) {
-        const std::array<void *, owner_count> owners = {&geoms,  &collisions,  &joints,   &measures,
-                                                        &bounds, &derivatives, &jacobians};
+        const std::array<void *, owner_count> owners = {&geoms,     &collisions, &joints,
+                                                        &measures,  &bounds,     &derivatives,
+                                                        &jacobians, &rays,       &hits};
         for (const Array &array : call.arrays) {
             member_at(owners.at(array.field->owner), array.field->offset) = to_field(array);
         }
@@ -65,6 +70,8 @@ struct Arguments {
         collisions.max_contacts = call.settings.max_contacts;
         collisions.pad = call.settings.pad;
         jacobians.n_dofs = call.settings.n_dofs;
+        rays.n_rays = call.settings.n_rays;
+        rays.max_distance = call.settings.max_distance;
     }
 };
 
@@ -122,6 +129,24 @@ void bounds(const Call &call) {
     abut_error error;
     check(abut_bounds(shared_context(call.on_gpu), table->shapes.get(), &given.geoms, &given.bounds,
                       &given.options, &error),
+          error);
+}
+
+void ray_cast(const Call &call) {
+    const Arguments given(call);
+    const std::shared_ptr<Table> table = require_table(call.settings.table);
+    abut_error error;
+    check(abut_ray_cast(shared_context(call.on_gpu), table->shapes.get(), &given.geoms, &given.rays,
+                        &given.hits, &given.options, &error),
+          error);
+}
+
+void scene_ray_cast(const Call &call) {
+    const Arguments given(call);
+    const Turn scene(call);
+    abut_error error;
+    check(abut_scene_ray_cast(scene.get(), &given.geoms, &given.rays, &given.hits, &given.options,
+                              &error),
           error);
 }
 
@@ -213,11 +238,29 @@ std::vector<Operation> scene_operations() {
         FIELD(bounds, center),
         FIELD(bounds, radius),
     });
+    const std::vector<Field> ray_fields = with_geoms({
+        FIELD(rays, origin),
+        FIELD(rays, direction),
+        FIELD(rays, visible),
+        FIELD(ray_hits, hit),
+        FIELD(ray_hits, status),
+        FIELD(ray_hits, distance),
+        FIELD(ray_hits, point),
+        FIELD(ray_hits, normal),
+        FIELD(ray_hits, geom),
+        FIELD(ray_hits, part),
+        FIELD(ray_hits, d_distance_origin),
+        FIELD(ray_hits, d_distance_direction),
+        FIELD(ray_hits, d_distance),
+        FIELD(ray_hits, d_distance_size),
+    });
     return {
         {"collide", collide_fields, collide},
         {"collide_vjp", product_fields, differentiate<abut_scene_vjp>},
         {"collide_jvp", product_fields, differentiate<abut_scene_jvp>},
         {"measure", measure_fields, measure},
         {"bounds", bounds_fields, bounds},
+        {"ray_cast", ray_fields, ray_cast},
+        {"scene_ray_cast", ray_fields, scene_ray_cast},
     };
 }

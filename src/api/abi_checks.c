@@ -30,6 +30,7 @@ SAME(SOLVER_MIX_SERIES);
 _Static_assert(ABUT_MAX_POINTS == MAX_POINTS, "the kernels hold every point");
 _Static_assert(2 * GRADIENT_VALUES <= CANDIDATE_NORMAL + MAIN_CONTACT_VALUES + TAPE_VALUES,
                "a candidate holds both of its gradients");
+_Static_assert(QUEUE_COUNT <= CUDA_WARP, "one warp empties every queue");
 _Static_assert(ABUT_MAX_GEOMS >> BVH_SLOT_BITS == 1, "a sorting key holds any geom");
 
 /* A job is passed by value, and this is CUDA's limit on a kernel's parameters. */

@@ -170,6 +170,24 @@ static abut_result check_pairs(const abut_pairs_state *pairs, abut_error *error)
     return ABUT_OK;
 }
 
+/* A table that mixes sheets with other shapes leaves this to each pair's status. */
+static abut_result check_sheets(const abut_pairs_state *pairs, const query_descriptor *query,
+                                abut_error *error) {
+    const bool a_is_sheet = (pairs->shapes_a->families & ~families_with(TRAIT_SHEET)) == 0;
+    const bool b_is_sheet = (pairs->shapes_b->families & ~families_with(TRAIT_SHEET)) == 0;
+    if (a_is_sheet && b_is_sheet) {
+        return REFUSE(error,
+                      "both bodies are a HeightField or a TriangleMesh; at most one of a pair "
+                      "may be, so make the other a Compound or a hull");
+    }
+    if (query->scales_bodies && (a_is_sheet || b_is_sheet)) {
+        return REFUSE(error,
+                      "a HeightField or a TriangleMesh has no centre to grow about, and so no "
+                      "growth contact; ask for the distance");
+    }
+    return ABUT_OK;
+}
+
 /* Reads and checks the inputs and the options, and starts the job with them. */
 static abut_result begin_call(pair_call *call, const query_descriptor *query,
                               const abut_pairs_state *pairs, const abut_solve_options *options,
@@ -177,6 +195,7 @@ static abut_result begin_call(pair_call *call, const query_descriptor *query,
     TRY(abut_read_struct(&call->pairs, sizeof call->pairs, END_OF(abut_pairs_state, manifold_angle),
                          pairs, "pairs", error));
     TRY(check_pairs(&call->pairs, error));
+    TRY(check_sheets(&call->pairs, query, error));
     TRY(abut_read_solve_options(&call->options, options, error));
     call->binding.count = 0;
     call->job = (pair_job){.query = *query,

@@ -102,7 +102,7 @@ static abut_result write_for_each_user(FILE *program, const abut_shapes *const t
                                        const char *guard, function_writer *write,
                                        abut_error *error) {
     for (int side = SIDE_A; side <= SIDE_B; side++) {
-        for (int row = 0; row < tables[side]->count; row++) {
+        for (int row = 0; row < tables[side]->row_count; row++) {
             const user_record *user = abut_table_user(tables[side], row);
             if (!user) {
                 continue;

@@ -2,7 +2,7 @@
 #ifndef ABUT_SOURCE_BACKENDS_CUDA_IMAGES_H
 #define ABUT_SOURCE_BACKENDS_CUDA_IMAGES_H
 
-enum { KERNEL_NEWTON, KERNEL_CONVEX, KERNEL_SCENE, KERNEL_COUNT };
+enum { KERNEL_NEWTON, KERNEL_CONVEX, KERNEL_SCENE, KERNEL_COMPOSITE, KERNEL_COUNT };
 
 typedef struct {
     const void *binary; /* a fat binary, with PTX for GPUs that it has no code for */

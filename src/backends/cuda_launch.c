@@ -39,12 +39,12 @@ static launch_shape thread_for_each(long long items, unsigned full_block) {
 }
 
 /* The job is the kernel's one parameter, which the driver copies before this returns. */
-static abut_result launch(const cuda_kernel *kernel, int entry, launch_shape shape, void *job,
-                          void *stream, abut_error *error) {
+static abut_result launch(const cuda_kernel *kernel, CUfunction function, launch_shape shape,
+                          void *job, void *stream, abut_error *error) {
     const cuda_driver *driver = abut_driver();
     TRY(abut_driver_check(driver->push(kernel->context), "open the device", error));
-    CUresult launched = driver->launch(kernel->functions[entry], shape.grid, 1, 1, shape.block, 1,
-                                       1, 0, stream, &job, NULL);
+    CUresult launched =
+        driver->launch(function, shape.grid, 1, 1, shape.block, 1, 1, 0, stream, &job, NULL);
     abut_result result = abut_driver_check(launched, "launch the kernel", error);
     CUcontext popped = NULL;
     (void)driver->pop(&popped);
@@ -60,27 +60,35 @@ static abut_result view_on_device(int device, const abut_shapes *shapes, abut_pr
 
 abut_result abut_cuda_launch_pairs(cuda_modules *modules, int device, const abut_pairs_state *pairs,
                                    pair_job *job, void *stream, abut_error *error) {
-    /* The pairs' rows are on the GPU, so the choice goes by what the tables hold. If both kernels
-     * are launched, each runs over the whole batch and skips the other's pairs. */
+    /* The pairs' rows are on the GPU, so the choice goes by what the tables hold. If several
+     * kernels are launched, each runs over the whole batch and skips the others' pairs. */
     const abut_shapes *const tables[2] = {pairs->shapes_a, pairs->shapes_b};
     unsigned families_a = tables[SIDE_A]->families;
     unsigned families_b = tables[SIDE_B]->families;
     bool both_have_smooth = (families_a & ~EXACT_FAMILY_SET) && (families_b & ~EXACT_FAMILY_SET);
     bool either_has_exact = (families_a | families_b) & EXACT_FAMILY_SET;
     bool needs_newton = job->query.uses_newton && both_have_smooth;
-    bool needs_convex = !job->query.uses_newton || either_has_exact;
-    job->mixed = needs_convex; /* otherwise the Newton kernel need not look at families */
+    bool needs_composite = has_composites(tables[SIDE_A]) || has_composites(tables[SIDE_B]);
+    unsigned convex_families = ~families_with(TRAIT_COMPOSITE);
+    bool needs_convex = (!job->query.uses_newton || either_has_exact) &&
+                        (families_a & convex_families) && (families_b & convex_families);
+    job->mixed = either_has_exact; /* otherwise the Newton kernel need not look at families */
 
     /* All the set-up comes first, so that if it fails nothing has been written. */
     abut_precision precision = pairs->precision;
     cuda_kernel newton = {0};
     cuda_kernel convex = {0};
+    cuda_kernel composite = {0};
     if (needs_newton) {
         TRY(abut_cuda_get_kernel(modules, device, KERNEL_NEWTON, precision, tables, &newton,
                                  error));
     }
     if (needs_convex) {
         TRY(abut_cuda_get_kernel(modules, device, KERNEL_CONVEX, precision, tables, &convex,
+                                 error));
+    }
+    if (needs_composite) {
+        TRY(abut_cuda_get_kernel(modules, device, KERNEL_COMPOSITE, precision, tables, &composite,
                                  error));
     }
     for (int side = SIDE_A; side <= SIDE_B; side++) {
@@ -90,11 +98,17 @@ abut_result abut_cuda_launch_pairs(cuda_modules *modules, int device, const abut
     long long count = job->inner_count * job->outer_count;
     if (needs_newton) {
         unsigned block = precision == ABUT_FLOAT32 ? CUDA_NEWTON_BLOCK_32 : CUDA_NEWTON_BLOCK_64;
-        TRY(launch(&newton, 0, thread_for_each(count, block), job, stream, error));
+        TRY(launch(&newton, newton.pairs, thread_for_each(count, block), job, stream, error));
     }
     if (needs_convex) {
         job->scratch = convex.scratch;
-        TRY(launch(&convex, 0, thread_for_each(count, CUDA_CONVEX_BLOCK), job, stream, error));
+        TRY(launch(&convex, convex.pairs, thread_for_each(count, CUDA_CONVEX_BLOCK), job, stream,
+                   error));
+    }
+    if (needs_composite) {
+        job->scratch = composite.scratch;
+        TRY(launch(&composite, composite.pairs, thread_for_each(count, CUDA_CONVEX_BLOCK), job,
+                   stream, error));
     }
     return ABUT_OK;
 }
@@ -122,10 +136,12 @@ abut_result abut_cuda_launch_scene(cuda_modules *modules, int device, const abut
                                    void *stream, abut_error *error) {
     const abut_shapes *const tables[2] = {shapes, shapes};
     cuda_kernel kernel;
-    TRY(abut_cuda_get_kernel(modules, device, KERNEL_SCENE, precision, tables, &kernel, error));
+    TRY(abut_cuda_get_kernel(modules, device, module_of_phase(phase), precision, tables, &kernel,
+                             error));
     TRY(view_on_device(device, shapes, precision, &job->geoms.shapes, error));
     job->static_geoms.shapes = job->geoms.shapes;
     job->pool = kernel.scratch;
     const launch_shape shape = shape_of_phase(job, phase);
-    return shape.grid > 0 ? launch(&kernel, phase, shape, job, stream, error) : ABUT_OK;
+    return shape.grid > 0 ? launch(&kernel, kernel.phases[phase], shape, job, stream, error)
+                          : ABUT_OK;
 }

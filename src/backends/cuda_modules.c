@@ -55,17 +55,24 @@ static const loaded_module *find_module(cuda_modules *modules, const module_key 
     return each;
 }
 
+static abut_result find_function(const loaded_module *loaded, const char *name,
+                                 CUfunction *function, abut_error *error) {
+    return abut_driver_check(abut_driver()->find_function(function, loaded->module, name),
+                             "load the kernels", error);
+}
+
 static abut_result find_functions(loaded_module *loaded, abut_error *error) {
 #define KERNEL_NAME(NAME, name, work) "abut_" #name,
-    static const char *const phase_names[PHASE_COUNT] = {SCENE_PHASES(KERNEL_NAME)};
+    static const char *const phase_names[PHASE_COUNT] = {ALL_PHASES(KERNEL_NAME)};
 #undef KERNEL_NAME
-    const bool is_scene = loaded->key.kind == KERNEL_SCENE;
-    for (int k = 0; k < (is_scene ? PHASE_COUNT : 1); k++) {
-        CUresult found = abut_driver()->find_function(&loaded->kernel.functions[k], loaded->module,
-                                                      is_scene ? phase_names[k] : "abut_kernel");
-        TRY(abut_driver_check(found, "load the kernels", error));
+    for (int phase = 0; phase < PHASE_COUNT; phase++) {
+        if (module_of_phase(phase) == loaded->key.kind) {
+            TRY(find_function(loaded, phase_names[phase], &loaded->kernel.phases[phase], error));
+        }
     }
-    return ABUT_OK;
+    return loaded->key.kind == KERNEL_SCENE
+               ? ABUT_OK
+               : find_function(loaded, "abut_kernel", &loaded->kernel.pairs, error);
 }
 
 /* The code is a fat binary or PTX. */

@@ -10,15 +10,21 @@
 #include "abut/core.h"
 #include "abut/shapes.h"
 #include "backends/cuda_driver.h"
+#include "backends/cuda_images.h"
 
 typedef struct cuda_modules cuda_modules;
 
 /* What a launch needs of a module. */
 typedef struct {
     CUcontext context;
-    CUfunction functions[PHASE_COUNT]; /* a scene's by phase; a solver's module has only one */
+    CUfunction pairs; /* a scene's module has none */
+    CUfunction phases[PHASE_COUNT];
     scratch_pool *scratch; /* for the job; NULL for the Newton kernel, which needs none */
 } cuda_kernel;
+
+static inline int module_of_phase(int phase) {
+    return phase < FIRST_COMPOSITE_PHASE ? KERNEL_SCENE : KERNEL_COMPOSITE;
+}
 
 /* Starts the driver, and loads every built-in module on the device, unless that is NO_DEVICE.
  * `modules` is written only on success. */

@@ -13,6 +13,7 @@
 #include "abut/context.h"
 #include "abut/core.h"
 #include "abut/derivatives.h"
+#include "abut/rays.h"
 #include "abut/scene.h"
 #include "abut/shapes.h"
 #include "api/binding.h"
@@ -30,6 +31,7 @@
     _Static_assert((sizeof(abut_geoms_state) + (bytes)) / sizeof(abut_field) <= MAX_FIELDS, \
                    "a binding holds all of a call's fields")
 ROOM_FOR_FIELDS_OF(sizeof(abut_bounds_state));
+ROOM_FOR_FIELDS_OF(sizeof(abut_rays_state) + sizeof(abut_ray_hits_state));
 ROOM_FOR_FIELDS_OF(sizeof(abut_collisions_state) + sizeof(abut_joints_state) +
                    sizeof(abut_scene_derivatives));
 ROOM_FOR_FIELDS_OF(sizeof(abut_joints_state) + sizeof(abut_measures_state));

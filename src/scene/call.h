@@ -19,7 +19,7 @@
 
 typedef struct {
     abut_context *context;
-    const abut_scene *scene; /* NULL in abut_bounds */
+    const abut_scene *scene; /* NULL in abut_bounds and abut_ray_cast */
     const abut_shapes *shapes;
     abut_geoms_state geoms;
     abut_solve_options options;

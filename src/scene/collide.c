@@ -83,7 +83,7 @@ static void bind_contacts(scene_call *call, const abut_collisions_state *collisi
     BIND_INTEGER_OUTPUT(call, collisions, condim, contact_condim, room);
     BIND_OUTPUT(call, collisions, tape, tape, room, TAPE_VALUES);
     if (collisions->tape.data) {
-        call->job.candidate_values += tape_room(call->job.max_points);
+        call->job.candidate_values += call->job.tape_room;
     }
 }
 

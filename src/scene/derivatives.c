@@ -54,7 +54,7 @@ static abut_result begin_derivative_call(scene_call *call, const abut_scene *sce
     TRY(abut_begin_scene_call(call, scene, geoms, options, error));
     abut_collisions_state fields;
     TRY(abut_read_collisions(call, &fields, collisions, error));
-    call->job.candidate_values += tape_room(call->job.max_points);
+    call->job.candidate_values += call->job.tape_room;
     return bind_step(call, &fields, error);
 }
 

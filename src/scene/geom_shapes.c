@@ -68,7 +68,8 @@ static abut_shapes *shape_from_type(const abut_scene_info *info, int geom, abut_
                      "it is a mesh; give its hull in info.shapes, and its row in info.shape_idx");
         return NULL;
     case TYPE_TERRAIN:
-        (void)REFUSE(error, "it is a terrain, which is not convex");
+        (void)REFUSE(error, "it is a terrain; give its abut_height_field in info.shapes, and its "
+                            "row in info.shape_idx");
         return NULL;
     default:
         (void)REFUSE(error, "it has no row in info.shapes, and its type, %d, is no convex shape",

@@ -20,6 +20,7 @@
 #include "scene/mixing.h"
 #include "scene/pair_list.h"
 #include "scene/reading.h"
+#include "scene/sheet_pairs.h"
 #include "scene/state.h"
 
 /* A Hessian has the square of this many components, which must fit in an int. */
@@ -112,6 +113,7 @@ abut_result abut_read_scene(abut_scene *scene, const abut_scene_info *info,
     TRY(abut_read_excluded(tables, info, error));
     TRY(abut_read_given_pairs(tables, info, options->margin, error));
     TRY(abut_read_geom_shapes(scene, info, error));
+    TRY(abut_check_sheet_pairs(scene, info, error));
     TRY(abut_read_mixing(tables, info, error));
 
     TRY(abut_find_local_boxes(scene, error));

@@ -30,6 +30,9 @@
 /* The environments of one block, in a pipeline that needs no scratch: two of the widest vectors. */
 #define BLOCK_ENVS_WITHOUT_SCRATCH 32
 
+/* From this many rays in an environment, the threads share its rays. */
+#define LARGE_SCENE_RAYS 4096
+
 typedef struct phase_runner phase_runner;
 
 /* Runs one phase, which has this many items in each environment. */
@@ -89,6 +92,9 @@ static void run_queues(phase_runner *runner) {
         run_phase(runner, PHASE_CONVEX, job->max_pairs);
     }
     run_phase(runner, PHASE_MANIFOLD, job->max_pairs);
+    if (has_composites(runner->call->shapes)) {
+        run_phase(runner, PHASE_COMPOSITES, job->max_pairs);
+    }
 }
 
 /* Lays the candidates of the environments from `first` on end to end, for as long as they fit one
@@ -163,6 +169,9 @@ static void run_derivative_phases(phase_runner *runner) {
     run_phase(runner, PHASE_DIFFERENTIATE, job->max_pairs);
     job->stage = STAGE_MANIFOLD;
     run_phase(runner, PHASE_DIFFERENTIATE, job->max_pairs);
+    if (has_composites(runner->call->shapes)) {
+        run_phase(runner, PHASE_DIFFERENTIATE_COMPOSITES, job->max_pairs);
+    }
     run_phase(runner, PHASE_SUM_TOUCHING, job->row_count);
 }
 
@@ -174,6 +183,10 @@ static void run_phases(phase_runner *runner) {
     switch (runner->pipeline) {
     case PIPELINE_BOUNDS:
         run_phase(runner, PHASE_BOUNDS, runner->job->geom_count);
+        break;
+    case PIPELINE_OWN_RAYS:
+    case PIPELINE_RAYS:
+        run_phase(runner, PHASE_RAYS, runner->job->rays.count);
         break;
     case PIPELINE_COLLIDE:
         run_collision_phases(runner);
@@ -290,6 +303,15 @@ static void drop_stale_claims(const scene_scratches *scratches) {
     }
 }
 
+/* Whether one environment is enough work for all the threads. */
+static bool has_large_environments(const phase_runner *runner) {
+    if (runner->pipeline == PIPELINE_RAYS) {
+        return runner->job->rays.count >= LARGE_SCENE_RAYS;
+    }
+    return needs_scratch(runner->pipeline) ? is_large_scene(runner->call->scene)
+                                           : runner->job->geom_count >= LARGE_SCENE_GEOMS;
+}
+
 static void run_on_cpu(phase_runner *runner) {
     const scene_call *call = runner->call;
     scene_job *job = runner->job;
@@ -302,9 +324,7 @@ static void run_on_cpu(phase_runner *runner) {
         drop_stale_claims(&call->scene->scratches);
     }
     long long blocks = (job->env_count + runner->block_envs - 1LL) / runner->block_envs;
-    const bool is_large = needs_scratch(runner->pipeline) ? is_large_scene(call->scene)
-                                                          : job->geom_count >= LARGE_SCENE_GEOMS;
-    if (is_large) {
+    if (has_large_environments(runner)) {
         runner->run = run_on_all_threads;
         run_blocks(runner, 0, blocks * WORK_PER_BLOCK);
     } else {
@@ -321,7 +341,8 @@ abut_result abut_run_pipeline(scene_call *call, scene_pipeline pipeline, abut_er
         run_on_cpu(&runner);
         return abut_cpu_result(&call->options, error);
     }
-    const cuda_turns turns = pipeline == PIPELINE_BOUNDS ? (cuda_turns){0} : call->scene->turns;
+    const bool has_no_scene = pipeline == PIPELINE_BOUNDS || pipeline == PIPELINE_OWN_RAYS;
+    const cuda_turns turns = has_no_scene ? (cuda_turns){0} : call->scene->turns;
     TRY(abut_cuda_begin_turn(&turns, call->options.stream, error));
     runner.run = run_on_gpu;
     run_phases(&runner);

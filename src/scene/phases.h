@@ -8,6 +8,8 @@
 /* The sequences of phases. abi/scene_job.h lists the phases themselves. */
 typedef enum {
     PIPELINE_BOUNDS,    /* abut_bounds */
+    PIPELINE_OWN_RAYS,  /* abut_ray_cast */
+    PIPELINE_RAYS,      /* a scene's */
     PIPELINE_COLLIDE,   /* the broad, mid and narrow phases, and the contacts */
     PIPELINE_GATHER,    /* the dense mode, before its solve */
     PIPELINE_JOINTS,    /* the dense mode, after its solve */

@@ -16,6 +16,7 @@
 #include "core/arguments.h"
 #include "core/error.h"
 #include "core/fields.h"
+#include "core/quaternions.h"
 #include "core/vectors.h"
 #include "scene/reading.h"
 #include "scene/state.h"
@@ -26,26 +27,6 @@
 #define ORTHONORMAL_ROUNDS 3
 /* Farther out, a sum of coordinates would overflow float32. */
 #define MAX_COORDINATE 1e37
-
-static void set_matrix(const double q[4], double m[3][3]) {
-    const double *v = q + 1;
-    for (int i = 0; i < 3; i++) {
-        const int j = (i + 1) % 3;
-        const int k = (i + 2) % 3;
-        m[i][i] = 1 - 2 * (v[j] * v[j] + v[k] * v[k]);
-        m[i][j] = 2 * (v[i] * v[j] - q[0] * v[k]);
-        m[j][i] = 2 * (v[i] * v[j] + q[0] * v[k]);
-    }
-}
-
-/* Returns false for one that is zero or not finite. */
-static bool normalise_quaternion(double q[4]) {
-    const double length = hypot(hypot(q[0], q[1]), hypot(q[2], q[3]));
-    for (int k = 0; k < 4; k++) {
-        q[k] /= length;
-    }
-    return length > 0 && isfinite(length);
-}
 
 /* Shepperd's method. Each row of this matrix is a multiple of the quaternion, and the row with the
  * greatest diagonal entry is the most accurate. */
@@ -61,7 +42,7 @@ static void set_quaternion(double m[3][3], double q[4]) {
         best = rows[k][k] > rows[best][best] ? k : best;
     }
     memcpy(q, rows[best], sizeof rows[best]);
-    (void)normalise_quaternion(q);
+    (void)abut_normalise_quaternion(q);
 }
 
 /* Takes one round towards the nearest rotation, and returns how far RRᵀ was from I. */
@@ -108,8 +89,8 @@ static bool read_rotation(const abut_scene *scene, const abut_static_state *give
         for (int k = 0; k < 4 && given->rot.data; k++) {
             q[(first + k) % 4] = abut_read_real(&given->rot, scene->precision, item, k);
         }
-        is_rotation = normalise_quaternion(q);
-        set_matrix(q, m);
+        is_rotation = abut_normalise_quaternion(q);
+        abut_quaternion_matrix(q, m);
     }
     memcpy(pose + STATIC_MATRIX, m, sizeof m);
     memcpy(pose + STATIC_WXYZ, q, sizeof q);

@@ -26,6 +26,7 @@
 #include "core/error.h"
 #include "core/fields.h"
 #include "scene/state.h"
+#include "shapes/table.h"
 
 /* Each part starts on a cache line of its own. */
 #define CACHE_LINE_BYTES 64
@@ -162,7 +163,7 @@ static scene_scratch reserve_scratch(memory_layout *layout) {
     long long at_once = job->max_pairs > BATCH_CANDIDATES ? job->max_pairs : BATCH_CANDIDATES;
     at_once = is_on_gpu(scene) || candidates < at_once ? candidates : at_once;
     scratch.candidate_reals =
-        reserve(layout, at_once, (job->candidate_values + tape_room(job->max_points)) * real_bytes);
+        reserve(layout, at_once, (job->candidate_values + job->tape_room) * real_bytes);
     return scratch;
 }
 
@@ -204,7 +205,8 @@ static abut_result lay_out(abut_scene *scene, bool dense, size_t *bytes, abut_er
     job->warm_states = reserve(&layout, candidates, WARM_VALUES * real_bytes);
     if (is_on_gpu(scene)) {
         job->queue_lengths = reserve(&layout, QUEUE_COUNT, sizeof *job->queue_lengths);
-        job->queues = reserve(&layout, candidates, QUEUE_COUNT * sizeof *job->queues);
+        const int stages = has_composites(scene->shapes) ? STAGE_COUNT : STAGE_COMPOSITE;
+        job->queues = reserve(&layout, candidates * stages * KIND_COUNT, sizeof *job->queues);
     }
     if (dense) {
         lay_out_dense_mode(&layout);
@@ -246,7 +248,11 @@ static abut_result plan_candidates(abut_scene *scene, const abut_scene_options *
     job->max_pairs = (int)(room < possible ? room : possible);
     const int points =
         job->max_points > MAIN_CONTACT_POINTS ? job->max_points : MAIN_CONTACT_POINTS;
-    job->candidate_values = CANDIDATE_POINTS + CONTACT_POINT_VALUES * points;
+    const bool composites = has_composites(scene->shapes);
+    job->most_points = composites ? MAX_POINTS : job->max_points;
+    job->candidate_values =
+        composites ? COMPOSITE_CANDIDATE_VALUES : CANDIDATE_POINTS + CONTACT_POINT_VALUES * points;
+    job->tape_room = tape_room_for(job->max_points, composites);
     if (is_on_gpu(scene) && (long long)job->env_count * job->max_pairs > INT32_MAX) {
         return FAIL(error, ABUT_ERROR_MEMORY,
                     "%d environments with room for %d pairs each need more memory than a GPU has",

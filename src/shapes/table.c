@@ -45,6 +45,14 @@ static const struct {
     [SECTION_CELLS] = {sizeof(table_range), false, 0},
     [SECTION_CANDIDATES] = {ITEM_REALS * sizeof(double), true, 0},
     [SECTION_USER_WORDS] = {sizeof(unsigned long long), false, 0},
+    [SECTION_HEIGHTS] = {ITEM_REALS * sizeof(double), true, 0},
+    [SECTION_PYRAMID] = {sizeof(float), false, 0},
+    [SECTION_PYRAMID_LEVELS] = {sizeof(int), false, 0},
+    [SECTION_MESH_VERTICES] = {ITEM_REALS * sizeof(double), true, 0},
+    [SECTION_MESH_TRIANGLES] = {sizeof(mesh_triangle), false, 0},
+    [SECTION_MESH_RINGS] = {sizeof(int), false, 0},
+    [SECTION_PARTS] = {ITEM_REALS * sizeof(double), true, 0},
+    [SECTION_TREE_NODES] = {sizeof(tree_node), false, 0},
 };
 
 shape_table abut_table_view(const abut_shapes *shapes, const void *block,
@@ -67,6 +75,14 @@ shape_table abut_table_view(const abut_shapes *shapes, const void *block,
                          .cells = SECTION(CELLS, precision),
                          .candidates = SECTION(CANDIDATES, precision),
                          .user_words = SECTION(USER_WORDS, precision),
+                         .heights = SECTION(HEIGHTS, precision),
+                         .mesh_vertices = SECTION(MESH_VERTICES, precision),
+                         .parts = SECTION(PARTS, precision),
+                         .pyramid = SECTION(PYRAMID, precision),
+                         .pyramid_levels = SECTION(PYRAMID_LEVELS, precision),
+                         .mesh_rings = SECTION(MESH_RINGS, precision),
+                         .mesh_triangles = SECTION(MESH_TRIANGLES, precision),
+                         .tree_nodes = SECTION(TREE_NODES, precision),
                          .count = shapes->count,
                          .size_count = shapes->size_count};
 #undef SECTION
@@ -86,7 +102,7 @@ static unsigned char *item_at(const abut_shapes *shapes, int section, int item) 
 
 shape_record abut_table_record(const abut_shapes *shapes, int row) {
     shape_table view = abut_table_view(shapes, shapes->block, ABUT_FLOAT64);
-    shape_record record = {.header = view.headers[row]};
+    shape_record record = {.header = view.headers[row], .part_table = shapes};
     memcpy(record.values, (const double *)view.values + (size_t)row * SHAPE_VALUES,
            sizeof record.values);
     for (int section = 0; section < SECTION_COUNT; section++) {
@@ -96,10 +112,11 @@ shape_record abut_table_record(const abut_shapes *shapes, int row) {
 }
 
 /* Only shapes of one group share a SIMD vector. A group is of one family. Its smooth polytopes'
- * counts of faces round up to the same power of two, and its superquadrics' exponents are equal. No
- * family has both faces and an exponent, so the two can be added. */
+ * counts of faces round up to the same power of two, as do its compounds' counts of parts, and its
+ * superquadrics' exponents are equal. No family has two of those, so they can be added. */
 static int group_of(const shape_header *header) {
-    int faces = header->ranges[SECTION_SMOOTH_FACES].count;
+    int faces = header->ranges[SECTION_SMOOTH_FACES].count +
+                header->ranges[SECTION_PARTS].count / PART_ITEMS;
     int doublings = 0;
     while (1 << doublings < faces) {
         doublings++;
@@ -121,10 +138,12 @@ static abut_result lay_out(abut_shapes *shapes, const shape_record *records, abu
         item_counts[section] = sections[section].padding_items;
     }
     for (int row = 0; row < shapes->count; row++) {
-        const shape_header *header = &records[row].header;
-        int sizes = size_count(header->family);
+        int sizes = size_count(records[row].header.family);
         shapes->size_count = sizes > shapes->size_count ? sizes : shapes->size_count;
-        shapes->families |= 1U << header->family;
+        shapes->families |= 1U << records[row].header.family;
+    }
+    for (int row = 0; row < shapes->row_count; row++) {
+        const shape_header *header = &records[row].header;
         for (int section = 0; section < SECTION_COUNT; section++) {
             if (header->ranges[section].count > MAX_TABLE_ROWS - item_counts[section]) {
                 return REFUSE(error,
@@ -145,10 +164,10 @@ static abut_result lay_out(abut_shapes *shapes, const shape_record *records, abu
             offsets[ABUT_FLOAT32] = reserve(shapes, bytes / sizeof(double) * sizeof(float));
         }
     }
-    size_t value_count = (size_t)shapes->count * SHAPE_VALUES;
+    size_t value_count = (size_t)shapes->row_count * SHAPE_VALUES;
     layout->values[ABUT_FLOAT64] = reserve(shapes, value_count * sizeof(double));
     layout->values[ABUT_FLOAT32] = reserve(shapes, value_count * sizeof(float));
-    layout->headers = reserve(shapes, (size_t)shapes->count * sizeof(shape_header));
+    layout->headers = reserve(shapes, (size_t)shapes->row_count * sizeof(shape_header));
     return ABUT_OK;
 }
 
@@ -162,7 +181,7 @@ static void round_reals(const double *from, float *to, size_t count) {
 static void fill_rows(abut_shapes *shapes, const shape_record *records) {
     shape_header *headers = (void *)(shapes->block + shapes->layout.headers);
     double *values = (void *)(shapes->block + shapes->layout.values[ABUT_FLOAT64]);
-    for (int row = 0; row < shapes->count; row++) {
+    for (int row = 0; row < shapes->row_count; row++) {
         headers[row] = records[row].header;
         headers[row].geometry = geometries[headers[row].family];
         headers[row].group = group_of(&headers[row]);
@@ -170,14 +189,14 @@ static void fill_rows(abut_shapes *shapes, const shape_record *records) {
                sizeof records[row].values);
     }
     round_reals(values, (void *)(shapes->block + shapes->layout.values[ABUT_FLOAT32]),
-                (size_t)shapes->count * SHAPE_VALUES);
+                (size_t)shapes->row_count * SHAPE_VALUES);
 }
 
 /* Writes each shape's items in one section, and puts where they start in its header. */
 static void fill_section(abut_shapes *shapes, const shape_record *records, int section) {
     shape_header *headers = (void *)(shapes->block + shapes->layout.headers);
     int item_count = sections[section].padding_items;
-    for (int row = 0; row < shapes->count; row++) {
+    for (int row = 0; row < shapes->row_count; row++) {
         table_range *range = &headers[row].ranges[section];
         range->first = item_count;
         item_count += range->count;
@@ -206,7 +225,7 @@ static void fill_block(abut_shapes *shapes, const shape_record *records) {
 static unsigned long long hash_user_sources(const abut_shapes *shapes) {
     unsigned long long hash = 0;
     unsigned long long previous = 0;
-    for (int row = 0; row < shapes->count; row++) {
+    for (int row = 0; row < shapes->row_count; row++) {
         const user_record *user = abut_table_user(shapes, row);
         if (user && user->identity != previous) {
             hash = (hash * HASH_MULTIPLIER + user->identity) | 1;
@@ -216,8 +235,10 @@ static unsigned long long hash_user_sources(const abut_shapes *shapes) {
     return hash;
 }
 
-abut_shapes *abut_table_create(const shape_record *records, int count, abut_error *error) {
-    abut_shapes planned = {.count = count, .size_count = 1};
+/* The first `count` of the rows are the table's own. */
+static abut_shapes *create_from_rows(const shape_record *records, int count, int row_count,
+                                     abut_error *error) {
+    abut_shapes planned = {.count = count, .row_count = row_count, .size_count = 1};
     if (lay_out(&planned, records, error) != ABUT_OK) {
         return NULL;
     }
@@ -235,6 +256,38 @@ abut_shapes *abut_table_create(const shape_record *records, int count, abut_erro
     memset(shapes->block, 0, shapes->bytes);
     fill_block(shapes, records);
     shapes->user_sources = hash_user_sources(shapes);
+    return shapes;
+}
+
+abut_shapes *abut_table_create(const shape_record *records, int count, abut_error *error) {
+    long long row_count = count;
+    for (int row = 0; row < count; row++) {
+        row_count += records[row].header.part_rows.count;
+    }
+    if (row_count == count) {
+        return create_from_rows(records, count, count, error);
+    }
+    if (row_count > MAX_TABLE_ROWS) {
+        (void)REFUSE(error, "a table holds at most %d shapes, with those of its compounds' parts",
+                     MAX_TABLE_ROWS);
+        return NULL;
+    }
+    shape_record *rows = calloc((size_t)row_count, sizeof *rows);
+    if (!rows) {
+        abut_set_error(error, ABUT_ERROR_MEMORY, "no memory for a table of %d shapes", count);
+        return NULL;
+    }
+    int next = count;
+    for (int row = 0; row < count; row++) {
+        const table_range parts = records[row].header.part_rows;
+        rows[row] = records[row];
+        rows[row].header.part_rows.first = next;
+        for (int k = 0; k < parts.count; k++) {
+            rows[next++] = abut_table_record(records[row].part_table, parts.first + k);
+        }
+    }
+    abut_shapes *shapes = create_from_rows(rows, count, next, error);
+    free(rows);
     return shapes;
 }
 

@@ -3,8 +3,10 @@
 #ifndef ABUT_SOURCE_SHAPES_TABLE_H
 #define ABUT_SOURCE_SHAPES_TABLE_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
+#include "abi/families.h"
 #include "abi/shape_table.h"
 #include "abut/contact.h"
 #include "abut/core.h"
@@ -28,6 +30,7 @@ typedef struct {
 
 struct abut_shapes {
     int count;
+    int row_count;                   /* these shapes, and then those of their compounds' parts */
     int size_count;                  /* the most sizes that any of its shapes has, and at least 1 */
     unsigned families;               /* one bit for each that it holds */
     unsigned long long user_sources; /* a hash of the users' shapes' sources, or 0 if it has none */
@@ -38,12 +41,17 @@ struct abut_shapes {
     _Atomic(void *) *device_copies;
 };
 
+static inline bool has_composites(const abut_shapes *shapes) {
+    return shapes->families & families_with(TRAIT_COMPOSITE);
+}
+
 /* One shape, as a constructor describes it. Of the header it gives the family, the exponent and the
  * count of each range, and the table fills in the rest. */
 typedef struct {
     shape_header header;
     double values[SHAPE_VALUES];
     const void *items[SECTION_COUNT]; /* with reals in float64 */
+    const abut_shapes *part_table;    /* that a compound's `part_rows` are in, until it is copied */
 } shape_record;
 
 /* Gives the shape its items in one section. They must last until the table is made. */

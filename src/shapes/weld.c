@@ -31,7 +31,7 @@ static int compare_numbered_points(const void *left, const void *right) {
 abut_result abut_weld(const hull_point *points, int count, int *welded, abut_error *error) {
     numbered_point *sorted = calloc((size_t)count, sizeof *sorted);
     if (!sorted) {
-        return FAIL(error, ABUT_ERROR_MEMORY, "Polytope: no memory to join equal vertices");
+        return FAIL(error, ABUT_ERROR_MEMORY, "no memory to join a mesh's equal vertices");
     }
     for (int k = 0; k < count; k++) {
         sorted[k] = (numbered_point){points[k], k};

@@ -68,3 +68,11 @@ plant "narrow phase" 'solve_candidates' fma $small ""
 plant "manifolds" 'add_manifold_points' fma $small ""
 plant "contacts" 'abut_contacts' st $small ""
 plant "dense mode" 'write_measures' fma $small "dense"
+
+begin_kernel composite
+plant "nearest pieces" 'make_triangle_piece' st $small "distances"
+plant "pieces' contacts" 'store_found' st $small "contacts"
+plant "capsules on a field" 'measure_waiting_cells' fma $small "contacts"
+plant "derivatives" 'write_tangents' st $small "contacts"
+plant "rays at a field" 'cast_at_field' div $small "rays"
+plant "rays at a convex body" 'cast_at_convex' fma $small "rays"

@@ -40,9 +40,12 @@ check scene_32 $every 128 1920
 check scene_32 "$without_solver" 64 0
 check scene_64 $every 255 3104
 check scene_64 "$without_solver" 128 0
+check composite_32 $every 128 2048
+check composite_64 $every 255 3264
 
 # A scene reads its margins and options as float64.
 check_float64 newton_32 0
 check_float64 convex_32 0
 check_float64 scene_32 22
+check_float64 composite_32 12
 exit $failed

@@ -3,13 +3,14 @@
  *
  *   abut_check_backend NAME [PAIRS FOR EACH ORDERED PAIR OF SHAPES [PART [32 OR 64]]]
  *
- * The parts are the kernels newton, convex and scene, then user, for users' own shapes, and hull,
- * for hulls of many vertices. */
+ * The parts are the kernels newton, convex, scene and composite, then user, for users' own shapes,
+ * and hull, for hulls of many vertices. */
 #include <string.h>
 
 #include "audit.h"
 #include "ball_crowds.h"
 #include "bounds_check.h"
+#include "composite_check.h"
 #include "host_rules.h"
 #include "hull_check.h"
 #include "scene_check.h"
@@ -239,17 +240,26 @@ static void check_scene_part(const request *asked) {
     close_scene_suite(&many);
 }
 
+static void check_composite_part(const request *asked) {
+    landing_suite suite = open_landing_suite(asked->each / 2 + 1);
+    backend on = {asked->context, asked->first_precision};
+    for (; on.precision <= asked->last_precision; on.precision++) {
+        report_proof("composites' distances", on.precision, check_landing_distances(&suite, on));
+        report_proof("composites' contacts", on.precision, check_landing_contacts(&suite, on));
+        report_proof("rays", on.precision, check_landing_rays(&suite, on));
+    }
+    close_landing_suite(&suite);
+}
+
 int main(int argc, char **argv) {
     static const struct {
         const char *name;
         void (*check)(const request *);
-    } parts[] = {{"newton", check_newton_part},
-                 {"user", check_user_part},
-                 {"convex", check_convex_part},
-                 {"hull", check_hull_part},
-                 {"scene", check_scene_part}};
+    } parts[] = {{"newton", check_newton_part}, {"user", check_user_part},
+                 {"convex", check_convex_part}, {"hull", check_hull_part},
+                 {"scene", check_scene_part},   {"composite", check_composite_part}};
     require(argc > 1, "usage: abut_check_backend NAME [PAIRS FOR EACH ORDERED PAIR OF SHAPES "
-                      "[newton|user|convex|hull|scene [32|64]]]");
+                      "[newton|user|convex|hull|scene|composite [32|64]]]");
     request asked = {.first_precision = ABUT_FLOAT64,
                      .last_precision = ABUT_FLOAT32,
                      .each = argc > 2 ? strtol(argv[2], NULL, 10) : DEFAULT_PAIRS_EACH,
@@ -271,7 +281,7 @@ int main(int argc, char **argv) {
             parts[k].check(&asked);
         }
     }
-    require(passed + failed > 0, "the parts are newton, user, convex, hull and scene");
+    require(passed + failed > 0, "the parts are newton, user, convex, hull, scene and composite");
     abut_context_destroy(asked.context);
     printf("%s: %d passed, %d failed\n", argv[1], passed, failed);
     return failed != 0;

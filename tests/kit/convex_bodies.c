@@ -77,6 +77,8 @@ static abut_shapes *table_of_first(int count) {
 
 abut_shapes *convex_table(void) { return table_of_first(BODY_KINDS); }
 
+abut_shapes *table_without_plane(void) { return table_of_first(BODY_PLANE); }
+
 abut_shapes *table_with_hulls(void) { return table_of_first(KINDS_WITH_HULLS); }
 
 static void add_vertex(convex_body *body, double x, double y, double z) {

@@ -66,6 +66,7 @@ typedef struct {
 
 /* The same shapes, as the library has them and as the oracle does. */
 abut_shapes *convex_table(void);
+abut_shapes *table_without_plane(void);
 abut_shapes *table_with_hulls(void);
 const convex_body *convex_body_of(body_kind kind);
 

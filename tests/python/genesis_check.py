@@ -4,8 +4,10 @@ import genesis as gs
 import numpy as np
 import pytest
 import torch
+import trimesh
 from common import assert_close
 from scipy.spatial.transform import Rotation
+from test_mujoco_terrain import mug
 
 import abut
 
@@ -251,3 +253,55 @@ def test_a_panda_lifts_a_cube():
     print(f"the cube ends {(ours - theirs).norm(dim=-1).max():.2g} from where Genesis puts it")
     assert (ours[:, 2] > 0.2).all()
     assert_close(ours, theirs, 5e-3)
+
+
+def test_a_terrain_is_the_surface_that_genesis_draws_and_bodies_rest_on_it():
+    heights = np.random.default_rng(0).integers(0, 4, (24, 17)).astype(float)
+    scene = gs.Scene(show_viewer=False)
+    morph = gs.morphs.Terrain(
+        height_field=heights, horizontal_scale=0.1, vertical_scale=0.005, pos=(-1, -0.7, 0.1)
+    )
+    terrain = scene.add_entity(morph)
+    box = scene.add_entity(gs.morphs.Box(size=(0.3, 0.2, 0.1), pos=(0, 0, 0.2)))
+    scene.build(n_envs=2)
+    ours = abut.Scene.from_genesis(scene)
+
+    geom = terrain.geoms[0]
+    corners = geom.init_verts[geom.init_faces]
+    middles = corners[(corners[..., 2] >= 0).all(1)].mean(1) + morph.pos
+    assert len(middles) == 2 * 23 * 16
+    hits = ours.ray_cast(None, None, middles + (0, 0, 1), (0, 0, -1), visible=[True, False])
+    assert_close(hits.point[0], middles, 1e-5)
+
+    def play():
+        for _ in range(200):
+            scene.step()
+        return box.get_pos().clone()
+
+    theirs = play()
+    scene.reset()
+    ours.replace_collider()
+    result = play()
+    print(f"the box ends {(result - theirs).norm(dim=-1).max():.2g} from where Genesis puts it")
+    assert ours.live.ok.all() and (ours.live.n_contacts >= 3).all()
+    assert box.get_dofs_velocity().abs().max() < 0.01
+    assert_close(result[:, 2], theirs[:, 2], 2e-3)
+
+
+@pytest.mark.parametrize("fixed, decompose", [(True, None), (False, None), (False, 0.004)])
+def test_a_ball_stays_in_a_mug_that_is_not_convex(tmp_path, fixed, decompose):
+    trimesh.Trimesh(*mug()).export(tmp_path / "mug.obj")
+    scene = gs.Scene(show_viewer=False, sim_options=gs.options.SimOptions(dt=0.002))
+    scene.add_entity(gs.morphs.Plane())
+    scene.add_entity(
+        gs.morphs.Mesh(file=str(tmp_path / "mug.obj"), fixed=fixed, convexify=False, decimate=False)
+    )
+    ball = scene.add_entity(gs.morphs.Sphere(radius=0.015, pos=(0.025, 0.003, 0.15)))
+    scene.build(n_envs=2)
+    ours = abut.Scene.from_genesis(scene, decompose=decompose)
+    assert isinstance(ours.table[1], abut.Compound if decompose else abut.TriangleMesh)
+    ours.replace_collider()
+    for _ in range(500):
+        scene.step()
+    assert ours.live.ok.all() and (ball.get_pos()[:, :2].norm(dim=-1) < 0.025).all()
+    assert_close(ball.get_pos()[:, 2], [0.02, 0.02], 4e-3)

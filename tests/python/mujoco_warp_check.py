@@ -10,6 +10,8 @@ import numpy as np
 import pytest
 import warp as wp
 from common import assert_close
+from test_mujoco_terrain import ball_over_mug, field_asset, free, hills
+from test_mujoco_terrain import world as terrain_world
 from warp_hosts import (
     NUDGE,
     PUSHES,
@@ -195,6 +197,50 @@ def test_a_hull_comes_to_rest_as_in_mujoco():
     assert_close(d.qpos.numpy(), np.tile(data.qpos, (WORLDS, 1)), 1e-4)
 
 
+def test_a_ball_rolls_over_hills_as_under_step_mujoco():
+    """mj_step is no reference here: it adds a contact with the next cell, which turns the ball."""
+    ground = '<geom type="hfield" hfield="h" pos="0 0 .1" euler="0 0 30"/>'
+    mjm = terrain_world(
+        field_asset("h", hills(), (6, 5)), ground, free('size=".1"', (0.3, 0.2, 0.6))
+    )
+    m, d = put(mjm)
+    replaced(mjm, m, d)
+    data = mujoco.MjData(mjm)
+    on_host = abut.Scene.from_mujoco(mjm)
+    touches = 0
+    for _ in range(500):
+        mjw.step(m, d)
+        on_host.step_mujoco(mjm, data)
+        touches += data.ncon > 0
+    assert touches > 200 and not (d.overflow.numpy() & OUR_BITS).any()
+    assert_close(d.qpos.numpy()[:, :3], np.tile(data.qpos[:3], (WORLDS, 1)), 1e-5)
+
+
+def test_each_world_has_its_own_height_field():
+    step = np.zeros((3, 3))
+    step[1:] = 0.5
+    assets = field_asset("flat", np.zeros((3, 3)), (1, 1)) + field_asset("step", step, (1, 1))
+    mjm = terrain_world(
+        assets, '<geom type="hfield" hfield="flat"/>', free('size=".1"', (0.5, 0, 0.55))
+    )
+    m, d = put(mjm)
+    m.geom_dataid = wp.array([[field, -1] for field in (0, 1, 1, 0)], dtype=int)
+    replaced(mjm, m, d)
+    collide(m, d)
+    assert pool(d)["worldid"].tolist() == [1, 2]
+    assert_close(pool(d)["dist"], [-0.05, -0.05], 1e-6)
+
+
+def test_a_ball_stays_in_a_mug():
+    mjm = ball_over_mug()
+    m, d = put(mjm)
+    replaced(mjm, m, d, concave_meshes=True)
+    for _ in range(600):
+        mjw.step(m, d)
+    assert not (d.overflow.numpy() & OUR_BITS).any()
+    assert_close(d.qpos.numpy()[:, 9], np.full(WORLDS, 0.02), 3e-3)
+
+
 def test_a_deterministic_model_sorts_them(rules):
     m, d = put(rules)
     m.opt.deterministic = mjw.DeterminismType.CONTACTS
@@ -312,12 +358,6 @@ def test_a_step_is_captured(rules):
 @pytest.mark.parametrize(
     "xml, cause",
     [
-        (
-            """<asset><hfield name="h" nrow="3" ncol="3" size="1 1 1 1"/></asset><worldbody>
-            <geom name="hill" type="hfield" hfield="h"/>
-            <body><freejoint/><geom size="1"/></body></worldbody>""",
-            "'hill' is of type hfield",
-        ),
         (
             """<worldbody>
             <flexcomp name="rope" type="grid" count="3 1 1" spacing=".1 .1 .1" dim="1">

@@ -40,6 +40,26 @@ def coal_shape(shape):
     return getattr(coal, kind.__name__)(*sizes), (0, 0, 0)
 
 
+def mesh_distances(vertices, triangles, body, pos, quat):
+    """The mesh is at the identity. Coal's distance to one in overlap says only that it overlaps."""
+    mesh = coal.BVHModelOBBRSS()
+    mesh.beginModel(len(triangles), len(vertices))
+    mesh.addVertices(np.asarray(vertices, float))
+    mesh.addTriangles(np.asarray(triangles, np.int64))
+    mesh.endModel()
+    request = coal.DistanceRequest()
+    request.gjk_tolerance = 1e-10
+    shape, identity = coal_shape(body)[0], coal.Transform3s()
+    poses = zip(*coal_poses(abut.Sphere(1), body, pos, quat), strict=True)
+    places = [coal.Transform3s(matrix, origin) for origin, matrix in poses]
+    return np.array(
+        [
+            coal.distance(mesh, identity, shape, each, request, coal.DistanceResult())
+            for each in places
+        ]
+    )
+
+
 def coal_poses(a, b, pos, quat):
     """b's position and matrix, in the frame of Coal's a."""
     offsets = [np.array(coal_shape(shape)[1], float) for shape in (a, b)]

@@ -83,7 +83,7 @@ def lid_across_gap(random, geom, mesh=None, shift=0.0):
 
 def add_contacts(model, data, found):
     contact = mujoco.MjContact()
-    contact.dim = 3
+    contact.dim = model.geom_condim[0]
     contact.friction = model.geom_friction[0, [0, 0, 1, 2, 2]]
     contact.solref, contact.solimp = model.geom_solref[0], model.geom_solimp[0]
     contact.flex = contact.elem = contact.vert = (-1, -1)

@@ -159,7 +159,7 @@ def test_a_dropped_scene_is_freed(convert):
 
 def test_pytorch_keeps_a_table_only_while_it_needs_it():
     def forget_tables():
-        abut._shapes.native_tables._build.cache_clear()
+        abut._shapes.native_tables._build_small.cache_clear()
         gc.collect()
 
     pos = torch.tensor([0, 0, 3.0], requires_grad=True)

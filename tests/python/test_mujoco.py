@@ -157,19 +157,9 @@ def test_sizes_by_world_and_meshes():
     sized = scene.collide(pos, xmat, sizes=sizes)
     assert_close(sized.penetration[0], plain.penetration[0], 1e-12)
     assert sized.penetration[1].sum() > plain.penetration[1].sum() + 0.01
-    jointed = scene.measure(pos, xmat, sizes=sizes, cdof=np.zeros((model.nv, 6)))
+    with pytest.warns(UserWarning, match="root_com is not given"):
+        jointed = scene.measure(pos, xmat, sizes=sizes, cdof=np.zeros((model.nv, 6)))
     assert_close(scene.measure(pos, xmat, sizes=sizes).value, jointed.value, 1e-9)
-
-
-def test_a_terrain_is_refused_by_name():
-    model = mujoco.MjModel.from_xml_string(
-        """<mujoco><asset><hfield name="h" nrow="2" ncol="2" size="1 1 1 1"/></asset>
-        <worldbody><geom name="hills" type="hfield" hfield="h"/></worldbody></mujoco>"""
-    )
-    with pytest.raises(ValueError, match="geom 'hills' is of type hfield"):
-        abut.Scene.from_mujoco(model)
-    model.geom_contype[:] = model.geom_conaffinity[:] = 0
-    assert abut.Scene.from_mujoco(model).collide(np.zeros((1, 3))).n_contacts == 0
 
 
 def stepped(model, qpos, step):

@@ -304,6 +304,6 @@ def test_meshes_are_scaled_and_swapped_for_each_environment(with_sizes):
     assert_close(k.penetration[:3, 0], [1, 0.5, 0.75], 1e-6)
     assert_close(k.penetration[np.arange(4), k.n_contacts - 1], np.full(4, 0.03), 1e-12)
     assert k.status.tolist() == [0, 0, 0, abut.Status.BAD_SHAPE]
-    for joints in {}, {"cdof": np.zeros((model.nv, 6))}:
+    for joints in {}, {"cdof": np.zeros((model.nv, 6)), "root_com": data.subtree_com}:
         m = scene.measure(data.geom_xpos, query="distance", **options, **joints)
         assert_close(m.value[:3, :2], [[-1, -0.03], [-0.5, -0.03], [-0.75, -0.03]], 1e-6)

@@ -3,6 +3,7 @@ import importlib.metadata
 import pickle
 import re
 
+import composites
 import geometry
 import numpy as np
 import pytest
@@ -34,6 +35,8 @@ def test_every_family_has_a_public_class():
 def test_the_tests_own_shapes_cover_every_family():
     """A family that is in none of these lists would be left out of most tests, unnoticed."""
     shapes = [*PLAIN, OWN, *geometry.SHAPES, geometry.PLANE]
+    shapes += [composites.tiles(2, (1, 1, 1)), abut.HeightField(np.zeros((2, 2)))]
+    shapes += [abut.TriangleMesh(*composites.torus())]
     assert {shape._FAMILY for shape in shapes} == set(abut._native.CONSTRUCTORS) - {"hull", "join"}
 
 

@@ -13,6 +13,7 @@
 
 #include "abi/scene_job.h"
 #include "abi/scene_records.h"
+#include "math/scalars.h"
 #include "scene/common/elements.h"
 #include "scene/common/sorting.h"
 #include "scene/common/workspace.h"
@@ -53,8 +54,6 @@ INLINE scalar *bounds_of_node(const bvh_arrays *bvh, int node) {
     return (scalar *)bvh->node_bounds + AABB_VALUES * (long long)(node - node % BVH_FAN_OUT) +
            node % BVH_FAN_OUT;
 }
-
-INLINE scalar magnitude_of(scalar x) { return x < 0 ? -x : x; }
 
 /* 0 for an ordinary geom, and otherwise the key that puts it after those. */
 INLINE bvh_key late_key(box_address box) {

@@ -4,6 +4,7 @@
 
 #include "abi/field.h"
 #include "io/fields.h"
+#include "math/scalars.h"
 #include "simd/lanes.h"
 
 #define ELEMENT(type, f, env, item) \
@@ -11,14 +12,6 @@
 
 INLINE scalar *reals_of(const field *f, long long env, long long item) {
     return &ELEMENT(scalar, *f, env, item);
-}
-
-INLINE scalar greater_of(scalar a, scalar b) { return a < b ? b : a; }
-INLINE scalar lesser_of(scalar a, scalar b) { return a < b ? a : b; }
-
-INLINE scalar root_of(scalar x) {
-    const real root = square_root(splat(x));
-    return LANE(root, 0);
 }
 
 /* These three accept a field that is absent. */

@@ -68,9 +68,7 @@ INLINE scalar *candidate_reals(const scene_job *job, long long env, long long sl
 }
 
 /* A step that writes a tape keeps it at the end of each candidate's reals. */
-INLINE int first_tape_value(const scene_job *job) {
-    return job->candidate_values - tape_room(job->max_points);
-}
+INLINE int first_tape_value(const scene_job *job) { return job->candidate_values - job->tape_room; }
 
 /* Those of an environment's candidates that there was room for. */
 INLINE int count_candidates(const scene_job *job, long long env) {

@@ -86,7 +86,11 @@ OUTLINED_ON_CPU mask linearise_closed_form(const written_contacts *written, floa
 
     const vector places[2] = {contact_position(a, b, c->normal, add(c->a[0], c->b[0])),
                               contact_position(a, b, c->normal, add(c->a[1], c->b[1]))};
-    mask same = is_as_written(c->normal, written->normal, REAL(1));
+    /* Far from the origin, the rounding of a core's position turns the normal. */
+    const real rounding = REAL(CONTACT_ROUNDING) * largest(magnitudes(written->points[0]));
+    const real turn = zero_unless(mask_not(has_plane(model)), rounding * model->inverse_distance);
+    mask same =
+        is_as_written(c->normal, written->normal, REAL(1) + turn * REAL(1 / CONTACT_TOLERANCE));
     model->count = written->max_count;
     ROLLED for (int k = 0; k < model->count; k++) {
         const vector wanted = written->points[k];

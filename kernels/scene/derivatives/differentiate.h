@@ -44,6 +44,11 @@ INLINE int count_sizes(const scene_job *job, const linear_pair *pair, int side, 
     return !is_wanted ? 0 : own < columns ? own : columns;
 }
 
+INLINE int count_family_sizes(const scene_job *job, const linear_pair *pair, int side, int family) {
+    const bool keeps_sizes = job->own_frames_keep_sizes && has_trait(family, TRAIT_OWN_FRAME);
+    return count_sizes(job, pair, side, keeps_sizes ? 0 : size_count(family));
+}
+
 /* The lanes may be of any families that have a closed form. */
 OUTLINED void differentiate_closed_form(const scene_job *job, const lane_items *which) {
     linear_pair pair;
@@ -96,12 +101,10 @@ OUTLINED void differentiate_convex(const scene_job *job, const lane_items *which
     convex_pair bodies;
     load_candidate_pair(job, &pair->lanes, &bodies);
     ROLLED for (int side = 0; side < 2; side++) {
-        const int family = shape_of(&bodies, side)->family;
-        const bool keeps_sizes = job->own_frames_keep_sizes && has_trait(family, TRAIT_OWN_FRAME);
         pair->origins[side] = place_of(&bodies, side)->origin;
         pair->rotations[side] = place_of(&bodies, side)->rotation;
         pair->size_counts[side] =
-            count_sizes(job, pair, side, keeps_sizes ? 0 : size_count(family));
+            count_family_sizes(job, pair, side, shape_of(&bodies, side)->family);
     }
     taped_contact taped;
     read_tape(job, pair, &taped);

@@ -25,7 +25,8 @@ typedef struct {
     lane_items contacts[MAX_POINTS];
     real count;
     written_contacts written;
-    mask ok; /* the contacts were found again as they were written */
+    bool adds; /* its gradients are added to those of the pair's earlier contacts */
+    mask ok;   /* the contacts were found again as they were written */
 
     vector origins[2];
     matrix rotations[2];
@@ -70,6 +71,27 @@ OUTLINED_ON_CPU void open_touching_pairs(const scene_job *job, const lane_items 
         pair->written.points[k] = read_vector(&job->position, items);
     }
     pair->written.normal = scale(output_sign(job), read_vector(&job->normal, &pair->contacts[0]));
+    pair->adds = false;
+    pair->closed_form = 0;
+    pair->convex = 0;
+}
+
+/* The same for contact number `point` alone, which every lane must have. */
+OUTLINED_ON_CPU void open_one_contact(const scene_job *job, const lane_items *which, int point,
+                                      linear_pair *pair) {
+    open_candidates(job, which, &pair->lanes);
+    lane_items *items = &pair->contacts[0];
+    items->consecutive = LANES == 1;
+    UNROLLED for (int lane = 0; lane < LANES; lane++) {
+        items->inner[lane] = which->inner[lane];
+        items->outer[lane] = outcomes_of(job, which->inner[lane])[which->outer[lane]] + point;
+    }
+    pair->count = REAL(1);
+    pair->ok = all_lanes();
+    pair->written.max_count = 1;
+    pair->written.points[0] = read_vector(&job->position, items);
+    pair->written.normal = scale(output_sign(job), read_vector(&job->normal, items));
+    pair->adds = point > 0;
     pair->closed_form = 0;
     pair->convex = 0;
 }

@@ -122,6 +122,11 @@ OUTLINED void store_gradient(const scene_job *job, const linear_pair *pair, int 
         gradient[k] = choose(pair->ok, gradient[k], not_a_number());
     }
     UNROLLED for (int k = 0; k < GRADIENT_VALUES; k += 4) {
+        if (pair->adds) {
+            real earlier[4];
+            read_four(&pair->lanes, GRADIENT_VALUES * side + k, earlier);
+            UNROLLED for (int part = 0; part < 4; part++) { gradient[k + part] += earlier[part]; }
+        }
         write_four(&pair->lanes, GRADIENT_VALUES * side + k, gradient + k);
     }
 }

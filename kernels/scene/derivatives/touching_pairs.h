@@ -9,6 +9,7 @@
 #include "abi/pair_filter.h"
 #include "abi/scene_job.h"
 #include "abi/scene_records.h"
+#include "composite/view.h"
 #include "scene/common/elements.h"
 #include "scene/common/workspace.h"
 #include "scene/narrow/pair_cache.h"
@@ -62,7 +63,7 @@ OUTLINED_ON_CPU void find_touching_pairs(const scene_job *job, long long env) {
             c = pair_of_contact(job, env, contact);
             starts_pair = !follows_own_pair(job, env, contact, 1, &c);
             faults |= starts_pair ? !is_colliding_geom(job, c.a) || !is_colliding_geom(job, c.b)
-                                  : follows_own_pair(job, env, contact, job->max_points, &c);
+                                  : follows_own_pair(job, env, contact, job->most_points, &c);
         }
         int new_pairs;
         const int slot = count + team_count(starts_pair, &new_pairs);
@@ -89,6 +90,9 @@ INLINE int count_own_contacts(const scene_job *job, long long env, long long slo
 
 /* The stage whose queue a touching pair waits in. */
 INLINE int stage_of_derivative(int family_a, int family_b) {
+    if (has_composite(family_a, family_b)) {
+        return STAGE_COMPOSITE;
+    }
     return has_closed_form(family_a) && has_closed_form(family_b) ? STAGE_CLOSED_FORM
                                                                   : STAGE_MANIFOLD;
 }

@@ -7,7 +7,9 @@
  *   cull          one support point along its last normal
  *   warm          following its last contact, or the direct solve of two boxes or of a half-space
  *   cold          GJK and EPA
- *   manifold      the contact points of those that touch */
+ *   manifold      the contact points of those that touch
+ *
+ * A pair that has a composite has one stage of its own, which is in scene/pieces. */
 #ifndef ABUT_SCENE_NARROW_CANDIDATES_H
 #define ABUT_SCENE_NARROW_CANDIDATES_H
 
@@ -112,7 +114,7 @@ INLINE void store_contacts(const scene_job *job, const candidate_lanes *lanes,
 /* From real number `first` of the tape's room on. */
 INLINE void clear_tape(const scene_job *job, const candidate_lanes *lanes, int first) {
     const real zeros[4] = {REAL(0), REAL(0), REAL(0), REAL(0)};
-    ROLLED for (int k = first; job->tape.data && k < tape_room(job->max_points); k += 4) {
+    ROLLED for (int k = first; job->tape.data && k < job->tape_room; k += 4) {
         write_four(lanes, first_tape_value(job) + k, zeros);
     }
 }

@@ -101,7 +101,10 @@ INLINE core_contact segments_contact(const simple_body *a, const simple_body *b,
     real cosine_squared = REAL(1) - square(sine);
     mask level = greater(span_a, cosine_squared * length_squared(first)) &
                  greater(span_b, cosine_squared * length_squared(second));
-    real width = REAL(0.5 * MAX_EDGES_APART) * shrink * minimum(a->radius, b->radius);
+    real thinner = minimum(a->radius, b->radius);
+    /* The edge of a sheet has no radius, and takes the other's. */
+    thinner = choose(greater(thinner, REAL(0)), thinner, a->radius + b->radius);
+    real width = REAL(0.5 * MAX_EDGES_APART) * shrink * thinner;
     real max_skew =
         minimum(square(sine) * span_a * span_b, square(width) * maximum(span_a, span_b));
     mask parallel = less(length_squared(cross(flat_a, flat_b)), max_skew);

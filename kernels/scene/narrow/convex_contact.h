@@ -110,10 +110,10 @@ INLINE void add_main_point(const convex_pair *pair, const contact_estimate *main
     add_contact_point(&contact, &at, result);
 }
 
-INLINE core_distance solve_cores(const convex_pair *pair, bool may_search, mask warm,
+INLINE core_distance solve_cores(const convex_pair *pair, mask wanted, bool may_search, mask warm,
                                  warm_state last) {
     convex_solution solution;
-    solve_distance(pair, all_lanes(), warm, &last, may_search, DETAIL_VALUES, &solution);
+    solve_distance(pair, wanted, warm, &last, may_search, DETAIL_VALUES, &solution);
     mask solved = solution.converged & is_finite(solution.value);
     core_distance found = {warm_state_of(pair, &solution), solution.value, solved};
     return found;
@@ -121,11 +121,16 @@ INLINE core_distance solve_cores(const convex_pair *pair, bool may_search, mask 
 
 /* These are apart so that a kernel which never searches has neither EPA's code nor its stack. */
 OUTLINED_ON_GPU core_distance follow_cores(const convex_pair *pair, mask warm, warm_state last) {
-    return solve_cores(pair, false, warm, last);
+    return solve_cores(pair, all_lanes(), false, warm, last);
 }
 
 OUTLINED_ON_GPU core_distance search_cores(const convex_pair *pair, mask warm, warm_state last) {
-    return solve_cores(pair, true, warm, last);
+    return solve_cores(pair, all_lanes(), true, warm, last);
+}
+
+INLINE bool are_two_boxes(const convex_pair *pair) {
+    return has_trait(shape_of(pair, SIDE_A)->family, TRAIT_EXACT_BOX) &&
+           has_trait(shape_of(pair, SIDE_B)->family, TRAIT_EXACT_BOX);
 }
 
 /* Two boxes that are beyond the margin need no witness. They leave no warm state to follow. */
@@ -142,11 +147,9 @@ INLINE core_distance part_boxes(const convex_pair *pair, real margin, warm_state
  * its end. Any of a warp's threads may call either. */
 INLINE core_distance find_core_distance(const convex_pair *pair, real margin, bool may_search,
                                         mask warm, const warm_state *last) {
-    const bool are_boxes = has_trait(shape_of(pair, SIDE_A)->family, TRAIT_EXACT_BOX) &&
-                           has_trait(shape_of(pair, SIDE_B)->family, TRAIT_EXACT_BOX);
-    return may_search  ? search_cores(pair, warm, *last)
-           : are_boxes ? part_boxes(pair, margin, *last)
-                       : follow_cores(pair, warm, *last);
+    return may_search            ? search_cores(pair, warm, *last)
+           : are_two_boxes(pair) ? part_boxes(pair, margin, *last)
+                                 : follow_cores(pair, warm, *last);
 }
 
 INLINE mask is_within_margin(const convex_pair *pair, const core_distance *found, real margin) {

@@ -9,6 +9,7 @@
 #include "abi/scene_job.h"
 #include "abi/scene_records.h"
 #include "abi/shape_table.h"
+#include "composite/view.h"
 #include "io/load_body.h"
 #include "scene/common/elements.h"
 #include "scene/common/workspace.h"
@@ -93,6 +94,9 @@ INLINE int recall_candidate(const scene_job *job, long long env, int slot, const
     }
     if (has_closed_form(family_a) && has_closed_form(family_b)) {
         return STAGE_CLOSED_FORM;
+    }
+    if (has_composite(family_a, family_b)) {
+        return STAGE_COMPOSITE;
     }
     if (!has_warm_state(family_a, family_b)) {
         return STAGE_WARM;

@@ -63,9 +63,13 @@ typedef struct {
     int indices[INDEX_FIELDS];
     const four_scalars *points;
     four_scalars normal;
+    bool has_own_normals; /* so this serves for only the one point that it was opened for */
 } contact_source;
 
-INLINE contact_source open_contact_source(const scene_job *job, long long env, int slot) {
+INLINE contact_source open_contact_source(const scene_job *job, long long env, int slot,
+                                          long long point) {
+    const bool has_own_normals = outcomes_of(job, env)[slot] & OUTCOME_HAS_OWN_NORMALS;
+    const long long normal = has_own_normals ? CANDIDATE_OWN_NORMALS + 4 * point : CANDIDATE_NORMAL;
     const candidate c = candidates_of(job, env)[slot];
     const scalar *reals = candidate_reals(job, env, slot);
     const contact_source source = {c,
@@ -73,7 +77,8 @@ INLINE contact_source open_contact_source(const scene_job *job, long long env, i
                                     job->geom_records[c.b].link,
                                     c.listed == NOT_LISTED ? -1 : job->pairs[c.listed].pair_index},
                                    (const four_scalars *)(reals + CANDIDATE_POINTS),
-                                   *(const four_scalars *)(reals + CANDIDATE_NORMAL)};
+                                   *(const four_scalars *)(reals + normal),
+                                   has_own_normals};
     return source;
 }
 
@@ -83,6 +88,12 @@ INLINE void put_tape(const scene_job *job, long long env, int item, const contac
         (const scalar *)source->points + (first_tape_value(job) - CANDIDATE_POINTS);
     scalar *to = reals_of(&job->tape, env, item);
     const long long stride = job->tape.component_stride;
+    if (source->has_own_normals) {
+        ROLLED for (int k = 0; k < TAPE_VALUES; k++) {
+            to[k * stride] = k < PIECE_TAPE_VALUES ? from[PIECE_TAPE_VALUES * point + k] : 0;
+        }
+        return;
+    }
 #ifndef __CUDACC__
     if (stride == 1) {
         __builtin_memcpy(to, from, TAPE_VALUES * sizeof(scalar));
@@ -140,8 +151,8 @@ INLINE int put_contacts(const scene_job *job, const contact_rows *rows, int firs
     }
     team_sync();
     FOR_TEAM(k, total) {
-        const contact_source source =
-            open_contact_source(job, env, first_slot + points[k] / MAX_POINTS);
+        const contact_source source = open_contact_source(
+            job, env, first_slot + points[k] / MAX_POINTS, points[k] % MAX_POINTS);
         /* Each field's address is found again, since there are too many to keep in registers. */
         const contact_rows own_rows = find_contact_rows(job, opaque_index(env));
         put_points(job, &own_rows, count + k, &source, source.points + points[k] % MAX_POINTS, 1);
@@ -149,12 +160,15 @@ INLINE int put_contacts(const scene_job *job, const contact_rows *rows, int firs
     team_sync();
 #else
     if (kept) {
-        const contact_source source = open_contact_source(job, env, first_slot);
-        if (kept == (1U << FACE_POINTS) - 1) {
+        contact_source source = open_contact_source(job, env, first_slot, 0);
+        if (kept == (1U << FACE_POINTS) - 1 && !source.has_own_normals) {
             put_points(job, rows, count, &source, source.points, FACE_POINTS);
             return FACE_POINTS;
         }
         FOR_EACH_BIT (point, kept) {
+            if (source.has_own_normals) {
+                source = open_contact_source(job, env, first_slot, point);
+            }
             put_points(job, rows, count + total++, &source, source.points + point, 1);
         }
     }
@@ -188,7 +202,7 @@ OUTLINED_ON_CPU void write_contacts(const scene_job *job, long long env) {
     int needed = 0;
     int failed = 0;
     FOR_TEAM(slot, candidate_count) {
-        ASSERT((outcomes[slot] & OUTCOME_POINT_COUNT) <= job->max_points);
+        ASSERT((outcomes[slot] & OUTCOME_POINT_COUNT) <= job->most_points);
         needed += outcomes[slot] & OUTCOME_POINT_COUNT;
         failed |= outcomes[slot] & OUTCOME_FAILED;
     }

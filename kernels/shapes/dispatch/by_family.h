@@ -17,10 +17,15 @@
 #ifdef ABUT_SMOOTH_FAMILIES_ONLY
 #define LOADED_FAMILIES(X) SMOOTH_FAMILIES(X)
 #else
-#define LOADED_FAMILIES(X) SMOOTH_FAMILIES(X) EXACT_FAMILIES(X)
+#define LOADED_FAMILIES(X) SMOOTH_FAMILIES(X) EXACT_CONVEX_FAMILIES(X)
 #endif
 
 INLINE mask load_family(loaded_shape *shape, const shape_rows *rows, const real *size) {
+#ifndef ABUT_SMOOTH_FAMILIES_ONLY
+    if (has_trait(shape->family, TRAIT_COMPOSITE)) {
+        return composite_load(shape, rows);
+    }
+#endif
     switch (shape->family) {
     default:
 #define LOAD(NAME, name, ...) \

@@ -69,6 +69,13 @@ def is_traced_numpy(value: object) -> bool:
     return is_compiling() and isinstance(value, np.ndarray)
 
 
+def is_traced_sequence(value: object) -> bool:
+    """Whether it is a flat list or tuple of plain numbers under torch.compile."""
+    if not (is_compiling() and isinstance(value, tuple | list)):
+        return False
+    return all(isinstance(each, int | float) for each in value)
+
+
 def dtype_name(array: Array) -> str:
     array = with_plain_axes(array)
     return str(array.dtype).removeprefix("torch.") if framework_of(array) else str(array.dtype.name)

@@ -23,7 +23,8 @@ NOT_OFFERED = (
     "abut does not offer this derivative. A query's values have first derivatives in the poses, "
     "and all but the multipliers in the sizes. Only alpha and distance have second ones, in the "
     "poses (in PyTorch, of a reverse-mode gradient). Scene.collide has first derivatives of pos, "
-    "normal and penetration, but none of its materials or Jacobians, and bounds has none. Given "
+    "normal and penetration, but none of its materials or Jacobians, and bounds has none. A ray "
+    "has first derivatives of its distance and its point, but none of its normal. Given "
     "joints, Scene.measure has derivatives in q alone, and second ones only with hessian=True."
 )
 

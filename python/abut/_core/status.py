@@ -13,7 +13,8 @@ class Status(enum.IntFlag):
     BAD_POSE = 1 << 0
     """A pose is not finite, or has a zero quaternion or a matrix that is no rotation."""
     BAD_SHAPE = 1 << 1
-    """An index is outside its table, the pair's sizes are unfit, or both bodies are planes."""
+    """An index is outside its table, the pair's sizes are unfit, or the two shapes cannot meet:
+    two planes, or two of the height fields and triangle meshes. Nor can one of those grow."""
     NOT_CONVERGED = 1 << 2
     COINCIDENT = 1 << 8
     """The centres coincide: alpha is 0, and the rest is the limit as b nears along a's +z."""

@@ -20,7 +20,7 @@ from .._core.operation import Call, NamedArrays
 from .._frameworks import warp_poses
 from .._frameworks.adapter import Adapter, adapter_for
 from .._shapes.shape import Shape
-from .names import INDICES, POSES, ROTATIONS
+from .names import INDICES, POSES, RAYS, ROTATIONS
 
 Pose = tuple[Array, Array] | Array | None  # One array is of wp.transform.
 
@@ -35,7 +35,10 @@ _LABELS = {
     "pos_b": "pose_b's pos",
     "rot_b": "pose_b's quat",
     "warm": "warm",
+    "origin": "origins",
+    "direction": "directions",
 }
+_PLACES = (*POSES, *RAYS)  # These set the precision.
 _DLPACK_CPU = 1
 
 
@@ -112,13 +115,13 @@ def _choose_precision(arrays: list[tuple[str, Any]], given: dict[str, Any]) -> s
             )
         is_weak = framework_of(array) == "jax" and array.weak_type
         if not (is_integer or is_weak or isinstance(given.get(name), tuple | list)):
-            priority = 2 * (name not in POSES) + (not framework_of(array))
+            priority = 2 * (name not in _PLACES) + (not framework_of(array))
             votes.append((priority, name, dtype))
     if not votes:
         return None
     first_priority, first_name, precision = sorted(votes)[0]
     for priority, name, dtype in votes:
-        if priority == first_priority and name in POSES and dtype != precision:
+        if priority == first_priority and name in _PLACES and dtype != precision:
             raise TypeError(
                 f"{_LABELS[name]} has dtype {dtype}; expected {precision}, as "
                 f"{_LABELS[first_name]} has"
@@ -149,9 +152,9 @@ def convert(given: dict[str, Any], shapes: dict[str, Shape]) -> tuple[Adapter, N
     """
     inputs = {name: _as_array(name, value) for name, value in given.items() if value is not None}
     sizes = {name: shape._size_parts() for name, shape in shapes.items() if shape._has_pair_sizes}
-    arrays = [(name, inputs[name]) for name in POSES if name in inputs]
+    arrays = [(name, inputs[name]) for name in _PLACES if name in inputs]
     arrays += [(name, part) for name, parts in sizes.items() for part, _ in parts]
-    arrays += [(name, array) for name, array in inputs.items() if name not in POSES]
+    arrays += [(name, array) for name, array in inputs.items() if name not in _PLACES]
     like = _first_of_framework(arrays)
     adapter = adapter_for(like)
     real = adapter.real_dtype(_choose_precision(arrays, given))

@@ -3,6 +3,8 @@
 BODIES = ("a", "b")
 POSES = ("pos_a", "rot_a", "pos_b", "rot_b")
 ROTATIONS = ("rot_a", "rot_b")
+RAYS = ("origin", "direction")
+PARTS = ("part_a", "part_b")
 SIZES = ("size_a", "size_b")
 INDICES = ("index_a", "index_b")
 

@@ -10,6 +10,7 @@ from .._core.arguments import MATRIX, read_manifold, read_quat_order, read_threa
 from .._core.operation import Call, NamedArrays
 from .._shapes.shape import Shape
 from .inputs import Pose, check_axes, convert, has_matrices, split_pose
+from .names import PARTS
 from .query import DISTANCE, GROWTH, PairSettings, Query
 from .results import Contact, Distance, WarmState
 
@@ -32,7 +33,7 @@ def contact(
     threads: int | None = None,
 ) -> Contact:
     """The growth contact of each pair: the least scale `alpha` at which the two bodies, each grown
-    about its own centre, share a point.
+    about its own centre, share a point. A `Compound` gives the least over its parts.
 
     Leading axes broadcast. The results have the poses' array type, precision and device. PyTorch
     and JAX can differentiate every real one in both poses, and `alpha` also twice, and in the
@@ -82,6 +83,9 @@ def distance(
     """The signed distance of each pair: the Euclidean distance if the bodies are apart, and minus
     the least translation that parts them if they overlap.
 
+    One body may be a `HeightField` or a `TriangleMesh`, and either may be a `Compound`. The result
+    is then that of the nearest triangle or part, which `part_a` and `part_b` name.
+
     The arguments, the errors and the derivatives are as for `contact`, with `distance` in the place
     of `alpha`.
     """
@@ -124,6 +128,8 @@ def solve(
         outputs = query.default_outputs
     else:
         outputs = query.outputs(jacobians, hessian, manifold_limits is not None)
+    if a._has_composites or b._has_composites:
+        outputs += PARTS
     pos_a, rot_a = split_pose("pose_a", pose_a, quat_order)
     pos_b, rot_b = split_pose("pose_b", pose_b, quat_order)
     given = {

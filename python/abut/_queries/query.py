@@ -6,7 +6,7 @@ from typing import NamedTuple
 from .. import _native
 from .._core.operation import Field, Operation
 from .derivatives import QueryDerivatives, VjpDerivatives
-from .names import BODIES, jacobian_name
+from .names import BODIES, PARTS, jacobian_name
 from .results import Contact, Distance, Result
 
 
@@ -51,7 +51,7 @@ class Query:
 
         self._values = names_of("value")
         self._manifold_values = names_of("value", of_manifold=True)
-        self._reports = names_of("report")
+        self._reports = tuple(name for name in names_of("report") if name not in PARTS)
         self._manifold_reports = names_of("report", of_manifold=True)
         self._hessians = names_of("hessian")
 
@@ -62,7 +62,7 @@ class Query:
         vjp.derivatives = VjpDerivatives(self.operation)
 
         self.default_outputs = self.outputs(False, False, False)
-        for output in self.outputs(True, True, True):
+        for output in (*self.outputs(True, True, True), *PARTS):
             if output not in self.default_outputs:
                 setattr(result_type, output, None)
 

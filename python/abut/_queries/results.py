@@ -102,6 +102,10 @@ class Result(Bundle):
     """Whether the values can be trusted."""
     warm: WarmState
     """To pass to the next solve of the same batch."""
+    part_a: Array
+    """The part or the triangle of a that the result is for, or -1 if a is convex or the pair has
+    failed. It is None if both bodies are convex."""
+    part_b: Array
 
     manifold_dim: Array
     """0 for a point, 1 for a line and 2 for an area."""

@@ -8,7 +8,9 @@ import numpy as np
 from .._core.arguments import MATRIX
 from .._core.arrays import CPU_DEVICE, Array, is_compiling, is_placed, namespace
 from .._queries.inputs import Pose
+from .._shapes.compound import Compound
 from .._shapes.shape import Shape
+from .._shapes.sheets import TriangleMesh
 from .._shapes.table import ShapeTable
 from .._simulators.description import MUJOCO
 from . import static
@@ -32,6 +34,13 @@ class SceneGeoms:
         self._index_varies = bool(index.ndim == 2 or (index < 0).any())
         self._moving_index = index[..., ~is_static]
         self._is_mesh = np.array([hasattr(shape, "scale") for shape in table], np.int32)
+        is_concave_mesh = [isinstance(shape, TriangleMesh | Compound) for shape in table]
+        self._is_concave_mesh = np.array(is_concave_mesh, np.int32)
+        self._has_concave_meshes = any(is_concave_mesh)
+        self._rows_with_static = np.where(is_static, -1, np.arange(len(is_static))).astype(np.int32)
+        self._rows_without_static = np.where(is_static, -1, np.cumsum(~is_static) - 1).astype(
+            np.int32
+        )
         self._constants: dict[tuple[str, str | None, int | None], Array] = {}
 
     def _constant(self, geoms: GeomInputs, name: str, array: Array) -> Array:
@@ -55,7 +64,7 @@ class SceneGeoms:
         quat_order: str,
         threads: int | None,
     ) -> GeomInputs:
-        """These are arguments of `collide` and `measure`."""
+        """These are arguments of `collide`, `measure` and `ray_cast`."""
         if pos is None:
             raise TypeError("pos is None, which only a scene from from_genesis allows")
         geoms = GeomInputs(
@@ -75,7 +84,19 @@ class SceneGeoms:
         geoms.add("shape_idx", shape_index, (geoms.n_rows,), "int32", "shape_index")
         if mesh_scales is not None:
             geoms.scale_meshes(mesh_scales, self._is_mesh, self.own_sizes, self._takes_geom_size)
+            if self._has_concave_meshes:
+                geoms.fail_scaled(mesh_scales, self._is_concave_mesh)
         return geoms
+
+    def add_row_of_geom(self, geoms: GeomInputs) -> None:
+        """Tells a ray's derivatives which row of the poses each geom has, if any is static."""
+        if self._n_static == 0 or geoms.framework not in ("torch", "jax"):
+            return
+        if geoms.moving_rows_only:
+            rows = self._constant(geoms, "rows without static", self._rows_without_static)
+        else:
+            rows = self._constant(geoms, "rows with static", self._rows_with_static)
+        geoms.add("row_of_geom", rows, (self._n_geoms,), "int32")
 
     def gather_pairs(
         self, geoms: GeomInputs, pairs: Array, latest_info: Callable[[], Info]

@@ -40,7 +40,8 @@ def read_shapes(shapes: Shape | Iterable[Shape | None]) -> tuple[ShapeTable, Arr
         index = np.array(shapes._index)
         if index.ndim not in (1, 2) or shapes._has_pair_sizes:
             raise ValueError(
-                "Scene: table[index] must be [geom] or [env, geom]; give sizes to each call"
+                "Scene: table[index] must be [geom] or [env, geom]; give sizes to each call, as "
+                "in collide(sizes=...)"
             )
         for place in np.argwhere((index < -1) | (index >= len(table))).tolist():
             raise ValueError(f"Scene: index{place} is neither -1 nor one of {len(table)} rows")
@@ -49,6 +50,12 @@ def read_shapes(shapes: Shape | Iterable[Shape | None]) -> tuple[ShapeTable, Arr
         raise TypeError("Scene: shapes must be one for each geom, or table[index]")
     rows: dict[Shape, int] = {}
     given = list(shapes)
+    for geom, shape in enumerate(given):
+        if isinstance(shape, Shape) and shape._varies():
+            raise ValueError(
+                f"Scene: shapes[{geom}] varies, or has sizes that are a framework's arrays. Give "
+                "it plain ones, and give sizes to each call, as in collide(sizes=...)"
+            )
     index = np.array(
         [0 if shape is None else rows.setdefault(shape, len(rows)) for shape in given], np.int32
     )

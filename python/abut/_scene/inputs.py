@@ -6,12 +6,14 @@ import numpy as np
 
 from .._core.arguments import MATRIX, read_numbers, read_quat_order, read_threads
 from .._core.arrays import (
+    BAD_INDEX,
     Array,
     Extents,
     dtype_name,
     framework_of,
     is_placed,
     is_traced_numpy,
+    is_traced_sequence,
     namespace,
     with_plain_axes,
 )
@@ -70,6 +72,12 @@ class GeomInputs:
             if last in ((3,), (9,)):
                 self.rotation_format = MATRIX
                 axes = (3, 3) if last == (3,) else (9,)
+            if last == (3,) and tuple(rot.shape[-3:]) != (self.n_rows, 3, 3):
+                raise ValueError(
+                    f"rot has shape {tuple(rot.shape)}; expected quaternions as "
+                    f"[env, {self.n_rows}, 4], or matrices as "
+                    f"[env, {self.n_rows}, 3, 3] or [env, {self.n_rows}, 9]"
+                )
             self.add("rot", rot, (self.n_rows, *axes))
 
     @property
@@ -78,6 +86,8 @@ class GeomInputs:
 
     def convert(self, label: str, value: Any, dtype: str) -> Array:
         """Returns the value as an array like the positions. Messages call it `label`."""
+        if self.framework == "torch" and is_traced_sequence(value):
+            return self.adapter.convert(value, dtype, self.like)
         if self.framework == "torch" and is_traced_numpy(value):
             value = namespace(self.like).from_numpy(value).to(self.like.device)
         framework = framework_of(value)
@@ -106,7 +116,7 @@ class GeomInputs:
             expected = ", ".join(map(str, (self.n_envs, *axes)))
             raise ValueError(
                 f"{label or name} has shape {shape}; expected [{expected}], whose first axis may "
-                "be left out"
+                "be left out. That axis is the scene's n_envs"
             )
         self.arrays[name] = array[None] if shape == axes else array
 
@@ -131,6 +141,18 @@ class GeomInputs:
         self.arrays["size"] = xp.where(is_mesh & is_first, scales, sizes)
         self.sizes_scale_meshes = True
 
+    def fail_scaled(self, scales: Any, cannot_scale: Array) -> None:
+        """Gives a bad index to each geom that has a scale which its row of the table cannot take.
+
+        The scales may be traced, so this cannot raise.
+        """
+        self.add("scales", scales, (self.n_rows,), label="mesh_scales")
+        index = self.arrays["shape_idx"]
+        rows = index.clip(0, len(cannot_scale) - 1)
+        is_bad = self.convert("cannot_scale", cannot_scale, "int32")[rows] != 0
+        is_bad = is_bad & (index >= 0) & (self.arrays.pop("scales") != 1)
+        self.arrays["shape_idx"] = namespace(self.like).where(is_bad, BAD_INDEX, index)
+
     def add_exclusions(self, links: Any) -> int:
         """Adds this step's excluded pairs of links, and returns how many each environment has."""
         if links is None:
@@ -146,6 +168,11 @@ class GeomInputs:
         """Adds a step's warm state, and returns how many reals each environment has of it."""
         if warm is None:
             return 0
+        if not (framework_of(warm) or isinstance(warm, np.ndarray | list | tuple | float | int)):
+            raise TypeError(
+                f"warm is a {type(warm).__name__}; expected an array, such as an earlier result's "
+                "warm. What save() gives is for restore()"
+            )
         warm = self.convert("warm", warm, self.real)
         size = int(warm.shape[-1]) if warm.ndim else 0
         if size == 0:
@@ -192,7 +219,7 @@ class GeomInputs:
             self.add(name, half, (n_dofs, 3), label="each half of cdof")
         return int(n_dofs)
 
-    def call(self, operation: Operation, outputs: tuple[str, ...], **own_settings: int) -> Call:
+    def call(self, operation: Operation, outputs: tuple[str, ...], **own_settings: float) -> Call:
         """Adds the settings that every operation on geoms has to those that are its own."""
         settings = operation.settings(
             n_envs=self.n_envs,

@@ -4,6 +4,7 @@ import numpy as np
 
 from .. import _native
 from .._core.arrays import Array
+from .._shapes.table import ShapeTable
 from . import static
 from .static import Info
 
@@ -37,16 +38,17 @@ def _count_loose_bodies(info: Info, moving: Array) -> int:
     return int((parents[parents[bodies]] == parents[bodies]).sum())
 
 
-def default_contacts(info: Info) -> int:
+def default_contacts(info: Info, table: ShapeTable) -> int:
     """The library has already checked the info."""
     collides = _can_collide(info)
     moving = _moves_and_collides(info)
     n_moving = int(moving.sum())
+    most_points = _native.MAX_POINTS if table._has_composites else info["max_points"]
     wanted = _CONTACTS_PER_GEOM * n_moving
     wanted += _CONTACTS_PER_LOOSE_BODY * _count_loose_bodies(info, moving)
     most_pairs = n_moving * (int(collides.sum()) - n_moving) + n_moving * (n_moving - 1) // 2
     least = min(_CONTACTS_PER_GEOM * info["n_geoms"], _MAX_CONTACTS_FOR_FIXED_GEOMS)
-    return int(max(_MIN_CONTACTS, least, min(wanted, info["max_points"] * most_pairs)))
+    return int(max(_MIN_CONTACTS, least, min(wanted, most_points * most_pairs)))
 
 
 def default_warm_size(info: Info) -> int:

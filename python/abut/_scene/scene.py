@@ -2,6 +2,8 @@
 
 import functools
 import itertools
+import math
+import warnings
 import weakref
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal
@@ -16,10 +18,12 @@ from .._queries.query import DISTANCE, GROWTH
 from .._shapes.shape import Shape
 from .._shapes.table import ShapeTable
 from .._simulators import genesis, genesis_buffers
-from .._simulators.description import GENESIS, MUJOCO, SceneDescription
-from . import info, natives, room, static
+from .._simulators.description import GENESIS, MUJOCO, MeshOptions, SceneDescription
+from . import info, natives, rays, room, static
 from .geoms import SceneGeoms
+from .inputs import GeomInputs
 from .operations import COLLIDE, CONTACT_OUTPUTS, JOINT_OUTPUTS, MEASURE
+from .rays import RayHits
 from .results import Collisions, Measures
 from .saved import SavedState
 
@@ -70,7 +74,8 @@ class Scene:
             that moves and 20 more for each loose body. That holds a packed pile, with 4 points.
         max_pairs: the room for its candidate pairs. By default, or if it is 0, that is 8 for each
             geom that moves, and 8 for each body.
-        max_points, manifold_angle: as for `distance`.
+        max_points, manifold_angle: as for `distance`. A pair with a height field, a triangle mesh
+            or a compound has up to `max_points` for each direction of its normals, and 8 in all.
         signs: with "genesis" the normal is from b to a and `penetration` is positive in overlap.
             With "mujoco" both are the other way round.
         dof_counts: by link, how many of the joint coordinates, in order, move it on its parent.
@@ -118,6 +123,8 @@ class Scene:
         self.mesh_rows: Array = np.zeros(0, np.int32)
         """For a scene from MuJoCo, each mesh's row of `table`. One that has none gets a row that
         fails its geom."""
+        self.height_field_rows: Array = np.zeros(0, np.int32)
+        """The same for each height field."""
         self.live: Collisions | None = None
         """After `replace_collider`, the contacts that the simulator last stepped on."""
         if index.ndim == 2 and len(index) not in (1, self.n_envs):
@@ -159,7 +166,7 @@ class Scene:
         # A BVH needs no list of pairs, so the library can check it all now at little cost.
         natives.check(table, self._info | {"broad_phase": _BROAD_PHASES.index("tree")})
         if self._has_default_room:
-            self.max_contacts = room.default_contacts(self._info)
+            self.max_contacts = room.default_contacts(self._info, self.table)
 
     def _register(self) -> None:
         """A compiled function is guarded by the name, and holds the native scenes' keys."""
@@ -170,23 +177,30 @@ class Scene:
 
     @classmethod
     def _from_description(cls, description: SceneDescription) -> "Scene":
-        scene = cls(description.shapes, description.n_envs, **description.options)
+        try:
+            scene = cls(description.shapes, description.n_envs, **description.options)
+        except ValueError as error:
+            if "TriangleMesh" not in str(error):
+                raise
+            raise ValueError(f"{error}. decompose=0.002 makes Compounds to within 2 mm") from None
         scene._info |= description.info
         scene._register()
         scene.hull_errors = description.hull_errors
         if scene._has_default_room:
             scene.max_contacts = max(scene.max_contacts, description.least_contacts)
-        if description.meshes:
-            scene._add_meshes(description.meshes)
+        if description.meshes or description.height_fields:
+            scene.mesh_rows = scene._add_rows(description.meshes)
+            scene.height_field_rows = scene._add_rows(description.height_fields)
+            scene._register()
         return scene
 
-    def _add_meshes(self, meshes: Sequence[Shape | None]) -> None:
-        """Gives a row of the table to each of these hulls that has none yet."""
+    def _add_rows(self, shapes: Sequence[Shape | None]) -> Array:
+        """Returns each one's row of the table, which gains any that it lacks."""
         rows = {shape: row for row, shape in enumerate(self.table)}
-        found = [BAD_INDEX if hull is None else rows.setdefault(hull, len(rows)) for hull in meshes]
-        self.mesh_rows = np.array(found, np.int32)
-        self.table = ShapeTable(rows)
-        self._register()
+        found = [BAD_INDEX if each is None else rows.setdefault(each, len(rows)) for each in shapes]
+        if len(rows) > len(self.table):
+            self.table = ShapeTable(rows)
+        return np.array(found, np.int32)
 
     @classmethod
     def from_mujoco(
@@ -196,25 +210,48 @@ class Scene:
         *,
         max_faces: int | None = None,
         spare_meshes: Iterable[int | str] = (),
+        concave_meshes: bool | Iterable[int | str] = False,
+        decompose: float | None = None,
         **options: Any,
     ) -> "Scene":
         """The geoms, filters, margins, joints and rules of mixing of a `mujoco.MjModel`.
 
-        Each mesh becomes the convex hull that MuJoCo has of it. `max_faces` asks for a simpler body
-        round it, and `hull_errors` tells, by geom, how far that stands out. `spare_meshes` names
-        further meshes that `shape_index` may swap in. `mesh_rows` then gives each mesh's row of
-        `table`, or -2 if it has none. `options` are the constructor's.
+        Each mesh becomes the convex hull that MuJoCo has of it, and each hfield a `HeightField`.
+        `options` are the constructor's.
+
+        Args:
+            max_faces: asks for a simpler body round each hull. `hull_errors` tells, by geom, how
+                far that stands out.
+            spare_meshes: further meshes that `shape_index` may swap in, by name or by number.
+                `mesh_rows` gives each mesh's row of `table`, or -2 if it has none, and
+                `height_field_rows` gives each hfield's.
+            concave_meshes: those to take as they are, each as a `TriangleMesh`. True takes each
+                that is far from its hull: by 5 mm, or by 5% of its size.
+            decompose: a tolerance for `Compound.from_mesh`, by which each of those that moves
+                becomes a compound instead. It must, if it can meet a height field or a concave
+                mesh. Without `concave_meshes`, this takes that as True.
         """
         from .._simulators import mujoco  # It imports MuJoCo, which is optional.
 
-        description = mujoco.describe(model, n_envs, max_faces, spare_meshes, options)
-        return cls._from_description(description)
+        meshes = MeshOptions(max_faces, decompose, concave_meshes, spare_meshes)
+        return cls._from_description(mujoco.describe(model, n_envs, meshes, options))
 
     @classmethod
-    def from_genesis(cls, scene: Any, *, max_faces: int | None = None, **options: Any) -> "Scene":
+    def from_genesis(
+        cls,
+        scene: Any,
+        *,
+        max_faces: int | None = None,
+        decompose: float | None = None,
+        **options: Any,
+    ) -> "Scene":
         """The same for a built `genesis.Scene`. `collide()` and `measure()` then read its live
-        buffers if they are given no poses."""
-        result = cls._from_description(genesis.describe(scene, max_faces, options))
+        buffers if they are given no poses.
+
+        A mesh is concave if Genesis treats it so, and a terrain becomes a `HeightField`.
+        """
+        meshes = MeshOptions(max_faces, decompose)
+        result = cls._from_description(genesis.describe(scene, meshes, options))
         result._buffers = genesis_buffers.LiveBuffers(scene)
         return result
 
@@ -227,6 +264,8 @@ class Scene:
         *,
         max_faces: int | None = None,
         spare_meshes: Iterable[int | str] = (),
+        concave_meshes: bool | Iterable[int | str] = False,
+        decompose: float | None = None,
         **options: Any,
     ) -> "Scene":
         """As `from_mujoco`, with an environment for each world, and ready for `replace_collider`.
@@ -237,8 +276,8 @@ class Scene:
         """
         from .._simulators import mujoco_warp, mujoco_warp_collider  # These import it.
 
-        description = mujoco_warp.describe(mjm, m, d, max_faces, spare_meshes, options)
-        result = cls._from_description(description)
+        meshes = MeshOptions(max_faces, decompose, concave_meshes, spare_meshes)
+        result = cls._from_description(mujoco_warp.describe(mjm, m, d, meshes, options))
         result._collider = mujoco_warp_collider.Collider(result, m, d, options)
         return result
 
@@ -280,7 +319,7 @@ class Scene:
             self._pairs = None
             self._register()
             if self._has_default_room:
-                self.max_contacts = room.default_contacts(self._info)
+                self.max_contacts = room.default_contacts(self._info, self.table)
         self._natives.send_static_poses(self._info)
 
     def save(self) -> SavedState:
@@ -365,10 +404,20 @@ class Scene:
     def warm_size(self) -> int:
         """How many zeros to give `collide` for each environment's first `warm`.
 
-        That is room for two pairs for each geom that moves. Any size will do, since a pair that
-        finds no room only starts cold.
+        That is room for two pairs for each geom that moves. Any size above 0 will do, since a pair
+        that finds no room only starts cold.
         """
         return room.default_warm_size(self._info)
+
+    def _add_joints(self, geoms: GeomInputs, cdof: Any, link_jacobians: Any, root_com: Any) -> int:
+        n_dofs = geoms.add_joints(cdof, link_jacobians, root_com, self.n_links, self.n_dofs)
+        if cdof is not None and root_com is None and self._info["host"] == MUJOCO:
+            warnings.warn(
+                "MuJoCo's cdof is about its subtree_com, but root_com is not given. Give it "
+                "data.subtree_com, or zeros if these twists are about the origin",
+                stacklevel=3,
+            )
+        return n_dofs
 
     def collide(
         self,
@@ -401,8 +450,8 @@ class Scene:
                 `set_static`, these and the next three may leave out the static geoms' rows.
             sizes: [env, geom, most sizes of any shape]; for a MuJoCo scene, a geom_size, which does
                 not scale a mesh.
-            mesh_scales: [env, geom]: each mesh's scale about its geom's origin. Other geoms' are
-                not read.
+            mesh_scales: [env, geom]: each hull's scale about its geom's origin. A `TriangleMesh` or
+                a `Compound` cannot be scaled, and fails unless it has 1. Other geoms' are not read.
             shape_index: [env, geom]: rows of `table`, or -1 for a geom that is absent.
             active, reset: [env] masks of those to solve, and of those to start cold. They are not
                 lists of indices.
@@ -440,7 +489,7 @@ class Scene:
             outputs += ("warm",)
         n_dofs = 0
         if cdof is not None or link_jacobians is not None:
-            n_dofs = geoms.add_joints(cdof, link_jacobians, root_com, self.n_links, self.n_dofs)
+            n_dofs = self._add_joints(geoms, cdof, link_jacobians, root_com)
             outputs += JOINT_OUTPUTS
         elif root_com is not None:
             raise ValueError("root_com needs cdof or link_jacobians")
@@ -510,7 +559,7 @@ class Scene:
             solved = solve(chosen, *bodies, quat_order=quat_order, threads=threads)
             return Measures(value=getattr(solved, chosen.measure), status=solved.status)
 
-        n_dofs = geoms.add_joints(cdof, link_jacobians, root_com, self.n_links, self.n_dofs)
+        n_dofs = self._add_joints(geoms, cdof, link_jacobians, root_com)
         geoms.add("q", q, (n_dofs,))
         call = geoms.call(
             MEASURE,
@@ -524,6 +573,53 @@ class Scene:
         )
         return Measures(**geoms.run(call, owner=self))
 
+    def ray_cast(
+        self,
+        pos: Array,
+        rot: Array,
+        origins: Array,
+        directions: Array,
+        max_distance: float = math.inf,
+        *,
+        visible: Array = None,
+        sizes: Array = None,
+        mesh_scales: Array = None,
+        shape_index: Array = None,
+        jacobians: bool = False,
+        out: RayHits | None = None,
+        quat_order: Literal["wxyz", "xyzw"] = "wxyz",
+        threads: int | None = None,
+    ) -> RayHits:
+        """Where each environment's rays first meet its geoms, as arrays of [env, ray].
+
+        Rays see only the geoms that can collide. PyTorch and JAX can differentiate `distance` and
+        `point` once, in the rays and in all that `collide` can be differentiated in. The arguments
+        that are not listed here are `collide`'s.
+
+        Args:
+            origins, directions: [env, ray, 3], in the world. They broadcast, so either may leave
+                out the environment's axis, or both axes. A direction may have any length but 0.
+            max_distance: a ray ends there.
+            visible: [env, geom] or [geom]: rays pass through a geom for which this is false, so
+                that a robot need not see itself.
+            jacobians: whether to give the distance's gradients as arrays.
+            out: a result to write into, which is faster. Only the arrays that it has are worked
+                out, so `RayHits(distance=scan)` fills just that one. It cannot carry a derivative.
+        """
+        if pos is None and self._buffers is not None:
+            pos, rot = self._buffers.poses()
+        geoms = self._geoms.read(pos, rot, sizes, mesh_scales, shape_index, quat_order, threads)
+        geoms.add("visible", visible, (self.n_geoms,), "bool")
+        self._geoms.add_row_of_geom(geoms)
+        n_rays = rays.add_rays(geoms, origins, directions)
+        key = _native_key(self._name, geoms.real, geoms.device, None)
+        outputs = rays.list_outputs(jacobians) if out is None else rays.outputs_of(out, jacobians)
+        call = rays.scene_call(geoms, outputs, key, n_rays, self.table._size_count, max_distance)
+        if out is None:
+            return RayHits(**geoms.run(call, owner=self))
+        geoms.run_into(call, {name: getattr(out, name) for name in outputs}, owner=self)
+        return out
+
     def __getstate__(self) -> dict[str, Any]:
         """A copy starts cold, and has no live buffers."""
         state = {name: value for name, value in vars(self).items() if name not in _TRANSIENT}
@@ -535,6 +631,7 @@ class Scene:
         vars(self).pop("_index_varies", None)
         vars(self).setdefault("_has_default_room", False)  # It keeps the room that it had.
         vars(self).setdefault("mesh_rows", np.zeros(0, np.int32))
+        vars(self).setdefault("height_field_rows", np.zeros(0, np.int32))
         self._buffers = None
         self._collider = None
         self._register()

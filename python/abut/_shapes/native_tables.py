@@ -12,13 +12,13 @@ from .._frameworks.torch_private import constant_when_compiled
 from . import compiler
 
 _CACHED_TABLES = 256
+_CACHED_LARGE_TABLES = 2  # A program that keeps making new terrain must not pile it up here.
 
 
 def _digest(contents: bytes) -> bytes:
     return hashlib.blake2b(contents, digest_size=8).digest()
 
 
-@functools.lru_cache(maxsize=_CACHED_TABLES)
 def _build(constructor: str, arguments: tuple[Any, ...]) -> tuple[int, _native.Table]:
     # A mesh's bytes are hashed as they are, since their repr would be slow.
     parts = tuple(_digest(part) if isinstance(part, bytes) else part for part in arguments)
@@ -33,13 +33,17 @@ def _build(constructor: str, arguments: tuple[Any, ...]) -> tuple[int, _native.T
     return key, table
 
 
+_build_small = functools.lru_cache(maxsize=_CACHED_TABLES)(_build)
+_build_large = functools.lru_cache(maxsize=_CACHED_LARGE_TABLES)(_build)
+
+
 @constant_when_compiled
-def build(constructor: str, arguments: tuple[Any, ...]) -> tuple[int, int]:
+def build(constructor: str, arguments: tuple[Any, ...], is_large: bool = False) -> tuple[int, int]:
     """Makes a table, or finds it made. Returns its key and its count of sizes.
 
     The cache keeps the table only for a while, so the caller should `find` it and hold on to it.
     """
-    key, table = _build(constructor, arguments)
+    key, table = (_build_large if is_large else _build_small)(constructor, arguments)
     return key, table.size_count
 
 

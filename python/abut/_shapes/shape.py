@@ -21,7 +21,7 @@ _MAX_ROWS_SHOWN = 12
 
 
 class Shape:
-    """A convex body. Shapes are immutable, and their parameters are attributes.
+    """A body. Shapes are immutable, and their parameters are attributes.
 
     Each size may be an array whose leading axes broadcast with the poses', and three sizes may be a
     tuple of one number or array for each axis. Such arrays are read afresh at every solve, where a
@@ -39,6 +39,7 @@ class Shape:
     _size_count: int
     _table: Any = None  # This keeps the native table alive.
     _index: Array = None  # Only table[index] has one.
+    _has_composites = False  # It is, or may be, a height field, a triangle mesh or a compound.
     _has_pair_sizes = False  # If so, each solve hands every pair its own sizes.
     # JAX may rebuild a shape with anything in place of its arrays. This then says which they were.
     _leaves: tuple[str, ...] = ()
@@ -66,7 +67,8 @@ class Shape:
             for name, width in self._SIZES.items():
                 check_constant_parts(owner, name, parameters[name], name in self._MAY_BE_ZERO)
                 in_table[name] = 1.0 if width == SCALAR else (1.0,) * width
-        self._attach(*native_tables.build(self._FAMILY, self._constructor_arguments(in_table)))
+        arguments = self._constructor_arguments(in_table)
+        self._attach(*native_tables.build(self._FAMILY, arguments, self._has_composites))
 
     def _attach(self, key: int, size_count: int) -> None:
         arrange_registration()
@@ -103,7 +105,7 @@ class Shape:
         """The same shape with some of its sizes replaced."""
         for name in sizes:
             if name not in self._resizable():
-                known = ", ".join(self._resizable())
+                known = ", ".join(self._resizable()) or "it has none"
                 raise TypeError(f"{name} is not one of {self._class_name()}'s sizes: {known}")
         result = type(self).__new__(type(self))
         result._define(**{**self._parameters, **sizes})

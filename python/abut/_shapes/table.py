@@ -31,6 +31,7 @@ class Selection(Shape):
         self._parameters = parameters
         self._index = parameters["index"]
         self._has_pair_sizes = sizes is not None
+        self._has_composites = table._has_composites
         self._attach(table._key, table._size_count)
 
     def _is_leaf(self, name: str) -> bool:
@@ -61,7 +62,8 @@ class ShapeTable:
                     "use table[index].resized(sizes=...)"
                 )
             keys.append(shape._key)
-        self._key, self._size_count = native_tables.build("join", tuple(keys))
+        self._has_composites = any(shape._has_composites for shape in self._shapes)
+        self._key, self._size_count = native_tables.build("join", tuple(keys), self._has_composites)
         self._table = None if is_compiling() else native_tables.find(self._key)
 
     def __getitem__(self, index: Any) -> Shape:

@@ -22,9 +22,20 @@ class SceneDescription(NamedTuple):
     """These are further members of abut_scene_info and abut_scene_options, which that lacks."""
     hull_errors: dict[int, float]
     meshes: Sequence[Shape | None] = ()
-    """By the simulator's own numbers, these are the hulls that a geom may be given."""
+    """By the simulator's own numbers, these are the meshes that a geom may be given."""
+    height_fields: Sequence[Shape | None] = ()
+    """The same for its height fields."""
     least_contacts: int = 0
     """The default room is at least this, which is the simulator's own for an environment."""
+
+
+class MeshOptions(NamedTuple):
+    """The arguments of `from_mujoco` and its like that say what becomes of a mesh."""
+
+    max_faces: int | None
+    decompose: float | None = None
+    concave_meshes: bool | Iterable[int | str] = False
+    spare_meshes: Iterable[int | str] = ()
 
 
 def hull_of_mesh(vertices: Array, max_faces: int | None) -> tuple[Polytope, float]:

@@ -7,16 +7,20 @@ import numpy as np
 from .._core.arguments import read_index_pairs
 from .._core.arrays import Array
 from .._shapes.exact import Box, Capsule, Cylinder, Plane
-from .._shapes.polytope import Polytope
 from .._shapes.shape import Shape
+from .._shapes.sheets import HeightField
 from .._shapes.smooth import Ellipsoid, Sphere
 from .._shapes.table import ShapeTable
 from . import genesis_releases
-from .description import SceneDescription, hull_of_mesh
+from .concave_meshes import concave_body
+from .description import MeshOptions, SceneDescription, hull_of_mesh
 
 _ABSENT = -1  # This is the shape index of a geom that an environment lacks.
 _TURNING_DOFS = 3  # A spherical or free joint has these last.
 _FILTER_OPTIONS = {"fixed", "contype", "conaffinity", "welds", "exclude", "include"}
+
+# The bodies that have been made and their errors, by what they were made from.
+_KnownMeshes = dict[tuple[Any, ...], tuple[Shape, float]]
 
 
 def _primitive(kind: str, size: Array) -> Shape:
@@ -37,22 +41,29 @@ def _primitive(kind: str, size: Array) -> Shape:
     raise ValueError(f"it is of type {kind}")
 
 
-def _shape(
-    geom: Any, max_faces: int | None, hulls: dict[bytes, tuple[Polytope, float]]
-) -> tuple[Shape, float | None]:
-    """Returns the geom's shape, and for a mesh its hull's error. `hulls` is a cache of both."""
+def _mesh(geom: Any, options: MeshOptions, known: _KnownMeshes) -> tuple[Shape, float]:
+    vertices = np.asarray(geom.init_verts, float)
+    triangles = np.asarray(geom.init_faces)
+    moves = not geom.link.is_fixed
+    key = (vertices.tobytes(), *(() if geom.is_convex else (triangles.tobytes(), moves)))
+    if key not in known:
+        known[key] = (
+            hull_of_mesh(vertices, options.max_faces)
+            if geom.is_convex
+            else concave_body(vertices, triangles, moves, options.decompose)
+        )
+    return known[key]
+
+
+def _shape(geom: Any, options: MeshOptions, known: _KnownMeshes) -> tuple[Shape, float | None]:
+    """Returns the geom's shape, and for a mesh its error."""
     kind = geom.type.name.lower()
     if kind == "terrain":
-        raise ValueError("it is a terrain")
-    if not geom.is_convex:
-        raise ValueError("Genesis treats its mesh as not convex")
-    if kind != "mesh":
-        return _primitive(kind, np.asarray(geom.data, float)), None
-    vertices = np.asarray(geom.init_verts, float)
-    key = vertices.tobytes()
-    if key not in hulls:
-        hulls[key] = hull_of_mesh(vertices, max_faces)
-    return hulls[key]
+        terrain = geom.entity
+        return HeightField(terrain.terrain_hf, terrain.terrain_scale[0], diagonal="anti"), None
+    if kind == "mesh":
+        return _mesh(geom, options, known)
+    return _primitive(kind, np.asarray(geom.data, float)), None
 
 
 def _dof_groups(solver: Any) -> Array:
@@ -64,7 +75,7 @@ def _dof_groups(solver: Any) -> Array:
     return groups
 
 
-def describe(scene: Any, max_faces: int | None, options: dict[str, Any]) -> SceneDescription:
+def describe(scene: Any, mesh_options: MeshOptions, options: dict[str, Any]) -> SceneDescription:
     if not getattr(scene, "is_built", False):
         raise ValueError("scene must be a genesis.Scene on which build() has been called")
     solver = scene.rigid_solver
@@ -79,13 +90,13 @@ def describe(scene: Any, max_faces: int | None, options: dict[str, Any]) -> Scen
 
     shapes: list[Shape] = []
     hull_errors: dict[int, float] = {}
-    hulls: dict[bytes, tuple[Polytope, float]] = {}
+    known: _KnownMeshes = {}
     index = np.zeros((n_envs, solver.n_geoms), np.int32)  # A geom in no pair is never looked at.
     index[:, pairs] = _ABSENT
     for number in np.unique(pairs).tolist():
         geom = solver.geoms[number]
         try:
-            shape, hull_error = _shape(geom, max_faces, hulls)
+            shape, hull_error = _shape(geom, mesh_options, known)
         except ValueError as cause:
             raise ValueError(
                 f"geom {number}, of link {geom.link.name!r} in {geom.entity.name!r}, is refused: "

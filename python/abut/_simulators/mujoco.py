@@ -1,6 +1,5 @@
 """Describes a MuJoCo model as a scene."""
 
-from collections.abc import Iterable
 from typing import Any
 
 import mujoco
@@ -9,17 +8,16 @@ import numpy as np
 from .._core.arguments import read_array, read_index_pairs
 from .._core.arrays import Array
 from .._shapes.exact import Box, Capsule, Cylinder, Plane
-from .._shapes.polytope import Polytope
 from .._shapes.shape import Shape
 from .._shapes.smooth import Ellipsoid, Sphere
 from . import mujoco_rules
-from .description import MUJOCO, SceneDescription, hull_of_mesh
+from .description import MUJOCO, MeshOptions, SceneDescription
+from .mujoco_assets import Assets
 
 # The caller's lists are merged with the model's. Any other option replaces the model's value.
 _MERGED_OPTIONS = ("pairs", "include", "exclude", "pair_margins")
 _WORLD_BODY = 0
 _SIGNATURE_BITS = 16  # An exclusion's signature holds one body above these bits, and one in them.
-_GRAPH_HEADER = 2  # A mesh's graph starts with its counts of vertices and of faces.
 
 
 def _primitive(kind: str, size: Array) -> Shape | None:
@@ -108,32 +106,10 @@ def _colliding_geoms(model: Any, options: dict[str, Any], listed: dict[str, Any]
     return list(np.flatnonzero(collides).tolist())
 
 
-def _hull_vertices(model: Any, mesh: int) -> Array:
-    """Those of MuJoCo's own hull, which `maxhullvert` may have made smaller than the mesh's."""
-    vertices = model.mesh_vert[model.mesh_vertadr[mesh] :][: model.mesh_vertnum[mesh]]
-    if model.mesh_graphadr[mesh] < 0:
-        return vertices
-    graph = model.mesh_graph[model.mesh_graphadr[mesh] :]
-    count = graph[0]
-    numbers = graph[_GRAPH_HEADER + count :][:count]  # They follow each vertex's first edge.
-    return vertices[np.sort(numbers)]
-
-
-def _mesh_number(model: Any, mesh: int | str) -> int:
-    is_name = isinstance(mesh, str)
-    number = mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_MESH, mesh) if is_name else mesh
-    if not (isinstance(number, int | np.integer) and 0 <= number < model.nmesh):
-        raise ValueError(f"spare_meshes holds {mesh!r}, which is not one of the model's meshes")
-    return int(number)
-
-
 def _shapes(
-    model: Any, geoms: list[int], max_faces: int | None, hulls: dict[int, tuple[Polytope, float]]
+    model: Any, geoms: list[int], assets: Assets
 ) -> tuple[list[Shape | None], dict[int, float]]:
-    """Returns the shapes of these geoms, with None for all others, and the errors of the hulls.
-
-    `hulls` is by mesh, and gains any that it lacks.
-    """
+    """Returns the shapes of these geoms, with None for all others, and the errors of the meshes."""
     shapes: list[Shape | None] = [None] * model.ngeom
     hull_errors = {}
     for geom in geoms:
@@ -141,28 +117,23 @@ def _shapes(
         label = f"geom {model.geom(geom).name or geom!r}"
         try:
             if kind == "mesh":
-                mesh = int(model.geom_dataid[geom])
-                if mesh not in hulls:
-                    hulls[mesh] = hull_of_mesh(_hull_vertices(model, mesh), max_faces)
-                shapes[geom], hull_errors[geom] = hulls[mesh]
+                shapes[geom], hull_errors[geom] = assets.mesh(int(model.geom_dataid[geom]))
+            elif kind == "hfield":
+                shapes[geom] = assets.height_field(int(model.geom_dataid[geom]))
             else:
                 shapes[geom] = _primitive(kind, model.geom_size[geom])
         except ValueError as error:
             raise ValueError(f"{label}: {error}") from None
         if shapes[geom] is None:
             raise ValueError(
-                f"{label} is of type {kind}, which is not convex; set its contype and "
+                f"{label} is of type {kind}, which abut does not have; set its contype and "
                 "conaffinity to 0 to leave it out"
             )
     return shapes, hull_errors
 
 
 def describe(
-    model: Any,
-    n_envs: int,
-    max_faces: int | None,
-    spare_meshes: Iterable[int | str],
-    options: dict[str, Any],
+    model: Any, n_envs: int, mesh_options: MeshOptions, options: dict[str, Any]
 ) -> SceneDescription:
     if not isinstance(model, mujoco.MjModel):
         raise TypeError(f"model must be a mujoco.MjModel, not {type(model).__name__}")
@@ -170,16 +141,15 @@ def describe(
         name = mujoco.mj_id2name(model, mujoco.mjtObj.mjOBJ_FLEX, flex)
         raise ValueError(f"flex {name or flex!r} can collide, but abut's bodies are rigid")
     listed = _listed_pairs(model, options)
-    names = [spare_meshes] if isinstance(spare_meshes, str | int) else spare_meshes
-    spares = [_mesh_number(model, mesh) for mesh in names]
-    hulls = {mesh: hull_of_mesh(_hull_vertices(model, mesh), max_faces) for mesh in spares}
-    shapes, hull_errors = _shapes(model, _colliding_geoms(model, options, listed), max_faces, hulls)
-    meshes = [hulls[mesh][0] if mesh in hulls else None for mesh in range(model.nmesh)]
-
     geom_welds = model.body_weldid[model.geom_bodyid]
+    is_fixed = (geom_welds == _WORLD_BODY) | (model.body_mocapid[geom_welds] >= 0)
+    colliding = _colliding_geoms(model, options, listed)
+    assets = Assets(model, mesh_options, [geom for geom in colliding if not is_fixed[geom]])
+    shapes, hull_errors = _shapes(model, colliding, assets)
+
     from_model = {
         "links": model.geom_bodyid,
-        "fixed": (geom_welds == _WORLD_BODY) | (model.body_mocapid[geom_welds] >= 0),
+        "fixed": is_fixed,
         "contype": model.geom_contype,
         "conaffinity": model.geom_conaffinity,
         "parents": model.body_parentid,
@@ -196,4 +166,12 @@ def describe(
         **mujoco_rules.mixing_info(model, listed["pairs" if "pairs" in listed else "include"]),
     }
     arguments = listed | from_model | from_caller
-    return SceneDescription(shapes, n_envs, arguments, info, hull_errors, meshes)
+    return SceneDescription(
+        shapes,
+        n_envs,
+        arguments,
+        info,
+        hull_errors,
+        assets.all_meshes(),
+        assets.all_height_fields(),
+    )

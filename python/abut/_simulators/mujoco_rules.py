@@ -27,7 +27,10 @@ _BUILT_IN_ARRAYS = (
     *("geom_type", "geom_dataid", "geom_size", "geom_contype", "geom_conaffinity"),
     *("geom_margin", "geom_gap", "geom_priority", "geom_condim", "geom_solmix"),
     *("pair_geom1", "pair_geom2", "pair_margin", "pair_gap", "pair_dim", "exclude_signature"),
+    "hfield_size",
 )
+# Each step compares at most this many of a model's heights, since all could take longer than it.
+_WATCHED_HEIGHTS = 2**16
 _SOLVER_PARAMETERS = mujoco.mjNREF + mujoco.mjNIMP
 
 
@@ -93,6 +96,7 @@ def built_in_parts(model: Any) -> dict[str, Array]:
     """Copies of what a scene reads only when it is made, by their names in the model."""
     parts = {name: getattr(model, name) for name in _BUILT_IN_ARRAYS if hasattr(model, name)}
     parts |= {f"opt.{name}": getattr(model.opt, name, 0) for name in ("solmix", "fricmix")}
+    parts["hfield_data"] = model.hfield_data[:: len(model.hfield_data) // _WATCHED_HEIGHTS + 1]
     parts["overriding margin"] = [model.opt.o_margin] if is_overridden(model) else []
     parts["filterparent flag"] = (
         model.opt.disableflags & mujoco.mjtDisableBit.mjDSBL_FILTERPARENT.value

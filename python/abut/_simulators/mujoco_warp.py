@@ -2,7 +2,6 @@
 
 import copy
 import math
-from collections.abc import Iterable
 from typing import Any
 
 import mujoco
@@ -13,7 +12,8 @@ from .._core.arrays import Array
 from . import mujoco as mujoco_model
 from . import mujoco_warp_kernels as kernels
 from . import warp_hosts
-from .description import SceneDescription
+from .description import MeshOptions, SceneDescription
+from .mujoco_assets import mesh_numbers
 from .mujoco_warp_private import FILTERED_PAIR, HOST
 
 # Each of these has a part of its own in the simulator's collider. Not every release has them all.
@@ -72,12 +72,7 @@ def widest_margins(margins: Any, gaps: Any) -> Array:
 
 
 def describe(
-    mjm: Any,
-    m: Any,
-    d: Any,
-    max_faces: int | None,
-    spare_meshes: Iterable[int | str],
-    options: dict[str, Any],
+    mjm: Any, m: Any, d: Any, mesh_options: MeshOptions, options: dict[str, Any]
 ) -> SceneDescription:
     warp_hosts.check_options("from_mujoco_warp", options)
     _check_arguments(mjm, m, d)
@@ -90,8 +85,10 @@ def describe(
     widened.pair_gap = 0
 
     is_mesh = colliding_geoms(m) & (mjm.geom_type == mujoco.mjtGeom.mjGEOM_MESH.value)
-    in_use = np.unique(m.geom_dataid.numpy()[:, is_mesh])
-    spares = [spare_meshes] if isinstance(spare_meshes, str | int) else list(spare_meshes)
-    spares += in_use[in_use >= 0].tolist()
-    description = mujoco_model.describe(widened, d.nworld, max_faces, spares, options)
+    in_use = m.geom_dataid.numpy()[:, is_mesh]
+    is_swapped_in = (in_use >= 0) & (in_use != mjm.geom_dataid[is_mesh])
+    spares = mesh_numbers(mjm, "spare_meshes", mesh_options.spare_meshes)
+    spares += np.unique(in_use[is_swapped_in]).tolist()
+    mesh_options = mesh_options._replace(spare_meshes=spares)
+    description = mujoco_model.describe(widened, d.nworld, mesh_options, options)
     return description._replace(least_contacts=math.ceil(d.naconmax / d.nworld))

@@ -78,6 +78,7 @@ class Collider:
             self._pair_limits = wp.array(by_pair, dtype=float)
             self._own_rows = wp.array(scene.shape_index, dtype=int)
             self._mesh_rows = wp.array(scene.mesh_rows, dtype=int)
+            self._height_field_rows = wp.array(scene.height_field_rows, dtype=int)
             self._rows = wp.zeros((d.nworld, m.ngeom), dtype=int)
             self._sizes = wp.zeros((d.nworld, m.ngeom, 3), dtype=float)
 
@@ -99,7 +100,7 @@ class Collider:
         # A scene is faster when its environments share one row of shapes.
         varies = len(m.geom_size) > 1 or len(m.geom_dataid) > 1
         count = d.nworld if varies else 1
-        tables = self._own_rows, self._mesh_rows
+        tables = self._own_rows, self._mesh_rows, self._height_field_rows
         shapes = self._rows, self._sizes
         launch(kernels.read_shapes, (count, m.ngeom), self._device, model, *tables, *shapes)
         return self._scene.collide(

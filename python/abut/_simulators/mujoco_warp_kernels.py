@@ -27,6 +27,7 @@ _ABSENT = -1  # This is the shape index of a geom that a world lacks.
 _PLANE = int(mjw.GeomType.PLANE)
 _CAPSULE = int(mjw.GeomType.CAPSULE)
 _MESH = int(mjw.GeomType.MESH)
+_HEIGHT_FIELD = int(mjw.GeomType.HFIELD)
 _BROADPHASE = int(mjw.OverflowType.BROADPHASE)
 _NARROWPHASE = int(mjw.OverflowType.NARROWPHASE)
 _CCD = int(mjw.OverflowType.CCD)
@@ -86,25 +87,32 @@ class Pool:
     adhesion: wp.array[float]
 
 
+@wp.func
+def _row_of_asset(asset_rows: wp.array[int], asset: int) -> int:
+    if asset < 0:
+        return _ABSENT
+    if asset < asset_rows.shape[0]:
+        return int(asset_rows[asset])
+    return BAD_INDEX
+
+
 @wp.kernel
 def read_shapes(
     m: Model,
     own_rows: wp.array[int],
     mesh_rows: wp.array[int],
+    height_field_rows: wp.array[int],
     rows: wp.array2d[int],
     sizes: wp.array3d[float],
 ) -> None:
     """Gives each geom the row of the scene's table, and the sizes, that it has in each world."""
     world, geom = wp.tid()
     row = own_rows[geom]
+    asset = m.geom_dataid[world % m.geom_dataid.shape[0], geom]
     if m.geom_type[geom] == _MESH:
-        mesh = m.geom_dataid[world % m.geom_dataid.shape[0], geom]
-        if mesh < 0:
-            row = _ABSENT
-        elif mesh < mesh_rows.shape[0]:
-            row = mesh_rows[mesh]
-        else:
-            row = BAD_INDEX
+        row = _row_of_asset(mesh_rows, asset)
+    elif m.geom_type[geom] == _HEIGHT_FIELD:
+        row = _row_of_asset(height_field_rows, asset)
     rows[world, geom] = row
     size = m.geom_size[world % m.geom_size.shape[0], geom]
     for axis in range(3):

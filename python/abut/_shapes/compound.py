@@ -1,0 +1,225 @@
+"""Convex parts that move as one body."""
+
+import warnings
+from collections.abc import Iterable
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from .. import _native
+from .._core.arguments import XYZW, read_number, read_quat_order
+from .._core.arrays import Array
+from . import decomposition
+from .exact import Plane
+from .polytope import Polytope
+from .shape import Shape
+from .sheets import TriangleMesh, read_constant, read_mesh, read_rows
+from .smooth import Sphere
+from .table import ShapeTable
+
+_OWNER = "Compound"
+_IDENTITY = (1.0, 0.0, 0.0, 0.0)
+
+
+class _Part(NamedTuple):
+    shape: Shape
+    pos: Array
+    quat: Array  # Its order is wxyz.
+
+
+def _rotation(quat: Array) -> Any:
+    from scipy.spatial.transform import Rotation  # It is slow to load.
+
+    return Rotation.from_quat(np.roll(quat, -1, -1))
+
+
+def _quat_of(rotation: Any) -> Array:
+    return np.roll(rotation.as_quat(), 1, -1)
+
+
+def _read_pose(name: str, pose: Any, quat_order: str) -> tuple[Array, Array]:
+    if pose is None:
+        pose = (None, None)
+    if not isinstance(pose, tuple | list) or len(pose) != 2:
+        raise TypeError(f"{_OWNER}: the pose of {name} must be None or a pair (pos, quat)")
+    pos = np.zeros(3) if pose[0] is None else read_constant(_OWNER, f"{name}'s pos", pose[0])
+    if pos.shape != (3,):
+        raise ValueError(f"{_OWNER}: {name}'s pos has shape {pos.shape}; expected (3,)")
+    if pose[1] is None:
+        return pos, np.array(_IDENTITY)
+    rot = read_constant(_OWNER, f"{name}'s quat", pose[1])
+    if rot.shape == (4,):
+        if not 0 < np.abs(rot).sum() < np.inf:
+            raise ValueError(f"{_OWNER}: {name}'s quat is zero or not finite")
+        return pos, np.roll(rot, 1 if read_quat_order(quat_order) == XYZW else 0)
+    if rot.shape != (3, 3):
+        raise ValueError(f"{_OWNER}: {name}'s quat has shape {rot.shape}; expected (4,) or (3, 3)")
+    if not (np.allclose(rot.T @ rot, np.eye(3), atol=1e-3) and np.linalg.det(rot) > 0):
+        raise ValueError(f"{_OWNER}: {name}'s matrix is not a rotation")
+    from scipy.spatial.transform import Rotation  # It is slow to load.
+
+    return pos, _quat_of(Rotation.from_matrix(np.array(rot, float)))
+
+
+def _read_parts(parts: Iterable[Any], quat_order: str) -> list[_Part]:
+    """A part that is itself a compound gives way to its own parts."""
+    found = []
+    for place, part in enumerate(parts):
+        name = f"parts[{place}]"
+        if not (isinstance(part, tuple | list) and len(part) == 2 and isinstance(part[0], Shape)):
+            raise TypeError(f"{_OWNER}: {name} must be a pair (shape, pose)")
+        shape = part[0]
+        pos, quat = _read_pose(name, part[1], quat_order)
+        if isinstance(shape, Compound):
+            turn = _rotation(quat)
+            found += [
+                _Part(inner, pos + turn.apply(own_pos), _quat_of(turn * _rotation(own_quat)))
+                for inner, (own_pos, own_quat) in shape.parts
+            ]
+        elif shape._varies():
+            raise ValueError(f"{_OWNER}: {name} varies from pair to pair; give it plain sizes")
+        elif shape._has_composites or isinstance(shape, Plane):
+            raise ValueError(
+                f"{_OWNER}: {name} is a {shape._class_name()}; each part must be convex and bounded"
+            )
+        else:
+            found.append(_Part(shape, pos, quat))
+    return found
+
+
+class Compound(Shape):
+    """Convex parts that move as one body, with a tree over them. They may overlap.
+
+    It is one geom in a scene, and either body of `distance` and `contact`, which give the least
+    over its parts and say which. It has no sizes of its own.
+
+    Args:
+        parts: pairs `(shape, pose)`, where a pose is `(pos, quat)` or None. A compound among them
+            is replaced by its own parts, in order.
+        quat_order: where those quaternions keep w.
+    """
+
+    _FAMILY = "compound"
+    _has_composites = True
+    error: float
+    """How far `from_mesh` found it to be from its mesh; otherwise 0."""
+
+    def __init__(
+        self, parts: Iterable[tuple[Shape, Any]], *, quat_order: Literal["wxyz", "xyzw"] = "wxyz"
+    ) -> None:
+        read_quat_order(quat_order)
+        found = _read_parts(parts, quat_order)
+        if not found:
+            raise ValueError(f"{_OWNER}: parts is empty; it needs at least one")
+        rows: dict[Shape, int] = {}
+        index = [rows.setdefault(part.shape, len(rows)) for part in found]
+        self._define(
+            _shapes=tuple(rows),
+            _index=np.array(index, np.int32).tobytes(),
+            _pos=np.array([part.pos for part in found], float).tobytes(),
+            _quat=np.array([part.quat for part in found], float).tobytes(),
+            _radii=None,
+            error=0.0,
+        )
+
+    @classmethod
+    def from_points(cls, points: Any, radius: Any) -> "Compound":
+        """A point cloud: a sphere at each of points [N, 3], with one radius or with [N] of them."""
+        points = read_rows(_OWNER, "points", points, _native.MAX_PARTS)
+        radii = read_constant(_OWNER, "radius", radius)
+        if radii.shape not in ((), (len(points),)):
+            raise ValueError(
+                f"{_OWNER}: radius has shape {radii.shape}; expected a number, or ({len(points)},)"
+            )
+        if not np.all((radii > 0) & (radii < np.inf)):
+            raise ValueError(f"{_OWNER}: every radius must be finite and positive")
+        cloud = cls.__new__(cls)
+        cloud._define(
+            _shapes=(Sphere(1),),
+            _index=np.zeros(len(points), np.int32).tobytes(),
+            _pos=np.asarray(points, float).tobytes(),
+            _quat=None,
+            _radii=np.broadcast_to(radii, len(points)).astype(float).tobytes(),
+            error=0.0,
+        )
+        return cloud
+
+    @classmethod
+    def from_mesh(
+        cls, vertices: Any, triangles: Any, tolerance: float = 0.002, *, seed: int = 0
+    ) -> "Compound":
+        """Hulls that together match a solid mesh, by CoACD: `pip install coacd`.
+
+        That takes from seconds to minutes, so keep the result; it can be pickled. Its `error` is
+        measured at many points of both surfaces: how far the hulls stand out from the mesh, or fall
+        short of it. If that cannot be brought within `tolerance`, there is a warning.
+
+        Args:
+            vertices, triangles: as for `TriangleMesh`.
+            tolerance: in the mesh's own unit of length.
+            seed: for CoACD's search.
+        """
+        mesh = TriangleMesh(*read_mesh(_OWNER, vertices, triangles))
+        tolerance = read_number(_OWNER, "tolerance", tolerance)
+        if not 0 < tolerance < np.inf:
+            raise ValueError(f"{_OWNER}: tolerance is {tolerance}; it must be finite and positive")
+        best = None
+        for hulls in decomposition.attempts(mesh, tolerance, seed):
+            compound = cls([(Polytope.from_vertices(hull), None) for hull in hulls])
+            compound._parameters["error"] = decomposition.measure_error(mesh, compound)
+            best = compound if best is None or compound.error < best.error else best
+            if best.error <= tolerance:
+                return best
+        assert best is not None
+        warnings.warn(
+            f"{_OWNER}: the hulls are {best.error:.3g} from the mesh, which is over the tolerance "
+            f"of {tolerance:g}",
+            stacklevel=2,
+        )
+        return best
+
+    def _define(self, **parameters: Any) -> None:
+        table = ShapeTable(parameters["_shapes"])  # It must last until the compound has copied it.
+        super()._define(**parameters, _table_key=table._key)
+        del self._parameters["_table_key"]
+
+    @staticmethod
+    def _constructor_arguments(given: dict[str, Any]) -> tuple[Any, ...]:
+        return tuple(given[name] for name in ("_table_key", "_index", "_pos", "_quat", "_radii"))
+
+    @property
+    def n_parts(self) -> int:
+        return len(np.frombuffer(self._parameters["_index"], np.int32))
+
+    @property
+    def parts(self) -> list[tuple[Shape, tuple[Array, Array]]]:
+        """Each `(shape, (pos, quat))`, with quaternions in the order wxyz. A result's `part` is a
+        place in this list."""
+        own = self._parameters
+        positions = np.frombuffer(own["_pos"]).reshape(-1, 3).copy()
+        if own["_radii"] is not None:
+            radii = np.frombuffer(own["_radii"]).tolist()
+            spheres = {radius: Sphere(radius) for radius in set(radii)}
+            shapes: list[Shape] = [spheres[radius] for radius in radii]
+            quats = np.tile(_IDENTITY, (len(radii), 1))
+        else:
+            shapes = [own["_shapes"][row] for row in np.frombuffer(own["_index"], np.int32)]
+            quats = np.frombuffer(own["_quat"]).reshape(-1, 4).copy()
+        return list(zip(shapes, zip(positions, quats, strict=True), strict=True))
+
+    def mesh(self, resolution: int = 32) -> tuple[Any, Any]:
+        """Vertices [V, 3] and triangles [F, 3] of all the parts' own meshes, for plotting."""
+        parts = self.parts
+        meshes = {shape: shape.mesh(resolution) for shape in {shape for shape, _ in parts}}
+        all_vertices = []
+        all_triangles = []
+        count = 0
+        for shape, (pos, quat) in parts:
+            vertices, triangles = meshes[shape]
+            all_vertices.append(pos + _rotation(quat).apply(np.array(vertices)))
+            all_triangles.append(triangles + count)
+            count += len(vertices)
+        return np.concatenate(all_vertices), np.concatenate(all_triangles)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}(<{self.n_parts} parts>)"
