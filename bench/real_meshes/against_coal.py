@@ -27,8 +27,8 @@ def _load_coal() -> ctypes.CDLL:
     hull = ctypes.c_void_p
     coal.coal_open_hull.argtypes = [reals, ctypes.c_uint, integers, ctypes.c_uint]
     coal.coal_open_hull.restype = hull
-    coal.coal_close_hull.argtypes = [hull]
-    coal.coal_hull_distances.argtypes = [hull, hull, reals, ctypes.c_long, reals]
+    coal.coal_close_body.argtypes = [hull]
+    coal.coal_body_distances.argtypes = [hull, hull, reals, ctypes.c_long, reals]
     return coal
 
 
@@ -47,12 +47,12 @@ def _time_pair(
     coal_distances = np.zeros(POSES)
     hulls = _open_hull(coal, a), _open_hull(coal, b)
     calls = {
-        "Coal": partial(coal.coal_hull_distances, *hulls, coal_poses, POSES, coal_distances),
+        "Coal": partial(coal.coal_body_distances, *hulls, coal_poses, POSES, coal_distances),
         "abut": partial(abut.distance, a.shape, None, b.shape, pose, threads=1),
     }
     seconds = harness.least_seconds(calls, ROUNDS)
     for hull in hulls:
-        coal.coal_close_hull(hull)
+        coal.coal_close_body(hull)
     difference = np.median(abs(calls["abut"]().distance - coal_distances))
     is_same = bool(difference < SAME_PROBLEM * min(a.size, b.size))
     return 1e9 * seconds["Coal"] / POSES, 1e9 * seconds["abut"] / POSES, is_same

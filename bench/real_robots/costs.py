@@ -4,7 +4,7 @@ import ctypes
 import functools
 import gc
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -93,6 +93,12 @@ def heap_bytes() -> int:
     return counts.uordblks + counts.hblkhd
 
 
+def forget_shapes() -> None:
+    """Otherwise earlier shapes would leave the package's caches while later ones are measured."""
+    native_tables._build_small.cache_clear()
+    native_tables._build_large.cache_clear()
+
+
 def result_bytes(out: abut.Collisions) -> int:
     return sum(array.nbytes for array in vars(out).values() if isinstance(array, np.ndarray))
 
@@ -123,8 +129,7 @@ def set_up(model: mujoco.MjModel, qpos: np.ndarray, threads: int) -> tuple[Stepp
     so it is made again with the room that it asks for, as a user would make it."""
     pos, rot = rollouts.geom_poses(model, qpos)
     room: dict[str, int] = {}
-    # Otherwise an earlier model's hulls would leave the cache during this one's set-up.
-    native_tables._build.cache_clear()
+    forget_shapes()
     before = heap_bytes()
     start = time.perf_counter()
     stepper = _make_stepper(model, pos, rot, threads, room)
@@ -176,7 +181,7 @@ def memory(stepper: Stepper, first: SetUp, model: mujoco.MjModel, qpos: np.ndarr
 
 
 @functools.cache
-def _mujoco_loop() -> Callable[..., float]:
+def mujoco_loop() -> ctypes.CDLL:
     home = Path(mujoco.__file__).parent
     library = next(home.glob("libmujoco.so*"))
     flags = f"-I{home}/include", str(library), f"-Wl,-rpath,{home}"
@@ -184,7 +189,7 @@ def _mujoco_loop() -> Callable[..., float]:
     worlds = np.ctypeslib.ndpointer(np.float64, flags="C_CONTIGUOUS")
     loop.time_collisions.argtypes = [ctypes.c_void_p, ctypes.c_void_p, worlds, ctypes.c_long]
     loop.time_collisions.restype = ctypes.c_double
-    return loop.time_collisions
+    return loop
 
 
 def seconds_per_world(
@@ -192,7 +197,7 @@ def seconds_per_world(
 ) -> tuple[float, float]:
     """abut's and MuJoCo's. In each round one and then the other goes through all the steps. Noise
     only ever adds time, so each step keeps its least time, and those are averaged."""
-    loop = _mujoco_loop()
+    loop = mujoco_loop().time_collisions
     data = rollouts.start(model)
     envs = qpos.shape[1]
     abut_seconds = []

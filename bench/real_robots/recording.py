@@ -11,6 +11,8 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 import abut
+from abut._simulators.description import MeshOptions
+from abut._simulators.mujoco_assets import Assets
 
 from . import agreement, catalogue, rollouts, true_depth
 
@@ -30,7 +32,7 @@ HEADER = np.dtype(
     [("magic", "S8"), *((name, INT) for name in HEADER_INTEGERS), ("depth_tolerance", REAL)]
 )
 SHAPE = np.dtype(
-    [*((name, INT) for name in ("type", "n_vertices", "n_triangles", "unused")), ("size", "<f8", 3)]
+    [*((name, INT) for name in ("type", "n_vertices", "n_triangles", "n_y")), ("size", "<f8", 3)]
 )
 POSE = np.dtype([("pos", REAL, 3), ("quat", REAL, 4)])
 GEOM = np.dtype(
@@ -66,7 +68,8 @@ def _shapes(model: mujoco.MjModel) -> tuple[np.ndarray, np.ndarray, np.ndarray, 
     rows: dict[tuple[int, int, tuple[float, ...]], int] = {}
     geom_rows = np.zeros(model.ngeom, INT)
     for geom in np.flatnonzero(catalogue.can_collide(model)):
-        if model.geom_type[geom] != true_depth.PLANE and not true_depth.is_convex(model, geom):
+        is_ground = model.geom_type[geom] in catalogue.GROUND_TYPES
+        if not is_ground and not true_depth.is_convex(model, geom):
             raise ValueError(f"a recording cannot hold geom {geom}, which is not convex")
         key = model.geom_type[geom], model.geom_dataid[geom], tuple(model.geom_size[geom])
         geom_rows[geom] = rows.setdefault(key, len(rows))
@@ -80,6 +83,12 @@ def _shapes(model: mujoco.MjModel) -> tuple[np.ndarray, np.ndarray, np.ndarray, 
             shapes.append((kind, len(own_vertices), len(own_triangles), 0, (0, 0, 0)))
             vertices.append(own_vertices)
             triangles.append(own_triangles)
+        elif kind == true_depth.HEIGHT_FIELD:
+            field = Assets(model, MeshOptions(None), []).height_field(mesh)
+            shapes.append(
+                (kind, field.heights.size, 0, field.heights.shape[1], (*field.spacing, 0))
+            )
+            vertices.append(field.mesh()[0])
         else:
             shapes.append((kind, 0, 0, 0, size))
     return (

@@ -18,8 +18,10 @@ from scipy.spatial import ConvexHull
 TOLERANCE = 1e-6  # metres between the bounds
 MAX_ITERATIONS = 100
 FACES_PER_ITERATION = 16
+TERNARY_STEPS = 40
 
 PLANE = mujoco.mjtGeom.mjGEOM_PLANE.value
+HEIGHT_FIELD = mujoco.mjtGeom.mjGEOM_HFIELD.value
 SPHERE = mujoco.mjtGeom.mjGEOM_SPHERE.value
 CAPSULE = mujoco.mjtGeom.mjGEOM_CAPSULE.value
 ELLIPSOID = mujoco.mjtGeom.mjGEOM_ELLIPSOID.value
@@ -90,10 +92,62 @@ def _depth_in_hull(points: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
     return -np.linalg.norm(nearest), _unit(-nearest[None]), vertices
 
 
+def _triangles_near(
+    model: mujoco.MjModel, field: int, ends: np.ndarray, reach: float
+) -> np.ndarray:
+    """[triangle, corner, 3]: a height field's, within `reach` of the box round these two points."""
+    samples = np.array([model.hfield_ncol[field], model.hfield_nrow[field]])
+    heights = (
+        model.hfield_data[model.hfield_adr[field] :][: samples.prod()].reshape(samples[::-1]).T
+    )
+    half_sides, top = model.hfield_size[field, :2], model.hfield_size[field, 2]
+    spacing = 2 * half_sides / (samples - 1)
+    box = np.array([ends.min(0)[:2] - reach, ends.max(0)[:2] + reach])
+    first, last = ((box + half_sides) // spacing).astype(int).clip(0, samples - 2)
+    cells = first + np.indices(last - first + 1).reshape(2, -1).T
+    corners = (cells[:, None] + [(0, 0), (1, 0), (1, 1), (0, 0), (1, 1), (0, 1)]).reshape(-1, 3, 2)
+    return np.dstack(
+        [corners * spacing - half_sides, top * heights[corners[..., 0], corners[..., 1]]]
+    )
+
+
+def _depth_in_field(model: mujoco.MjModel, data: mujoco.MjData, field: int, geom: int) -> float:
+    """That of a sphere or a capsule whose core is clear of the ground, and otherwise NaN.
+
+    Along the core, the distance to one triangle is convex, so a ternary search finds its least.
+    """
+    radius, half_length = model.geom_size[geom, :2] * (1, model.geom_type[geom] == CAPSULE)
+    ends = data.geom_xpos[geom] + np.outer((-half_length, half_length), data.geom_xmat[geom, 2::3])
+    ends = (ends - data.geom_xpos[field]) @ data.geom_xmat[field].reshape(3, 3)
+    corners = _triangles_near(model, model.geom_dataid[field], ends, 2 * radius)
+    edges = np.roll(corners, -1, 1) - corners
+    normals = _unit(np.cross(edges[:, 0], edges[:, 1]))
+
+    def distances(shares: np.ndarray) -> np.ndarray:
+        offsets = (ends[0] + shares[:, None] * (ends[1] - ends[0]))[:, None] - corners
+        along = ((offsets * edges).sum(-1) / (edges**2).sum(-1)).clip(0, 1)
+        to_edges = np.linalg.norm(offsets - along[..., None] * edges, axis=-1).min(-1)
+        is_over = ((np.cross(edges, offsets) * normals[:, None]).sum(-1) >= 0).all(-1)
+        return np.where(is_over, abs((offsets[:, 0] * normals).sum(-1)), to_edges)
+
+    low, high = np.zeros(len(corners)), np.ones(len(corners))
+    for _ in range(TERNARY_STEPS):
+        first, second = (2 * low + high) / 3, (low + 2 * high) / 3
+        rises = distances(first) < distances(second)
+        low, high = np.where(rises, low, first), np.where(rises, second, high)
+    offsets = ends[0] - corners
+    is_beneath = (np.cross(edges, offsets)[..., 2] >= 0).all(-1)
+    has_sunk = ((offsets[:, 0] * normals).sum(-1)[is_beneath] < 0).any()
+    least = distances(low).min()
+    return math.nan if has_sunk or least < TOLERANCE else float(radius - least)
+
+
 def depth(model: mujoco.MjModel, data: mujoco.MjData, a: int, b: int) -> float:
-    """Positive in overlap. It is NaN if a geom is not convex, or if the bounds do not meet."""
-    if model.geom_type[b] == PLANE:
+    """Positive in overlap. It is NaN if the pair has no method, or if the bounds do not meet."""
+    if model.geom_type[b] in (PLANE, HEIGHT_FIELD):
         a, b = b, a
+    if model.geom_type[a] == HEIGHT_FIELD and model.geom_type[b] in (SPHERE, CAPSULE):
+        return _depth_in_field(model, data, a, b)
     if model.geom_type[a] == PLANE and is_convex(model, b):
         up = data.geom_xmat[a].reshape(3, 3)[:, 2]
         lowest = support_points(model, data, b, -up[None])[0]

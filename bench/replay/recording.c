@@ -109,11 +109,32 @@ recording read_recording(const char *path) {
     return r;
 }
 
+static abut_shapes *create_height_field(const recording *r, const recorded_shape *shape,
+                                        const double *samples, abut_error *error) {
+    require_of(r->path, shape->n_y > 0 && shape->n_vertices >= shape->n_y,
+               "it is damaged: a height field has no samples");
+    double *heights = zeroed(shape->n_vertices, sizeof *heights);
+    for (int64_t k = 0; k < shape->n_vertices; k++) {
+        heights[k] = samples[3 * k + 2];
+    }
+    abut_height_field_info info = abut_default_height_field_info();
+    info.heights = heights;
+    info.n_x = shape->n_vertices / shape->n_y;
+    info.n_y = shape->n_y;
+    memcpy(info.spacing, shape->size, sizeof info.spacing);
+    memcpy(info.origin, samples, sizeof info.origin);
+    abut_shapes *field = abut_height_field(&info, error);
+    free(heights);
+    return field;
+}
+
 static abut_shapes *create_shape(const recording *r, const recorded_shape *shape,
                                  const abut_hull_info *hull, abut_error *error) {
     switch (shape->type) {
     case RECORDED_PLANE:
         return abut_plane((const double[]){0, 0, 1}, NULL, error);
+    case RECORDED_HEIGHT_FIELD:
+        return create_height_field(r, shape, hull->vertices, error);
     case RECORDED_SPHERE:
         return abut_sphere(shape->size[0], error);
     case RECORDED_CAPSULE:

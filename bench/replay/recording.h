@@ -27,6 +27,7 @@ typedef struct {
 /* These are MuJoCo's numbers for the types of geom. */
 typedef enum {
     RECORDED_PLANE = 0,
+    RECORDED_HEIGHT_FIELD = 1,
     RECORDED_SPHERE = 2,
     RECORDED_CAPSULE = 3,
     RECORDED_ELLIPSOID = 4,
@@ -38,8 +39,8 @@ typedef enum {
 typedef struct {
     int32_t type;
     int32_t n_vertices, n_triangles; /* of a hull; they follow those of the hull before */
-    int32_t unused;
-    double size[3]; /* of a primitive, as MuJoCo's geom_size */
+    int32_t n_y;                     /* of a height field, whose vertices are its samples by rows */
+    double size[3]; /* of a primitive, as MuJoCo's geom_size; or a height field's spacing */
 } recorded_shape;
 
 typedef struct {
