@@ -13,9 +13,10 @@ import abut
 TOWARDS_LIGHT = 0.3, -0.5, 0.8
 
 
-def arguments(description: str | None, picture: str) -> argparse.Namespace:
+def arguments(description: str | None, picture: str, has_device: bool = True) -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("--device", default="cpu", help="a PyTorch device, such as cuda")
+    if has_device:
+        parser.add_argument("--device", default="cpu", help="a PyTorch device, such as cuda")
     parser.add_argument("--small", action="store_true", help="a quick version")
     parser.add_argument("--picture", default=picture, help="the file to write")
     return parser.parse_args()

@@ -4,7 +4,7 @@ import pytest
 from common import ROOT, run_python
 
 
-@pytest.mark.parametrize("name", ["quadrotor", "ur10", "soft_arm", "tumble"])
+@pytest.mark.parametrize("name", ["quadrotor", "ur10", "soft_arm", "tumble", "quadrupeds"])
 def test_example(name, tmp_path):
     picture = tmp_path / "picture.png"
     run_python(ROOT / "examples" / f"{name}.py", "--small", "--picture", picture)
