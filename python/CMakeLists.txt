@@ -3,8 +3,9 @@ find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module NumP
              OPTIONAL_COMPONENTS Development.SABIModule)
 find_package(nanobind CONFIG REQUIRED)
 nanobind_add_module(_native STABLE_ABI NB_SUPPRESS_WARNINGS NOMINSIZE
-                    native/bind_scenes.cpp native/bind_shapes.cpp native/broadcast.cpp
-                    native/interruption.cpp native/module.cpp native/objects.cpp
+                    native/bind_robots.cpp native/bind_scenes.cpp native/bind_shapes.cpp
+                    native/broadcast.cpp native/interruption.cpp native/module.cpp
+                    native/motion_operations.cpp native/objects.cpp
                     native/operation.cpp native/pair_operations.cpp
                     native/scene_operations.cpp native/scenes.cpp native/xla.cpp)
 # The binding's tables are made from the lists of fields and of families in kernels/abi.

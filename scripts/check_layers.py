@@ -33,18 +33,31 @@ KERNELS = [
     "kernels/scene/dense",
     "kernels/scene/derivatives",
     "kernels/rays",
+    "kernels/motion",
+    "kernels/robot",
     "kernels/entry",
 ]
 PUBLIC = ["include/abut", "kernels/abi"]
-HOST = [*PUBLIC, "src/core", "src/shapes", "src/backends", "src/api", "src/scene", "src/composites"]
+HOST = [
+    *PUBLIC,
+    "src/core",
+    "src/shapes",
+    "src/backends",
+    "src/api",
+    "src/scene",
+    "src/composites",
+    "src/motion",
+]
 BINDING = [*PUBLIC, "python/native"]
 PYTHON = [
     "python/abut/_core",
     "python/abut/_frameworks",
     "python/abut/_shapes",
     "python/abut/_queries",
+    "python/abut/_motion",
     "python/abut/_simulators",
     "python/abut/_scene",
+    "python/abut/_robot",
     "python/abut",
 ]
 

@@ -10,8 +10,10 @@
 #include "abut/derivatives.h"
 #include "abut/distance.h"
 #include "abut/rays.h"
+#include "abut/robot.h"
 #include "abut/scene.h"
 #include "abut/shapes.h"
+#include "abut/sweep.h"
 #include "abut/tree.h"
 
 #endif

@@ -111,7 +111,7 @@ typedef struct abut_scene_options {
     double manifold_angle; /* as in abut_pairs_state, but 0.2 by default */
     int64_t max_points;    /* for each pair, 4 by default */
     int64_t max_pairs;     /* that one environment's mid phase may leave; 0 chooses */
-    int64_t dense;         /* if not 0, makes room for abut_scene_measure */
+    int64_t dense;         /* if not 0, makes room for abut_scene_measure and abut_scene_sweep */
     /* The floors of sliding friction and of sol_params[0]: 0.01 and 0. MuJoCo's own are 1e-5 and 0.
      */
     double least_friction, least_time_constant;
@@ -188,6 +188,11 @@ typedef struct abut_measures_state {
     int64_t distance;             /* if not 0, the value is the signed distance, and otherwise α */
     abut_field value, status;     /* the second is int32 */
     abut_field d_value, dd_value; /* [n_dofs] and [n_dofs][n_dofs], by the joint coordinates */
+    abut_field normal, witness_a, witness_b; /* [3], in the world; from the pair's first geom */
+    /* If `has_cutoff` is not 0, a pair whose value would be at least `cutoff` has that for its
+     * value, and zeros for all else. Most such distances are then not solved for. */
+    int64_t has_cutoff;
+    double cutoff;
 } abut_measures_state;
 
 static inline abut_measures_state abut_default_measures(void) {

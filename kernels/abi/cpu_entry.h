@@ -4,7 +4,8 @@
 
 #include "abi/scene_job.h"
 
-/* Solves pairs [begin, end) of a pair_job, counted along the inner axis first. */
+/* Solves items [begin, end) of a pair_job, a sweep_job or a robot_job, counted along the inner axis
+ * first. */
 typedef void pair_kernel(const void *job, long long begin, long long end);
 
 /* One phase, for some items of some environments. The items of PHASE_RECALL are candidates. */
@@ -26,9 +27,11 @@ typedef void float32_start_kernel(float32_pairs *all, int count);
 #define JOIN_ENTRY(name, backend, bits) ENTRY_NAME(name, backend, bits)
 #define ENTRY_NAME(name, backend, bits) abut_##name##_##backend##_##bits
 
-#define DECLARE_KERNELS(backend)                                      \
-    float32_start_kernel abut_float32_start_##backend##_32;           \
-    pair_kernel abut_pairs_##backend##_32, abut_pairs_##backend##_64; \
+#define DECLARE_KERNELS(backend)                                        \
+    float32_start_kernel abut_float32_start_##backend##_32;             \
+    pair_kernel abut_pairs_##backend##_32, abut_pairs_##backend##_64;   \
+    pair_kernel abut_sweeps_##backend##_32, abut_sweeps_##backend##_64; \
+    pair_kernel abut_robot_##backend##_32, abut_robot_##backend##_64;   \
     scene_kernel abut_scene_##backend##_32, abut_scene_##backend##_64;
 DECLARE_KERNELS(scalar)
 DECLARE_KERNELS(avx2)

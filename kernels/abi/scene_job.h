@@ -67,15 +67,19 @@ HOST_AND_KERNEL int work_of_phase(int phase) {
 /* The integers of one pair in the dense mode, and its reals. The rows are those of the shape table.
  */
 enum { DENSE_ROW_A, DENSE_ROW_B, DENSE_STATUS, DENSE_INTEGERS };
+#define BEYOND_CUTOFF \
+    (-2) /* in place of both rows. Like any that is not in the table, it costs no solve */
 enum {
     DENSE_POSITION = 0,
     DENSE_ROTATION = 3,
     DENSE_SIZE = 12,
     DENSE_SIDE = 16, /* the same again for b */
-    DENSE_WARM = 32,
-    DENSE_MEASURE = DENSE_WARM + WARM_VALUES,
-    DENSE_GRADIENT,                      /* a's, and b's */
-    DENSE_HESSIAN = DENSE_GRADIENT + 12, /* a's, b's and the mixed block */
+    DENSE_MEASURE = 32,
+    DENSE_END = 32, /* a sweep has both sides again here, in place of all that follows */
+    DENSE_NORMAL = DENSE_MEASURE + 1,
+    DENSE_WITNESSES = DENSE_NORMAL + 3,   /* a's, and b's */
+    DENSE_GRADIENT = DENSE_WITNESSES + 6, /* likewise */
+    DENSE_HESSIAN = DENSE_GRADIENT + 12,  /* a's, b's and the mixed block */
     DENSE_VALUES = DENSE_HESSIAN + 108
 };
 
@@ -118,6 +122,14 @@ typedef struct {
     field hit, status, distance, point, normal, geom, part;
     field by_origin, by_direction, by_twist, by_size;
 } ray_fields;
+
+/* What the dense mode is asked for. */
+typedef struct {
+    double cutoff;
+    int has_cutoff;
+    int culls; /* the measure is the distance, so boxes can show that it is beyond the cutoff */
+    field value, status, normal, witnesses[2], gradient, hessian; /* written */
+} measure_fields;
 
 typedef struct {
     int stage;      /* of PHASE_CONVEX or PHASE_DIFFERENTIATE */
@@ -172,9 +184,10 @@ typedef struct {
     /* Written by abut_bounds. */
     field lower, upper, center, radius, geom_status;
 
-    /* No call has both of these, and a kernel's parameters have no room for both. */
+    /* No call has two of these, and a kernel's parameters have no room for all. */
     union {
         ray_fields rays;
+        measure_fields measures;
 
         /* Written by a step. A derivative reads some of them. */
         struct {
@@ -198,8 +211,8 @@ typedef struct {
     /* The dense mode. */
     const unsigned char *moves; /* [link][dof]: whether that one moves the link */
     const int *dof_groups;
-    field dense, dense_integers;
-    field value, pair_status, joint_gradient, joint_hessian; /* written */
+    field dense, dense_integers; /* for `dense_envs` environments at a time */
+    int dense_envs;
 } scene_job;
 
 #endif

@@ -127,29 +127,50 @@ typedef struct {
     bool own_frames_keep_sizes;
 } geom_sources;
 
-/* Loads both geoms, and gives each lane's walk its own. Two sheets are a bad pair of shapes. */
-OUTLINED void open_composite_pair(const geom_sources *from, composite_pair *c) {
+/* The outer geom's frame in the inner geom's axes. `axes` has its three as rows. */
+typedef struct {
+    vector origin;
+    matrix axes;
+} relative_frame;
+
+INLINE relative_frame relate_frames(vector inner_origin, const matrix *inner_rotation,
+                                    vector outer_origin, const matrix *outer_rotation) {
+    const matrix inner_axes = transpose(inner_rotation);
+    const matrix outer_columns = transpose(outer_rotation);
+    const relative_frame frame = {apply(&inner_axes, subtract(outer_origin, inner_origin)),
+                                  product_transposed(&outer_columns, &inner_axes)};
+    return frame;
+}
+
+/* Gives each lane's walk the poses in `origins` and `rotations`. */
+OUTLINED void aim_walks(composite_pair *c) {
+    const matrix inner_axes = transpose(&c->rotations[c->inner]);
+    const relative_frame outer = relate_frames(c->origins[c->inner], &c->rotations[c->inner],
+                                               c->origins[c->outer], &c->rotations[c->outer]);
+    const vector far = magnitudes(outer.origin);
+    c->good_poses &= less(far.x + far.y + far.z, REAL(MAX_LENGTH));
+    ROLLED for (int lane = 0; lane < LANES; lane++) {
+        pair_walk *walk = &c->lanes[lane].walk;
+        walk->outer_frame = frame_of_lane(&outer.origin, &outer.axes, lane);
+        walk->inner_frame = frame_of_lane(&c->origins[c->inner], &inner_axes, lane);
+        walk->is_swept = false;
+    }
+}
+
+/* The pair's two bodies have been loaded from these rows. Two sheets are a bad pair of shapes. */
+OUTLINED void begin_composite_pair(const shape_rows *rows, composite_pair *c) {
     loaded_body *bodies = c->pair.body;
     ROLLED for (int side = 0; side < 2; side++) {
-        load_body(from->fields[side], from->rotation_format, from->own_frames_keep_sizes,
-                  from->items[side], &bodies[side].shape, &bodies[side].place);
         c->origins[side] = bodies[side].place.origin;
         c->rotations[side] = bodies[side].place.rotation;
     }
-    c->inner = inner_side(view_geom(from->fields[SIDE_A], from->items[SIDE_A], 0).header,
-                          view_geom(from->fields[SIDE_B], from->items[SIDE_B], 0).header);
+    c->inner = inner_side(&rows[SIDE_A].table->headers[rows[SIDE_A].row[0]],
+                          &rows[SIDE_B].table->headers[rows[SIDE_B].row[0]]);
     c->outer = 1 - c->inner;
     const placement *inner = &bodies[c->inner].place;
     const placement *outer = &bodies[c->outer].place;
     const int outer_family = bodies[c->outer].shape.family;
-
-    const matrix inner_axes = transpose(&inner->rotation);
-    const matrix outer_columns = transpose(&outer->rotation);
-    const matrix outer_axes = product_transposed(&outer_columns, &inner_axes);
-    const vector outer_origin = apply(&inner_axes, subtract(outer->origin, inner->origin));
-    const vector far = magnitudes(outer_origin);
-    c->good_poses =
-        inner->good_pose & outer->good_pose & less(far.x + far.y + far.z, REAL(MAX_LENGTH));
+    c->good_poses = inner->good_pose & outer->good_pose;
     c->good_shapes = inner->good_shape & outer->good_shape & all_if(!is_sheet(outer_family));
     core_box box = {zero_vector(), zero_vector(), REAL(0)};
     if (!is_composite(outer_family)) {
@@ -159,17 +180,31 @@ OUTLINED void open_composite_pair(const geom_sources *from, composite_pair *c) {
 
     ROLLED for (int lane = 0; lane < LANES; lane++) {
         pair_walk *walk = &c->lanes[lane].walk;
-        walk->outer = view_geom(from->fields[c->outer], from->items[c->outer], lane);
-        walk->search.view = view_geom(from->fields[c->inner], from->items[c->inner], lane);
+        walk->outer = view_row(rows[c->outer].table, rows[c->outer].row[lane]);
+        walk->search.view = view_row(rows[c->inner].table, rows[c->inner].row[lane]);
         if (is_height_field(walk->search.view.family)) {
             walk->search.grid = open_grid(&walk->search.view);
         }
-        walk->outer_frame = frame_of_lane(&outer_origin, &outer_axes, lane);
-        walk->inner_frame = frame_of_lane(&inner->origin, &inner_axes, lane);
         if (!is_compound(outer_family)) {
             describe_whole(outer, &box, lane, walk);
         }
     }
+    aim_walks(c);
+}
+
+/* Loads both geoms into the pair, and gives their rows. */
+INLINE void load_geoms(const geom_sources *from, convex_pair *pair, shape_rows *rows) {
+    ROLLED for (int side = 0; side < 2; side++) {
+        load_body(from->fields[side], from->rotation_format, from->own_frames_keep_sizes,
+                  from->items[side], &pair->body[side].shape, &pair->body[side].place);
+        (void)find_rows(from->fields[side], from->items[side], &rows[side]);
+    }
+}
+
+OUTLINED void open_composite_pair(const geom_sources *from, composite_pair *c) {
+    shape_rows rows[2];
+    load_geoms(from, &c->pair, rows);
+    begin_composite_pair(rows, c);
 }
 
 INLINE piece outer_piece(const pair_walk *walk, int item) {

@@ -28,6 +28,12 @@ typedef struct __attribute__((aligned(16))) {
     rigid_frame inner_frame; /* in the world */
     tree_cursor outer_cursor;
 
+    /* A swept outer geom goes on to this frame, and its points stay within `sag` of their chords.
+     */
+    bool is_swept;
+    rigid_frame end_frame;
+    scalar sag;
+
     /* In a height field, the triangle beneath each part comes first. It gives a close limit. */
     bool starts_beneath;
     int state;
@@ -43,7 +49,12 @@ INLINE const scalar *outer_part(const pair_walk *walk, int item) {
 
 INLINE void set_walk_query(pair_walk *walk, oriented_part body) {
     item_search *search = &walk->search;
-    set_query(&search->query, place_part(&walk->outer_frame, body));
+    oriented_part start = place_part(&walk->outer_frame, body);
+    if (walk->is_swept) {
+        const oriented_part end = place_part(&walk->end_frame, body);
+        stretch_part(&start, &end, walk->sag);
+    }
+    set_query(&search->query, start);
     const oriented_part *placed = &search->query.body;
     search->noise =
         SCALAR(WALK_ROUNDING) * (triple_largest(triple_magnitudes(placed->frame.origin)) +

@@ -67,6 +67,24 @@ INLINE scalar reach_along(const oriented_part *part, triple n) {
     return triple_dot(part->half, triple_magnitudes(direction_in(&part->frame, n)));
 }
 
+/* Stretches a box along its own axes until it holds another too, and widens it by `sag`. */
+INLINE void stretch_part(oriented_part *part, const oriented_part *other, scalar sag) {
+    const triple *axes = part->frame.axes;
+    const triple middle = point_in(&part->frame, other->frame.origin);
+    const triple reach = {reach_along(other, axes[0]), reach_along(other, axes[1]),
+                          reach_along(other, axes[2])};
+    const triple from = triple_subtract(middle, reach);
+    const triple to = triple_add(middle, reach);
+    const triple lower = {lesser_of(from.x, -part->half.x), lesser_of(from.y, -part->half.y),
+                          lesser_of(from.z, -part->half.z)};
+    const triple upper = {greater_of(to.x, part->half.x), greater_of(to.y, part->half.y),
+                          greater_of(to.z, part->half.z)};
+    part->frame.origin =
+        point_from(&part->frame, triple_scale(SCALAR(0.5), triple_add(lower, upper)));
+    part->half = triple_scale(SCALAR(0.5), triple_subtract(upper, lower));
+    part->radius += sag;
+}
+
 /* Of a ball about the box's middle that holds the body. A plane's is 0. */
 INLINE scalar bounding_radius(const oriented_part *part) {
     return triple_length(part->half) + part->radius;

@@ -42,12 +42,13 @@ INLINE real on_simplex_distance(int iteration) {
  * first_normal  the direction to try first
  * earlier       a triangle to start from in its place, or NULL; it may be the result's own
  * tolerance     the gap between the bounds at which to stop
+ * enough        it also stops once the lower bound is above this
  * wanted        the lanes to solve; in any other the result is arbitrary
  * result        its bound is the distance where the cores are apart, and a lower bound on the
  *               signed distance where they overlap */
-OUTLINED mask gjk(const convex_pair *pair, vector r, vector first_normal,
-                  const minkowski_vertex *earlier, real tolerance, mask wanted,
-                  search_result *result) {
+OUTLINED mask gjk_until(const convex_pair *pair, vector r, vector first_normal,
+                        const minkowski_vertex *earlier, real tolerance, real enough, mask wanted,
+                        search_result *result) {
     /* Step 1. */
     simplex s;
     s.vertices = result->simplex;
@@ -65,7 +66,7 @@ OUTLINED mask gjk(const convex_pair *pair, vector r, vector first_normal,
     vector best_normal = first_normal;
     real upper = REAL(0);
 
-    mask active = wanted;
+    mask active = wanted & mask_not(greater(lower, enough));
     ROLLED for (int iteration = 0; iteration < MAX_SEARCH_ITERATIONS; iteration++) {
         /* Step 2. Cores that just touch stop here, since n is then too uncertain to do better. */
         n = search_direction(&s, r);
@@ -86,7 +87,7 @@ OUTLINED mask gjk(const convex_pair *pair, vector r, vector first_normal,
         mask better = active & (met | greater(upper - bound_gap, lower + REAL(MIN_IMPROVEMENT)));
         best_normal = choose_vector(better, n, best_normal);
         lower = choose(better, upper - bound_gap, lower);
-        active &= mask_not(met);
+        active &= mask_not(met | greater(lower, enough));
         if (!any_lane(active)) {
             break;
         }
@@ -106,6 +107,12 @@ OUTLINED mask gjk(const convex_pair *pair, vector r, vector first_normal,
     result->bound = lower;
     result->evaluations = evaluations;
     return s.encloses;
+}
+
+INLINE mask gjk(const convex_pair *pair, vector r, vector first_normal,
+                const minkowski_vertex *earlier, real tolerance, mask wanted,
+                search_result *result) {
+    return gjk_until(pair, r, first_normal, earlier, tolerance, REAL(LARGEST), wanted, result);
 }
 
 #endif

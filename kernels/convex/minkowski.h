@@ -75,9 +75,38 @@ OUTLINED_ON_CPU void support_of_polytopes(const convex_pair *pair, const vector 
     result->w = difference_of(pair, result->points);
 }
 
+#if MAY_JOIN_POSES
+/* The support function of the hull of two poses' differences. b's index is 1 for a point of the
+ * later, and otherwise 0. b's point is then not b's own, but the one that gives w at the first
+ * pose. */
+OUTLINED void support_of_both_poses(const convex_pair *pair, const vector *n, mask wanted,
+                                    minkowski_vertex *result) {
+    const later_pose *later = pair->later;
+    const core_points first = support_points(pair, *n, wanted);
+    const vector first_w = difference_of(pair, first);
+    const vector a = support_of(shape_of(pair, SIDE_A), apply(&later->to_a, *n), wanted);
+    const vector b = support_of(shape_of(pair, SIDE_B), opposite(apply(&later->to_b, *n)), wanted);
+    const vector w =
+        add(subtract(apply_transposed(&later->to_a, a), apply_transposed(&later->to_b, b)),
+            later->shift);
+    const core_points second = {a, apply(&pair->to_b, subtract(a, w))};
+    const mask is_later = greater(dot(*n, w), dot(*n, first_w));
+    result->w = choose_vector(is_later, w, first_w);
+    result->points = choose_points(is_later, second, first);
+    result->indices[SIDE_A] = REAL(0);
+    result->indices[SIDE_B] = one_if(is_later);
+}
+#endif
+
 /* The support function of the difference. */
 INLINE minkowski_vertex minkowski_support(const convex_pair *pair, vector n, mask wanted) {
     minkowski_vertex vertex;
+#if MAY_JOIN_POSES
+    if (pair->later) {
+        support_of_both_poses(pair, &n, wanted, &vertex);
+        return vertex;
+    }
+#endif
     if (LANES > 1 && has_listed_vertices(shape_of(pair, SIDE_A)) &&
         has_listed_vertices(shape_of(pair, SIDE_B))) {
         support_of_polytopes(pair, &n, wanted, &vertex);

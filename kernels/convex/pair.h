@@ -21,6 +21,20 @@
 
 #define NO_SIDE (-1)
 
+/* Of a GPU's modules only that of motions joins two poses, so the others are spared the code. */
+#if defined(__CUDACC__) && !defined(ABUT_MOTION_MODULE)
+#define MAY_JOIN_POSES 0
+#else
+#define MAY_JOIN_POSES 1
+#endif
+
+/* A later pose of a pair. The searches then see the convex hull of the two Minkowski differences.
+ */
+typedef struct {
+    matrix to_a, to_b; /* take a's first axes to each body's later ones */
+    vector shift;      /* the first r, less the later one */
+} later_pose;
+
 typedef struct {
     /* The caller sets these two, and join_bodies the rest. */
     loaded_body body[2];
@@ -37,6 +51,9 @@ typedef struct {
     matrix to_b;        /* takes a's axes to b's */
     vector offset;      /* r, from a's centre to b's */
     vector direction;   /* u, the unit vector along r */
+#if MAY_JOIN_POSES
+    const later_pose *later; /* or null */
+#endif
 } convex_pair;
 
 INLINE const loaded_shape *shape_of(const convex_pair *pair, int side) {
@@ -98,6 +115,26 @@ INLINE bool is_polyhedral(int family_a, int family_b, query_descriptor query) {
              (has_trait(family_a, TRAIT_ROUNDED) || has_trait(family_b, TRAIT_ROUNDED)));
 }
 
+/* All that follows from the two placements. */
+INLINE void relate_bodies(convex_pair *pair) {
+    const real shrink = reciprocal(pair->unit);
+
+    /* The pair's unit stands for both bodies' sizes, so b adds none. Growth uses only r's
+     * direction, so it has no limit on r's length. */
+    const placement *a = place_of(pair, SIDE_A);
+    const placement *b = place_of(pair, SIDE_B);
+    pair->line = join_centers(a, b, all_three(pair->unit), zero_vector());
+    pair->line.finite &= less(pair->line.distance * shrink, REAL(MAX_SEPARATION)) |
+                         all_if(pair->both_grow) | mask_not(is_finite(shrink));
+    pair->direction = apply_transposed(&a->frame, pair->line.direction);
+    pair->offset = scale(shrink, apply_transposed(&a->frame, between_centers(a, b)));
+
+    matrix frame_a = transpose(&a->frame);
+    matrix frame_b = transpose(&b->frame);
+    matrix to_b = product_transposed(&frame_b, &frame_a);
+    pair->to_b = make_matrix(without_noise(to_b.x), without_noise(to_b.y), without_noise(to_b.z));
+}
+
 /* Makes a pair of its two loaded bodies. This rescales their shapes in place. */
 OUTLINED void join_bodies(convex_pair *pair, query_descriptor query) {
     pair->query = query;
@@ -120,21 +157,10 @@ OUTLINED void join_bodies(convex_pair *pair, query_descriptor query) {
         rescale_shape(&pair->body[side].shape, &pair->size[side], shrink);
     }
     pair->convex_radius = pair->size[SIDE_A].convex_radius + pair->size[SIDE_B].convex_radius;
-
-    /* The pair's unit stands for both bodies' sizes, so b adds none. Growth uses only r's
-     * direction, so it has no limit on r's length. */
-    const placement *a = place_of(pair, SIDE_A);
-    const placement *b = place_of(pair, SIDE_B);
-    pair->line = join_centers(a, b, all_three(pair->unit), zero_vector());
-    pair->line.finite &= less(pair->line.distance * shrink, REAL(MAX_SEPARATION)) |
-                         all_if(pair->both_grow) | mask_not(is_finite(shrink));
-    pair->direction = apply_transposed(&a->frame, pair->line.direction);
-    pair->offset = scale(shrink, apply_transposed(&a->frame, between_centers(a, b)));
-
-    matrix frame_a = transpose(&a->frame);
-    matrix frame_b = transpose(&b->frame);
-    matrix to_b = product_transposed(&frame_b, &frame_a);
-    pair->to_b = make_matrix(without_noise(to_b.x), without_noise(to_b.y), without_noise(to_b.z));
+#if MAY_JOIN_POSES
+    pair->later = 0;
+#endif
+    relate_bodies(pair);
 }
 
 #endif

@@ -2,18 +2,21 @@
  */
 #include "abi/cpu_entry.h"
 #include "abi/field.h"
+#include "abi/motion_jobs.h"
 #include "abi/pair_job.h"
 #include "convex/jacobians.h"
 #include "entry/cpu_scene.h"
 #include "entry/packing.h"
 #include "io/fields.h"
 #include "io/load_body.h"
+#include "motion/sweep_query.h"
 #include "newton/float32_start.h"
 #include "newton/jacobians.h"
 #include "newton/loop.h"
 #include "queries/composite_query.h"
 #include "queries/convex_query.h"
 #include "queries/smooth_growth.h"
+#include "robot/robot_query.h"
 #include "simd/lanes.h"
 
 enum { PAIRS_PER_CALL = INTERLEAVED * LANES }; /* the pairs of one call to the solver */
@@ -107,5 +110,36 @@ void ENTRY(pairs, ABUT_BITS)(const void *argument, long long begin, long long en
 
 void ENTRY(scene, ABUT_BITS)(const scene_range *range) {
     run_scene_range(range);
+    leave_vectors();
+}
+
+static void sweep_vector(const void *job, const lane_items *pairs, int count,
+                         unsigned long long group) {
+    (void)count;
+    (void)group;
+    solve_sweeps(job, pairs);
+}
+
+void ENTRY(sweeps, ABUT_BITS)(const void *argument, long long begin, long long end) {
+    const sweep_job *job = argument;
+    lane_items room[BUCKETS];
+    packer p = {sweep_vector, job, 1, .waiting = room};
+    for (long long pair = begin; pair < end; pair++) {
+        const long long inner = pair % job->inner_count;
+        const long long outer = pair / job->inner_count;
+        pack(&p,
+             pair_group(header_of(&job->sides[SIDE_A], inner, outer),
+                        header_of(&job->sides[SIDE_B], inner, outer)),
+             inner, outer);
+    }
+    end_packing(&p);
+    leave_vectors();
+}
+
+void ENTRY(robot, ABUT_BITS)(const void *job, long long begin, long long end) {
+    const long long block = (long long)BLOCK_VECTORS * LANES;
+    for (long long first = begin; first < end; first += block) {
+        solve_robot_block(job, first, (int)(end - first < block ? end - first : block));
+    }
     leave_vectors();
 }

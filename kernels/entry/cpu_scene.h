@@ -89,14 +89,23 @@ static void measure_vector(const void *argument, const lane_items *pairs, int co
     write_measures(job, pairs, &job->pairs[group]);
 }
 
-/* A vector is one listed pair in several environments, so the pair's number is its group. */
-OUTLINED void run_joints(const scene_range *range) {
+static void gather_vector(const void *argument, const lane_items *pairs, int count,
+                          unsigned long long group) {
+    (void)count;
+    const scene_job *job = argument;
+    gather_pairs(job, pairs, &job->pairs[group]);
+}
+
+/* A vector is one listed pair in several environments, so the pair's number is its group. An
+ * environment that is not active is still gathered, to be skipped by the solve. */
+OUTLINED void run_listed_pairs(const scene_range *range) {
     const scene_job *job = range->job;
+    const bool gathers = range->phase == PHASE_GATHER;
     lane_items room[BUCKETS];
-    packer p = {measure_vector, job, 1, .waiting = room};
+    packer p = {gathers ? gather_vector : measure_vector, job, 1, .waiting = room};
     for (int item = range->first_item; item < range->end_item; item++) {
         for (int env = range->first_env; env < range->end_env; env++) {
-            if (is_active_environment(job, env)) {
+            if (gathers || is_active_environment(job, env)) {
                 pack(&p, (unsigned)item, env, job->pairs[item].pair_index);
             }
         }
@@ -122,8 +131,8 @@ INLINE void prefetch_contacts(const scene_job *job, long long env) {
 /* The contacts of the environment this far ahead are fetched while one's are written. */
 #define PREFETCH_ENVS 2
 
-/* For the phases that need no packing. An environment that is not active is still gathered, to be
- * skipped by the solve, and still padded, and its derivatives are zero. */
+/* For the phases that need no packing. An environment that is not active is still padded, and its
+ * derivatives are zero. */
 INLINE void run_environment(const scene_range *range, int env) {
     const scene_job *job = range->job;
     if (range->phase == PHASE_CONTACTS) {
@@ -131,10 +140,6 @@ INLINE void run_environment(const scene_range *range, int env) {
             prefetch_contacts(job, env + PREFETCH_ENVS);
         }
         write_contacts(job, env);
-    } else if (range->phase == PHASE_GATHER) {
-        for (int item = range->first_item; item < range->end_item; item++) {
-            gather_pair(job, env, item);
-        }
     } else if (range->phase == PHASE_READ_WARM) {
         read_warm_value(job, env);
     } else if (range->phase == PHASE_WRITE_WARM) {
@@ -173,8 +178,9 @@ static void run_scene_range(const scene_range *range) {
     case PHASE_RECALL:
         run_narrow_phase(range);
         break;
+    case PHASE_GATHER:
     case PHASE_JOINTS:
-        run_joints(range);
+        run_listed_pairs(range);
         break;
     case PHASE_FIND_TOUCHING:
         run_beginnings(range);

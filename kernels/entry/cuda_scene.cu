@@ -151,7 +151,7 @@ LIGHT_KERNEL(write_warm) { write_warm_value(&job, blockIdx.x); }
 LIGHT_KERNEL(gather) {
     lane_items own;
     if (find_own_item(&job, false, &own)) {
-        gather_pair(&job, own.inner[0], (int)own.outer[0]);
+        gather_pairs(&job, &own, &job.pairs[own.outer[0]]);
     }
 }
 

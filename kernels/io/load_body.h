@@ -153,6 +153,23 @@ INLINE mask load_shape(const shape_rows *rows, const real *size, loaded_shape *s
     return load_family(shape, rows, size);
 }
 
+/* The caller has set the shape's family and geometry, and the placement's pose and sizes. */
+INLINE void place_shape(const shape_rows *rows, loaded_shape *shape, placement *place) {
+    place->frame = place->rotation;
+    place->offset = zero_vector();
+    if (has_trait(shape->family, TRAIT_OWN_FRAME)) {
+        real values[VALUE_PROXY_AXES - VALUE_CENTER];
+        read_values(rows, VALUE_CENTER, VALUE_PROXY_AXES - VALUE_CENTER, values);
+        matrix basis = matrix_at(values + (VALUE_BASIS - VALUE_CENTER));
+        place->frame = product_transposed(&place->rotation, &basis);
+        /* The first size of such a shape is a uniform scale about its origin. */
+        place->offset = apply(&place->rotation, scale(place->size[0], vector_at(values)));
+    }
+
+    place->is_piece = false;
+    place->good_shape &= load_shape(rows, place->size, shape);
+}
+
 /* The lanes share a family. If `own_frames_keep_sizes`, a shape with TRAIT_OWN_FRAME ignores the
  * caller's sizes, as a mesh does in MuJoCo. */
 OUTLINED_ON_CPU void load_body(const body_fields *from, int rotation_format,
@@ -171,19 +188,7 @@ OUTLINED_ON_CPU void load_body(const body_fields *from, int rotation_format,
 
     place->origin = read_vector(&from->position, items);
     place->rotation = load_rotation(&from->rotation, rotation_format, items, &place->good_pose);
-    place->frame = place->rotation;
-    place->offset = zero_vector();
-    if (own_frame) {
-        real values[VALUE_PROXY_AXES - VALUE_CENTER];
-        read_values(&rows, VALUE_CENTER, VALUE_PROXY_AXES - VALUE_CENTER, values);
-        matrix basis = matrix_at(values + (VALUE_BASIS - VALUE_CENTER));
-        place->frame = product_transposed(&place->rotation, &basis);
-        /* The first size of such a shape is a uniform scale about its origin. */
-        place->offset = apply(&place->rotation, scale(place->size[0], vector_at(values)));
-    }
-
-    place->is_piece = false;
-    place->good_shape &= load_shape(&rows, place->size, shape);
+    place_shape(&rows, shape, place);
 }
 
 #endif

@@ -34,6 +34,11 @@ INLINE vector apply(const matrix *m, vector v) {
 INLINE vector apply_transposed(const matrix *m, vector v) {
     return add_scaled(combine(v.x, m->x, v.y, m->y), v.z, m->z);
 }
+/* A B */
+INLINE matrix product_of(const matrix *a, const matrix *b) {
+    return make_matrix(apply_transposed(b, a->x), apply_transposed(b, a->y),
+                       apply_transposed(b, a->z));
+}
 /* A Bᵀ */
 INLINE matrix product_transposed(const matrix *a, const matrix *b) {
     return make_matrix(apply(b, a->x), apply(b, a->y), apply(b, a->z));

@@ -34,6 +34,34 @@ INLINE matrix quaternion_rotation(quaternion q, mask *good) {
                        make_vector(xz - spin.y, yz + spin.x, REAL(1) - squares.x - squares.y));
 }
 
+/* A unit quaternion whose w is not negative. The matrix 4 q qᵀ is linear in the rotation's entries,
+ * and this takes its row that has the greatest diagonal. */
+INLINE quaternion quaternion_of(const matrix *m) {
+    const real trace = m->x.x + m->y.y + m->z.z;
+    const vector spin = make_vector(m->z.y - m->y.z, m->x.z - m->z.x, m->y.x - m->x.y);
+    const vector squares =
+        add_scaled(all_three(REAL(1) - trace), REAL(2), make_vector(m->x.x, m->y.y, m->z.z));
+    const real xy = m->x.y + m->y.x;
+    const real xz = m->x.z + m->z.x;
+    const real yz = m->y.z + m->z.y;
+    const vector rows[3] = {make_vector(squares.x, xy, xz), make_vector(xy, squares.y, yz),
+                            make_vector(xz, yz, squares.z)};
+    quaternion q = {REAL(1) + trace, spin, REAL(1)};
+    real greatest = q.w;
+    UNROLLED for (int k = 0; k < 3; k++) {
+        const real diagonal_entry = k == 0 ? squares.x : k == 1 ? squares.y : squares.z;
+        const mask is_greater = greater(diagonal_entry, greatest);
+        greatest = maximum(greatest, diagonal_entry);
+        q.w = choose(is_greater, k == 0 ? spin.x : k == 1 ? spin.y : spin.z, q.w);
+        q.v = choose_vector(is_greater, rows[k], q.v);
+    }
+    const real shrink =
+        with_sign_of(q.w, reciprocal(square_root(square(q.w) + length_squared(q.v))));
+    q.w *= shrink;
+    q.v = scale(shrink, q.v);
+    return q;
+}
+
 /* Each round of R ← R (3I - RᵀR)/2 squares the distance from the nearest rotation. */
 INLINE matrix nearest_rotation(matrix m, mask *good) {
     symmetric g = add_diagonal(gram(&m), REAL(-1));

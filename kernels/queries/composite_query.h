@@ -73,7 +73,7 @@ OUTLINED void solve_composite_query(const pair_job *job, const lane_items *items
     open_composite_pair(&sources, c);
     c->good_shapes &=
         all_if(!job->query.scales_bodies || !is_sheet(c->lanes[0].walk.search.view.family));
-    find_nearest_pieces(search, job->query, c->good_poses & c->good_shapes);
+    find_nearest_pieces(search, job->query, REAL(LARGEST), c->good_poses & c->good_shapes);
 
     scalar measures[LANES];
     ROLLED for (int lane = 0; lane < LANES; lane++) {

@@ -161,8 +161,10 @@ INLINE void solve_due_pieces(nearest_search *s, unsigned due, query_descriptor q
     }
 }
 
-/* The geoms have been opened. A lane that is not `wanted` ends with their first items. */
-OUTLINED void find_nearest_pieces(nearest_search *s, query_descriptor query, mask wanted) {
+/* The geoms have been opened. A lane that is not `wanted`, or has no measure below the limit, ends
+ * with their first items and a measure of LARGEST. */
+OUTLINED void find_nearest_pieces(nearest_search *s, query_descriptor query, real limit,
+                                  mask wanted) {
     composite_pair *c = &s->geoms;
     const pair_walk *any = &c->lanes[0].walk;
     const bool may_sink =
@@ -172,7 +174,7 @@ OUTLINED void find_nearest_pieces(nearest_search *s, query_descriptor query, mas
     ROLLED for (int lane = 0; lane < LANES; lane++) {
         const nearest_items none = {SCALAR(LARGEST), 0, 0, false};
         s->best[lane] = none;
-        start_walk(&c->lanes[lane].walk, SCALAR(LARGEST), query.scales_bodies, may_sink);
+        start_walk(&c->lanes[lane].walk, LANE(limit, lane), query.scales_bodies, may_sink);
     }
 
     /* A lane is walking, or waits for its plane to be tried, or waits for a solve. */

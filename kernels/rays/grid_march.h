@@ -9,7 +9,6 @@
 #include "math/slopes.h"
 #include "math/vector3.h"
 #include "rays/span.h"
-#include "shapes/convex/polytope_support.h"
 #include "simd/lanes.h"
 
 /* The field's box is widened by this share of the coordinates. */

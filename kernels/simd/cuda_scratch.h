@@ -81,6 +81,11 @@ INLINE void return_pages(const scratch_loan *loan) {
 #define BORROW_SCRATCH(type, name, pool) BORROW_FROM_BANKS(type, name, pool, SCRATCH_BANKS)
 #define BORROW_OUTER_SCRATCH(type, name, pool) \
     BORROW_FROM_BANKS(type, name, pool, OUTER_SCRATCH_BANKS)
+#define BORROW_FIRST_OF(type, name, count, pool_to_use)                                            \
+    const scratch_loan name##_loan =                                                               \
+        borrow_pages(pool_to_use, (unsigned)((count) * sizeof(type) - 1) / SCRATCH_PAGE_BYTES + 1, \
+                     SCRATCH_BANKS);                                                               \
+    type *const name = (type *)name##_loan.pool->pages[name##_loan.first_page]
 #define RETURN_SCRATCH(name) return_pages(&name##_loan)
 #define SCRATCH_LIST(name, length, width) real(*name)[width][SCRATCH_COLUMNS]
 #define ATTACH_SCRATCH_LIST(list, room) ((list) = (room))

@@ -20,4 +20,7 @@ typedef double scalar;
 #define LOG2_E 1.4426950408889634
 #define LN_2 0.6931471805599453
 
+/* Adding this and taking it away again rounds a small number to an integer. */
+#define ROUND_TO_INTEGER BY_PRECISION(12582912.0, 6755399441055744.0)
+
 #endif

@@ -2,6 +2,7 @@
  * from the pool of abi/scratch_pool.h.
  *
  *   BORROW_SCRATCH(type, name, pool)   declares `type *name`, whose contents are arbitrary
+ *   BORROW_FIRST_OF(type, name, count, pool)   the same for an array, of up to MOST_OF_type
  *   RETURN_SCRATCH(name)               must be reached on every path, in the same function
  *
  * On a GPU the threads of a warp that arrive together share one loan, in which each has a column.
@@ -37,6 +38,7 @@ INLINE int in_column(int index) { return index; }
 #define BORROW_SCRATCH(type, name, pool) \
     type name##_on_stack;                \
     type *const name = &name##_on_stack
+#define BORROW_FIRST_OF(type, name, count, pool) type name[MOST_OF_##type]
 /* NOLINTEND(bugprone-macro-parentheses) */
 #define BORROW_OUTER_SCRATCH BORROW_SCRATCH
 #define RETURN_SCRATCH(name) ((void)(name))

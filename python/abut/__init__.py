@@ -3,16 +3,21 @@
 Warp's and CuPy's arrays are taken too, though those libraries cannot differentiate a call.
 """
 
-# Each folder uses only those before it: _core, _frameworks, _shapes, _queries, _simulators, _scene.
+# Each folder uses only those before it: _core, _frameworks, _shapes, _queries, _motion,
+# _simulators, _scene, _robot.
 import typing as _typing
 
 from . import _native
 from ._core.status import Status as Status
+from ._motion.results import Sweep as Sweep
+from ._motion.sweeps import sweep as sweep
 from ._queries.pairs import contact as contact
 from ._queries.pairs import distance as distance
 from ._queries.results import Contact as Contact
 from ._queries.results import Distance as Distance
 from ._queries.results import WarmState as WarmState
+from ._robot.results import NearPairs as NearPairs
+from ._robot.robot import Robot as Robot
 from ._scene.broad_phase import Bounds as Bounds
 from ._scene.broad_phase import Tree as Tree
 from ._scene.broad_phase import bounds as bounds

@@ -57,6 +57,11 @@ CONSTRUCTORS: dict[str, Callable[[int, tuple[Any, ...]], Table]]
 
 def find_table(key: int, /) -> Table | None: ...
 def pin_table(key: int, /) -> None: ...
+def make_robot(key: int, shapes: int, info: dict[str, int | bytes], /) -> Table:
+    """Takes the members of abut_robot_info, and the key of its table of shapes."""
+
+def robot_pairs(robot: Table, /) -> bytes:
+    """Each pair's two geoms, as int32."""
 
 class Scene:
     @property

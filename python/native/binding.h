@@ -21,5 +21,6 @@ Array read_array(std::string_view name, nb::handle source, bool on_gpu, HeldArra
 
 void bind_shapes(nb::module_ &module);
 void bind_scenes(nb::module_ &module);
+void bind_robots(nb::module_ &module);
 
 #endif

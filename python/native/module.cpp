@@ -220,6 +220,7 @@ NB_MODULE(_native, module) {
     guard_scenes_against_forks();
     bind_shapes(module);
     bind_scenes(module);
+    bind_robots(module);
     module.def("describe_fields", describe_fields);
     module.def("run", run);
     module.def("run_on_numpy", run_on_numpy);

@@ -79,7 +79,7 @@ std::shared_ptr<Table> require_table(int64_t key) {
     std::shared_ptr<Table> table = find_table(key);
     if (!table) {
         throw std::invalid_argument(
-            "a compiled program uses a shape that this process has not solved with");
+            "a compiled program uses a shape or a robot that this process has not solved with");
     }
     return table;
 }

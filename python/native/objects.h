@@ -23,9 +23,12 @@ abut_context *create_context(abut_backend backend, int device);
 // The GPU's context follows whichever device a call's arrays are on.
 abut_context *shared_context(bool on_gpu);
 
-// A table's key is a hash of its contents, so it means the same in every process.
+// A constant table: of shapes, or of a robot's links and joints. Its key is a hash of its contents,
+// so it means the same in every process.
 struct Table {
     Owned<abut_shapes> shapes{nullptr, abut_shapes_destroy};
+    std::shared_ptr<Table> robot_shapes; // They must outlive the robot.
+    Owned<abut_robot> robot{nullptr, abut_robot_destroy};
 };
 
 // Takes ownership of `shapes`. If the key already has a table, that one is returned instead.

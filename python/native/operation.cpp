@@ -2,11 +2,17 @@
 
 namespace {
 
+constexpr int env_axis = 0;
+constexpr int item_axis = 1;
+constexpr int first_component_axis = 2;
+
 // The list is never destroyed, since a framework's threads may outlive the interpreter.
 const std::vector<Operation> *list_operations() {
     auto *all = new std::vector<Operation>(pair_operations());
-    for (Operation &operation : scene_operations()) {
-        all->push_back(std::move(operation));
+    for (const auto list : {scene_operations, motion_operations}) {
+        for (Operation &operation : list()) {
+            all->push_back(std::move(operation));
+        }
     }
     for (Operation &operation : *all) {
         for (size_t place = 0; place < operation.fields.size(); place++) {
@@ -17,6 +23,20 @@ const std::vector<Operation> *list_operations() {
 }
 
 } // namespace
+
+abut_field to_field(const Array &array) {
+    // An axis that is missing, or has an extent of 1, repeats its value.
+    auto stride = [&](int axis) {
+        return axis < array.shape.rank && array.shape.of[axis] > 1 ? array.strides[axis] : 0;
+    };
+    // A last axis of extent 1 may have any stride, so the components' is that of the axis before.
+    int last = array.shape.rank - 1;
+    while (last > first_component_axis && array.shape.of[last] == 1) {
+        last--;
+    }
+    const int64_t component_stride = last >= first_component_axis ? array.strides[last] : 1;
+    return abut_strided(array.data, stride(item_axis), stride(env_axis), component_stride);
+}
 
 const Operation &find_operation(std::string_view name) {
     static const std::vector<Operation> *const all = list_operations();

@@ -40,6 +40,13 @@
     X(int64_t, sizes_scale_meshes, 0) \
     X(int64_t, n_excluded, 0)         \
     X(int64_t, warm_size, 0)          \
+    X(int64_t, n_items, 0)            \
+    X(int64_t, n_qs, 0)               \
+    X(int64_t, n_links, 0)            \
+    X(int64_t, n_obstacles, 0)        \
+    X(int64_t, max_pairs, 0)          \
+    X(double, margin, 0)              \
+    X(double, cutoff, DBL_MAX)        \
     X(int64_t, pad, 0)                \
     X(int64_t, measure_is_distance, 0)
 
@@ -112,6 +119,10 @@ inline abut_field &member_at(void *owner, size_t offset) {
     return *reinterpret_cast<abut_field *>(static_cast<char *>(owner) + offset);
 }
 
+// An array that is [env, item, ...], as the C API takes it.
+abut_field to_field(const Array &array);
+
+std::vector<Operation> motion_operations();
 std::vector<Operation> pair_operations();
 std::vector<Operation> scene_operations();
 

@@ -18,24 +18,6 @@ enum : uint8_t {
     owner_count
 };
 
-constexpr int env_axis = 0;
-constexpr int item_axis = 1;
-constexpr int first_component_axis = 2;
-
-abut_field to_field(const Array &array) {
-    // An axis that is missing, or has an extent of 1, repeats its value.
-    auto stride = [&](int axis) {
-        return axis < array.shape.rank && array.shape.of[axis] > 1 ? array.strides[axis] : 0;
-    };
-    // A last axis of extent 1 may have any stride, so the components' is that of the axis before.
-    int last = array.shape.rank - 1;
-    while (last > first_component_axis && array.shape.of[last] == 1) {
-        last--;
-    }
-    const int64_t component_stride = last >= first_component_axis ? array.strides[last] : 1;
-    return abut_strided(array.data, stride(item_axis), stride(env_axis), component_stride);
-}
-
 // The C structs, filled in from a call.
 struct Arguments {
     abut_geoms_state geoms = abut_default_geoms();
@@ -116,6 +98,8 @@ template <auto take_product> void differentiate(const Call &call) {
 void measure(const Call &call) {
     Arguments given(call);
     given.measures.distance = call.settings.measure_is_distance;
+    given.measures.has_cutoff = static_cast<int64_t>(call.settings.cutoff < DBL_MAX);
+    given.measures.cutoff = call.settings.cutoff;
     const Turn scene(call);
     abut_error error;
     check(abut_scene_measure(scene.get(), &given.geoms, &given.joints, &given.measures,
@@ -231,6 +215,9 @@ std::vector<Operation> scene_operations() {
         FIELD(measures, status),
         FIELD(measures, d_value),
         FIELD(measures, dd_value),
+        FIELD(measures, normal),
+        FIELD(measures, witness_a),
+        FIELD(measures, witness_b),
     });
     const std::vector<Field> bounds_fields = with_geoms({
         FIELD(bounds, aabb_min),

@@ -5,7 +5,6 @@
 #include <stdint.h>
 
 #include "abi/field.h"
-#include "abi/pair_job.h"
 #include "abut/contact.h"
 #include "abut/core.h"
 #include "core/error.h"
@@ -45,12 +44,12 @@ static bool envs_are_closer(const field_binding *binding) {
     return votes > 0;
 }
 
-abut_result abut_apply_pair_binding(const field_binding *binding, const abut_pairs_state *pairs,
-                                    pair_job *job, abut_error *error) {
-    bool envs_are_inner = pairs->n_pairs == 1 || (pairs->n_envs > 1 && envs_are_closer(binding));
-    job->inner_count = envs_are_inner ? pairs->n_envs : pairs->n_pairs;
-    job->outer_count = envs_are_inner ? pairs->n_pairs : pairs->n_envs;
-    return apply(binding, pairs->n_envs, pairs->precision, envs_are_inner, error);
+abut_result abut_apply_binding(const field_binding *binding, batch_extents batch,
+                               long long *inner_count, long long *outer_count, abut_error *error) {
+    bool envs_are_inner = batch.n_items == 1 || (batch.n_envs > 1 && envs_are_closer(binding));
+    *inner_count = envs_are_inner ? batch.n_envs : batch.n_items;
+    *outer_count = envs_are_inner ? batch.n_items : batch.n_envs;
+    return apply(binding, batch.n_envs, batch.precision, envs_are_inner, error);
 }
 
 abut_result abut_apply_scene_binding(const field_binding *binding, int64_t n_envs,

@@ -6,7 +6,6 @@
 
 #include "abi/field.h"
 #include "abi/pair_fields.h"
-#include "abi/pair_job.h"
 #include "abut/contact.h"
 #include "abut/core.h"
 #include "core/fields.h"
@@ -45,10 +44,16 @@ static inline void bind_field(field_binding *binding, field_use use, field *targ
     }
 }
 
-/* Checks the fields and writes them into a job on pairs, with the job's two counts. The inner axis
- * is the pair or the environment, whichever is closer in memory. */
-abut_result abut_apply_pair_binding(const field_binding *binding, const abut_pairs_state *pairs,
-                                    pair_job *job, abut_error *error);
+/* A job's items along the two axes of its fields. */
+typedef struct {
+    int64_t n_items, n_envs;
+    abut_precision precision;
+} batch_extents;
+
+/* Checks the fields and writes them into their job, with the job's two counts. The inner axis is
+ * the item or the environment, whichever is closer in memory. */
+abut_result abut_apply_binding(const field_binding *binding, batch_extents batch,
+                               long long *inner_count, long long *outer_count, abut_error *error);
 
 /* The same for a scene's job, whose inner axis is always the environment. */
 abut_result abut_apply_scene_binding(const field_binding *binding, int64_t n_envs,

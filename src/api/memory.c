@@ -63,7 +63,7 @@ abut_result abut_prepare(abut_context *context, const abut_shapes *shapes, abut_
 
 void abut_shapes_destroy(abut_shapes *shapes) {
     if (shapes) {
-        abut_cuda_free_table_copies(shapes);
+        abut_cuda_free_copies(shapes->device_copies);
         abut_table_free(shapes);
     }
 }

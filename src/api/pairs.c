@@ -188,14 +188,19 @@ static abut_result check_sheets(const abut_pairs_state *pairs, const query_descr
     return ABUT_OK;
 }
 
+abut_result abut_read_pairs(abut_pairs_state *to, const abut_pairs_state *given,
+                            const query_descriptor *query, abut_error *error) {
+    TRY(abut_read_struct(to, sizeof *to, END_OF(abut_pairs_state, manifold_angle), given, "pairs",
+                         error));
+    TRY(check_pairs(to, error));
+    return check_sheets(to, query, error);
+}
+
 /* Reads and checks the inputs and the options, and starts the job with them. */
 static abut_result begin_call(pair_call *call, const query_descriptor *query,
                               const abut_pairs_state *pairs, const abut_solve_options *options,
                               abut_error *error) {
-    TRY(abut_read_struct(&call->pairs, sizeof call->pairs, END_OF(abut_pairs_state, manifold_angle),
-                         pairs, "pairs", error));
-    TRY(check_pairs(&call->pairs, error));
-    TRY(check_sheets(&call->pairs, query, error));
+    TRY(abut_read_pairs(&call->pairs, pairs, query, error));
     TRY(abut_read_solve_options(&call->options, options, error));
     call->binding.count = 0;
     call->job = (pair_job){.query = *query,
@@ -255,7 +260,9 @@ static abut_result run_call(abut_context *context, pair_call *call, abut_error *
     if (pairs->n_pairs == 0 || pairs->n_envs == 0 || call->binding.count == 0) {
         return ABUT_OK;
     }
-    TRY(abut_apply_pair_binding(&call->binding, pairs, &call->job, error));
+    const batch_extents batch = {pairs->n_pairs, pairs->n_envs, pairs->precision};
+    TRY(abut_apply_binding(&call->binding, batch, &call->job.inner_count, &call->job.outer_count,
+                           error));
     int device = NO_DEVICE;
     TRY(abut_locate_fields(context, &call->binding, &device, error));
     if (call->job.wanted & WANT_SIZE_JACOBIANS && may_use_newton(call)) {

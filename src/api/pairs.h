@@ -21,6 +21,10 @@ typedef struct {
 } common_results;
 #undef PAIR_FIELD
 
+/* Copies a caller's pairs, and refuses any that the query cannot solve. */
+abut_result abut_read_pairs(abut_pairs_state *to, const abut_pairs_state *given,
+                            const query_descriptor *query, abut_error *error);
+
 /* As abut_contact or abut_distance, whichever the query is. */
 abut_result abut_solve_pairs(abut_context *context, const query_descriptor *query,
                              const abut_pairs_state *pairs, const common_results *results,

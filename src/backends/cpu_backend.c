@@ -9,6 +9,7 @@
 
 #include "abi/cpu_entry.h"
 #include "abi/field.h"
+#include "abi/motion_jobs.h"
 #include "abi/pair_job.h"
 #include "abut/contact.h"
 #include "abut/context.h"
@@ -22,12 +23,18 @@
 typedef struct {
     pair_kernel *pairs[PRECISION_COUNT];
     scene_kernel *scene[PRECISION_COUNT];
+    pair_kernel *motions[MOTION_KERNEL_COUNT][PRECISION_COUNT];
 } cpu_kernels;
 
 #define IN_BOTH_PRECISIONS(name) \
     { [ABUT_FLOAT64] = name##_64, [ABUT_FLOAT32] = name##_32 }
-#define KERNELS_OF(backend) \
-    { IN_BOTH_PRECISIONS(abut_pairs_##backend), IN_BOTH_PRECISIONS(abut_scene_##backend) }
+#define KERNELS_OF(backend)                                                                   \
+    {                                                                                         \
+        IN_BOTH_PRECISIONS(abut_pairs_##backend), IN_BOTH_PRECISIONS(abut_scene_##backend), { \
+            [MOTION_SWEEP] = IN_BOTH_PRECISIONS(abut_sweeps_##backend),                       \
+            [MOTION_ROBOT] = IN_BOTH_PRECISIONS(abut_robot_##backend)                         \
+        }                                                                                     \
+    }
 
 /* By abut_backend, of which CUDA is the last. Those that this build lacks are NULL. */
 static const cpu_kernels kernels[ABUT_BACKEND_CUDA] = {
@@ -64,6 +71,10 @@ abut_backend abut_cpu_fastest(void) {
 
 scene_kernel *abut_cpu_scene_kernel(abut_backend backend, abut_precision precision) {
     return kernels[backend].scene[precision];
+}
+
+pair_kernel *abut_cpu_motion_kernel(abut_backend backend, int kernel, abut_precision precision) {
+    return kernels[backend].motions[kernel][precision];
 }
 
 /* A call that may be stopped is run in pieces, and its flag is read between them. A pair takes from

@@ -23,6 +23,9 @@ void abut_cpu_solve_pairs(abut_backend backend, const abut_pairs_state *pairs, p
 /* The kernel must be called from a task of abut_cpu_run. */
 scene_kernel *abut_cpu_scene_kernel(abut_backend backend, abut_precision precision);
 
+/* The same. `kernel` is one of the MOTION_ values of abi/motion_jobs.h. */
+pair_kernel *abut_cpu_motion_kernel(abut_backend backend, int kernel, abut_precision precision);
+
 /* As abut_pool_run, with each thread in the kernels' floating-point mode. Once the call is stopped,
  * the rest of the range is left undone. */
 void abut_cpu_run(thread_pool *pool, const abut_solve_options *options, range_task *task,

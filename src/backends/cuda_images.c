@@ -26,12 +26,15 @@ EMBED_BOTH(scene_64)
 EMBED_BOTH(scene_32)
 EMBED_BOTH(composite_64)
 EMBED_BOTH(composite_32)
+EMBED_BOTH(motion_64)
+EMBED_BOTH(motion_32)
 
 const cuda_image abut_cuda_images[KERNEL_COUNT][2] = {
     [KERNEL_NEWTON] = {IMAGE(newton_64), IMAGE(newton_32)},
     [KERNEL_CONVEX] = {IMAGE(convex_64), IMAGE(convex_32)},
     [KERNEL_SCENE] = {IMAGE(scene_64), IMAGE(scene_32)},
     [KERNEL_COMPOSITE] = {IMAGE(composite_64), IMAGE(composite_32)},
+    [KERNEL_MOTION] = {IMAGE(motion_64), IMAGE(motion_32)},
 };
 #else
 const cuda_image abut_cuda_images[KERNEL_COUNT][2] = {{{0, 0}}};

@@ -51,8 +51,8 @@ static abut_result launch(const cuda_kernel *kernel, CUfunction function, launch
     return result;
 }
 
-static abut_result view_on_device(int device, const abut_shapes *shapes, abut_precision precision,
-                                  shape_table *view, abut_error *error) {
+abut_result abut_cuda_view_table(int device, const abut_shapes *shapes, abut_precision precision,
+                                 shape_table *view, abut_error *error) {
     TRY(abut_cuda_upload_table(device, shapes, error));
     *view = abut_table_view(shapes, atomic_load(&shapes->device_copies[device]), precision);
     return ABUT_OK;
@@ -92,7 +92,7 @@ abut_result abut_cuda_launch_pairs(cuda_modules *modules, int device, const abut
                                  error));
     }
     for (int side = SIDE_A; side <= SIDE_B; side++) {
-        TRY(view_on_device(device, tables[side], precision, &job->sides[side].shapes, error));
+        TRY(abut_cuda_view_table(device, tables[side], precision, &job->sides[side].shapes, error));
     }
 
     long long count = job->inner_count * job->outer_count;
@@ -138,10 +138,16 @@ abut_result abut_cuda_launch_scene(cuda_modules *modules, int device, const abut
     cuda_kernel kernel;
     TRY(abut_cuda_get_kernel(modules, device, module_of_phase(phase), precision, tables, &kernel,
                              error));
-    TRY(view_on_device(device, shapes, precision, &job->geoms.shapes, error));
+    TRY(abut_cuda_view_table(device, shapes, precision, &job->geoms.shapes, error));
     job->static_geoms.shapes = job->geoms.shapes;
     job->pool = kernel.scratch;
     const launch_shape shape = shape_of_phase(job, phase);
     return shape.grid > 0 ? launch(&kernel, kernel.phases[phase], shape, job, stream, error)
                           : ABUT_OK;
+}
+
+abut_result abut_cuda_launch_motion(const cuda_kernel *module, int kernel, long long count,
+                                    void *job, void *stream, abut_error *error) {
+    return launch(module, module->motions[kernel], thread_for_each(count, CUDA_CONVEX_BLOCK), job,
+                  stream, error);
 }

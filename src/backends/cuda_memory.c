@@ -102,26 +102,32 @@ abut_result abut_cuda_copy(int device, void *to, const void *from, size_t bytes,
     return result;
 }
 
-abut_result abut_cuda_upload_table(int device, const abut_shapes *shapes, abut_error *error) {
+abut_result abut_cuda_upload_block(int device, const void *block, size_t bytes,
+                                   _Atomic(void *) *copies, abut_error *error) {
     if (device == NO_DEVICE) {
         return REFUSE(error, "options.device was -1, so the context has no GPU of its own");
     }
-    if (atomic_load(&shapes->device_copies[device])) {
+    if (atomic_load(&copies[device])) {
         return ABUT_OK;
     }
     void *copy = NULL;
-    TRY(allocate_filled(device, shapes->block, shapes->bytes, &copy, error));
+    TRY(allocate_filled(device, block, bytes, &copy, error));
     void *expected = NULL;
-    if (!atomic_compare_exchange_strong(&shapes->device_copies[device], &expected, copy)) {
+    if (!atomic_compare_exchange_strong(&copies[device], &expected, copy)) {
         /* Another thread made its copy first. */
         abut_cuda_free(device, copy);
     }
     return ABUT_OK;
 }
 
-void abut_cuda_free_table_copies(const abut_shapes *shapes) {
+abut_result abut_cuda_upload_table(int device, const abut_shapes *shapes, abut_error *error) {
+    return abut_cuda_upload_block(device, shapes->block, shapes->bytes, shapes->device_copies,
+                                  error);
+}
+
+void abut_cuda_free_copies(_Atomic(void *) *copies) {
     for (int device = 0; device < MAX_DEVICES; device++) {
-        void *copy = atomic_load(&shapes->device_copies[device]);
+        void *copy = atomic_load(&copies[device]);
         if (copy) {
             abut_cuda_free(device, copy);
         }

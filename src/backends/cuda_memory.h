@@ -19,10 +19,15 @@ void abut_cuda_free(int device, void *memory);
 abut_result abut_cuda_copy(int device, void *to, const void *from, size_t bytes, void *stream,
                            abut_error *error);
 
-/* Makes shapes->device_copies[device], unless it exists. Several threads may call this at once. */
+/* Makes copies[device] from a constant block of host memory, unless it exists. Several threads may
+ * call this at once. */
+abut_result abut_cuda_upload_block(int device, const void *block, size_t bytes,
+                                   _Atomic(void *) *copies, abut_error *error);
+
+/* The same for a shape table. */
 abut_result abut_cuda_upload_table(int device, const abut_shapes *shapes, abut_error *error);
 
-/* It does not touch the driver unless the table has a copy. */
-void abut_cuda_free_table_copies(const abut_shapes *shapes);
+/* There are MAX_DEVICES of them. It does not touch the driver unless one has been made. */
+void abut_cuda_free_copies(_Atomic(void *) *copies);
 
 #endif

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #include "abi/field.h"
+#include "abi/motion_jobs.h"
 #include "abi/scene_job.h"
 #include "abut/contact.h"
 #include "abut/core.h"
@@ -69,6 +70,10 @@ static abut_result find_functions(loaded_module *loaded, abut_error *error) {
         if (module_of_phase(phase) == loaded->key.kind) {
             TRY(find_function(loaded, phase_names[phase], &loaded->kernel.phases[phase], error));
         }
+    }
+    if (loaded->key.kind == KERNEL_MOTION) {
+        TRY(find_function(loaded, "abut_sweep", &loaded->kernel.motions[MOTION_SWEEP], error));
+        return find_function(loaded, "abut_robot", &loaded->kernel.motions[MOTION_ROBOT], error);
     }
     return loaded->key.kind == KERNEL_SCENE
                ? ABUT_OK

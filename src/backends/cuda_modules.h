@@ -4,6 +4,7 @@
 #ifndef ABUT_SOURCE_BACKENDS_CUDA_MODULES_H
 #define ABUT_SOURCE_BACKENDS_CUDA_MODULES_H
 
+#include "abi/motion_jobs.h"
 #include "abi/scene_job.h"
 #include "abi/scratch_pool.h"
 #include "abut/contact.h"
@@ -17,7 +18,8 @@ typedef struct cuda_modules cuda_modules;
 /* What a launch needs of a module. */
 typedef struct {
     CUcontext context;
-    CUfunction pairs; /* a scene's module has none */
+    CUfunction pairs; /* the modules of scenes and of motions have none */
+    CUfunction motions[MOTION_KERNEL_COUNT];
     CUfunction phases[PHASE_COUNT];
     scratch_pool *scratch; /* for the job; NULL for the Newton kernel, which needs none */
 } cuda_kernel;

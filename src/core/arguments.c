@@ -5,6 +5,7 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "abi/shape_table.h"
 #include "abut/contact.h"
 #include "abut/context.h"
 #include "abut/core.h"
@@ -69,4 +70,16 @@ abut_result abut_check_manifold(const char *owner, int64_t max_points, double an
                       angle, MAX_MANIFOLD_ANGLE);
     }
     return ABUT_OK;
+}
+
+abut_result abut_check_reach(const char *name, double distance, abut_error *error) {
+    if (!(distance >= -MAX_LENGTH && distance <= MAX_LENGTH)) {
+        return REFUSE(error, "%s is %g; it must be from %g to %g", name, distance, -MAX_LENGTH,
+                      MAX_LENGTH);
+    }
+    return ABUT_OK;
+}
+
+abut_result abut_check_cutoff(const char *name, double cutoff, abut_error *error) {
+    return cutoff > MAX_LENGTH ? ABUT_OK : abut_check_reach(name, cutoff, error);
 }

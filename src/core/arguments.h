@@ -26,6 +26,12 @@ abut_result abut_read_solve_options(abut_solve_options *to, const abut_solve_opt
 abut_result abut_check_count(const char *owner, const char *name, int64_t count, int64_t least,
                              int64_t most, abut_error *error);
 
+/* Refuses a signed distance that is NaN, or beyond the greatest length. */
+abut_result abut_check_reach(const char *name, double distance, abut_error *error);
+
+/* The same, but it may be any greater, or infinite. */
+abut_result abut_check_cutoff(const char *name, double cutoff, abut_error *error);
+
 /* Checks `owner.max_points` and `owner.manifold_angle`. */
 abut_result abut_check_manifold(const char *owner, int64_t max_points, double angle,
                                 abut_error *error);

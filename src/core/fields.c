@@ -5,7 +5,6 @@
 #include <stdint.h>
 #include <stdlib.h>
 
-#include "abi/pair_fields.h"
 #include "abut/contact.h"
 #include "abut/core.h"
 #include "core/error.h"
@@ -20,13 +19,6 @@
 typedef struct {
     int64_t stride, count;
 } field_axis;
-
-static int bytes_per_element(int element, abut_precision precision) {
-    if (element == ELEMENT_REAL) {
-        return bytes_per_real(precision);
-    }
-    return (int)(element == ELEMENT_INT32 ? sizeof(int32_t) : sizeof(uint8_t));
-}
 
 static void order_by_stride(field_axis *lesser, field_axis *greater) {
     if (lesser->stride > greater->stride) {
@@ -71,7 +63,7 @@ abut_result abut_check_field(const field_use *use, int64_t n_envs, abut_precisio
         }
         axes[k].stride = llabs(axes[k].stride);
     }
-    if (use->access == FIELD_WRITTEN && !elements_are_distinct(axes)) {
+    if (use->access == FIELD_WRITTEN && use->components > 0 && !elements_are_distinct(axes)) {
         return REFUSE(error,
                       "%s overlaps itself: its strides are (%lld, %lld, %lld) for %lld items, %lld "
                       "environments and %d components",

@@ -26,6 +26,13 @@ static inline int bytes_per_real(abut_precision precision) {
     return (int)(precision == ABUT_FLOAT32 ? sizeof(float) : sizeof(double));
 }
 
+static inline int bytes_per_element(int element, abut_precision precision) {
+    if (element == ELEMENT_REAL) {
+        return bytes_per_real(precision);
+    }
+    return (int)(element == ELEMENT_INT32 ? sizeof(int32_t) : sizeof(uint8_t));
+}
+
 /* A matrix has nine components, and a quaternion four. */
 static inline int rotation_components(abut_rotation_format format) {
     return format == ABUT_ROTATION_MATRIX ? 9 : 4;

@@ -116,7 +116,7 @@ abut_result abut_read_scene(abut_scene *scene, const abut_scene_info *info,
     TRY(abut_check_sheet_pairs(scene, info, error));
     TRY(abut_read_mixing(tables, info, error));
 
-    TRY(abut_find_local_boxes(scene, error));
+    TRY(abut_find_local_boxes(scene->shapes, scene->precision, &scene->tables.local_boxes, error));
     TRY(abut_plan_broad_phase(scene, info, options, error));
     return abut_read_joints(tables, info, options->dense != 0, error);
 }

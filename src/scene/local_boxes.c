@@ -10,12 +10,12 @@
 #include "abi/scene_records.h"
 #include "abi/shape_table.h"
 #include "abut/bounds.h"
+#include "abut/contact.h"
 #include "abut/core.h"
-#include "abut/scene.h"
+#include "abut/shapes.h"
 #include "core/error.h"
 #include "core/fields.h"
 #include "scene/reading.h"
-#include "scene/state.h"
 #include "shapes/table.h"
 
 /* Where a plane's normal is in its basis. */
@@ -66,20 +66,19 @@ static void set_local_box(const shape_record *shape, const shape_bounds *bounds,
     }
 }
 
-abut_result abut_find_local_boxes(abut_scene *scene, abut_error *error) {
-    const int count = scene->shapes->count;
+abut_result abut_find_local_boxes(const abut_shapes *shapes, abut_precision precision, void **table,
+                                  abut_error *error) {
+    const int count = shapes->count;
     void *boxes = abut_allocate_table((int64_t)count * LOCAL_BOX_VALUES,
-                                      (size_t)bytes_per_real(scene->precision), error);
-    scene->tables.local_boxes = boxes;
+                                      (size_t)bytes_per_real(precision), error);
+    *table = boxes;
     shape_bounds *bounds = abut_allocate_table(count, sizeof *bounds, error);
-    abut_result result =
-        boxes && bounds ? bound_shapes(scene->shapes, bounds, error) : ABUT_ERROR_MEMORY;
+    abut_result result = boxes && bounds ? bound_shapes(shapes, bounds, error) : ABUT_ERROR_MEMORY;
     for (int row = 0; row < count && result == ABUT_OK; row++) {
-        const shape_record shape = abut_table_record(scene->shapes, row);
+        const shape_record shape = abut_table_record(shapes, row);
         double box[LOCAL_BOX_VALUES] = {0};
         set_local_box(&shape, &bounds[row], box);
-        abut_store_reals(boxes, scene->precision, (int64_t)row * LOCAL_BOX_VALUES, box,
-                         LOCAL_BOX_VALUES);
+        abut_store_reals(boxes, precision, (int64_t)row * LOCAL_BOX_VALUES, box, LOCAL_BOX_VALUES);
     }
     free(bounds);
     return result;

@@ -2,8 +2,7 @@
  *
  * 1. a saved_header;
  * 2. each environment's count of cached pairs, as an int32;
- * 3. for each environment, those cached_pairs and then their warm states;
- * 4. the dense mode's warm states, if the scene has them.
+ * 3. for each environment, those cached_pairs and then their warm states.
  *
  * The kernels check every warm state that they read, so no bytes can make a result wrong. */
 #include <stdbool.h>
@@ -32,11 +31,11 @@
 typedef struct {
     int32_t mark, version;
     int32_t geom_count, env_count, precision;
-    int32_t dense_pair_count;
+    int32_t unused;
 } saved_header;
 
 /* The parts of a scene's memory that hold its warm states. */
-enum { PART_ENVIRONMENTS, PART_PAIRS, PART_STATES, PART_DENSE, PART_COUNT };
+enum { PART_ENVIRONMENTS, PART_PAIRS, PART_STATES, PART_COUNT };
 
 /* Those parts in host memory: the scene's own on a CPU, and copies on a GPU. */
 typedef struct {
@@ -61,12 +60,10 @@ static abut_result open_memory(const abut_scene *scene, void *stream, warm_memor
     const scene_job *job = &scene->job;
     const size_t real_bytes = (size_t)bytes_per_real(scene->precision);
     const size_t pairs = (size_t)job->env_count * (size_t)job->max_pairs;
-    const size_t dense_row_bytes = (size_t)job->dense.component_stride * real_bytes;
-    char *dense = job->dense.data ? (char *)job->dense.data + DENSE_WARM * dense_row_bytes : NULL;
     *memory = (warm_memory){
-        .own = {(char *)job->environments, (char *)job->cached_pairs, job->warm_states, dense},
+        .own = {(char *)job->environments, (char *)job->cached_pairs, job->warm_states},
         .bytes = {(size_t)job->env_count * sizeof(environment_record), pairs * sizeof(cached_pair),
-                  pairs * WARM_VALUES * real_bytes, WARM_VALUES * dense_row_bytes},
+                  pairs * WARM_VALUES * real_bytes},
         .state_bytes = WARM_VALUES * real_bytes,
         .room = (size_t)job->max_pairs,
         .env_count = job->env_count};
@@ -104,14 +101,12 @@ static saved_header header_of_scene(const abut_scene *scene) {
                           .version = SAVED_VERSION,
                           .geom_count = job->geom_count,
                           .env_count = job->env_count,
-                          .precision = (int32_t)scene->precision,
-                          .dense_pair_count = job->dense.data ? job->pair_count : 0};
+                          .precision = (int32_t)scene->precision};
 }
 
-static size_t saved_bytes(const warm_memory *memory, size_t cached_count, bool has_dense) {
+static size_t saved_bytes(const warm_memory *memory, size_t cached_count) {
     return sizeof(saved_header) + (size_t)memory->env_count * sizeof(int32_t) +
-           cached_count * (sizeof(cached_pair) + memory->state_bytes) +
-           (has_dense ? memory->bytes[PART_DENSE] : 0);
+           cached_count * (sizeof(cached_pair) + memory->state_bytes);
 }
 
 static char *append(char *to, const void *from, size_t bytes) {
@@ -125,7 +120,7 @@ static size_t write_saved(const abut_scene *scene, const warm_memory *memory, ch
     for (int env = 0; env < memory->env_count; env++) {
         cached_count += (size_t)*cached_count_of(memory, env);
     }
-    const size_t size = saved_bytes(memory, cached_count, header.dense_pair_count > 0);
+    const size_t size = saved_bytes(memory, cached_count);
     if (!to || size > capacity) {
         return size;
     }
@@ -137,9 +132,6 @@ static size_t write_saved(const abut_scene *scene, const warm_memory *memory, ch
         const size_t count = (size_t)*cached_count_of(memory, env);
         to = append(to, pairs_of(memory, env), count * sizeof(cached_pair));
         to = append(to, states_of(memory, env), count * memory->state_bytes);
-    }
-    if (header.dense_pair_count > 0) {
-        append(to, memory->on_host[PART_DENSE], memory->bytes[PART_DENSE]);
     }
     return size;
 }
@@ -161,9 +153,6 @@ abut_result abut_scene_save(const abut_scene *scene, void *saved, size_t capacit
 static void make_cold(const warm_memory *memory) {
     for (int env = 0; env < memory->env_count; env++) {
         *cached_count_of(memory, env) = 0;
-    }
-    if (memory->bytes[PART_DENSE] > 0) {
-        memset(memory->on_host[PART_DENSE], 0, memory->bytes[PART_DENSE]);
     }
 }
 
@@ -190,8 +179,8 @@ static abut_result check_header(const saved_header *given, const saved_header *o
 }
 
 static abut_result check_size(const warm_memory *memory, const char *saved, size_t size,
-                              bool has_dense, abut_error *error) {
-    size_t needed = saved_bytes(memory, 0, has_dense);
+                              abut_error *error) {
+    size_t needed = saved_bytes(memory, 0);
     for (int env = 0; env < memory->env_count && needed <= size; env++) {
         needed += saved_count_of(saved, env) * (sizeof(cached_pair) + memory->state_bytes);
     }
@@ -199,8 +188,8 @@ static abut_result check_size(const warm_memory *memory, const char *saved, size
 }
 
 /* A scene with less room than the saved one keeps the first pairs. */
-static void read_states(const warm_memory *memory, const char *saved, bool has_dense) {
-    const char *from = saved + saved_bytes(memory, 0, false);
+static void read_states(const warm_memory *memory, const char *saved) {
+    const char *from = saved + saved_bytes(memory, 0);
     for (int env = 0; env < memory->env_count; env++) {
         const size_t count = saved_count_of(saved, env);
         const size_t kept = count < memory->room ? count : memory->room;
@@ -209,9 +198,6 @@ static void read_states(const warm_memory *memory, const char *saved, bool has_d
         from += count * sizeof(cached_pair);
         memcpy(states_of(memory, env), from, kept * memory->state_bytes);
         from += count * memory->state_bytes;
-    }
-    if (has_dense) {
-        memcpy(memory->on_host[PART_DENSE], from, memory->bytes[PART_DENSE]);
     }
 }
 
@@ -228,14 +214,12 @@ static abut_result read_saved(const abut_scene *scene, const warm_memory *memory
         TRY(check_header(&given, &own, error));
     }
     const bool is_readable = given.version == SAVED_VERSION;
-    const bool has_dense =
-        own.dense_pair_count > 0 && given.dense_pair_count == own.dense_pair_count;
     if (is_readable) {
-        TRY(check_size(memory, saved, size, has_dense, error));
+        TRY(check_size(memory, saved, size, error));
     }
     make_cold(memory);
     if (is_readable) {
-        read_states(memory, saved, has_dense);
+        read_states(memory, saved);
     }
     return ABUT_OK;
 }

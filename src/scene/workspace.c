@@ -167,6 +167,22 @@ static scene_scratch reserve_scratch(memory_layout *layout) {
     return scratch;
 }
 
+/* The dense mode takes the environments in at most this many turns, so that its arrays are smaller
+ * than its output. A turn has at least enough pairs to be worth sharing out. */
+#define MAX_DENSE_TURNS 64
+#define MIN_DENSE_PAIRS_ON_CPU (1 << 12)
+#define MIN_DENSE_PAIRS_ON_GPU (1 << 17)
+
+static int choose_dense_envs(const abut_scene *scene) {
+    const int envs = scene->job.env_count;
+    const int least_pairs = is_on_gpu(scene) ? MIN_DENSE_PAIRS_ON_GPU : MIN_DENSE_PAIRS_ON_CPU;
+    const int to_fill = least_pairs / (scene->tables.pair_count + 1);
+    const int share = envs / MAX_DENSE_TURNS;
+    const int wanted = to_fill > share ? to_fill : share;
+    const int in_vectors = (wanted / WIDEST_VECTOR + 1) * WIDEST_VECTOR;
+    return in_vectors < envs ? in_vectors : envs;
+}
+
 /* The gathered pairs are a structure of arrays, [component][pair][env]. */
 static void lay_out_dense_mode(memory_layout *layout) {
     scene_job *job = &layout->scene->job;
@@ -177,9 +193,10 @@ static void lay_out_dense_mode(memory_layout *layout) {
     }
     job->dof_groups =
         reserve_copy(layout, tables->dof_groups, job->dof_count, sizeof *tables->dof_groups);
-    long long row = padded_row((long long)job->env_count * tables->pair_count);
+    job->dense_envs = choose_dense_envs(layout->scene);
+    long long row = padded_row((long long)job->dense_envs * tables->pair_count);
     const field strides = {
-        .inner_stride = 1, .outer_stride = job->env_count, .component_stride = row};
+        .inner_stride = 1, .outer_stride = job->dense_envs, .component_stride = row};
     job->dense_integers = strides;
     job->dense_integers.data = reserve(layout, row, DENSE_INTEGERS * sizeof(int));
     job->dense = strides;

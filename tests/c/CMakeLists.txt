@@ -1,6 +1,6 @@
 # The tests of the public C interface, on every CPU back end.
 set(names batches broad_phase composites derivatives equations errors exact hard_poses hull_pairs hulls
-  properties scenes user_shapes values)
+  motions properties scenes user_shapes values)
 if(NOT CMAKE_CROSSCOMPILING AND NOT ABUT_SANITIZE)
   list(APPEND names planted_errors) # it tests the proofs, which are the same in every build
 endif()

@@ -29,7 +29,8 @@ check_float64() { # a float32 image, and its most float64 instructions
 }
 
 # The budgets are the greatest figures from sm_75 to sm_120, with CUDA 13.0. Two blocks of a float64
-# kernel fit in any count of registers. No budget of a float32 kernel may go over 2048 bytes.
+# kernel fit in any count of registers. No budget of a float32 kernel of pairs or of
+# scenes may go over 2048 bytes.
 every=.
 without_solver='^abut_(place|pair_list|bvh_.*|static_query|recall|closed_form|contacts|gather|.*_touching|.*_warm)$'
 check newton_32 $every 128 0
@@ -43,9 +44,14 @@ check scene_64 "$without_solver" 128 0
 check composite_32 $every 128 2048
 check composite_64 $every 255 3264
 
+# A motion's search calls the convex solver, and so adds to its stack. These have been measured on sm_90 alone.
+check motion_32 $every 128 3200
+check motion_64 $every 255 5376
+
 # A scene reads its margins and options as float64.
 check_float64 newton_32 0
 check_float64 convex_32 0
 check_float64 scene_32 22
 check_float64 composite_32 12
+check_float64 motion_32 16
 exit $failed

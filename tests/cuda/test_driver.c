@@ -397,7 +397,7 @@ Test(emulator, a_context_with_no_device_of_its_own_opens_only_the_one_it_solves_
     staged s;
     stage(&s, &b, how);
     cr_assert(abut_contact(lazy, &s.pairs, &s.contacts, NULL, NULL) == ABUT_OK);
-    cr_assert(state->last_device == 1 && state->modules == 9);
+    cr_assert(state->last_device == 1 && state->modules == 11);
     free_staged(&s);
     free_batch(&b);
     abut_context_destroy(lazy);

@@ -3,7 +3,7 @@ add_library(abut_kit STATIC EXCLUDE_FROM_ALL
   audit.c batch.c catalogue.c oracle.c poses.c random_shapes.c reference.c spoil.c staging.c
   certificate.c convex_bodies.c convex_check.c convex_oracle.c convex_pairs.c convex_poses.c
   convex_reference.c differences.c least_depth.c mirror.c
-  composite_contacts.c composite_rays.c composite_suite.c
+  composite_contacts.c composite_rays.c composite_suite.c motion_robot.c motion_sweeps.c
   bounds_check.c hull_bodies.c hull_check.c
   ball_crowds.c host_rules.c scene_contacts.c scene_derivatives.c scene_measures.c scene_suite.c)
 target_include_directories(abut_kit PUBLIC .)

@@ -3,8 +3,8 @@
  *
  *   abut_check_backend NAME [PAIRS FOR EACH ORDERED PAIR OF SHAPES [PART [32 OR 64]]]
  *
- * The parts are the kernels newton, convex, scene and composite, then user, for users' own shapes,
- * and hull, for hulls of many vertices. */
+ * The parts are the kernels newton, convex, scene, composite and motion, then user, for users' own
+ * shapes, and hull, for hulls of many vertices. */
 #include <string.h>
 
 #include "audit.h"
@@ -13,6 +13,7 @@
 #include "composite_check.h"
 #include "host_rules.h"
 #include "hull_check.h"
+#include "motion_check.h"
 #include "scene_check.h"
 #include "spoil.h"
 
@@ -30,6 +31,9 @@
 
 /* A hull costs the oracle more, so its pairs have fewer poses by this factor. */
 #define EACH_PER_HULL_ROUND 2
+
+/* A motion takes dozens of solves, so there are fewer by this factor. */
+#define MOTION_EACH_PER_ROUND 50
 
 static int passed;
 static int failed;
@@ -251,15 +255,27 @@ static void check_composite_part(const request *asked) {
     close_landing_suite(&suite);
 }
 
+static void check_motion_part(const request *asked) {
+    landing_suite suite = open_landing_suite(asked->each / MOTION_EACH_PER_ROUND + 1);
+    backend on = {asked->context, asked->first_precision};
+    for (; on.precision <= asked->last_precision; on.precision++) {
+        report_proof("sweeps", on.precision, check_sweeps(&suite, on));
+        report_proof("a scene's sweep", on.precision, check_sweeps_at_rest(&suite, on));
+        report_proof("a robot", on.precision, check_robot(&suite, on));
+    }
+    close_landing_suite(&suite);
+}
+
 int main(int argc, char **argv) {
     static const struct {
         const char *name;
         void (*check)(const request *);
     } parts[] = {{"newton", check_newton_part}, {"user", check_user_part},
                  {"convex", check_convex_part}, {"hull", check_hull_part},
-                 {"scene", check_scene_part},   {"composite", check_composite_part}};
+                 {"scene", check_scene_part},   {"composite", check_composite_part},
+                 {"motion", check_motion_part}};
     require(argc > 1, "usage: abut_check_backend NAME [PAIRS FOR EACH ORDERED PAIR OF SHAPES "
-                      "[newton|user|convex|hull|scene|composite [32|64]]]");
+                      "[newton|user|convex|hull|scene|composite|motion [32|64]]]");
     request asked = {.first_precision = ABUT_FLOAT64,
                      .last_precision = ABUT_FLOAT32,
                      .each = argc > 2 ? strtol(argv[2], NULL, 10) : DEFAULT_PAIRS_EACH,
@@ -281,7 +297,8 @@ int main(int argc, char **argv) {
             parts[k].check(&asked);
         }
     }
-    require(passed + failed > 0, "the parts are newton, user, convex, hull, scene and composite");
+    require(passed + failed > 0,
+            "the parts are newton, user, convex, hull, scene, composite and motion");
     abut_context_destroy(asked.context);
     printf("%s: %d passed, %d failed\n", argv[1], passed, failed);
     return failed != 0;

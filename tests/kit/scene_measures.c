@@ -193,7 +193,6 @@ static void check_query(proof *whole, const scene_suite *suite, backend on, quer
     environment_measures *got = zeroed(suite->env_count, sizeof *got);
     int32_t(*statuses)[LISTED_PAIRS] = zeroed(suite->env_count, sizeof *statuses);
 
-    /* The second call is warm, from the poses of the first. */
     for (int call = 0; call < 2; call++) {
         const environment *envs = suite->steps[call].envs;
         measure_step(suite, on, scene, asked, envs, got, statuses);

@@ -44,7 +44,8 @@ def test_a_restored_scene_replays_to_the_bit(dtype):
     expected = play(scene, steps[2:])
     cold = play(make(shapes), steps[2:])
     assert (cold[0][0].pos != expected[0][0].pos).any()
-    assert not np.array_equal(cold[0][1].value, expected[0][1].value, equal_nan=True)
+    # A measure has no warm state.
+    assert np.array_equal(cold[0][1].value, expected[0][1].value, equal_nan=True)
 
     fresh = make(shapes)
     fresh.restore(pickle.loads(pickle.dumps(saved)))

@@ -1,5 +1,5 @@
 /* The dense mode's first phase: copies each listed pair's bodies into the fields of an ordinary
- * solve. */
+ * solve, unless their boxes are beyond the cutoff. */
 #ifndef ABUT_SCENE_DENSE_GATHER_H
 #define ABUT_SCENE_DENSE_GATHER_H
 
@@ -9,9 +9,13 @@
 #include "abi/pair_job.h"
 #include "abi/scene_job.h"
 #include "abi/shape_table.h"
+#include "io/fields.h"
 #include "io/load_body.h"
 #include "scene/common/elements.h"
+#include "scene/common/placing.h"
 #include "scene/common/workspace.h"
+#include "scene/common/world_box.h"
+#include "scene/mid/separating_axes.h"
 #include "simd/lanes.h"
 
 /* The geom on one side of a pair, as the caller listed it. */
@@ -60,11 +64,37 @@ INLINE void gather_body(const scene_job *job, long long env, const pair_record *
     }
 }
 
-OUTLINED_ON_CPU void gather_pair(const scene_job *job, long long env, int item) {
-    const pair_record *pair = &job->pairs[item];
-    ROLLED for (int side = 0; side < 2; side++) { gather_body(job, env, pair, side); }
-    ROLLED for (int k = 0; k < WARM_VALUES && is_reset(job, env); k++) {
-        put_real(&job->dense, env, pair->pair_index, DENSE_WARM + k, 0);
+/* A geom that has failed is not far, so that the solve reports it. */
+INLINE mask is_beyond_cutoff(const scene_job *job, const lane_items *pairs,
+                             const pair_record *pair) {
+    oriented_box boxes[2];
+    mask is_good = all_lanes();
+    UNROLLED for (int side = 0; side < 2; side++) {
+        const int geom = listed_geom(pair, side);
+        const lane_items geoms = same_environments(pairs, row_of_geom(job, geom));
+        const box_quality quality =
+            find_oriented_box(job, source_of(job, geom), &geoms, &boxes[side]);
+        boxes[side].radius += quality.slack;
+        is_good &= quality.good_pose & quality.good_shape;
+    }
+    is_good &= mask_not(is_plane_box(&boxes[SIDE_A]) & is_plane_box(&boxes[SIDE_B]));
+    boxes[SIDE_B].radius += maximum(splat((scalar)job->measures.cutoff), REAL(0));
+    return is_good & mask_not(boxes_are_near(&boxes[SIDE_A], &boxes[SIDE_B], is_good));
+}
+
+/* The lanes are environments. */
+OUTLINED_ON_CPU void gather_pairs(const scene_job *job, const lane_items *pairs,
+                                  const pair_record *pair) {
+    const unsigned far = job->measures.culls ? lane_bits(is_beyond_cutoff(job, pairs, pair)) : 0;
+    ROLLED for (int lane = 0; lane < LANES; lane++) {
+        const long long env = pairs->inner[LANES == 1 ? 0 : lane];
+        ROLLED for (int side = 0; side < 2; side++) {
+            if (far >> lane & 1) {
+                *dense_integer(job, env, pair, side) = BEYOND_CUTOFF;
+            } else {
+                gather_body(job, env, pair, side);
+            }
+        }
     }
 }
 

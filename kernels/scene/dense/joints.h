@@ -94,27 +94,65 @@ INLINE void write_joint_row(const scene_job *job, const lane_items *pairs,
                 entry += dot_six(earlier, bent[side]) + share * dot_six(earlier, bracketed[side]);
             }
         }
-        write_or_zero(&job->joint_hessian, pairs, i * job->dof_count + j, 1, 1, &entry, ok);
-        write_or_zero(&job->joint_hessian, pairs, j * job->dof_count + i, 1, 1, &entry, ok);
+        write_or_zero(&job->measures.hessian, pairs, i * job->dof_count + j, 1, 1, &entry, ok);
+        write_or_zero(&job->measures.hessian, pairs, j * job->dof_count + i, 1, 1, &entry, ok);
+    }
+}
+
+/* A vector is zero for a pair that is beyond the cutoff, and NaN for one that has failed. */
+INLINE void write_pair_vector(const scene_job *job, const lane_items *pairs, const field *to,
+                              int first, mask is_far, mask ok) {
+    if (to->data) {
+        real values[3];
+        read_reals_from(&job->dense, pairs, first, 3, values);
+        set_vector(values, choose_vector(is_far, zero_vector(), vector_at(values)));
+        write_or_nan(to, pairs, 3, values, is_far | ok);
+    }
+}
+
+/* Returns the lanes that have been solved, and are within any cutoff. */
+INLINE mask write_measure_values(const scene_job *job, const lane_items *pairs,
+                                 const pair_record *pair) {
+    const measure_fields *wanted = &job->measures;
+    const real cutoff = splat((scalar)wanted->cutoff);
+    real value;
+    read_reals_from(&job->dense, pairs, DENSE_MEASURE, 1, &value);
+    const mask ok = is_finite(value);
+    unsigned far = wanted->has_cutoff ? lane_bits(ok & mask_not(less(value, cutoff))) : 0;
+    UNROLLED for (int lane = 0; lane < LANES; lane++) {
+        const long long env = pairs->inner[lane];
+        far |= (unsigned)(*dense_integer(job, env, pair, DENSE_ROW_A) == BEYOND_CUTOFF) << lane;
+        const int status = far >> lane & 1 ? 0 : *dense_integer(job, env, pair, DENSE_STATUS);
+        put_integer(&wanted->status, env, pair->pair_index, status);
+    }
+    const mask is_far = mask_of_lanes(far);
+    value = choose(is_far, cutoff, value);
+    write_or_nan(&wanted->value, pairs, 1, &value, is_far | ok);
+    write_pair_vector(job, pairs, &wanted->normal, DENSE_NORMAL, is_far, ok);
+    UNROLLED for (int side = 0; side < 2; side++) {
+        write_pair_vector(job, pairs, &wanted->witnesses[side], DENSE_WITNESSES + 3 * side, is_far,
+                          ok);
+    }
+    return ok & mask_not(is_far);
+}
+
+INLINE void write_zeros(const field *f, const lane_items *pairs, int count) {
+    const real zero = REAL(0);
+    ROLLED for (int k = 0; k < count && f->data; k++) {
+        write_or_zero(f, pairs, k, 1, 1, &zero, no_lanes());
     }
 }
 
 /* The lanes are environments, and their outer axis is one pair's index. */
 OUTLINED void write_measures(const scene_job *job, const lane_items *pairs,
                              const pair_record *pair) {
-    real value;
-    real blocks[HESSIAN_VALUES];
-    read_reals_from(&job->dense, pairs, DENSE_MEASURE, 1, &value);
-    mask ok = is_finite(value);
-    write_or_nan(&job->value, pairs, 1, &value, ok);
-    UNROLLED for (int lane = 0; lane < LANES; lane++) {
-        long long env = pairs->inner[lane];
-        put_integer(&job->pair_status, env, pair->pair_index,
-                    *dense_integer(job, env, pair, DENSE_STATUS));
-    }
-    if (!job->joint_gradient.data && !job->joint_hessian.data) {
+    const mask ok = write_measure_values(job, pairs, pair);
+    if (!any_lane(ok) || (!job->measures.gradient.data && !job->measures.hessian.data)) {
+        write_zeros(&job->measures.gradient, pairs, job->dof_count);
+        write_zeros(&job->measures.hessian, pairs, job->dof_count * job->dof_count);
         return;
     }
+    real blocks[HESSIAN_VALUES];
     jointed_body bodies[2];
     ROLLED for (int side = 0; side < 2; side++) {
         const geom_record *record = &job->geom_records[listed_geom(pair, side)];
@@ -129,7 +167,7 @@ OUTLINED void write_measures(const scene_job *job, const lane_items *pairs,
             subtract(read_vector(&from->position, &geoms), read_vector(&job->root_center, &roots));
         read_reals_from(&job->dense, pairs, DENSE_GRADIENT + 6 * side, 6, bodies[side].gradient);
     }
-    if (job->joint_hessian.data) {
+    if (job->measures.hessian.data) {
         read_reals_from(&job->dense, pairs, DENSE_HESSIAN, HESSIAN_VALUES, blocks);
     }
     ROLLED for (int dof = 0; dof < job->dof_count; dof++) {
@@ -138,8 +176,8 @@ OUTLINED void write_measures(const scene_job *job, const lane_items *pairs,
         moves |= joint_twist(job, pairs, &bodies[SIDE_B], dof, twists[SIDE_B]);
         real rate = dot_six(bodies[SIDE_A].gradient, twists[SIDE_A]) +
                     dot_six(bodies[SIDE_B].gradient, twists[SIDE_B]);
-        write_or_zero(&job->joint_gradient, pairs, dof, 1, 1, &rate, ok);
-        if (job->joint_hessian.data) {
+        write_or_zero(&job->measures.gradient, pairs, dof, 1, 1, &rate, ok);
+        if (job->measures.hessian.data) {
             write_joint_row(job, pairs, bodies, blocks, twists, dof, moves, ok);
         }
     }

@@ -14,9 +14,6 @@
 #include "simd/lanes.h"
 #include "simd/strip.h"
 
-/* Adding this and taking it away again rounds a small number to an integer. */
-#define ROUND_TO_INTEGER BY_PRECISION(12582912.0, 6755399441055744.0)
-
 /* Where a vertex has its own index among its reals. */
 #define VERTEX_INDEX 3
 

@@ -132,3 +132,10 @@ def read_index_pairs(owner: str, name: str, value: Any, count: int) -> Array:
             f"{owner}: {name}[{place}] is {pairs[place, side]}; it must be from 0 to {count - 1}"
         )
     return pairs
+
+
+def read_cutoff(owner: str, cutoff: Any) -> float:
+    value = read_number(owner, "cutoff", cutoff)
+    if not value >= -_native.MAX_LENGTH:
+        raise ValueError(f"{owner}: cutoff is {value}; it must be a length, or inf for none")
+    return value

@@ -25,7 +25,10 @@ NOT_OFFERED = (
     "poses (in PyTorch, of a reverse-mode gradient). Scene.collide has first derivatives of pos, "
     "normal and penetration, but none of its materials or Jacobians, and bounds has none. A ray "
     "has first derivatives of its distance and its point, but none of its normal. Given "
-    "joints, Scene.measure has derivatives in q alone, and second ones only with hessian=True."
+    "joints, Scene.measure has derivatives in q alone, and second ones only with hessian=True. "
+    "A sweep has first derivatives of its time and its distance, in the poses. A robot has first "
+    "derivatives of its link poses, clearances, costs and near pairs' distances; for second ones, "
+    "see near_pairs(hessian=True)."
 )
 
 
@@ -111,7 +114,7 @@ class Operation:
     """If so, every array has leading batch axes before its field's, and those broadcast. If not,
     arrays are [env, item, ...], a field lists all of its axes, and vmap adds environments."""
     tables: tuple[str, ...] = ()
-    """These settings are the keys of shape tables."""
+    """These settings are the keys of constant tables: of shapes, or of a robot."""
     derivatives: Derivatives = dataclasses.field(default_factory=Derivatives)
 
     def __post_init__(self) -> None:

@@ -27,7 +27,8 @@ class Status(enum.IntFlag):
     CONTACTS_FULL = 1 << 12
     """A scene's environment had more contacts than room, and kept the deepest."""
     PAIRS_FULL = 1 << 13
-    """Its broad phase found more pairs than `max_pairs`, and the last were not looked at."""
+    """Its broad phase found more pairs than `max_pairs`, or a robot had more that were near. The
+    last were left out."""
 
     @classmethod
     def _missing_(cls, value: Any) -> Any:

@@ -20,12 +20,12 @@ from .._core.operation import Call, NamedArrays
 from .._frameworks import warp_poses
 from .._frameworks.adapter import Adapter, adapter_for
 from .._shapes.shape import Shape
-from .names import INDICES, POSES, RAYS, ROTATIONS
+from .names import INDICES, POSES, RAYS, ROTATIONS, SWEPT_POSES
 
 Pose = tuple[Array, Array] | Array | None  # One array is of wp.transform.
 
 # Messages call each input by the name that the user knows it by.
-_LABELS = {
+LABELS = {
     "index_a": "a's index",
     "index_b": "b's index",
     "size_a": "a's sizes",
@@ -37,8 +37,11 @@ _LABELS = {
     "warm": "warm",
     "origin": "origins",
     "direction": "directions",
+    **{name: f"{pose}'s pos" for pose, (name, _) in SWEPT_POSES.items()},
+    **{name: f"{pose}'s quat" for pose, (_, name) in SWEPT_POSES.items()},
 }
-_PLACES = (*POSES, *RAYS)  # These set the precision.
+_POSES = (*POSES, *(name for pose in SWEPT_POSES.values() for name in pose))
+_PLACES = (*_POSES, *RAYS)  # These set the precision.
 _DLPACK_CPU = 1
 
 
@@ -48,7 +51,9 @@ def split_pose(name: str, pose: Pose, quat_order: str) -> tuple[Array, Array]:
     if not isinstance(pose, (tuple, list)) or len(pose) != 2:  # noqa: UP038 (a union is slower)
         if warp_poses.holds_transforms(pose):
             return warp_poses.split_transforms(name, pose, quat_order)
-        raise TypeError(f"{name} must be None or a pair (pos, quat), not {type(pose).__name__}")
+        length = f" of {len(pose)}" if isinstance(pose, tuple | list) else ""
+        kind = type(pose).__name__
+        raise TypeError(f"{name} must be None or a pair (pos, quat), not {kind}{length}")
     warp_poses.check_quat_order(name, pose[1], quat_order)
     return pose[0], pose[1]
 
@@ -67,11 +72,11 @@ def _as_array(name: str, value: Any) -> Any:
     if hasattr(value, "__dlpack__") and not isinstance(value, np.ndarray):
         if value.__dlpack_device__()[0] != _DLPACK_CPU:
             raise TypeError(
-                f"{_LABELS[name]} is a {type(value).__name__} on a GPU; pass it through "
+                f"{LABELS[name]} is a {type(value).__name__} on a GPU; pass it through "
                 "torch.from_dlpack or jax.dlpack.from_dlpack"
             )
         value = np.from_dlpack(value)
-    return read_numbers("abut", _LABELS[name], value)
+    return read_numbers("abut", LABELS[name], value)
 
 
 def _first_of_framework(arrays: list[tuple[str, Any]]) -> Array:
@@ -84,12 +89,12 @@ def _first_of_framework(arrays: list[tuple[str, Any]]) -> Array:
     for name, array in owned:
         if framework_of(array) != framework:
             raise TypeError(
-                f"{_LABELS[name]} is a {framework_of(array)} array, but {_LABELS[first_name]} is a "
+                f"{LABELS[name]} is a {framework_of(array)} array, but {LABELS[first_name]} is a "
                 f"{framework} one"
             )
         if is_placed(array) and array.device != first.device:
             raise ValueError(
-                f"{_LABELS[name]} is on device {array.device}, but {_LABELS[first_name]} is on "
+                f"{LABELS[name]} is on device {array.device}, but {LABELS[first_name]} is on "
                 f"{first.device}"
             )
     return first
@@ -108,10 +113,10 @@ def _choose_precision(arrays: list[tuple[str, Any]], given: dict[str, Any]) -> s
         dtype = dtype_name(array)
         is_integer = dtype.startswith(("int", "uint"))
         if name in INDICES and not is_integer:
-            raise TypeError(f"{_LABELS[name]} has dtype {dtype}; expected integers")
+            raise TypeError(f"{LABELS[name]} has dtype {dtype}; expected integers")
         if not is_integer and dtype not in ("float32", "float64"):
             raise TypeError(
-                f"{_LABELS[name]} has dtype {dtype}; expected float32, float64 or integers"
+                f"{LABELS[name]} has dtype {dtype}; expected float32, float64 or integers"
             )
         is_weak = framework_of(array) == "jax" and array.weak_type
         if not (is_integer or is_weak or isinstance(given.get(name), tuple | list)):
@@ -123,8 +128,8 @@ def _choose_precision(arrays: list[tuple[str, Any]], given: dict[str, Any]) -> s
     for priority, name, dtype in votes:
         if priority == first_priority and name in _PLACES and dtype != precision:
             raise TypeError(
-                f"{_LABELS[name]} has dtype {dtype}; expected {precision}, as "
-                f"{_LABELS[first_name]} has"
+                f"{LABELS[name]} has dtype {dtype}; expected {precision}, as "
+                f"{LABELS[first_name]} has"
             )
     return precision
 
@@ -137,7 +142,7 @@ def _join_sizes(name: str, parts: list[Array]) -> Array:
     for part in parts:
         merged = broadcast(axes, tuple(part.shape[:-1]))
         if merged is None:
-            raise ValueError(f"{_LABELS[name]} do not broadcast with each other")
+            raise ValueError(f"{LABELS[name]} do not broadcast with each other")
         axes = merged
     xp = namespace(parts[0])
     return xp.concatenate([xp.broadcast_to(part, (*axes, part.shape[-1])) for part in parts], -1)
@@ -167,7 +172,7 @@ def convert(given: dict[str, Any], shapes: dict[str, Shape]) -> tuple[Adapter, N
             for part, has_axis in parts
         ]
         inputs[name] = _join_sizes(name, columns)
-    if not any(name in inputs for name in POSES):  # Some input must carry the precision.
+    if not any(name in inputs for name in _POSES):  # Some input must carry the precision.
         inputs["pos_b"] = adapter.convert((0.0, 0.0, 0.0), real, like)
     return adapter, inputs
 
@@ -186,11 +191,11 @@ def check_axes(call: Call, inputs: NamedArrays) -> None:
         if own and shape[-len(own) :] != own:
             expected = ", ".join(map(str, own))
             hint = ", or [..., 3, 3] for both bodies" if own == (4,) else ""
-            raise ValueError(f"{_LABELS[name]} has shape {shape}; expected [..., {expected}]{hint}")
+            raise ValueError(f"{LABELS[name]} has shape {shape}; expected [..., {expected}]{hint}")
         merged = broadcast(batch, call.leading_axes(name, array))
         if merged is None:
             raise ValueError(
-                f"{_LABELS[name]} has shape {shape}; expected leading axes that broadcast with "
+                f"{LABELS[name]} has shape {shape}; expected leading axes that broadcast with "
                 f"{batch}"
             )
         batch = merged

@@ -2,7 +2,12 @@
 
 BODIES = ("a", "b")
 POSES = ("pos_a", "rot_a", "pos_b", "rot_b")
-ROTATIONS = ("rot_a", "rot_b")
+SWEPT_POSES = {
+    f"{end}_{body}": (f"{end}_pos_{body}", f"{end}_rot_{body}")
+    for body in BODIES
+    for end in ("start", "end")
+}
+ROTATIONS = ("rot_a", "rot_b", *(rotation for _, rotation in SWEPT_POSES.values()))
 RAYS = ("origin", "direction")
 PARTS = ("part_a", "part_b")
 SIZES = ("size_a", "size_b")

@@ -45,6 +45,8 @@ def _describe(table: ShapeTable, described: Info, real: str, dofs: int | None) -
         "dense": int(dofs is not None),
         "n_dofs": own_dofs if dofs is None else dofs,
     }
+    if dofs is not None:
+        info["max_pairs"] = 1  # This twin only measures, so it needs no room for candidates.
     for name, value in info.items():
         if isinstance(value, np.ndarray):
             info[name] = np.ascontiguousarray(value, real if name in _REAL_ARRAYS else None)

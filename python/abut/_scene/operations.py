@@ -104,6 +104,7 @@ class MeasureSettings(NamedTuple):
     threads: int
     scene: int
     measure_is_distance: int
+    cutoff: float
     n_pairs: int
     n_dofs: int
     moving_rows_only: int
@@ -111,6 +112,7 @@ class MeasureSettings(NamedTuple):
 
 
 _BY_PAIR = ("n_envs", "n_pairs")
+WITNESS_OUTPUTS = ("normal", "witness_a", "witness_b")
 
 MEASURE = Operation(
     "measure",
@@ -120,6 +122,7 @@ MEASURE = Operation(
         "value": Field(_BY_PAIR),
         "d_value": Field((*_BY_PAIR, "n_dofs")),
         "dd_value": Field((*_BY_PAIR, "n_dofs", "n_dofs")),
+        **dict.fromkeys(WITNESS_OUTPUTS, Field((*_BY_PAIR, 3))),
     },
     broadcasts=False,
     derivatives=JointDerivatives(),

@@ -9,14 +9,12 @@ from .._core.arrays import (
     Array,
     Extents,
     as_result,
-    broadcast,
-    framework_of,
-    namespace,
     with_plain_axes,
 )
-from .._core.operation import Call, Field, NamedArrays, Operation
+from .._core.operation import Call, Field, Operation
 from .._frameworks.bundle import Bundle
 from .._frameworks.pytrees import arrange_registration, pytree
+from .._queries.batches import find_batch, with_batch_axes, with_two_axes
 from .._queries.inputs import Pose, convert, has_matrices, split_pose
 from .._shapes.shape import Shape
 from .inputs import GeomInputs
@@ -130,6 +128,7 @@ _INPUTS = {
     "size_b": ("size", "the shape's sizes"),
     "index_b": ("shape_idx", "the shape's index"),
 }
+_LABELS = {name: label for name, (_, label) in _INPUTS.items()}
 
 
 def list_outputs(jacobians: bool) -> tuple[str, ...]:
@@ -151,34 +150,6 @@ def _read_max_distance(value: Any) -> float:
     if not float(value) >= 0:
         raise ValueError(f"max_distance is {value}; it must not be negative")
     return float(value)
-
-
-def _find_batch(inputs: NamedArrays, own_axes: dict[str, Extents]) -> Extents:
-    batch: Extents = ()
-    for name, array in inputs.items():
-        shape = tuple(array.shape)
-        own = own_axes[name]
-        label = _INPUTS[name][1]
-        if own and shape[-len(own) :] != own:
-            expected = ", ".join(map(str, own))
-            raise ValueError(f"{label} has shape {shape}; expected [..., {expected}]")
-        merged = broadcast(batch, shape[: len(shape) - len(own)])
-        if merged is None:
-            raise ValueError(
-                f"{label} has shape {shape}; expected leading axes that broadcast with {batch}"
-            )
-        batch = merged
-    return batch
-
-
-def _with_two_axes(array: Array, own: Extents, batch: Extents) -> Array:
-    """Merges all of the batch's axes but the last. An axis that the array repeats along stays 1."""
-    leading = tuple(array.shape[: array.ndim - len(own)])
-    last = leading[-1] if leading else 1
-    if math.prod(leading[:-1]) == 1:
-        return array.reshape(1, last, *own)
-    spread = namespace(array).broadcast_to(array, (*batch[:-1], last, *own))
-    return spread.reshape(math.prod(batch[:-1]), last, *own)
 
 
 def ray_cast(
@@ -214,9 +185,9 @@ def ray_cast(
     is_matrix = has_matrices(inputs)
     own_axes: dict[str, Extents] = {"origin": (3,), "direction": (3,), "pos_b": (3,), "index_b": ()}
     own_axes |= {"rot_b": (3, 3) if is_matrix else (4,), "size_b": (shape._size_count,)}
-    batch = _find_batch(inputs, own_axes)
+    batch = find_batch(inputs, own_axes, _LABELS)
     arrays = {
-        _INPUTS[name][0]: _with_two_axes(array, own_axes[name], batch)
+        _INPUTS[name][0]: with_two_axes(array, own_axes[name], batch)
         for name, array in inputs.items()
     }
     n_rays = batch[-1] if batch else 1
@@ -233,11 +204,7 @@ def ray_cast(
     )
     outputs = list_outputs(jacobians)
     results = adapter.run(Call(_RAY_CAST, settings, outputs), arrays)
-    if not batch and framework_of(results["hit"]) == "warp":
-        batch = (1,)  # Its arrays have at least one axis.
-    return RayHits(
-        **{name: results[name].reshape((*batch, *results[name].shape[2:])) for name in outputs}
-    )
+    return RayHits(**{name: with_batch_axes(results[name], batch) for name in outputs})
 
 
 def add_rays(geoms: GeomInputs, origins: Any, directions: Any) -> int:
@@ -246,7 +213,7 @@ def add_rays(geoms: GeomInputs, origins: Any, directions: Any) -> int:
         "origin": geoms.convert("origins", origins, geoms.real),
         "direction": geoms.convert("directions", directions, geoms.real),
     }
-    batch = _find_batch(rays, dict.fromkeys(rays, (3,)))
+    batch = find_batch(rays, dict.fromkeys(rays, (3,)), _LABELS)
     if len(batch) > 2 or batch[:-1] not in ((), (1,), (geoms.n_envs,)):
         raise ValueError(
             f"origins and directions broadcast to shape {(*batch, 3)}; expected "

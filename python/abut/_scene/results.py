@@ -74,6 +74,11 @@ class Measures(Bundle):
     """[env, pair, dof]: by the joint coordinates."""
     dd_value: Array = None
     """[env, pair, dof, dof]."""
+    normal: Array = None
+    """[env, pair, 3]: given `witnesses`, from the pair's first geom to its second, in the world."""
+    witness_a: Array = None
+    """[env, pair, 3]: the first geom's own point of the contact, in the world."""
+    witness_b: Array = None
 
     def __init__(self, **arrays: Array) -> None:
         arrange_registration()

@@ -10,10 +10,11 @@ from typing import Any, Literal
 
 import numpy as np
 
-from .._core.arguments import read_choice, read_integer, read_manifold, read_number
-from .._core.arrays import BAD_INDEX, Array
+from .._core.arguments import read_choice, read_cutoff, read_integer, read_manifold, read_number
+from .._core.arrays import BAD_INDEX, Array, framework_of
 from .._frameworks.torch_private import constant_when_compiled
-from .._queries.pairs import solve
+from .._motion.results import Sweep
+from .._motion.sweeps import sweep
 from .._queries.query import DISTANCE, GROWTH
 from .._shapes.shape import Shape
 from .._shapes.table import ShapeTable
@@ -22,7 +23,8 @@ from .._simulators.description import GENESIS, MUJOCO, MeshOptions, SceneDescrip
 from . import info, natives, rays, room, static
 from .geoms import SceneGeoms
 from .inputs import GeomInputs
-from .operations import COLLIDE, CONTACT_OUTPUTS, JOINT_OUTPUTS, MEASURE
+from .listed_pairs import measure_gathered
+from .operations import COLLIDE, CONTACT_OUTPUTS, JOINT_OUTPUTS, MEASURE, WITNESS_OUTPUTS
 from .rays import RayHits
 from .results import Collisions, Measures
 from .saved import SavedState
@@ -518,6 +520,8 @@ class Scene:
         rot: Array = None,
         *,
         query: Literal["contact", "distance"] = "contact",
+        cutoff: float = math.inf,
+        witnesses: bool = False,
         cdof: Any = None,
         link_jacobians: Array = None,
         root_com: Array = None,
@@ -535,6 +539,9 @@ class Scene:
         `d_value`, and they can differentiate it in `q` alone, which the poses are taken to follow.
 
         Args:
+            cutoff: a pair whose value would be at least this has it for its value, and zeros for
+                all else. Most such distances are then not solved for.
+            witnesses: whether to give `normal`, `witness_a` and `witness_b`.
             cdof: each joint coordinate's twist, as MuJoCo's [env, dof, 6] or as a pair of
                 [env, dof, 3], angular and linear.
             link_jacobians: in its place, [env, link, 6, dof], with the angular rows first.
@@ -552,19 +559,25 @@ class Scene:
                 has_joints = True
         geoms = self._geoms.read(pos, rot, sizes, mesh_scales, shape_index, quat_order, threads)
         n_pairs = _list_pairs(self._name)
-        if not has_joints:
-            if hessian or q is not None or root_com is not None:
-                raise ValueError("hessian, q and root_com need cdof or link_jacobians")
+        cutoff = read_cutoff("Scene", cutoff)
+        outputs = ("status", "value", *(WITNESS_OUTPUTS if witnesses else ()))
+        n_dofs = 0
+        if has_joints:
+            n_dofs = self._add_joints(geoms, cdof, link_jacobians, root_com)
+            geoms.add("q", q, (n_dofs,))
+            outputs += ("d_value", "dd_value") if hessian else ("d_value",)
+        elif hessian or q is not None or root_com is not None:
+            raise ValueError("hessian, q and root_com need cdof or link_jacobians")
+        elif framework_of(geoms.like) in ("torch", "jax"):
             bodies = self._geoms.gather_pairs(geoms, self._pairs, lambda: self._info)
-            solved = solve(chosen, *bodies, quat_order=quat_order, threads=threads)
-            return Measures(value=getattr(solved, chosen.measure), status=solved.status)
-
-        n_dofs = self._add_joints(geoms, cdof, link_jacobians, root_com)
-        geoms.add("q", q, (n_dofs,))
+            return measure_gathered(
+                chosen, bodies, cutoff, witnesses, quat_order=quat_order, threads=threads
+            )
         call = geoms.call(
             MEASURE,
-            tuple(name for name in MEASURE.fields if hessian or name != "dd_value"),
+            outputs,
             scene=_native_key(self._name, geoms.real, geoms.device, n_dofs),
+            cutoff=cutoff,
             measure_is_distance=int(chosen is DISTANCE),
             n_pairs=n_pairs,
             n_dofs=n_dofs,
@@ -572,6 +585,51 @@ class Scene:
             sizes_scale_meshes=int(geoms.sizes_scale_meshes),
         )
         return Measures(**geoms.run(call, owner=self))
+
+    def sweep(
+        self,
+        pos: Array,
+        rot: Array,
+        end_pos: Array,
+        end_rot: Array,
+        margin: float = 0,
+        *,
+        cutoff: float = math.inf,
+        sizes: Array = None,
+        mesh_scales: Array = None,
+        shape_index: Array = None,
+        jacobians: bool = False,
+        quat_order: Literal["wxyz", "xyzw"] = "wxyz",
+        threads: int | None = None,
+    ) -> Sweep:
+        """`abut.sweep` of every one of `pairs`, as [env, pair], while the geoms go to new poses.
+
+        An environment's first impact is `time.min(-1)`. `margin` takes the place of the scene's own
+        margins, and static geoms stay where they are. The other arguments are `collide`'s and
+        `sweep`'s.
+        """
+        _list_pairs(self._name)
+        shapes = sizes, mesh_scales, shape_index
+        both = [
+            self._geoms.read(*pose, *shapes, quat_order, threads)
+            for pose in ((pos, rot), (end_pos, end_rot))
+        ]
+        (a, start_a, b, start_b), (_, end_a, _, end_b) = (
+            self._geoms.gather_pairs(each, self._pairs, lambda: self._info) for each in both
+        )
+        return sweep(
+            a,
+            start_a,
+            end_a,
+            b,
+            start_b,
+            end_b,
+            margin,
+            cutoff=cutoff,
+            jacobians=jacobians,
+            quat_order=quat_order,
+            threads=threads,
+        )
 
     def ray_cast(
         self,

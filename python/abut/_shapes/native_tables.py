@@ -19,11 +19,15 @@ def _digest(contents: bytes) -> bytes:
     return hashlib.blake2b(contents, digest_size=8).digest()
 
 
-def _build(constructor: str, arguments: tuple[Any, ...]) -> tuple[int, _native.Table]:
+def key_of(constructor: str, arguments: tuple[Any, ...]) -> int:
     # A mesh's bytes are hashed as they are, since their repr would be slow.
     parts = tuple(_digest(part) if isinstance(part, bytes) else part for part in arguments)
     digest = _digest(repr((constructor, parts)).encode())
-    key = int.from_bytes(digest, "little") >> 1  # It then fits an int64.
+    return int.from_bytes(digest, "little") >> 1  # It then fits an int64.
+
+
+def _build(constructor: str, arguments: tuple[Any, ...]) -> tuple[int, _native.Table]:
+    key = key_of(constructor, arguments)
     table = _native.find_table(key)
     if table is None:
         if constructor == "user":  # Its function's address differs from process to process.

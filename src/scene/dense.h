@@ -1,0 +1,27 @@
+/* What the calls on every listed pair share: the arrays into which their bodies are gathered, for
+ * some environments at a time. */
+#ifndef ABUT_SOURCE_SCENE_DENSE_H
+#define ABUT_SOURCE_SCENE_DENSE_H
+
+#include "abut/contact.h"
+#include "abut/core.h"
+#include "core/fields.h"
+#include "scene/call.h"
+
+abut_result abut_require_dense(const scene_call *call, abut_error *error);
+
+/* The dense arrays' reals from one of the DENSE_ places on, and one of their integers. */
+abut_field abut_dense_reals(const scene_call *call, int first);
+abut_field abut_dense_integer(const scene_call *call, int which);
+
+/* The turn's pairs, once PHASE_GATHER has run. */
+abut_pairs_state abut_gathered_pairs(const scene_call *call);
+
+/* Narrows the job to the environments from `first` on that the dense arrays have room for, of
+ * `env_count` in all. The binding has been applied. */
+void abut_take_dense_turn(scene_call *call, int first, int env_count);
+
+/* A field of that binding, from one of its environments on. */
+abut_field abut_field_from(const field_use *use, int first, abut_precision precision);
+
+#endif
