@@ -62,6 +62,16 @@ class Picture:
     def line(self, points: Any, **style: Any) -> None:
         self.axes.plot(*to_numpy(points).T, **style)
 
+    def drop_back_faces(self, elevation: float, azimuth: float) -> None:
+        """Sorting cannot tell the two sides of a thin board apart, so this drops the far one."""
+        up, round_z = np.radians([elevation, azimuth])
+        towards_eye = np.cos(up) * np.cos(round_z), np.cos(up) * np.sin(round_z), np.sin(up)
+        self.axes.set_proj_type("ortho")
+        for k, faces in enumerate(self.faces):
+            normals = np.cross(faces[:, 1] - faces[:, 0], faces[:, 2] - faces[:, 0])
+            is_front = normals @ towards_eye > 0
+            self.faces[k], self.colours[k] = faces[is_front], self.colours[k][is_front]
+
     def finish(self, elevation: float = 25, azimuth: float = -60, zoom: float = 1.3) -> None:
         faces = np.concatenate(self.faces)
         colours = np.concatenate(self.colours)

@@ -89,6 +89,7 @@ def test_two_processes_equal_one():
     [
         "README.md",
         "docs/python.md",
+        "docs/planning.md",
         "docs/scenes.md",
         "docs/scene-transforms.md",
         "docs/terrain.md",
