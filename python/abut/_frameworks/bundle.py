@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from .._core.arrays import Array
+from .._core.arrays import Array, as_result, with_plain_axes
 from .pytrees import arrange_registration
 
 
@@ -27,3 +27,18 @@ class Bundle:
         for name, leaf in zip(names, leaves, strict=True):
             setattr(result, name, leaf)
         return result
+
+
+class CheckedBundle(Bundle):
+    """A result in which any flag of `status` makes `ok` false."""
+
+    status: Array
+
+    def __init__(self, **arrays: Array) -> None:
+        arrange_registration()
+        vars(self).update(arrays)
+
+    @property
+    def ok(self) -> Array:
+        """Whether nothing failed and nothing was left out."""
+        return as_result(with_plain_axes(self.status) == 0)

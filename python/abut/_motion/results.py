@@ -1,23 +1,8 @@
 """What a sweep returns."""
 
-from .._core.arrays import Array, as_result, with_plain_axes
-from .._frameworks.bundle import Bundle
-from .._frameworks.pytrees import arrange_registration, pytree
-
-
-class CheckedBundle(Bundle):
-    """A result in which any flag of `status` makes `ok` false."""
-
-    status: Array
-
-    def __init__(self, **arrays: Array) -> None:
-        arrange_registration()
-        vars(self).update(arrays)
-
-    @property
-    def ok(self) -> Array:
-        """Whether nothing failed and nothing was left out."""
-        return as_result(with_plain_axes(self.status) == 0)
+from .._core.arrays import Array
+from .._frameworks.bundle import CheckedBundle
+from .._frameworks.pytrees import pytree
 
 
 @pytree

@@ -1,8 +1,8 @@
 """A robot's list of near pairs."""
 
 from .._core.arrays import Array
+from .._frameworks.bundle import CheckedBundle
 from .._frameworks.pytrees import pytree
-from .._motion.results import CheckedBundle
 
 
 @pytree

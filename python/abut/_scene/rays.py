@@ -8,12 +8,10 @@ from .._core.arguments import MATRIX, read_quat_order, read_threads
 from .._core.arrays import (
     Array,
     Extents,
-    as_result,
-    with_plain_axes,
 )
 from .._core.operation import Call, Field, Operation
-from .._frameworks.bundle import Bundle
-from .._frameworks.pytrees import arrange_registration, pytree
+from .._frameworks.bundle import CheckedBundle
+from .._frameworks.pytrees import pytree
 from .._queries.batches import find_batch, with_batch_axes, with_two_axes
 from .._queries.inputs import Pose, convert, has_matrices, split_pose
 from .._shapes.shape import Shape
@@ -22,7 +20,7 @@ from .ray_derivatives import GRADIENTS, RayDerivatives
 
 
 @pytree
-class RayHits(Bundle):
+class RayHits(CheckedBundle):
     """Where each ray first crosses a surface, which may be from inside.
 
     A miss has an infinite `distance`, -1 for `geom` and `part`, and zeros for all else. A ray that
@@ -51,14 +49,6 @@ class RayHits(Bundle):
     """[..., 6]: by the body twist [angular; linear] of the geom that was hit."""
     d_distance_size: Array = None
     """[..., most sizes of any shape]: by that geom's sizes."""
-
-    def __init__(self, **arrays: Array) -> None:
-        arrange_registration()
-        vars(self).update(arrays)
-
-    @property
-    def ok(self) -> Array:
-        return as_result(with_plain_axes(self.status) == 0)
 
     def __repr__(self) -> str:
         return f"RayHits(distance={vars(self).get('distance')})"

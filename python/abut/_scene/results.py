@@ -2,12 +2,12 @@
 
 from .._core.arrays import Array, as_result, with_plain_axes
 from .._core.status import FAILURE_FLAGS
-from .._frameworks.bundle import Bundle
+from .._frameworks.bundle import Bundle, CheckedBundle
 from .._frameworks.pytrees import arrange_registration, pytree
 
 
 @pytree
-class Collisions(Bundle):
+class Collisions(CheckedBundle):
     """A scene's contacts, in order of geom_a and then geom_b, and each pair's deepest first.
 
     Beyond an environment's `n_contacts`, indices are -1 and reals are 0.
@@ -49,15 +49,6 @@ class Collisions(Bundle):
     """The private numbers that those three are found from."""
     warm: Array = None
     """[env, warm_size]: given `warm`, the warm state for the next step."""
-
-    def __init__(self, **arrays: Array) -> None:
-        arrange_registration()
-        vars(self).update(arrays)
-
-    @property
-    def ok(self) -> Array:
-        """[env]: whether nothing failed and nothing was left out."""
-        return as_result(with_plain_axes(self.status) == 0)
 
     def __repr__(self) -> str:
         return f"Collisions(n_contacts={self.n_contacts})"
