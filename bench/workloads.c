@@ -12,9 +12,13 @@ void open_trial(trial *t, const workload *work, abut_context *context, abut_prec
     batch b = work->warm ? sweep_batch(&t->set, count, SWEEP_STEP)
                          : random_batch(&t->set, RANDOM_POSES, count, 1);
     if (work->warm) {
+        batch first = sweep_batch(&t->set, count, -SWEEP_STEP);
         batch before = sweep_batch(&t->set, count, 0);
+        solve(&first, how);
+        carry_warm_state(&first, &before);
         solve(&before, how);
         carry_warm_state(&before, &b);
+        free_batch(&first);
         free_batch(&before);
     }
     if (work->shuffled) {

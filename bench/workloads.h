@@ -12,8 +12,8 @@ typedef struct {
     const char *set; /* NULL is "paper" */
 } workload;
 
-/* A workload that is staged and has been solved once. Cold poses are random, and warm ones are a
- * step along the sweep. */
+/* A workload that is staged and has been solved once. Cold poses are random, and warm ones are the
+ * third step along the sweep. */
 typedef struct {
     shape_set set;
     staged staged;

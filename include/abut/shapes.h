@@ -40,7 +40,9 @@ ABUT_API abut_shapes *abut_smooth_cone(double radius_bottom, double radius_top, 
 /* The smoothed set A y <= b, where A holds three numbers for each face. With unit rows, and dᵢ the
  * distance of face i from the centre, φ = LSE((aᵢ·y - bᵢ)/L), where L is the greatest dᵢ, or each
  * face's own if `relative` is not 0. The body grows about `center`; NULL is the origin. All of it
- * is then scaled about the origin. Sizes: scale. */
+ * is then scaled about the origin. Sizes: scale.
+ *
+ * Smoothing shrinks the set: where k faces meet, each is drawn in by L log(k)/β. */
 ABUT_API abut_shapes *abut_smooth_polytope(const double *A, const double *b, int n_faces,
                                            double beta, int relative, const double *center,
                                            double scale, abut_error *error);

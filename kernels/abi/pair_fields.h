@@ -8,9 +8,10 @@
 
 #include "abi/field.h"
 
-#define MAX_POINTS 8  /* of one manifold */
-#define WARM_VALUES 8 /* the reals of one pair's warm state */
-#define TWIST_SIZE 6  /* [ω; v] */
+#define MAX_POINTS 8         /* of one manifold */
+#define WARM_VALUES 14       /* the reals of one pair's warm state */
+#define CONVEX_WARM_VALUES 8 /* those that the convex solver uses, and all that a scene keeps */
+#define TWIST_SIZE 6         /* [ω; v] */
 
 /* X(NAME, name, components): the outputs that have derivatives. Each also gets the Jacobians d_name
  * and d_name_a, and a cotangent. All but the multipliers get d_name_size_a and d_name_size_b. A

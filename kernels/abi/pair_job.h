@@ -26,7 +26,7 @@ typedef struct {
     query_descriptor query;
     int rotation_format;
     int wanted; /* WANT_ flags */
-    int mixed;  /* on a GPU, some pairs may be for the convex kernel */
+    int mixed;  /* on a GPU, the pairs' families may differ */
     int max_points;
     float manifold_angle;
     body_fields sides[2];

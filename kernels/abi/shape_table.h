@@ -50,9 +50,29 @@ enum { BLOCK_REALS = BLOCK_VERTICES * ITEM_REALS };
  * covers float32's rounding of the direction, and every vertex that is level with the farthest. */
 #define CANDIDATE_SLACK 1.2e-5
 
+/* A smooth polytope's faces are (c, B), in its unit frame. A face's term in the log-sum-exp is
+ * 2^(B (c·y - 1)). The shape's items are its SUPPORT_STARTS, and then one of two things.
+ *
+ *   - If VALUE_CELLS_PER_SIDE is 0, its faces.
+ *   - Otherwise an item for each cell of a cube map, and then the cells' lists.
+ *
+ * A list has the faces that can carry weight on any ray through its cell, heaviest first. It is
+ * held in blocks: BLOCK_FACES values of cx, then as many of cy, of cz and of B.
+ *
+ * The support starts are a cube map too. Each is the support point for the middle of its cell. */
+#define SUPPORT_CELLS_PER_SIDE 8
+enum { SUPPORT_STARTS = CUBE_SIDES * SUPPORT_CELLS_PER_SIDE * SUPPORT_CELLS_PER_SIDE };
+#define BLOCK_FACES 16
+/* The B of a face that is only padding. Its term is 2^-B, which is zero in both precisions. */
+#define PADDING_RATE 1e4
+
+/* The reals of a cell's item. The first is where its list starts, in items from the first cell's.
+ * The others are how much of that list can be the outermost face, and how much each precision can
+ * tell from nothing. */
+enum { CELL_FIRST, CELL_OUTERMOST, CELL_IN_FLOAT32, CELL_IN_FLOAT64 };
+
 enum {
-    /* A smooth polytope's faces (c, B) in its unit frame. The face's term in the log-sum-exp is
-     * 2^(B (c·y - 1)). Item 0 has no weight anywhere, and pads a vector's shorter polytopes. */
+    /* The smooth polytopes' items. Item 0 is a padding face, for a vector's shorter polytopes. */
     SECTION_SMOOTH_FACES,
     /* An exact polytope's vertices (x, y, z, own index), and its face planes (unit normal,
      * distance). Both are measured from its centre, in outer radii. A flat polytope has two faces,
@@ -117,6 +137,9 @@ enum {
     VALUE_INNER_RADIUS = 25,
     VALUE_WIDTH = 26,
     VALUE_CELLS_PER_SIDE = 27,
+
+    /* Of a smooth polytope, which has VALUE_CELLS_PER_SIDE too. It is over the first proxy axis. */
+    VALUE_ROLLING_RADIUS = 26,
 
     /* Of a height field, in places that it has no other use for. Each pair is along x and y. */
     VALUE_SPACING = 4,       /* [2] */

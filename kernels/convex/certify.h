@@ -3,9 +3,11 @@
 #ifndef ABUT_CONVEX_CERTIFY_H
 #define ABUT_CONVEX_CERTIFY_H
 
+#include "abi/field.h"
 #include "convex/compliance.h"
 #include "convex/minkowski.h"
 #include "convex/pair.h"
+#include "convex/support.h"
 #include "convex/tolerances.h"
 #include "math/vector3.h"
 #include "shapes/common/feature.h"
@@ -17,10 +19,27 @@ typedef struct {
     mask unproved;       /* the lanes that have no certified result yet */
 } refinement;
 
+/* A side's support point. Where a smooth body is curved, the point that refinement has brought to
+ * this normal is that already, and an implicit shape's would be dear to find again. */
+INLINE vector certain_support(const convex_pair *pair, const feature_model *model, int side,
+                              mask wanted) {
+    const loaded_shape *shape = shape_of(pair, side);
+    const contact_estimate *at = &model->next;
+    const vector own = side == SIDE_A ? at->points.a : at->points.b;
+    const vector n = side == SIDE_A ? at->normal : normal_of_b(pair, at->normal);
+    if (!is_implicit(shape)) {
+        return support_of(shape, n, wanted);
+    }
+    wanted &= model->flat | greater(model->cone_dimension, REAL(0));
+    return any_lane(wanted) ? choose_vector(wanted, support_of(shape, n, wanted), own) : own;
+}
+
 /* Whether neither body reaches along the normal beyond its own point. For growth, and for cores
  * that are apart, that proves the contact. It costs one evaluation of the support functions. */
-OUTLINED mask is_supporting(const convex_pair *pair, const contact_estimate *at, mask wanted) {
-    core_points farthest = support_points(pair, at->normal, wanted);
+OUTLINED mask is_supporting(const convex_pair *pair, const feature_model *model, mask wanted) {
+    const contact_estimate *at = &model->next;
+    const core_points farthest = {certain_support(pair, model, SIDE_A, wanted),
+                                  certain_support(pair, model, SIDE_B, wanted)};
     real beyond = dot(at->normal, subtract(farthest.a, at->points.a)) +
                   dot(normal_of_b(pair, at->normal), subtract(farthest.b, at->points.b));
     real allowed = REAL(LENGTH_NOISE) + distance_tolerance(pair);
@@ -37,7 +56,7 @@ OUTLINED mask is_supporting(const convex_pair *pair, const contact_estimate *at,
 INLINE void certify(const convex_pair *pair, mask refined, const feature_model *model,
                     refinement *progress) {
     if (any_lane(refined)) {
-        progress->unproved &= mask_not(is_supporting(pair, &model->next, refined));
+        progress->unproved &= mask_not(is_supporting(pair, model, refined));
     }
 }
 

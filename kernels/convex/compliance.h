@@ -15,6 +15,7 @@
 #include "abi/field.h"
 #include "convex/minkowski.h"
 #include "convex/pair.h"
+#include "convex/support.h"
 #include "convex/tolerances.h"
 #include "math/vector2.h"
 #include "math/vector3.h"
@@ -136,10 +137,15 @@ INLINE void set_compliance(const convex_pair *pair, real common, vector2 angle,
                                   b->radius[k]);
     }
 
-    /* An implicit shape's safe radius is no true bound, so it cannot prove a depth. */
-    radii_sum safe = sum_radii(a->safe_radius, b->safe_radius, REAL(0), snapped);
-    model->safe_radius =
-        implicit ? REAL(0) : safe.determinant * reciprocal(safe.trace + REAL(TINY));
+    /* An implicit shape's safe radius is no true bound, so it cannot help to prove a depth. */
+    real true_a[2];
+    real true_b[2];
+    UNROLLED for (int k = 0; k < 2; k++) {
+        true_a[k] = is_implicit(shape_of(pair, SIDE_A)) ? REAL(0) : a->safe_radius[k];
+        true_b[k] = is_implicit(shape_of(pair, SIDE_B)) ? REAL(0) : b->safe_radius[k];
+    }
+    radii_sum safe = sum_radii(true_a, true_b, REAL(0), snapped);
+    model->safe_radius = safe.determinant * reciprocal(safe.trace + REAL(TINY));
 
     /* The normal is free along each kink. The very end of an edge or a face is a kink too, though
      * only its safe radius shows it. */

@@ -14,11 +14,34 @@
 #include "convex/compliance.h"
 #include "convex/minkowski.h"
 #include "convex/pair.h"
+#include "convex/support.h"
 #include "convex/tolerances.h"
 #include "math/vector2.h"
 #include "math/vector3.h"
 #include "shapes/common/feature.h"
+#include "shapes/dispatch/by_family.h"
 #include "simd/lanes.h"
+
+/* A ball of this radius rolls freely inside the Minkowski difference, by the implicit shapes alone.
+ * It then holds any smaller ball that touches its boundary from inside (Blaschke, 1916). */
+INLINE real implicit_rolling_radius(const convex_pair *pair) {
+    real sum = REAL(0);
+    ROLLED for (int side = 0; side < 2; side++) {
+        if (is_implicit(shape_of(pair, side))) {
+            sum += rolling_radius(shape_of(pair, side));
+        }
+    }
+    return sum;
+}
+
+/* The cores are apart, or overlap by less than that radius. */
+INLINE mask is_within_rolling_depth(const convex_pair *pair, real depth) {
+    const mask apart = less(depth, REAL(LENGTH_NOISE));
+    if (has_implicit(pair) && any_lane(mask_not(apart))) {
+        return apart | less(depth, implicit_rolling_radius(pair));
+    }
+    return apart;
+}
 
 /* The features hold the ball on the normal's side, and a cone from them to the centre holds the
  * rest of it, as long as
@@ -30,9 +53,9 @@ INLINE mask features_hold_ball(const convex_pair *pair, const contact_estimate *
                                real safe_radius) {
     vector w = difference_of(pair, at->points);
     real depth = -distance_at(pair, at);
-    mask apart = less(depth, REAL(LENGTH_NOISE));
-    return apart | less(depth * (REAL(4) * length_of(w) + REAL(2) * safe_radius),
-                        safe_radius * dot(at->normal, w));
+    return is_within_rolling_depth(pair, depth) |
+           less(depth * (REAL(4) * length_of(w) + REAL(2) * safe_radius),
+                safe_radius * dot(at->normal, w));
 }
 
 INLINE mask is_least_depth(const convex_pair *pair, const feature_model *model) {
@@ -104,13 +127,12 @@ OUTLINED mask ring_holds_ball(const convex_pair *pair, const contact_estimate *a
            less(depth * (height + REAL(2) * (ring.radius + length_of(w))), ring.radius * height);
 }
 
-/* Tries both tests in the `wanted` lanes, and counts the ring's support points. An implicit shape's
- * are too dear for it. */
+/* Tries both tests in the `wanted` lanes, and counts the ring's support points. */
 INLINE mask prove_least_depth(const convex_pair *pair, const contact_estimate *at, real safe_radius,
                               mask wanted, real *evaluations) {
     mask proved = wanted & features_hold_ball(pair, at, safe_radius);
     mask left = wanted & mask_not(proved);
-    if (any_lane(left) && !has_implicit(pair)) {
+    if (any_lane(left)) {
         proved |= ring_holds_ball(pair, at, safe_radius, left);
         *evaluations += zero_unless(left, REAL(RING_POINTS));
     }

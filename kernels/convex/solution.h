@@ -54,6 +54,7 @@ typedef struct {
     search_result searched;
     mask from_simplex;
     flat_span spans[2]; /* the features, in those lanes */
+    mask precise;       /* the Newton search's result is as good as a refined one */
     solution_detail detail;
     bool has_model; /* refinement has run */
 } solve_progress;
@@ -67,10 +68,10 @@ INLINE void begin_solve(const convex_pair *pair, mask wanted, mask warm, const w
     progress->searched.bound = REAL(0);
     progress->searched.evaluations = REAL(0);
     progress->searched.converged = no_lanes();
-    progress->from_simplex = no_lanes();
+    progress->from_simplex = progress->precise = no_lanes();
     const flat_span vertex = {REAL(0), zero_vector()};
     progress->spans[SIDE_A] = progress->spans[SIDE_B] = vertex;
-    progress->has_model = !pair->polyhedral;
+    progress->has_model = false;
     if (pair->polyhedral && any_lane(warm)) {
         recall_simplex(pair, last, progress->searched.simplex);
     } else if (pair->polyhedral) {
@@ -99,6 +100,7 @@ OUTLINED_ON_GPU mask keep_spans(const convex_pair *pair, const search_result *fo
 INLINE mask accept_simplex(const convex_pair *pair, const search_result *found, mask wanted,
                            solve_progress *progress) {
     if (!pair->polyhedral) {
+        progress->has_model = true;
         return wanted;
     }
     mask accepted = wanted & found->converged;
@@ -132,19 +134,6 @@ INLINE void match_points_to_bound(const convex_pair *pair, vector target, real b
     points->b = add_scaled(points->b, share_a - REAL(1), apply(&pair->to_b, miss));
 }
 
-/* Replaces the result with the search's own, in the lanes that have no certified refinement.
- * `target` is the point of the Minkowski difference that the search's bound and normal imply. */
-OUTLINED void fall_back_on_search(const convex_pair *pair, const solve_progress *progress,
-                                  vector target, convex_solution *result) {
-    mask unproved = progress->refined.unproved;
-    contact_estimate found = progress->searched.at;
-    contact_estimate at = choose_estimate(unproved, &found, &progress->refined.at);
-    linearise_features(pair, &at, &result->model);
-    match_points_to_bound(pair, target, progress->searched.bound, &found.points);
-    result->at = choose_estimate(unproved, &found, &result->at);
-    result->value = choose(unproved, progress->searched.bound, result->value);
-}
-
 /* A model that has only what the values and the flags read. */
 INLINE void clear_model(vector n, feature_model *model) {
     const matrix2 zeros = {REAL(0), REAL(0), REAL(0), REAL(0)};
@@ -159,6 +148,24 @@ INLINE void clear_model(vector n, feature_model *model) {
     model->compliance = rigid;
     model->flat = no_lanes();
     model->cone_dimension = REAL(0);
+}
+
+/* Replaces the result with the search's own, in the lanes that have no certified refinement.
+ * `target` is the point of the Minkowski difference that the search's bound and normal imply. */
+OUTLINED void fall_back_on_search(const convex_pair *pair, const solve_progress *progress,
+                                  vector target, convex_solution *result) {
+    mask unproved = progress->refined.unproved;
+    contact_estimate found = progress->searched.at;
+    if (progress->detail == DETAIL_VALUES) {
+        clear_model(found.normal, &result->model);
+    } else {
+        contact_estimate at = choose_estimate(unproved, &found, &progress->refined.at);
+        linearise_features(pair, &at, &result->model);
+    }
+    match_points_to_bound(pair, target, progress->searched.bound, &found.points);
+    result->at = progress->has_model ? choose_estimate(unproved, &found, &result->at) : found;
+    result->value = progress->has_model ? choose(unproved, progress->searched.bound, result->value)
+                                        : progress->searched.bound;
 }
 
 /* Puts the simplex's features in the model, in the lanes that ended on it. */

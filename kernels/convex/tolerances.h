@@ -135,6 +135,7 @@ INLINE real widened(real tolerance, int iteration) {
 
 /* Newton steps, from a warm state and from a search. */
 #define MAX_WARM_REFINEMENTS BY_PRECISION(4, 5)
+#define MAX_IMPLICIT_REFINEMENTS BY_PRECISION(1, 3) /* where the Newton search can take over */
 #define MAX_COLD_REFINEMENTS BY_PRECISION(4, 6)
 /* A radius of curvature below this is a kink. */
 #define KINK_RADIUS BY_PRECISION(2e-6, 1e-11)

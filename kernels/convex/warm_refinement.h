@@ -42,11 +42,16 @@ INLINE mask reseat_on_face(const convex_pair *pair, const feature_model *model, 
     return wanted;
 }
 
+/* If an implicit shape has moved far, the Newton search does better than more steps would. */
+INLINE int warm_refinements(const convex_pair *pair, bool may_search) {
+    return has_implicit(pair) && may_search ? MAX_IMPLICIT_REFINEMENTS : MAX_WARM_REFINEMENTS;
+}
+
 /* Certifies the `warm` lanes that it can follow. It makes the model even if there are none. */
-OUTLINED void follow_warm_state(const convex_pair *pair, mask warm, refinement *progress,
-                                feature_model *model, real *evaluations) {
+OUTLINED void follow_warm_state(const convex_pair *pair, mask warm, int max_steps,
+                                refinement *progress, feature_model *model, real *evaluations) {
     ROLLED for (bool reseated = false;; reseated = true) {
-        mask followed = refine(pair, warm, MAX_WARM_REFINEMENTS, &progress->at, model, evaluations);
+        mask followed = refine(pair, warm, max_steps, &progress->at, model, evaluations);
         if (!pair->both_grow) {
             followed =
                 prove_least_depth(pair, &model->next, model->safe_radius, followed, evaluations);

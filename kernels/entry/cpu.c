@@ -58,38 +58,33 @@ static void solve_pairs(const void *job, const lane_items *pairs, int count,
     }
 }
 
-/* Whether enough pairs for one call, from this one on, have the same shape on this side. */
-INLINE bool starts_run(const body_fields *side, long long inner, long long outer) {
-    const field *f = &side->index;
-    if (!f->data || f->inner_stride == 0) {
-        return true;
-    }
-    const int *first = (const int *)f->data + inner * f->inner_stride + outer * f->outer_stride;
-    int differences = 0;
-    UNROLLED for (int k = 1; k < PAIRS_PER_CALL; k++) {
-        differences |= first[k * f->inner_stride] ^ first[0];
-    }
-    return differences == 0;
-}
-
 void ENTRY(pairs, ABUT_BITS)(const void *argument, long long begin, long long end) {
     const pair_job *job = argument;
     const body_fields *a = &job->sides[SIDE_A];
     const body_fields *b = &job->sides[SIDE_B];
     lane_items room[BUCKETS * INTERLEAVED];
-    packer p = {solve_pairs, job, INTERLEAVED, .waiting = room};
     long long inner = begin % job->inner_count;
     long long outer = begin / job->inner_count;
+    if (end - begin == 1) {
+        for (int lane = 0; lane < LANES; lane++) {
+            room->inner[lane] = inner;
+            room->outer[lane] = outer;
+        }
+        room->consecutive = LANES == 1;
+        solve_pairs(job, room, 1, 0);
+        leave_vectors();
+        return;
+    }
+    packer p = {solve_pairs, job, INTERLEAVED, .waiting = room};
     for (long long left = end - begin; left > 0;) {
         long long count = left < PAIRS_PER_CALL ? left : PAIRS_PER_CALL;
         count = count < job->inner_count - inner ? count : job->inner_count - inner;
         /* A run of like pairs is already a whole call, and skips the packer. */
-        if (count == PAIRS_PER_CALL && starts_run(a, inner, outer) && starts_run(b, inner, outer)) {
+        if (count == PAIRS_PER_CALL && have_one_index(&a->index, inner, outer, PAIRS_PER_CALL) &&
+            have_one_index(&b->index, inner, outer, PAIRS_PER_CALL)) {
             lane_items run[INTERLEAVED];
-            UNROLLED for (int k = 0; k < PAIRS_PER_CALL; k++) {
-                run[k / LANES].inner[k % LANES] = inner + k;
-                run[k / LANES].outer[k % LANES] = outer;
-                run[k / LANES].consecutive = true;
+            for (int k = 0; k < INTERLEAVED; k++) {
+                set_consecutive_items(inner + (long long)k * LANES, outer, &run[k]);
             }
             solve_pairs(job, run, INTERLEAVED, 0);
         } else {

@@ -108,7 +108,7 @@ OUTLINED void run_narrow_phase(const scene_range *range) {
             const long long cached = job->environments[env + 1].cached_count;
             prefetch_bytes(cached_pairs_of(job, env + 1), cached * (long long)sizeof(cached_pair));
             prefetch_bytes(cached_state_at(job, env + 1, 0),
-                           cached * WARM_VALUES * (long long)sizeof(scalar));
+                           cached * CONVEX_WARM_VALUES * (long long)sizeof(scalar));
         }
         if (is_active_environment(job, env)) {
             pack_candidates(range, env, packers);

@@ -2,9 +2,9 @@
 #define ABUT_SMOOTH_FAMILIES_ONLY
 
 #include "abi/pair_job.h"
+#include "entry/cuda_sorting.h"
 #include "entry/cuda_thread.h"
 #include "io/fields.h"
-#include "io/load_body.h"
 #include "newton/jacobians.h"
 #include "queries/smooth_growth.h"
 #include "simd/parking.h"
@@ -12,10 +12,7 @@
 extern "C" __global__ void __launch_bounds__(NEWTON_BLOCK, 2)
     abut_kernel(const __grid_constant__ pair_job job) {
     lane_items own;
-    if (!find_own_pair(&job, &own)) {
-        return;
-    }
-    if (!job.mixed || is_for_newton(&job, own.inner[0], own.outer[0])) {
+    if (job.mixed ? find_sorted_pair(&job, &own) : find_own_pair(&job, &own)) {
         newton_lanes s;
         s.items = own;
         solve_smooth_growth(&job, &s, 1);

@@ -6,9 +6,8 @@
 #include "io/fields.h"
 #include "simd/lanes.h"
 
-/* Returns false for the spare threads of the last block. */
-INLINE bool find_own_pair(const pair_job *job, lane_items *own) {
-    long long pair = (long long)blockIdx.x * blockDim.x + threadIdx.x;
+/* Returns false for a number that is beyond the batch. */
+INLINE bool find_pair(const pair_job *job, long long pair, lane_items *own) {
     if (pair >= job->inner_count * job->outer_count) {
         return false;
     }
@@ -16,6 +15,11 @@ INLINE bool find_own_pair(const pair_job *job, lane_items *own) {
     own->inner[0] = pair - own->outer[0] * job->inner_count;
     own->consecutive = true;
     return true;
+}
+
+/* Returns false for the spare threads of the last block. */
+INLINE bool find_own_pair(const pair_job *job, lane_items *own) {
+    return find_pair(job, (long long)blockIdx.x * blockDim.x + threadIdx.x, own);
 }
 
 #endif

@@ -6,9 +6,9 @@
 #include <stdint.h>
 
 #include "abi/field.h"
+#include "io/fields.h"
 #include "simd/lanes.h"
 
-#define CACHE_LINE 64
 /* In bytes. A field whose items are farther apart would take too many fetches. */
 #define MAX_PREFETCH_STRIDE 16
 

@@ -34,7 +34,11 @@ INLINE center_line join_centers(const placement *a, const placement *b, vector a
     vector parts = magnitudes(r);
     real sum = parts.x + parts.y + parts.z;
     line.finite = less(sum, REAL(MAX_CENTER_DISTANCE));
-    line.coincident = less(sum, REAL(COINCIDENT_SHARE) * (axes_a.x + axes_b.x));
+    /* A centre that is off its origin is known only to a rounding of that offset. */
+    const real rounding =
+        REAL(ROUNDING) * (largest(magnitudes(a->offset)) + largest(magnitudes(b->offset)));
+    line.coincident =
+        less(largest(parts), REAL(COINCIDENT_SHARE) * (axes_a.x + axes_b.x) + rounding);
     /* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): it misses that load_body wrote this */
     vector up = make_vector(a->rotation.x.z, a->rotation.y.z, a->rotation.z.z);
     r = choose_vector(line.coincident, up, scale(reciprocal(sum), r));

@@ -13,6 +13,14 @@ typedef struct {
     bool consecutive; /* along the inner axis */
 } lane_items;
 
+INLINE void set_consecutive_items(long long inner, long long outer, lane_items *items) {
+    for (long long lane = 0; lane < LANES; lane++) {
+        items->inner[lane] = inner + lane;
+        items->outer[lane] = outer;
+    }
+    items->consecutive = true;
+}
+
 INLINE long long offset_of(const field *f, const lane_items *items, int lane) {
     return items->inner[lane] * f->inner_stride + items->outer[lane] * f->outer_stride;
 }
@@ -31,7 +39,8 @@ INLINE bool has_packed_triples(const field *f, const lane_items *items) {
 }
 
 /* A solve walks more arrays at once than a processor can follow by itself. */
-#define PREFETCH_BYTES 128
+#define CACHE_LINE 64
+#define PREFETCH_BYTES (2LL * CACHE_LINE)
 
 INLINE void fetch_ahead(const scalar *at) {
 #if LANES > 1
@@ -107,6 +116,39 @@ INLINE void read_reals_from(const field *f, const lane_items *items, int first, 
     read_reals(&rest, items, count, result);
 }
 
+/* Writes a row of `count` components for each lane, where the rows follow each other in memory. It
+ * fetches the rows of the next call but one, since these stores do not come in order. */
+INLINE void write_rows(scalar *first, int count, const real *values, mask ok, real otherwise) {
+    const int block = count * LANES;
+    for (int k = 0; k < block; k += CACHE_LINE / (int)sizeof(scalar)) {
+        fetch_ahead(first + 2LL * block + k);
+    }
+    if (count == 3) {
+        const real kept[3] = {choose(ok, values[0], otherwise), choose(ok, values[1], otherwise),
+                              choose(ok, values[2], otherwise)};
+        store_triples(first, kept);
+        return;
+    }
+    for (int k = 0; k < count && count < 3; k++) {
+        const real value = choose(ok, values[k], otherwise);
+        UNROLLED for (int lane = 0; lane < LANES; lane++) {
+            first[lane * count + k] = LANE(value, lane);
+        }
+    }
+    for (int k = 0; k < count && count > 3; k += 4) {
+        k = k + 4 <= count ? k : count - 4;
+        scalar *four[LANES];
+        real kept[4];
+        UNROLLED for (int lane = 0; lane < LANES; lane++) {
+            four[lane] = first + (lane * count + k);
+        }
+        UNROLLED for (int part = 0; part < 4; part++) {
+            kept[part] = choose(ok, values[k + part], otherwise);
+        }
+        scatter_fours(four, kept);
+    }
+}
+
 /* Writes components first, first + step, and so on. Lanes that are not `ok` get `otherwise`. */
 OUTLINED_ON_CPU void write_reals(const field *f, const lane_items *items, int first, int step,
                                  int count, const real *values, mask ok, real otherwise) {
@@ -118,6 +160,10 @@ OUTLINED_ON_CPU void write_reals(const field *f, const lane_items *items, int fi
             store_lanes(data + k * stride, choose(ok, values[k], otherwise));
             fetch_ahead(data + k * stride);
         }
+        return;
+    }
+    if (items->consecutive && stride == 1 && f->inner_stride == count) {
+        write_rows(data + offset_of(f, items, 0), count, values, ok, otherwise);
         return;
     }
     scalar *to[LANES];
@@ -173,8 +219,10 @@ INLINE void write_integer_field(const field *f, const lane_items *items, bool ar
     void *data = f->data;
     if (data && contiguous(f, items)) {
         long long first = offset_of(f, items, 0);
-        UNROLLED for (int lane = 0; lane < LANES; lane++) {
-            store_integer(data, are_bytes, first + lane, LANE(values, lane));
+        if (are_bytes) {
+            store_as_bytes((unsigned char *)data + first, values);
+        } else {
+            store_as_integers((int *)data + first, values);
         }
     } else if (data) {
         UNROLLED for (int lane = 0; lane < LANES; lane++) {

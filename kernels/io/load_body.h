@@ -99,18 +99,42 @@ INLINE matrix load_rotation(const field *f, int format, const lane_items *items,
     return quaternion_rotation(read_quaternion(f, format, items), good);
 }
 
+/* Whether `count` items in a row, from this one on, have the same index. */
+INLINE bool have_one_index(const field *f, long long inner, long long outer, int count) {
+    if (!f->data || f->inner_stride == 0) {
+        return true;
+    }
+    const int *first = (const int *)f->data + inner * f->inner_stride + outer * f->outer_stride;
+    int differences = 0;
+    if (f->inner_stride == 1) { /* apart, so that it is one comparison of vectors */
+        for (int k = 0; k < count; k++) {
+            differences |= first[k] ^ first[0];
+        }
+    } else {
+        for (int k = 0; k < count; k++) {
+            differences |= first[k * f->inner_stride] ^ first[0];
+        }
+    }
+    return differences == 0;
+}
+
 /* Finds each lane's row, and returns the lanes whose index is in the table. The others take row 0,
  * and were packed into this vector as if that were theirs. */
 INLINE mask find_rows(const body_fields *from, const lane_items *items, shape_rows *rows) {
     real known = REAL(1);
-    bool one_index = !from->index.data || (items->consecutive && from->index.inner_stride == 0);
+    const int first = shape_index(from, items->inner[0], items->outer[0]);
     rows->table = &from->shapes;
     rows->shared = true;
-    rows->row[0] = shape_index(from, items->inner[0], items->outer[0]);
-    UNROLLED for (int lane = 1; lane < LANES; lane++) {
-        rows->row[lane] =
-            one_index ? rows->row[0] : shape_index(from, items->inner[lane], items->outer[lane]);
-        rows->shared &= rows->row[lane] == rows->row[0];
+    for (int lane = 0; lane < LANES; lane++) {
+        rows->row[lane] = first;
+    }
+    if (LANES > 1 && from->index.data &&
+        !(items->consecutive &&
+          have_one_index(&from->index, items->inner[0], items->outer[0], LANES))) {
+        UNROLLED for (int lane = 1; lane < LANES; lane++) {
+            rows->row[lane] = shape_index(from, items->inner[lane], items->outer[lane]);
+            rows->shared &= rows->row[lane] == first;
+        }
     }
     if (!rows->shared || rows->row[0] < 0) {
         UNROLLED for (int lane = 0; lane < LANES; lane++) {

@@ -4,7 +4,9 @@
 
 #include "abi/field.h"
 #include "convex/gjk.h"
+#include "convex/least_depth.h"
 #include "convex/minkowski.h"
+#include "convex/newton_search.h"
 #include "convex/pair.h"
 #include "convex/solution.h"
 #include "convex/support.h"
@@ -186,21 +188,45 @@ typedef struct {
     mask is_measured; /* it is near, and the probe has its distance */
 } screening;
 
+/* For a pair with an implicit shape. Returns the lanes that the Newton search settles. */
+INLINE mask solve_if_apart(const convex_pair *pair, mask wanted, probe *result) {
+    contact_estimate at = cold_state().at;
+    real evaluations = REAL(0);
+    const newton_outcome outcome = newton_search(pair, wanted, no_lanes(), &at, &evaluations);
+    const real distance = distance_at(pair, &at);
+    describe_estimate(pair, &at, distance, result);
+    return meets_tolerance(pair, outcome) & is_within_rolling_depth(pair, -distance);
+}
+
 OUTLINED screening screen_placed_pair(const convex_pair *pair, real limit, mask wanted,
                                       probe *result) {
     screening shown = {wanted, no_lanes(), no_lanes()};
     if (pair->half_space != NO_SIDE) {
         return shown;
     }
+    mask is_solved = no_lanes();
+    if (has_implicit(pair)) {
+        /* GJK would be far dearer than solving the pair, so it only tests those that may overlap.
+         */
+        is_solved = solve_if_apart(pair, wanted, result);
+        wanted &= mask_not(is_solved);
+        shown.is_measured = is_solved & mask_not(greater(result->distance, limit));
+        shown.is_near = wanted | shown.is_measured;
+        if (!any_lane(wanted)) {
+            return shown;
+        }
+    }
     const real enough = limit * reciprocal(pair->unit) + pair->convex_radius;
     search_result found;
     const mask encloses = gjk_until(pair, pair->offset, pair->direction, 0, search_tolerance(pair),
                                     enough, wanted, &found);
-    shown.is_near &= mask_not(greater(found.bound, enough));
-    shown.is_enclosed = shown.is_near & encloses;
-    shown.is_measured =
-        shown.is_near & mask_not(encloses) & found.converged & all_if(pair->polyhedral);
-    describe_estimate(pair, &found.at, found.bound, result);
+    const mask is_near = wanted & mask_not(greater(found.bound, enough));
+    shown.is_near = shown.is_measured | is_near;
+    shown.is_enclosed = is_near & encloses;
+    shown.is_measured |= is_near & mask_not(encloses) & found.converged & all_if(pair->polyhedral);
+    probe searched = *result;
+    describe_estimate(pair, &found.at, found.bound, &searched);
+    keep_probe(mask_not(is_solved), &searched, result);
     return shown;
 }
 

@@ -12,18 +12,26 @@ typedef struct {
     mask converged;
     mask quadratic; /* the step is short enough to be taken without another evaluation */
     mask improving; /* a longer one would still improve the normal */
+    mask far;       /* the step is long enough to meet another face */
 } convergence;
 
-/* The rounding floor of a stubborn pair may lie a little above the tolerance, so that doubles
- * twice. */
-INLINE scalar residual_tolerance(int iteration) {
-    int doublings = (iteration >= STUBBORN_FROM) + (iteration >= VERY_STUBBORN_FROM);
-    return (scalar)RESIDUAL_TOLERANCE * (scalar)(1 << doublings);
+typedef struct {
+    scalar step;     /* as STEP_TOLERANCE */
+    scalar residual; /* as RESIDUAL_TOLERANCE */
+} newton_tolerances;
+
+/* The rounding floor of a stubborn pair may lie a little above the tolerance. So that doubles, and
+ * is in the end four times the usual one. */
+INLINE scalar residual_tolerance(newton_tolerances tolerances, int iteration) {
+    if (iteration >= VERY_STUBBORN_FROM) {
+        return (scalar)(4 * RESIDUAL_TOLERANCE);
+    }
+    return tolerances.residual * (scalar)(1 + (iteration >= STUBBORN_FROM));
 }
 
 /* The sums let a NaN anywhere fail every test. */
 INLINE convergence test_convergence(const iterate *at, const gauges *both, const newton_step *step,
-                                    scalar step_tolerance, int iteration) {
+                                    newton_tolerances tolerances, int iteration) {
     real wa = at->weight_a;
     real wb = at->weight_b;
 
@@ -44,13 +52,21 @@ INLINE convergence test_convergence(const iterate *at, const gauges *both, const
     result.quadratic = less(scaled_step_squared, REAL(1)) & weights_settled;
     /* At the tip of a pointed cone, one rounding of the position is already a long step. */
     real sharpness = maximum(both->a.sharpness, both->b.sharpness);
-    real allowed = splat(step_tolerance) +
+    real allowed = splat(tolerances.step) +
                    splat(iteration < STUBBORN_FROM ? 0 : (scalar)POSITION_NOISE) * sharpness;
     result.converged = less(scaled_step_squared, square(allowed)) & result.quadratic;
+    result.improving = result.quadratic;
+    result.far = greater(scaled_step_squared, REAL(FAR_STEP * FAR_STEP));
 
     /* On a flat the step stays long, and only the residual can tell. What rounding leaves in it
      * across a sharp edge is discounted: a step would cut that part to sharpness·dᵀK d. */
     real step_squared = wa * step_a_squared + wb * step_b_squared;
+    mask flat = less(step->curvature,
+                     REAL(FLAT_STEP_SHARE * FLAT_CURVATURE) * step->inverse_gauge * step_squared);
+    flat |= all_if(iteration >= STUBBORN_FROM);
+    if (!any_lane(flat)) {
+        return result;
+    }
     real predicted_residual =
         step->damping * square_root(step_squared) +
         sharpness * step->curvature * step->inverse_gauge * reciprocal_root(REAL(4) * wa * wb);
@@ -59,11 +75,8 @@ INLINE convergence test_convergence(const iterate *at, const gauges *both, const
                     step->inverse_gauge;
     real error_bound = minimum(predicted_residual, step->residual) + mismatch +
                        REAL(RESIDUAL_FLOOR_SHARE) * step->residual;
-    result.improving = result.quadratic | less(predicted_residual, step->residual);
-    mask flat = less(step->curvature,
-                     REAL(FLAT_STEP_SHARE * FLAT_CURVATURE) * step->inverse_gauge * step_squared);
-    result.converged |= less(error_bound, splat(residual_tolerance(iteration))) &
-                        (iteration < STUBBORN_FROM ? flat : all_lanes());
+    result.improving |= flat & less(predicted_residual, step->residual);
+    result.converged |= flat & less(error_bound, splat(residual_tolerance(tolerances, iteration)));
     return result;
 }
 

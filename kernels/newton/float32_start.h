@@ -5,7 +5,6 @@
 
 #include "abi/cpu_entry.h"
 #include "abi/field.h"
-#include "abi/pair_fields.h"
 #include "abi/shape_table.h"
 #include "math/matrix3.h"
 #include "math/vector3.h"
@@ -35,7 +34,7 @@ typedef struct {
 struct float32_pairs {
     float32_shape shapes[2];
     float32_vector to_a[9], to_b[9], direction[3], wanted;
-    float32_vector state[WARM_VALUES], evaluations; /* the results */
+    float32_vector state[ITERATE_VALUES], evaluations; /* the results */
 };
 
 #if ABUT_BITS == 32
@@ -66,7 +65,7 @@ INLINE void solve_in_float32(float32_pairs *all, int count) {
         matrix to_a = matrix_at(all[k].to_a);
         newton_start from = cold_start(&to_a, &pairs[k].to_b, vector_at(all[k].direction));
         begin_newton(&solvers[k], &pairs[k], from.at, no_lanes(), less(all[k].wanted, REAL(1)));
-        solvers[k].step_tolerance = (scalar)FLOAT32_START_TOLERANCE;
+        solvers[k].tolerances.step = (scalar)FLOAT32_START_TOLERANCE;
     }
     newton_solve(solvers, count);
     for (int k = 0; k < count; k++) {

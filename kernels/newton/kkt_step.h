@@ -43,8 +43,12 @@ INLINE void bring_to_a(const newton_problem *pair, gauge *b) {
     b->hessian = congruence(&b->hessian, &pair->to_b);
 }
 
-/* G, the weighted curvature of the two proxy ellipsoids. */
-INLINE symmetric proxy_curvature(const newton_problem *pair, const iterate *at) {
+/* G, the weighted curvature of the two proxy ellipsoids. A GPU works b's out afresh. */
+INLINE symmetric proxy_curvature(const newton_problem *pair, const symmetric *metric_b,
+                                 const iterate *at) {
+    if (!SHORT_OF_REGISTERS) {
+        return add_diagonal(scale_symmetric(at->weight_b, *metric_b), at->weight_a);
+    }
     matrix to_b = pair->to_b;
     to_b.x = make_vector(opaque(to_b.x.x), opaque(to_b.x.y), opaque(to_b.x.z));
     return add_diagonal(scale_symmetric(at->weight_b, gram(&to_b)), at->weight_a);
@@ -53,6 +57,7 @@ INLINE symmetric proxy_curvature(const newton_problem *pair, const iterate *at) 
 /* What a step's stages hand on. */
 typedef struct {
     vector error, difference;    /* e and Δ */
+    symmetric metric_b;          /* b's part of G, which is set once for the whole solve */
     symmetric metric, curvature; /* G and K */
     real stiffness;              /* κ */
     ldl_factors factored;
@@ -68,7 +73,7 @@ INLINE void damp_step(const newton_problem *pair, const iterate *at, const gauge
     real excess = both->a.value - both->b.value;
     s->error = combine(wa, both->a.gradient, wb, both->b.gradient);
     s->difference = subtract(both->a.gradient, both->b.gradient);
-    s->metric = proxy_curvature(pair, at);
+    s->metric = proxy_curvature(pair, &s->metric_b, at);
     s->curvature = add_symmetric(scale_symmetric(wa, both->a.hessian), wb, both->b.hessian);
     ldl_factors metric_factors = factor(s->metric);
 

@@ -9,6 +9,9 @@
 #include "newton/start.h"
 #include "newton/tuning.h"
 #include "shapes/common/gauge.h"
+#include "shapes/common/shape.h"
+#include "shapes/common/smooth_surface.h"
+#include "shapes/dispatch/by_family.h"
 #include "simd/lanes.h"
 
 /* The last step, from its base to the trial point at `length` along it. */
@@ -18,6 +21,7 @@ typedef struct {
     real gauge_a, gauge_b, slope_a, slope_b; /* at the base */
     real penalty_a, penalty_b;               /* the merit's price for either gauge being larger */
     real damping_factor;
+    mask at_face; /* the step was cut short at a face, and has not been cut since */
 } line_search;
 
 /* The last evaluation, and the step from it. */
@@ -38,6 +42,7 @@ INLINE line_search begin_line_search(mask warm) {
     line.slope_a = line.slope_b = REAL(0);
     line.penalty_a = line.penalty_b = REAL(0);
     line.damping_factor = choose(warm, REAL(DAMPING_WARM), REAL(DAMPING_COLD));
+    line.at_face = no_lanes();
     return line;
 }
 
@@ -87,13 +92,23 @@ INLINE mask accept_trial(const line_search *line, const gauges *both, int iterat
            less(length, TUNED(LENGTH_MIN, iteration));
 }
 
-/* Damping falls after a full step, and rises after a shortened one. */
+/* Damping falls after a full step, or one that ended at a face. It rises after any other. */
 INLINE real next_damping_factor(const line_search *line, int iteration) {
     real raised = REAL(DAMPING_RISE) * line->damping_factor * reciprocal(line->length);
     real factor_now =
         choose(less(line->length, REAL(1)), minimum(raised, TUNED(DAMPING_MAX, iteration)),
                TUNED(DAMPING_FALL, iteration) * line->damping_factor);
+    factor_now =
+        choose(line->at_face, REAL(DAMPING_FALL_AT_FACE) * line->damping_factor, factor_now);
     return choose(greater(line->length, REAL(0)), factor_now, line->damping_factor);
+}
+
+/* The step may go a little past a face's plane, so that the next evaluation sees that face. */
+INLINE real body_overshoot(const loaded_shape *shape, const gauge *g, vector start, vector move,
+                           real slope) {
+    const planned_step step = {
+        start, move, g->value * (REAL(1) + REAL(FACE_MARGIN) * reciprocal(g->sharpness)), slope};
+    return overshoot(shape, &step);
 }
 
 /* A penalty rises at once to its target, and falls towards it by the share `fall`. */
@@ -102,8 +117,9 @@ INLINE real next_penalty(real penalty, real weight, scalar fall) {
     return maximum(wanted, penalty + splat(fall) * (wanted - penalty));
 }
 
-/* Makes the step the line search's own, in the lanes that `advance`. */
-INLINE void adopt_step(line_search *line, mask advance, const newton_state *now,
+/* Makes the step the line search's own, in the lanes that `advance`. It is `too_long` times as long
+ * as the faces allow. */
+INLINE void adopt_step(line_search *line, mask advance, const newton_state *now, real too_long,
                        real damping_factor, int iteration) {
     const newton_step *step = &now->step;
     real wa = now->at.weight_a;
@@ -114,11 +130,14 @@ INLINE void adopt_step(line_search *line, mask advance, const newton_state *now,
     real longest = maximum(length_squared(step->move_a), length_squared(step->move_b));
     real room = TUNED(STEP_MAX, iteration) *
                 reciprocal_root(longest * square(step->inverse_gauge) + REAL(TINY));
+    real length = minimum(room, REAL(1));
+    mask at_face = greater(too_long * length, REAL(1));
+    line->at_face = choose_mask(advance, at_face, line->at_face);
     real change = clamp(step->weight, REAL(WEIGHT_KEPT - 1) * wa, REAL(1 - WEIGHT_KEPT) * wb);
 #define ADOPT(member, value) line->member = choose(advance, value, line->member)
     line->move = choose_vector(advance, step->move_a, line->move);
     ADOPT(weight_change, change);
-    ADOPT(length, minimum(room, REAL(1)));
+    ADOPT(length, choose(at_face, reciprocal(too_long), length));
     ADOPT(gauge_a, now->both.a.value);
     ADOPT(gauge_b, now->both.b.value);
     ADOPT(slope_a, step->slope_a);
@@ -146,9 +165,6 @@ INLINE real predict_gauge(real base, real slope, real length) {
 
 /* Whether φ was evaluated so far from the surface that the gauge cannot be trusted. */
 INLINE mask poor_guess(const gauge *g, int iteration) {
-    if (iteration == 0) {
-        return no_lanes();
-    }
     real miss = absolute(g->value - g->guess);
     return iteration < STUBBORN_FROM
                ? greater(miss, REAL(GUESS_ERROR) * g->guess)

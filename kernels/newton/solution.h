@@ -32,6 +32,7 @@ typedef struct {
     real reach;   /* |P - Q| = |r|/α: how far apart the centres would be at touching */
     real alpha, gauge;
     mask flat;
+    mask kinked; /* a rounding of the points turns the normal so far that it is one of many */
 } newton_solution;
 
 /* Whether S is positive definite on the plane normal to n. */
@@ -99,6 +100,44 @@ INLINE vector finish_step(const newton_problem *pair, const newton_state *last,
     return normal;
 }
 
+/* Whether the normal turns by more than KINK_TURN when the bodies slide by a rounding of their
+ * reach. It turns by h K δ, where K is the two curvatures in series. On the tangent plane,
+ *
+ *   tr K = (tr Ka det Kb + tr Kb det Ka) / det(Ka + Kb).
+ *
+ * That is less than either body's own trace, which rules out nearly every pair at little cost. */
+INLINE mask is_kinked(const bending *bends, vector axes, vector unit_normal, real height_by_reach) {
+    const vector shrink = reciprocals(axes);
+    const real limit = REAL(KINK_TURN / ROUNDING) * reciprocal(height_by_reach);
+    mask is_sharp = all_lanes();
+    UNROLLED for (int side = 0; side < 2; side++) {
+        const symmetric *k = &bends->curvature[side];
+        is_sharp &= greater(dot(multiply(shrink, shrink), make_vector(k->xx, k->yy, k->zz)), limit);
+    }
+    if (!any_lane(is_sharp)) {
+        return is_sharp;
+    }
+    const vector n = unit_vector(multiply(shrink, unit_normal));
+    const vector first = multiply(shrink, perpendicular(n));
+    const vector second = multiply(shrink, cross(n, perpendicular(n)));
+    vector sum = zero_vector(); /* the xx, xy and yy of Ka + Kb */
+    real trace[2];
+    real determinant[2];
+    UNROLLED for (int side = 0; side < 2; side++) {
+        const symmetric *k = &bends->curvature[side];
+        const vector along_first = apply_symmetric(k, first);
+        const vector own = {dot(first, along_first), dot(second, along_first),
+                            dot(second, apply_symmetric(k, second))};
+        trace[side] = own.x + own.z;
+        determinant[side] = absolute(own.x * own.z - square(own.y));
+        sum = add(sum, own);
+    }
+    const real noise = REAL(KINK_NOISE) * square(sum.x + sum.z);
+    return is_sharp &
+           greater(trace[SIDE_A] * determinant[SIDE_B] + trace[SIDE_B] * determinant[SIDE_A],
+                   limit * (sum.x * sum.z - square(sum.y) - noise));
+}
+
 /* Takes the points and the normal to the world, and scales the problem back from its reach t. */
 INLINE void place_solution(const newton_problem *pair, const placement *place,
                            const center_line *line, real reach, vector unit_normal,
@@ -118,6 +157,7 @@ INLINE void place_solution(const newton_problem *pair, const placement *place,
     s->weight[SIDE_A] = height_a * inverse_height;
     s->weight[SIDE_B] = height_b * inverse_height;
     s->reach = reach * line->unit_frame_length * reciprocal(s->gauge);
+    s->kinked = is_kinked(&s->bends, pair->a.axes, unit_normal, s->height * s->reach);
     s->alpha = line->distance * reciprocal(s->reach);
 }
 

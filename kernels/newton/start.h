@@ -24,8 +24,17 @@ typedef struct {
     real weight_a, weight_b;
 } iterate;
 
-/* The warm state is the last iterate, with each point on its own surface. */
-enum { STATE_P = 0, STATE_Q = 3, STATE_WEIGHT_A = 6, STATE_WEIGHT_B = 7 };
+/* The warm state is the last iterate, with each point on its own surface. After that come the
+ * points' slides: how far each moved in the last solve, or zeros if that was cold. */
+enum {
+    STATE_P = 0,
+    STATE_Q = 3,
+    STATE_WEIGHT_A = 6,
+    STATE_WEIGHT_B = 7,
+    ITERATE_VALUES = 8,
+    STATE_SLIDE_P = 8,
+    STATE_SLIDE_Q = 11
+};
 
 INLINE void pack_iterate(iterate at, real *state) {
     set_vector(state + STATE_P, at.p);
@@ -88,6 +97,24 @@ INLINE newton_start cold_start(const matrix *to_a, const matrix *to_b, vector u)
 
 INLINE mask within(real x, scalar low, scalar high) {
     return greater(x, splat(low)) & less(x, splat(high));
+}
+
+/* Moves the last points on by a multiple of their last slides: the one that best brings them
+ * together at the new pose. It is 1 for a steady motion, and 0 for a pair that has stopped. */
+INLINE iterate predict_iterate(const real *state, const matrix *to_a, vector u) {
+    iterate at = unpack_iterate(state);
+    const vector slide_p = vector_at(state + STATE_SLIDE_P);
+    const vector slide_q = vector_at(state + STATE_SLIDE_Q);
+    const vector mismatch = across_normal(u, subtract(at.p, apply(to_a, at.q)));
+    const vector closing = across_normal(u, subtract(apply(to_a, slide_q), slide_p));
+    const real multiple = dot(mismatch, closing) * reciprocal(length_squared(closing));
+    const mask is_sound =
+        less(square(multiple) * (length_squared(slide_p) + length_squared(slide_q)),
+             REAL(MAX_PREDICTED_SLIDE * MAX_PREDICTED_SLIDE)) &
+        less(absolute(multiple), REAL(MAX_SLIDE_MULTIPLE));
+    at.p = choose_vector(is_sound, add_scaled(at.p, multiple, slide_p), at.p);
+    at.q = choose_vector(is_sound, add_scaled(at.q, multiple, slide_q), at.q);
+    return at;
 }
 
 /* Starts from the last surface points. `usable` is false if the pose has jumped, and for any state

@@ -41,9 +41,9 @@ INLINE void load_convex_pair(const pair_job *job, convex_lanes *s) {
 
 /* `warm` loses the lanes that have no usable state. */
 INLINE warm_state read_warm_state(const pair_job *job, const convex_lanes *s, mask *warm) {
-    real state[WARM_VALUES] = {REAL(0)};
+    real state[CONVEX_WARM_VALUES] = {REAL(0)};
     if (job->warm_in.data) {
-        read_reals(&job->warm_in, &s->items, WARM_VALUES, state);
+        read_reals(&job->warm_in, &s->items, CONVEX_WARM_VALUES, state);
     }
     mask usable;
     warm_state last = unpack_warm_state(&s->pair, state, &usable);
@@ -146,7 +146,7 @@ INLINE void write_convex_reports(const pair_job *job, const convex_lanes *s, rea
     write_integers(&job->reports[REPORT_STATUS], &s->items, failures + zero_unless(s->ok, remarks));
     write_integers(&job->reports[REPORT_ITERATIONS], &s->items, s->solution.evaluations);
     write_booleans(&job->reports[REPORT_OK], &s->items, s->ok);
-    real state[WARM_VALUES];
+    real state[WARM_VALUES] = {REAL(0)};
     warm_state next = warm_state_of(&s->pair, &s->solution);
     pack_warm_state(&s->pair, &next, state);
     write_or_zero(&job->reports[REPORT_WARM], &s->items, 0, 1, WARM_VALUES, state, s->ok);

@@ -9,7 +9,8 @@
  *   5. A depth that is still in doubt, but meets EPA's lower bound, is proved after all.
  *
  * A polyhedral pair follows its warm state by GJK, and its searches go to full tolerance at once.
- * Most end on their simplex, with no refinement. */
+ * Most end on their simplex, with no refinement. A pair with an implicit shape tries the Newton
+ * search after step 1, and seldom goes further unless it overlaps deeply. */
 #ifndef ABUT_QUERIES_DISTANCE_H
 #define ABUT_QUERIES_DISTANCE_H
 
@@ -20,6 +21,7 @@
 #include "convex/epa_restart.h"
 #include "convex/epa_ties.h"
 #include "convex/gjk.h"
+#include "convex/implicit_pair.h"
 #include "convex/least_depth.h"
 #include "convex/minkowski.h"
 #include "convex/pair.h"
@@ -152,7 +154,12 @@ OUTLINED_ON_CPU void solve_distance(const convex_pair *pair, mask wanted, mask w
     if (pair->polyhedral && any_lane(warm)) {
         follow_polyhedra(pair, warm, &progress, model);
     } else if (!pair->polyhedral && (any_lane(warm) || !may_search || !any_lane(wanted))) {
-        follow_warm_state(pair, warm, refined, model, &progress.searched.evaluations);
+        follow_warm_state(pair, warm, warm_refinements(pair, may_search), refined, model,
+                          &progress.searched.evaluations);
+        progress.has_model = true;
+    }
+    if (may_search) {
+        search_implicit_pair(pair, warm, &progress, model);
     }
 
     /* Steps 2 and 3. */
@@ -164,7 +171,7 @@ OUTLINED_ON_CPU void solve_distance(const convex_pair *pair, mask wanted, mask w
         }
     }
     result->evaluations = searched->evaluations;
-    result->unrefined = refined->unproved;
+    result->unrefined = refined->unproved & mask_not(progress.precise);
     /* EPA's upper bound always parts the cores, so an overlap never fails. At worst its depth is
      * not proved to be the least, which is STATUS_DEEP. */
     result->converged =

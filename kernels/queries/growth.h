@@ -6,13 +6,14 @@
  *   4. If refinement still fails, as it can at a kink, the search's own result stands.
  *
  * A polyhedral pair skips steps 1 and 2. Its search starts from the warm state, and most end there.
- */
+ * A pair with an implicit shape tries the Newton search after step 1, and seldom goes further. */
 #ifndef ABUT_QUERIES_GROWTH_H
 #define ABUT_QUERIES_GROWTH_H
 
 #include "convex/certify.h"
 #include "convex/compliance.h"
 #include "convex/growth_lp.h"
+#include "convex/implicit_pair.h"
 #include "convex/minkowski.h"
 #include "convex/pair.h"
 #include "convex/refine.h"
@@ -56,8 +57,11 @@ OUTLINED_ON_CPU void solve_growth(const convex_pair *pair, mask wanted, mask war
 
     /* Step 1. It also runs if nothing else will, so that the model is always made. */
     if (!pair->polyhedral && (any_lane(warm) || !any_lane(wanted))) {
-        follow_warm_state(pair, warm, refined, model, &progress.searched.evaluations);
+        follow_warm_state(pair, warm, warm_refinements(pair, true), refined, model,
+                          &progress.searched.evaluations);
+        progress.has_model = true;
     }
+    search_implicit_pair(pair, warm, &progress, model);
 
     /* Steps 2 and 3. A search from a warm simplex that fails is tried again cold. */
     ROLLED for (int pass = 0; pass < 2; pass++) {
@@ -76,7 +80,7 @@ OUTLINED_ON_CPU void solve_growth(const convex_pair *pair, mask wanted, mask war
         result->value = reach_at(pair, &model->next);
     }
     result->evaluations = searched->evaluations;
-    result->unrefined = refined->unproved;
+    result->unrefined = refined->unproved & mask_not(progress.precise);
     result->converged = wanted & (mask_not(refined->unproved) | searched->converged);
     result->depth_unproved = result->depth_tied = no_lanes();
 

@@ -76,10 +76,8 @@ INLINE void choose_start(mask chosen, const newton_start *other, newton_start *f
 
 INLINE mask unstarted(const start_plan *b) { return mask_not(b->warm | b->skipped); }
 
-/* Starts from a state, in those of the `wanted` lanes where the state is usable. */
-OUTLINED_ON_CPU void start_warm(const newton_lanes *s, const real *state, mask wanted,
-                                start_plan *b) {
-    iterate last = unpack_iterate(state);
+/* Starts from an earlier result, in those of the `wanted` lanes where that is usable. */
+INLINE void start_warm(const newton_lanes *s, iterate last, mask wanted, start_plan *b) {
     mask usable;
     newton_start from =
         warm_start(last, &b->to_a, &s->pair.to_b, s->line.unit_frame_direction, &usable);
@@ -105,7 +103,8 @@ INLINE void begin_growth(const pair_job *job, newton_lanes *s, start_plan *b) {
     if (job->warm_in.data) {
         real state[WARM_VALUES];
         read_reals(&job->warm_in, &s->items, WARM_VALUES, state);
-        start_warm(s, state, mask_not(b->stale | b->skipped | s->line.coincident), b);
+        start_warm(s, predict_iterate(state, &b->to_a, s->line.unit_frame_direction),
+                   mask_not(b->stale | b->skipped | s->line.coincident), b);
     }
 }
 
@@ -128,11 +127,11 @@ OUTLINED_ON_CPU void start_from_float32(const newton_lanes *all, start_plan *b, 
     }
     ENTRY(float32_start, 32)(in_float32, (count + 1) / 2);
     for (int k = 0; k < count; k++) {
-        real state[WARM_VALUES];
-        UNROLLED for (int part = 0; part < WARM_VALUES; part++) {
+        real state[ITERATE_VALUES];
+        UNROLLED for (int part = 0; part < ITERATE_VALUES; part++) {
             state[part] = from_float32(&in_float32[k / 2].state[part], k % 2);
         }
-        start_warm(&all[k], state, wanted[k], &b[k]);
+        start_warm(&all[k], unpack_iterate(state), wanted[k], &b[k]);
         b[k].in_float32 = from_float32(&in_float32[k / 2].evaluations, k % 2);
     }
 }
@@ -140,7 +139,7 @@ OUTLINED_ON_CPU void start_from_float32(const newton_lanes *all, start_plan *b, 
 #define start_from_float32(all, b, count) ((void)0)
 #endif
 
-/* Decides `ok`, and writes the values, the status and the warm state. */
+/* Decides `ok`, and writes the values and the status. */
 OUTLINED_ON_CPU void write_values(const pair_job *job, newton_lanes *s, mask converged,
                                   real evaluations) {
     const newton_solution *contact = &s->contact;
@@ -166,22 +165,37 @@ OUTLINED_ON_CPU void write_values(const pair_job *job, newton_lanes *s, mask con
 
     mask coincident = s->line.coincident;
     real status = failure_flags(poses, good_shapes(s), s->ok) +
-                  flag(s->ok & coincident, STATUS_COINCIDENT | STATUS_NORMAL_JACOBIAN_INVALID) +
+                  flag(s->ok & coincident, STATUS_COINCIDENT) +
+                  flag(s->ok & (coincident | contact->kinked), STATUS_NORMAL_JACOBIAN_INVALID) +
                   flag(s->ok & (coincident | contact->flat), STATUS_WITNESS_JACOBIAN_INVALID);
     write_integers(&job->reports[REPORT_STATUS], &s->items, status);
     write_integers(&job->reports[REPORT_ITERATIONS], &s->items, evaluations);
     write_booleans(&job->reports[REPORT_OK], &s->items, s->ok);
     write_no_parts(job, &s->items);
-
-    real warm[WARM_VALUES];
-    iterate last = {contact->point[SIDE_A], contact->point[SIDE_B], contact->weight[SIDE_A],
-                    contact->weight[SIDE_B]};
-    pack_iterate(last, warm);
-    write_or_zero(&job->reports[REPORT_WARM], &s->items, 0, 1, WARM_VALUES, warm, s->ok);
 }
 
-INLINE void finish_growth(const pair_job *job, newton_lanes *s, const newton_state *last,
+/* The lanes that `have_slid` started from the caller's state. That is read again here, so that a
+ * GPU need not hold it through the loop. */
+INLINE void write_warm_state(const pair_job *job, const newton_lanes *s, mask have_slid) {
+    const newton_solution *contact = &s->contact;
+    const iterate last = {contact->point[SIDE_A], contact->point[SIDE_B], contact->weight[SIDE_A],
+                          contact->weight[SIDE_B]};
+    real state[WARM_VALUES];
+    pack_iterate(last, state);
+    real before[STATE_WEIGHT_A];
+    if (any_lane(have_slid)) {
+        read_reals(&job->warm_in, &s->items, STATE_WEIGHT_A, before);
+    }
+    UNROLLED for (int k = 0; k < STATE_WEIGHT_A; k++) {
+        state[STATE_SLIDE_P + k] =
+            any_lane(have_slid) ? zero_unless(have_slid, state[k] - before[k]) : REAL(0);
+    }
+    write_or_zero(&job->reports[REPORT_WARM], &s->items, 0, 1, WARM_VALUES, state, s->ok);
+}
+
+INLINE void finish_growth(const pair_job *job, newton_lanes *s, const newton_solver *solver,
                           real reach, real earlier) {
+    const newton_state *last = &solver->now;
     vector normal = finish_step(&s->pair, last, &s->contact);
     bool linearised = job->wanted & (WANT_JACOBIANS_A | WANT_JACOBIANS_B | WANT_VJP);
     if (linearised) {
@@ -193,6 +207,9 @@ INLINE void finish_growth(const pair_job *job, newton_lanes *s, const newton_sta
     }
     place_solution(&s->pair, s->place, &s->line, reach, normal, &s->contact);
     write_values(job, s, last->result.converged, last->evaluations + earlier);
+    if (job->reports[REPORT_WARM].data) {
+        write_warm_state(job, s, solver->from_caller);
+    }
     if (job->wanted & WANT_MEASURE_GRADIENT) {
         write_alpha_gradients(job, s);
     }
@@ -204,7 +221,15 @@ INLINE void finish_growth(const pair_job *job, newton_lanes *s, const newton_sta
     }
 }
 
-/* For up to TOGETHER vectors, whose lanes all share their families. */
+/* Parks what the loop does not need, or takes it back. */
+INLINE void park_for_loop(newton_lanes *s, start_plan *b, bool in) {
+    move_parked_index(PARKED_INNER, s->items.inner, in);
+    move_parked_index(PARKED_OUTER, s->items.outer, in);
+    move_parked(PARKED_REACH, &b->from.reach, 1, in);
+    move_parked(PARKED_WASTED, &b->wasted, 1, in);
+}
+
+/* For up to INTERLEAVED vectors, whose lanes all share their families. */
 INLINE void solve_smooth_growth(const pair_job *job, newton_lanes *all, int count) {
     newton_solver solvers[INTERLEAVED];
     start_plan b[INTERLEAVED];
@@ -221,7 +246,9 @@ INLINE void solve_smooth_growth(const pair_job *job, newton_lanes *all, int coun
             begin_newton(&solvers[k], &all[k].pair, b[k].from.at, b[k].warm, b[k].skipped);
             solvers[k].from_caller = b[k].warm & less(b[k].in_float32, REAL(1));
         }
+        park_for_loop(all, b, true);
         newton_solve(solvers, count);
+        park_for_loop(all, b, false);
         again = false;
         ROLLED for (int k = 0; k < count; k++) {
             const newton_state *last = &solvers[k].now;
@@ -234,8 +261,7 @@ INLINE void solve_smooth_growth(const pair_job *job, newton_lanes *all, int coun
         }
     }
     ROLLED for (int k = 0; k < count; k++) {
-        finish_growth(job, &all[k], &solvers[k].now, b[k].from.reach,
-                      b[k].wasted + b[k].in_float32);
+        finish_growth(job, &all[k], &solvers[k], b[k].from.reach, b[k].wasted + b[k].in_float32);
     }
 }
 

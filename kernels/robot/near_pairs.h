@@ -200,8 +200,11 @@ OUTLINED void list_near_pair(robot_block *block, int pair) {
     }
     body_state states[2];
     place_whole_geoms(s, REAL(0), states);
-    probe unused;
-    const mask is_near = screen_placed_pair(&c->pair, cutoff, wanted, &unused).is_near;
+    /* To screen an implicit shape is to solve it. */
+    probe unused = blank_probe(REAL(0), REAL(0));
+    const mask is_near = has_implicit(&c->pair)
+                             ? wanted
+                             : screen_placed_pair(&c->pair, cutoff, wanted, &unused).is_near;
     if (any_lane(is_near)) {
         list_placed_pair(block, pair, is_near);
     }

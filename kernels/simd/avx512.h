@@ -4,6 +4,7 @@
 
 #define VECTOR_BYTES 64
 #define AVX(name) BY_PRECISION(_mm512_##name##_ps, _mm512_##name##_pd)
+#define HAS_EXP
 #include "simd/avx.h"
 
 typedef BY_PRECISION(__mmask16, __mmask8) mask;
@@ -15,6 +16,12 @@ INLINE mask mask_not(mask m) { return (mask)~m; }
 INLINE bool any_lane(mask m) { return m != 0; }
 INLINE unsigned lane_bits(mask m) { return m; }
 INLINE real choose(mask m, real a, real b) { return AVX(mask_blend)(m, b, a); }
+
+/* 2^x = 2^k 2^f, with k whole. */
+INLINE real exp_base2(real x) {
+    const real whole = AVX(roundscale)(x, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC);
+    return AVX(scalef)(exp_of_fraction(x - whole), whole);
+}
 
 /* Piece p of row k is these 16 bytes of a lane's four numbers. */
 #define PIECE(places, k, p) \

@@ -24,5 +24,7 @@ INLINE unsigned lane_bits(mask m) { return m; }
 INLINE real choose(mask m, real a, real b) { return m ? a : b; }
 INLINE real load_lanes(const scalar *from) { return *from; }
 INLINE void store_lanes(scalar *to, real x) { *to = x; }
+INLINE void store_as_integers(int *to, real x) { *to = (int)x; }
+INLINE void store_as_bytes(unsigned char *to, real x) { *to = (unsigned char)(int)x; }
 
 #endif

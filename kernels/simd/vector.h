@@ -20,6 +20,9 @@ typedef scalar real __attribute__((vector_size(VECTOR_BYTES)));
 typedef scalar_bits real_bits __attribute__((vector_size(VECTOR_BYTES)));
 typedef scalar unaligned_real
     __attribute__((vector_size(VECTOR_BYTES), aligned(sizeof(scalar)), may_alias));
+typedef int unaligned_integers
+    __attribute__((vector_size(LANES * sizeof(int)), aligned(sizeof(int)), may_alias));
+typedef unsigned char unaligned_bytes __attribute__((vector_size(LANES), aligned(1), may_alias));
 
 INLINE real maximum(real a, real b);
 INLINE real square_root(real x);
@@ -27,6 +30,13 @@ INLINE real square_root(real x);
 INLINE real splat(scalar x) { return x - (real){0}; }
 INLINE real load_lanes(const scalar *from) { return *(const unaligned_real *)from; }
 INLINE void store_lanes(scalar *to, real x) { *(unaligned_real *)to = x; }
+INLINE void store_as_integers(int *to, real x) {
+    *(unaligned_integers *)to = __builtin_convertvector(x, unaligned_integers);
+}
+INLINE void store_as_bytes(unsigned char *to, real x) {
+    *(unaligned_bytes *)to =
+        __builtin_convertvector(__builtin_convertvector(x, unaligned_integers), unaligned_bytes);
+}
 INLINE real absolute(real x) { return (real)((real_bits)x & (~(scalar_bits)0 >> 1)); }
 INLINE real reciprocal(real x) { return (scalar)1 / x; }
 INLINE real reciprocal_root(real x) { return reciprocal(square_root(x)); }
@@ -90,13 +100,9 @@ INLINE void store_triples(scalar *to, const real *values) {
 /* c0 + c1 x */
 #define LINE(x, c0, c1) ((scalar)(c0) + (scalar)(c1) * (x))
 
-/* 2^x = 2^k 2^f, with k whole and |f| <= 1/2. Underflow gives exactly zero. The polynomials are
- * Chebyshev fits to (2^f - 1)/f, good to 2e-7 and 1e-15, in Estrin's order for short latency. */
-INLINE real exp_base2(real x) {
-    const scalar shift = (scalar)(3LL << (MANTISSA_BITS - 1)) + EXPONENT_BIAS;
-    x = maximum(splat(-EXPONENT_BIAS), x);
-    real rounded = x + shift; /* the low bits now hold k + bias */
-    real f = x - (rounded - shift);
+/* 2^f, for |f| <= 1/2. The polynomials are Chebyshev fits to (2^f - 1)/f, good to 2e-7 and 1e-15,
+ * in Estrin's order for short latency. */
+INLINE real exp_of_fraction(real f) {
     real f2 = f * f;
 #if ABUT_BITS == 32
     real power = LINE(f, 1, 0.6931471805599453) +
@@ -112,8 +118,18 @@ INLINE real exp_base2(real x) {
         LINE(f, 1.3215451633221434e-06, 1.0205905413765595e-07) + f2 * 7.070977866508138e-09;
     real power = low + f4 * (middle + f4 * high);
 #endif
-    return power * (real)((real_bits)rounded << MANTISSA_BITS);
+    return power;
 }
+
+#ifndef HAS_EXP
+/* 2^x = 2^k 2^f, with k whole. Underflow gives exactly zero. */
+INLINE real exp_base2(real x) {
+    const scalar shift = (scalar)(3LL << (MANTISSA_BITS - 1)) + EXPONENT_BIAS;
+    x = maximum(splat(-EXPONENT_BIAS), x);
+    real rounded = x + shift; /* the low bits now hold k + bias */
+    return exp_of_fraction(x - (rounded - shift)) * (real)((real_bits)rounded << MANTISSA_BITS);
+}
+#endif
 
 /* log2 x = k + log2 m, with m within a factor sqrt 2 of 1, and log m = 2 atanh((m - 1)/(m + 1)). */
 INLINE real log_base2(real x) {

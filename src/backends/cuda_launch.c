@@ -72,7 +72,8 @@ abut_result abut_cuda_launch_pairs(cuda_modules *modules, int device, const abut
     unsigned convex_families = ~families_with(TRAIT_COMPOSITE);
     bool needs_convex = (!job->query.uses_newton || either_has_exact) &&
                         (families_a & convex_families) && (families_b & convex_families);
-    job->mixed = either_has_exact; /* otherwise the Newton kernel need not look at families */
+    /* With one family in each table, the Newton kernel need not sort or skip any pair. */
+    job->mixed = (families_a & (families_a - 1)) || (families_b & (families_b - 1));
 
     /* All the set-up comes first, so that if it fails nothing has been written. */
     abut_precision precision = pairs->precision;

@@ -63,8 +63,8 @@ static abut_result open_memory(const abut_scene *scene, void *stream, warm_memor
     *memory = (warm_memory){
         .own = {(char *)job->environments, (char *)job->cached_pairs, job->warm_states},
         .bytes = {(size_t)job->env_count * sizeof(environment_record), pairs * sizeof(cached_pair),
-                  pairs * WARM_VALUES * real_bytes},
-        .state_bytes = WARM_VALUES * real_bytes,
+                  pairs * CONVEX_WARM_VALUES * real_bytes},
+        .state_bytes = CONVEX_WARM_VALUES * real_bytes,
         .room = (size_t)job->max_pairs,
         .env_count = job->env_count};
     TRY(abut_cuda_begin_turn(&scene->turns, stream, error));

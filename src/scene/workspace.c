@@ -219,7 +219,7 @@ static abut_result lay_out(abut_scene *scene, bool dense, size_t *bytes, abut_er
     job->scratch = scene->scratches.arrays[0];
     job->environments = reserve(&layout, job->env_count, sizeof *job->environments);
     job->cached_pairs = reserve(&layout, candidates, sizeof *job->cached_pairs);
-    job->warm_states = reserve(&layout, candidates, WARM_VALUES * real_bytes);
+    job->warm_states = reserve(&layout, candidates, CONVEX_WARM_VALUES * real_bytes);
     if (is_on_gpu(scene)) {
         job->queue_lengths = reserve(&layout, QUEUE_COUNT, sizeof *job->queue_lengths);
         const int stages = has_composites(scene->shapes) ? STAGE_COUNT : STAGE_COMPOSITE;

@@ -291,3 +291,13 @@ void abut_free_cube_map(cube_map *map) {
     free(map->cells);
     free(map->blocks);
 }
+
+void abut_cell_direction(int cell, int cells_per_side, double u, double v, double direction[3]) {
+    const int column = cell % cells_per_side;
+    const int row = cell / cells_per_side % cells_per_side;
+    const int side = cell / (cells_per_side * cells_per_side);
+    const int axis = side / 2;
+    direction[axis] = side % 2 ? -1 : 1;
+    direction[(axis + 1) % 3] = 2 * (column + u) / cells_per_side - 1;
+    direction[(axis + 2) % 3] = 2 * (row + v) / cells_per_side - 1;
+}

@@ -21,6 +21,10 @@ bool abut_build_cube_map(const polytope_items *items, cube_map *map);
 /* The height of a polytope's highest vertex along a unit normal, in outer radii from its centre. */
 double abut_support_height(const shape_record *record, const double normal[3]);
 
+/* The direction through a point of one cell of any cube map. `u` and `v` go from 0 to 1 across it.
+ */
+void abut_cell_direction(int cell, int cells_per_side, double u, double v, double direction[3]);
+
 void abut_free_cube_map(cube_map *map);
 
 #endif

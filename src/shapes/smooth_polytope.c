@@ -14,6 +14,8 @@
 #include "shapes/checks.h"
 #include "shapes/faces.h"
 #include "shapes/proxy_ellipsoid.h"
+#include "shapes/smooth_cells.h"
+#include "shapes/smooth_survey.h"
 #include "shapes/table.h"
 
 #define NAME "SmoothPolytope"
@@ -95,19 +97,19 @@ static double reach_surface(const void *body, const double direction[3]) {
     return reach;
 }
 
-/* Writes each face as the item (c, B) of SECTION_SMOOTH_FACES, and returns the body's sharpness. */
+/* Takes each face to the unit frame, and returns the body's sharpness. */
 static double write_faces(const smooth_polytope *shape, const proxy_ellipsoid *proxy,
-                          double (*items)[ITEM_REALS]) {
+                          smooth_face *faces) {
     double sharpness = ELLIPSOID_SHARPNESS;
     for (int k = 0; k < shape->count; k++) {
         const face *own = &shape->faces[k];
         for (int axis = 0; axis < 3; axis++) {
-            items[k][axis] = proxy->semi_axes[axis] * vector_dot(proxy->basis[axis], own->normal) /
-                             own->distance;
+            faces[k].normal[axis] = proxy->semi_axes[axis] *
+                                    vector_dot(proxy->basis[axis], own->normal) / own->distance;
         }
         double rate = shape->beta * weight_of(shape, k);
-        items[k][3] = rate * LOG2_E;
-        sharpness = fmax(sharpness, rate * vector_length(items[k]));
+        faces[k].rate = rate * LOG2_E;
+        sharpness = fmax(sharpness, rate * vector_length(faces[k].normal));
     }
     return sharpness;
 }
@@ -123,18 +125,28 @@ static abut_shapes *from_faces(const face_list *list, double beta, int relative,
     if (abut_check_beta(NAME, beta, least_beta(&shape) * (1 + BETA_SLACK), error) != ABUT_OK) {
         return NULL;
     }
-    double(*items)[ITEM_REALS] = calloc((size_t)shape.count, sizeof *items);
-    if (!items) {
-        abut_set_error(error, ABUT_ERROR_MEMORY, NAME ": no memory for %d faces", shape.count);
-        return NULL;
-    }
     proxy_ellipsoid proxy = abut_fit_proxy(reach_surface, &shape);
     shape_record record = {.header.family = FAMILY_SMOOTH_POLYTOPE, .values[VALUE_BETA] = beta};
     abut_store_own_frame(&proxy, list->center, scale, record.values);
-    record.values[VALUE_SHARPNESS] = write_faces(&shape, &proxy, items);
-    set_section(&record, SECTION_SMOOTH_FACES, items, shape.count);
-    abut_shapes *shapes = abut_table_create(&record, 1, error);
-    free(items);
+
+    smooth_face *faces = calloc((size_t)shape.count, sizeof *faces);
+    smooth_items items = {0};
+    abut_shapes *shapes = NULL;
+    if (faces) {
+        record.values[VALUE_SHARPNESS] = write_faces(&shape, &proxy, faces);
+    }
+    if (faces && abut_list_smooth_faces(faces, shape.count, &items)) {
+        const double radius = abut_survey_smooth_polytope(
+            faces, shape.count, proxy.semi_axes, record.values[VALUE_SHARPNESS], items.all);
+        record.values[VALUE_ROLLING_RADIUS] = radius / proxy.semi_axes[0];
+        record.values[VALUE_CELLS_PER_SIDE] = items.cells_per_side;
+        set_section(&record, SECTION_SMOOTH_FACES, items.all, items.count);
+        shapes = abut_table_create(&record, 1, error);
+    } else {
+        abut_set_error(error, ABUT_ERROR_MEMORY, NAME ": no memory for %d faces", shape.count);
+    }
+    free(items.all);
+    free(faces);
     return shapes;
 }
 

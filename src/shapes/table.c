@@ -12,13 +12,12 @@
 #include "abut/shapes.h"
 #include "core/error.h"
 
-/* The B of the face that pads smooth polytopes. Its term is 2^-B, which is zero in both precisions.
- */
-#define PADDING_RATE 1e4
-
 /* The block and each of its parts start at a multiple of this, so that a float32 block of
  * candidates is two whole cache lines. */
 #define PART_ALIGNMENT 128
+
+/* The float32 items in a cache line. A smooth polytope's blocks are aligned to that. */
+#define ITEMS_PER_LINE 4
 
 /* 2^64 over the golden ratio, which mixes each source's hash into the table's. */
 #define HASH_MULTIPLIER 0x9e3779b97f4a7c15ULL
@@ -33,26 +32,28 @@ static const struct {
     size_t item_bytes; /* in float64, if it holds reals */
     bool holds_reals;
     int padding_items; /* before the first shape's */
+    int rounding_mask; /* each shape's count is rounded up until it has none of these bits */
 } sections[SECTION_COUNT] = {
-    [SECTION_SMOOTH_FACES] = {ITEM_REALS * sizeof(double), true, 1},
-    [SECTION_VERTICES] = {ITEM_REALS * sizeof(double), true, 0},
-    [SECTION_FACE_PLANES] = {ITEM_REALS * sizeof(double), true, 0},
-    [SECTION_FACE_LOOPS] = {sizeof(table_range), false, 0},
-    [SECTION_LOOP_VERTICES] = {sizeof(int), false, 0},
-    [SECTION_LOOP_NEIGHBORS] = {sizeof(int), false, 0},
-    [SECTION_VERTEX_EDGES] = {sizeof(table_range), false, 0},
-    [SECTION_HALF_EDGES] = {sizeof(polytope_half_edge), false, 0},
-    [SECTION_CELLS] = {sizeof(table_range), false, 0},
-    [SECTION_CANDIDATES] = {ITEM_REALS * sizeof(double), true, 0},
-    [SECTION_USER_WORDS] = {sizeof(unsigned long long), false, 0},
-    [SECTION_HEIGHTS] = {ITEM_REALS * sizeof(double), true, 0},
-    [SECTION_PYRAMID] = {sizeof(float), false, 0},
-    [SECTION_PYRAMID_LEVELS] = {sizeof(int), false, 0},
-    [SECTION_MESH_VERTICES] = {ITEM_REALS * sizeof(double), true, 0},
-    [SECTION_MESH_TRIANGLES] = {sizeof(mesh_triangle), false, 0},
-    [SECTION_MESH_RINGS] = {sizeof(int), false, 0},
-    [SECTION_PARTS] = {ITEM_REALS * sizeof(double), true, 0},
-    [SECTION_TREE_NODES] = {sizeof(tree_node), false, 0},
+    [SECTION_SMOOTH_FACES] = {ITEM_REALS * sizeof(double), true, ITEMS_PER_LINE,
+                              ITEMS_PER_LINE - 1},
+    [SECTION_VERTICES] = {ITEM_REALS * sizeof(double), true, 0, 0},
+    [SECTION_FACE_PLANES] = {ITEM_REALS * sizeof(double), true, 0, 0},
+    [SECTION_FACE_LOOPS] = {sizeof(table_range), false, 0, 0},
+    [SECTION_LOOP_VERTICES] = {sizeof(int), false, 0, 0},
+    [SECTION_LOOP_NEIGHBORS] = {sizeof(int), false, 0, 0},
+    [SECTION_VERTEX_EDGES] = {sizeof(table_range), false, 0, 0},
+    [SECTION_HALF_EDGES] = {sizeof(polytope_half_edge), false, 0, 0},
+    [SECTION_CELLS] = {sizeof(table_range), false, 0, 0},
+    [SECTION_CANDIDATES] = {ITEM_REALS * sizeof(double), true, 0, 0},
+    [SECTION_USER_WORDS] = {sizeof(unsigned long long), false, 0, 0},
+    [SECTION_HEIGHTS] = {ITEM_REALS * sizeof(double), true, 0, 0},
+    [SECTION_PYRAMID] = {sizeof(float), false, 0, 0},
+    [SECTION_PYRAMID_LEVELS] = {sizeof(int), false, 0, 0},
+    [SECTION_MESH_VERTICES] = {ITEM_REALS * sizeof(double), true, 0, 0},
+    [SECTION_MESH_TRIANGLES] = {sizeof(mesh_triangle), false, 0, 0},
+    [SECTION_MESH_RINGS] = {sizeof(int), false, 0, 0},
+    [SECTION_PARTS] = {ITEM_REALS * sizeof(double), true, 0, 0},
+    [SECTION_TREE_NODES] = {sizeof(tree_node), false, 0, 0},
 };
 
 shape_table abut_table_view(const abut_shapes *shapes, const void *block,
@@ -113,15 +114,26 @@ shape_record abut_table_record(const abut_shapes *shapes, int row) {
 
 /* Only shapes of one group share a SIMD vector. A group is of one family. Its smooth polytopes'
  * counts of faces round up to the same power of two, as do its compounds' counts of parts, and its
- * superquadrics' exponents are equal. No family has two of those, so they can be added. */
-static int group_of(const shape_header *header) {
-    int faces = header->ranges[SECTION_SMOOTH_FACES].count +
-                header->ranges[SECTION_PARTS].count / PART_ITEMS;
+ * superquadrics' exponents are equal. No family has two of those, so they can be added. Smooth
+ * polytopes that list their faces by cell are evaluated a lane at a time, and count as none. */
+static int group_of(const shape_record *record) {
+    const shape_header *header = &record->header;
+    int items = header->ranges[SECTION_PARTS].count / PART_ITEMS;
+    if (header->ranges[SECTION_SMOOTH_FACES].count > 0 &&
+        record->values[VALUE_CELLS_PER_SIDE] == 0) {
+        items = header->ranges[SECTION_SMOOTH_FACES].count - SUPPORT_STARTS;
+    }
     int doublings = 0;
-    while (1 << doublings < faces) {
+    while (1 << doublings < items) {
         doublings++;
     }
     return (header->exponent + doublings) * FAMILY_COUNT + header->family;
+}
+
+/* The items that one shape takes up in a section. */
+static int room_in_section(const shape_header *header, int section) {
+    const int rounding_mask = sections[section].rounding_mask;
+    return (header->ranges[section].count + rounding_mask) & ~rounding_mask;
 }
 
 /* Adds a part to the end of the block, and returns its offset. */
@@ -145,13 +157,13 @@ static abut_result lay_out(abut_shapes *shapes, const shape_record *records, abu
     for (int row = 0; row < shapes->row_count; row++) {
         const shape_header *header = &records[row].header;
         for (int section = 0; section < SECTION_COUNT; section++) {
-            if (header->ranges[section].count > MAX_TABLE_ROWS - item_counts[section]) {
+            if (room_in_section(header, section) > MAX_TABLE_ROWS - item_counts[section]) {
                 return REFUSE(error,
                               "the shapes have too many faces and vertices for one table, whose "
                               "sections hold at most %d items",
                               MAX_TABLE_ROWS);
             }
-            item_counts[section] += header->ranges[section].count;
+            item_counts[section] += room_in_section(header, section);
         }
     }
     table_layout *layout = &shapes->layout;
@@ -184,7 +196,7 @@ static void fill_rows(abut_shapes *shapes, const shape_record *records) {
     for (int row = 0; row < shapes->row_count; row++) {
         headers[row] = records[row].header;
         headers[row].geometry = geometries[headers[row].family];
-        headers[row].group = group_of(&headers[row]);
+        headers[row].group = group_of(&records[row]);
         memcpy(values + (size_t)row * SHAPE_VALUES, records[row].values,
                sizeof records[row].values);
     }
@@ -199,7 +211,7 @@ static void fill_section(abut_shapes *shapes, const shape_record *records, int s
     for (int row = 0; row < shapes->row_count; row++) {
         table_range *range = &headers[row].ranges[section];
         range->first = item_count;
-        item_count += range->count;
+        item_count += room_in_section(&headers[row], section);
         if (range->count > 0) {
             memcpy(item_at(shapes, section, range->first), records[row].items[section],
                    (size_t)range->count * sections[section].item_bytes);

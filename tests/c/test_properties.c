@@ -171,12 +171,16 @@ static double mean_evaluations(const batch *b) {
 
 Test(warm, starts_agree_with_cold_ones_and_save_work) {
     shape_set set = named_set("paper");
-    batch start = sweep_batch(&set, PAIRS, 0);
+    batch start = sweep_batch(&set, PAIRS, -1e-4);
     batch cold = sweep_batch(&set, PAIRS, 1e-4);
     FOR_EACH_BACKEND (how) {
-        batch before = copy_of(&start);
+        batch before = sweep_batch(&set, PAIRS, 0);
         batch warm = copy_of(&cold);
+        solve(&start, how);
+        carry_warm_state(&start, &before);
         solve(&before, how);
+        /* The first warm step has no slide to predict from. */
+        cr_expect(mean_evaluations(&before) < (how.precision == ABUT_FLOAT32 ? 2.5 : 3.5));
         solve(&cold, how);
         carry_warm_state(&before, &warm);
         run in_place = how;
@@ -184,6 +188,7 @@ Test(warm, starts_agree_with_cold_ones_and_save_work) {
         solve(&warm, in_place);
         EXPECT_RIGHT(compare_batches(&warm, &cold, how.precision, EVERY_FIELD), how);
         cr_expect(mean_evaluations(&warm) < 0.5 * mean_evaluations(&cold));
+        cr_expect(how.precision == ABUT_FLOAT64 || mean_evaluations(&warm) <= 1.5);
         carry_warm_state(&warm, &warm);
         solve(&warm, how);
         cr_expect(mean_evaluations(&warm) == 1, "unmoved pairs took %g evaluations",

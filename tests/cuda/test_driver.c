@@ -440,6 +440,32 @@ Test(emulator, neighbouring_threads_touch_neighbouring_addresses) {
     abut_context_destroy(how.context);
 }
 
+static double warp_instructions_of(batch *b, run how) {
+    const int64_t first = state->launches;
+    solve(b, how);
+    double sum = 0;
+    for (int64_t launch = first; launch < state->launches; launch++) {
+        sum += (double)state->recent[launch % EMULATOR_KEPT_LAUNCHES].warp_instructions;
+    }
+    return sum;
+}
+
+Test(emulator, shuffled_families_cost_little_more_than_sorted_ones) {
+    enum { PAIRS = 16400 }; /* enough for full blocks, and the last window is short */
+    run how = on_gpu();
+    batch sorted = random_batch(&set, RANDOM_POSES, PAIRS, 1);
+    static int64_t order[PAIRS];
+    batch mixed = shuffled(&sorted, 1, order);
+    const double ratio = warp_instructions_of(&mixed, how) / warp_instructions_of(&sorted, how);
+    cr_expect(ratio < 1.2, "shuffled pairs took %.3f times the warp instructions", ratio);
+    batch expected = select_pairs(&sorted, order, PAIRS);
+    EXPECT_RIGHT(compare_bits(&mixed, &expected), how);
+    free_batch(&sorted);
+    free_batch(&mixed);
+    free_batch(&expected);
+    abut_context_destroy(how.context);
+}
+
 Test(emulator, the_benchmarks_count_of_operations_is_true) {
     enum { PAIRS = 640 };
     run how = on_gpu();

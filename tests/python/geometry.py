@@ -4,6 +4,7 @@ the proofs that they give of its results."""
 import functools
 import itertools
 
+import implicit
 import numpy as np
 from scipy.spatial import ConvexHull, HalfspaceIntersection
 from scipy.spatial.transform import Rotation
@@ -125,6 +126,8 @@ def _discs(shape):
 def support(shape, n):
     """The greatest n·y over the body, from its origin, for unit n."""
     kind = type(shape)
+    if kind in implicit.FAMILIES:
+        return implicit.support(shape, n)
     if kind is abut.Sphere:
         return shape.radius + 0 * n[..., 0]
     if kind is abut.Ellipsoid:
@@ -150,6 +153,8 @@ def _beyond_outline(outline, p):
 def beyond(shape, p):
     """How far a point is outside the body, or a little less; at most 0 inside."""
     kind = type(shape)
+    if kind in implicit.FAMILIES:
+        return implicit.beyond(shape, p)
     if kind is abut.Sphere:
         return np.linalg.norm(p, axis=-1) - shape.radius
     if kind is abut.Ellipsoid:

@@ -247,7 +247,7 @@ def test_a_warm_start_changes_only_the_time(query, dtype):
             (each + shake * random.normal(size=each.shape)).astype(dtype) for each in (pos, quat)
         )
         garbled = np.where(
-            random.random((100, 8)) < 0.02,
+            random.random(first.warm.data.shape) < 0.02,
             random.choice([np.nan, np.inf, 0, 0.3, -1e30]),
             first.warm.data,
         )

@@ -172,7 +172,7 @@ POS, QUAT = poses(5)[:2]
         (
             {"pose_a": (POS, np.eye(3))},
             ValueError,
-            "pose_b's quat has shape (5, 4); expected [..., 3, 3]",
+            "pose_b's quat has shape (5, 4); expected [..., 3, 3], since another rotation",
         ),
         ({"pose_b": (np.float64(1), QUAT)}, ValueError, "pose_b's pos has shape ()"),
         ({"pose_b": (POS, QUAT[:4])}, ValueError, "broadcast with (5,)"),
@@ -187,7 +187,7 @@ POS, QUAT = poses(5)[:2]
         ({"pose_b": ("abc", QUAT)}, TypeError, "pose_b's pos must hold real numbers"),
         ({"pose_b": ([[1, 2, 3], [1]], QUAT)}, ValueError, "pose_b's pos is not a regular array"),
         ({"pose_b": (np.ones((1,) * 20 + (3,)), None)}, ValueError, "more than 16 axes"),
-        ({"warm": solve(*poses(4)).warm}, ValueError, "warm holds a state of shape (4, 8)"),
+        ({"warm": solve(*poses(4)).warm}, ValueError, "warm holds a state of shape (4, "),
         ({"warm": solve(*poses(1)).warm}, ValueError, "from a batch of shape (5,)"),
         ({"warm": np.zeros((5, 8))}, TypeError, "warm must be a WarmState"),
         ({"quat_order": "zyxw"}, ValueError, "quat_order is 'zyxw'"),

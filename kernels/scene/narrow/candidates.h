@@ -250,9 +250,9 @@ OUTLINED unfinished_lanes solve_candidates(const scene_job *job, const lane_item
     load_candidate_pair(job, &lanes, &pair);
 
     const bool has_state = outcome_flags(&pair) & OUTCOME_HAS_WARM_STATE;
-    real state[WARM_VALUES];
-    UNROLLED for (int k = 0; k < WARM_VALUES; k++) { state[k] = REAL(0); }
-    UNROLLED for (int k = 0; k < WARM_VALUES; k += 4) {
+    real state[CONVEX_WARM_VALUES];
+    UNROLLED for (int k = 0; k < CONVEX_WARM_VALUES; k++) { state[k] = REAL(0); }
+    UNROLLED for (int k = 0; k < CONVEX_WARM_VALUES; k += 4) {
         if (has_state) {
             read_four(&lanes, CANDIDATE_WARM_STATE + k, state + k);
         }
@@ -274,7 +274,7 @@ OUTLINED unfinished_lanes solve_candidates(const scene_job *job, const lane_item
         find_core_distance(&pair, lanes.margin, cold, warm & all_if(!cold), &last);
     if (has_state && any_lane(found.solved)) {
         pack_warm_state(&pair, &found.next, state);
-        UNROLLED for (int k = 0; k < WARM_VALUES; k += 4) {
+        UNROLLED for (int k = 0; k < CONVEX_WARM_VALUES; k += 4) {
             write_four(&lanes, CANDIDATE_WARM_STATE + k, state + k);
         }
     }

@@ -21,7 +21,7 @@ INLINE cached_pair *cached_pairs_of(const scene_job *job, long long env) {
 }
 
 INLINE scalar *cached_state_at(const scene_job *job, long long env, int place) {
-    return (scalar *)job->warm_states + (env * job->max_pairs + place) * WARM_VALUES;
+    return (scalar *)job->warm_states + (env * job->max_pairs + place) * CONVEX_WARM_VALUES;
 }
 
 INLINE const shape_header *header_of_geom(const scene_job *job, long long env, int geom) {
@@ -104,10 +104,12 @@ INLINE int recall_candidate(const scene_job *job, long long env, int slot, const
     scalar *state = candidate_reals(job, env, slot) + CANDIDATE_WARM_STATE;
     if (!find_in_cache(cursor, c)) {
         const four_scalars cold = {{0, 0, 0, 0}};
-        UNROLLED for (int k = 0; k < WARM_VALUES; k += 4) { *(four_scalars *)(state + k) = cold; }
+        UNROLLED for (int k = 0; k < CONVEX_WARM_VALUES; k += 4) {
+            *(four_scalars *)(state + k) = cold;
+        }
         return STAGE_CULL;
     }
-    copy_fours(cached_state_at(job, env, cursor->next - 1), state, WARM_VALUES);
+    copy_fours(cached_state_at(job, env, cursor->next - 1), state, CONVEX_WARM_VALUES);
     /* Culling gains nothing if the pair was touching. */
     return cursor->pairs[cursor->next - 1].was_touching ? STAGE_WARM : STAGE_CULL;
 }
@@ -118,7 +120,7 @@ INLINE void cache_candidate(const scene_job *job, long long env, int slot, bool 
     const cached_pair cached = {c.a, c.b, c.part, is_touching};
     cached_pairs_of(job, env)[place] = cached;
     copy_fours(candidate_reals(job, env, slot) + CANDIDATE_WARM_STATE,
-               cached_state_at(job, env, place), WARM_VALUES);
+               cached_state_at(job, env, place), CONVEX_WARM_VALUES);
 }
 
 #endif

@@ -39,7 +39,7 @@ INLINE void read_warm_value(const scene_job *job, long long env) {
             warm_integer(own[WARM_PART * stride]), warm_integer(own[WARM_TOUCHING * stride])};
         cached_pairs_of(job, env)[place] = cached;
         scalar *state = cached_state_at(job, env, place);
-        UNROLLED for (int k = 0; k < WARM_VALUES; k++) {
+        UNROLLED for (int k = 0; k < CONVEX_WARM_VALUES; k++) {
             state[k] = own[(WARM_STATE + k) * stride];
         }
     }
@@ -60,7 +60,7 @@ INLINE void write_warm_value(const scene_job *job, long long env) {
         own[WARM_PART * stride] = (scalar)cached.part;
         own[WARM_TOUCHING * stride] = (scalar)cached.was_touching;
         const scalar *state = cached_state_at(job, env, place);
-        UNROLLED for (int k = 0; k < WARM_VALUES; k++) {
+        UNROLLED for (int k = 0; k < CONVEX_WARM_VALUES; k++) {
             own[(WARM_STATE + k) * stride] = state[k];
         }
     }

@@ -88,15 +88,22 @@ INLINE int first_item(const loaded_shape *shape, int lane, int section) {
     return shape->headers[lane]->ranges[section].first;
 }
 
-INLINE void read_ranges(const shape_rows *rows, int section, lane_ranges *result) {
-    int max_count = 0;
-    UNROLLED for (int lane = 0; lane < LANES; lane++) {
-        table_range range = range_of(rows, lane, section);
-        result->first[lane] = range.first;
-        result->count[lane] = range.count;
-        max_count = lane == 0 || range.count > max_count ? range.count : max_count;
+/* Each range leaves out its first `skipped` items. */
+INLINE void read_ranges(const shape_rows *rows, int section, int skipped, lane_ranges *result) {
+    table_range range = range_of(rows, 0, section);
+    result->max_count = range.count - skipped;
+    for (int lane = 0; lane < LANES; lane++) {
+        result->first[lane] = range.first + skipped;
+        result->count[lane] = range.count - skipped;
     }
-    result->max_count = max_count;
+    for (int lane = 1; lane < LANES && !rows->shared; lane++) {
+        range = range_of(rows, lane, section);
+        result->first[lane] = range.first + skipped;
+        result->count[lane] = range.count - skipped;
+        if (result->count[lane] > result->max_count) {
+            result->max_count = result->count[lane];
+        }
+    }
 }
 
 #endif

@@ -14,11 +14,6 @@
 #define SMOOTH_FEATURE_SPAN (4 * SMALL_TURN)
 #define GAUGE_ROUNDING (4 * ROUNDING)
 
-/* A ball as sharp as an ellipsoid's sharpest point rolls freely inside it. */
-INLINE real rolling_radius(const loaded_shape *shape) {
-    return square(smallest(shape->axes)) * reciprocal(largest(shape->axes));
-}
-
 /* Turns the feature's tangent to the direction of greater curvature, and sets both radii. `bend` is
  * the second fundamental form in the unit frame, whose 2×2 eigenproblem this solves. */
 INLINE void set_principal_radii(const symmetric *bend, vector inverse_axes, feature *at) {
@@ -64,7 +59,7 @@ OUTLINED_ON_CPU void smooth_feature(const loaded_shape *shape, vector p, const p
                             length_squared(multiply(inverse_axes, cross(at.normal, at.tangent))));
 
     /* This is a true bound only for an ellipsoid. For any other shape it only rules out a kink. */
-    at.safe_radius[0] = at.safe_radius[1] = rolling_radius(shape);
+    at.safe_radius[0] = at.safe_radius[1] = ellipsoid_rolling_radius(shape);
 
     real to_surface = reciprocal(g.value) - reciprocal(g.guess);
     at.radial_derivative =

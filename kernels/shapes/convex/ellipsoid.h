@@ -18,8 +18,8 @@
 
 INLINE extent ellipsoid_extent(const loaded_shape *shape) {
     real shortest = smallest(shape->axes);
-    extent e = {largest(shape->axes), shortest, REAL(ROLLING_SHARE) * rolling_radius(shape),
-                REAL(2) * shortest};
+    extent e = {largest(shape->axes), shortest,
+                REAL(ROLLING_SHARE) * ellipsoid_rolling_radius(shape), REAL(2) * shortest};
     return e;
 }
 

@@ -8,6 +8,7 @@
 
 #include "abi/shape_table.h"
 #include "math/vector3.h"
+#include "shapes/common/cube_map.h"
 #include "shapes/common/feature.h"
 #include "shapes/common/shape.h"
 #include "shapes/convex/polytope_support.h"
@@ -45,7 +46,7 @@ OUTLINED_ON_CPU mask find_level_vertex(const loaded_shape *shape, vector top, ve
                                        const vector *axes, mask wanted, vector *offset) {
     const scalar least = (scalar)(MIN_LEVEL_SPREAD * MIN_LEVEL_SPREAD);
     scalar cells[LANES];
-    store_lanes(cells, cell_of(shape, n));
+    store_lanes(cells, cell_of(shape->cells_per_side, n));
     level_frame frame;
     store_vectors(top, &frame.top);
     store_vectors(n, &frame.normal);

@@ -8,6 +8,7 @@
 
 #include "abi/shape_table.h"
 #include "math/vector3.h"
+#include "shapes/common/cube_map.h"
 #include "shapes/common/shape.h"
 #include "simd/assertions.h"
 #include "simd/bits.h"
@@ -47,30 +48,6 @@ INLINE polytope_vertex gather_vertices(const loaded_shape *shape, real index) {
         from[lane] = vertex_address(shape, lane, indices[lane]);
     }
     return read_vertices(from);
-}
-
-/* The row or the column of a coordinate from -1 to 1. On a boundary, either will do. */
-INLINE real cell_coordinate(real x, real per_side) {
-    real middle = REAL(0.5) * per_side;
-    real unrounded = clamp(x * middle + (middle - REAL(0.5)), REAL(0), per_side - REAL(1));
-    return (unrounded + REAL(ROUND_TO_INTEGER)) - REAL(ROUND_TO_INTEGER);
-}
-
-/* A direction that is zero or not a number gets cell 0. */
-INLINE real cell_of(const loaded_shape *shape, vector n) {
-    vector size = magnitudes(n);
-    mask along_z = greater(size.z, maximum(size.x, size.y));
-    mask along_y = greater(size.y, size.x);
-    vector turned = choose_vector(along_y, make_vector(n.y, n.z, n.x), n);
-    turned = choose_vector(along_z, make_vector(n.z, n.x, n.y), turned);
-    real side =
-        choose(along_z, REAL(4), zero_unless(along_y, REAL(2))) + one_if(less(turned.x, REAL(0)));
-
-    real per_side = shape->cells_per_side;
-    real inverse = reciprocal(absolute(turned.x));
-    real cell = (side * per_side + cell_coordinate(turned.z * inverse, per_side)) * per_side +
-                cell_coordinate(turned.y * inverse, per_side);
-    return zero_unless(is_finite(cell), cell);
 }
 
 /* A vector for each lane, from which a strip's own is read. */
@@ -138,7 +115,7 @@ typedef struct {
 } support_lookup;
 
 INLINE void find_cells(const loaded_shape *shape, vector n, support_lookup *lookup) {
-    store_lanes(lookup->cells, cell_of(shape, n));
+    store_lanes(lookup->cells, cell_of(shape->cells_per_side, n));
     store_vectors(n, &lookup->normals);
 }
 
@@ -228,7 +205,7 @@ INLINE const scalar *highest_block(candidate_list list, vector n) {
 
 /* A vertex that is farthest along n, or some vertex if it is not `wanted`. */
 INLINE polytope_vertex find_support_vertex(const loaded_shape *shape, vector n, mask wanted) {
-    const scalar cell = cell_of(shape, n);
+    const scalar cell = cell_of(shape->cells_per_side, n);
     const candidate_list list = list_candidates(shape, &cell, 0);
     const scalar *block = wanted && list.block_count > 1 ? highest_block(list, n) : list.first;
     real heights[BLOCK_VERTICES];

@@ -51,6 +51,42 @@ OUTLINED_ON_CPU void evaluate_shape(const loaded_shape *shape, const vector *p, 
     }
 }
 
+/* For a smooth shape. */
+OUTLINED_ON_CPU real overshoot(const loaded_shape *shape, const planned_step *step) {
+    switch (shape->family) {
+    default:
+#define OVERSHOOT(NAME, name, ...) \
+    case FAMILY_##NAME:            \
+        return name##_overshoot(shape, step);
+        SMOOTH_FAMILIES(OVERSHOOT)
+#undef OVERSHOOT
+    }
+}
+
+/* For a smooth shape. */
+INLINE vector rough_support(const loaded_shape *shape, vector m) {
+    switch (shape->family) {
+    default:
+#define ROUGH_SUPPORT(NAME, name, ...) \
+    case FAMILY_##NAME:                \
+        return name##_rough_support(shape, m);
+        SMOOTH_FAMILIES(ROUGH_SUPPORT)
+#undef ROUGH_SUPPORT
+    }
+}
+
+/* For a smooth shape. */
+OUTLINED real rolling_radius(const loaded_shape *shape) {
+    switch (shape->family) {
+    default:
+#define ROLLING_RADIUS(NAME, name, ...) \
+    case FAMILY_##NAME:                 \
+        return name##_rolling_radius(shape);
+        SMOOTH_FAMILIES(ROLLING_RADIUS)
+#undef ROLLING_RADIUS
+    }
+}
+
 /* For a smooth shape: ∂γ/∂(log size). */
 INLINE void gauge_size_gradient(const loaded_shape *shape, const surface_point *at, real *result) {
     switch (shape->family) {

@@ -36,6 +36,17 @@ INLINE void ellipsoid_size_gradient(const loaded_shape *shape, const surface_poi
     stretch_gradient(at, result);
 }
 
+INLINE real ellipsoid_overshoot(const loaded_shape *shape, const planned_step *step) {
+    (void)shape;
+    (void)step;
+    return REAL(0);
+}
+
+INLINE vector ellipsoid_rough_support(const loaded_shape *shape, vector m) {
+    (void)shape;
+    return m;
+}
+
 INLINE mask sphere_load(loaded_shape *shape, const shape_rows *rows, const real *size) {
     real radii[3] = {size[0], size[0], size[0]};
     return ellipsoid_load(shape, rows, radii);
@@ -56,6 +67,16 @@ INLINE void sphere_size_gradient(const loaded_shape *shape, const surface_point 
     (void)at;
     result[0] = REAL(-1);
 }
+
+INLINE real sphere_overshoot(const loaded_shape *shape, const planned_step *step) {
+    return ellipsoid_overshoot(shape, step);
+}
+
+INLINE vector sphere_rough_support(const loaded_shape *shape, vector m) {
+    return ellipsoid_rough_support(shape, m);
+}
+
+INLINE real sphere_rolling_radius(const loaded_shape *shape) { return shape->axes.x; }
 
 INLINE void ellipsoid_size_rates(const loaded_shape *shape, const real *size, vector p, vector n,
                                  size_rate *rates) {

@@ -39,6 +39,34 @@ INLINE phi_sample smooth_box_evaluate(const loaded_shape *shape, vector p, real 
     return at;
 }
 
+INLINE real smooth_box_overshoot(const loaded_shape *shape, const planned_step *step) {
+    (void)shape;
+    return box_overshoot(step);
+}
+
+/* The gradient is the faces' weights, which sum to 1. This leaves out the three far faces. */
+INLINE vector smooth_box_rough_support(const loaded_shape *shape, vector m) {
+    const real beta = shape->sharpness;
+    const vector sizes = magnitudes(m);
+    const vector weights = scale(reciprocal(sizes.x + sizes.y + sizes.z), sizes);
+    return make_vector(with_sign_of(m.x, reach_of_weight(weights.x, beta)),
+                       with_sign_of(m.y, reach_of_weight(weights.y, beta)),
+                       with_sign_of(m.z, reach_of_weight(weights.z, beta)));
+}
+
+#define LN_6 1.7917594692280550
+
+/* Two opposite faces add at most 2 β e^-β to the Hessian. Since φ is convex, its slope at the
+ * surface is at least its rise from the centre, which is 1 - log(6)/β, over the outer radius. */
+INLINE real smooth_box_rolling_radius(const loaded_shape *shape) {
+    const real beta = shape->sharpness;
+    const real slope =
+        (REAL(1) - REAL(LN_6) * reciprocal(beta)) * reciprocal(length_of(shape->axes));
+    const real opposed = REAL(2) * exp_base2(REAL(-LOG2_E) * beta) *
+                         reciprocal(slope * square(smallest(shape->axes)));
+    return reciprocal(beta * (edge_curvature(shape->axes) + opposed));
+}
+
 INLINE void smooth_box_size_gradient(const loaded_shape *shape, const surface_point *at,
                                      real *result) {
     (void)shape;

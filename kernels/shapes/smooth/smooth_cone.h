@@ -19,6 +19,8 @@ enum { CONE_TAPER, CONE_INVERSE_BELOW, CONE_INVERSE_ABOVE, CONE_LEAST_RADIUS };
 /* The sample is within the unsmoothed cone, so only rounding can lift the side's term above zero.
  */
 #define MAX_SIDE_TERM 0.01
+/* φ is log(3)/β - 1 at the centre. */
+#define LN_3 1.0986122886681098
 
 INLINE mask smooth_cone_load(loaded_shape *shape, const shape_rows *rows, const real *size) {
     real beta = read_value(rows, VALUE_BETA);
@@ -79,6 +81,60 @@ INLINE phi_sample smooth_cone_evaluate(const loaded_shape *shape, vector p, real
     at.excess = beta;
     at.sharpness = beta * maximum(REAL(2) * inverse, maximum(up, down));
     return at;
+}
+
+INLINE real smooth_cone_overshoot(const loaded_shape *shape, const planned_step *step) {
+    const real cap = choose(less(step->move.z, REAL(0)), -shape->parameters[CONE_INVERSE_BELOW],
+                            shape->parameters[CONE_INVERSE_ABOVE]);
+    return maximum(side_overshoot(step, shape->parameters[CONE_TAPER]),
+                   plane_overshoot(step, cap * step->start.z, cap * step->move.z));
+}
+
+/* It splits m between the side and the nearer cap, and finds where their terms have those weights.
+ * The side's gradient is about 2/Q times (1, -taper), in the plane of ρ and z. */
+INLINE vector smooth_cone_rough_support(const loaded_shape *shape, vector m) {
+    const real beta = shape->sharpness;
+    const real taper = shape->parameters[CONE_TAPER];
+    const real radial = square_root(square(m.x) + square(m.y));
+    const real axial = m.z + taper * radial;
+    const real end = reciprocal(choose(less(axial, REAL(0)), -shape->parameters[CONE_INVERSE_BELOW],
+                                       shape->parameters[CONE_INVERSE_ABOVE]));
+    const real side = REAL(0.5) * radial * (REAL(1) + taper * end);
+    const real cap = axial * end;
+    const real share = reciprocal(side + cap);
+    const real z = end * reach_of_weight(share * cap, beta);
+    const real outwards = (REAL(1) + taper * z) * square_root(reach_of_weight(share * side, beta)) *
+                          reciprocal(radial + REAL(TINY));
+    return make_vector(outwards * m.x, outwards * m.y, z);
+}
+
+/* How the greatest term of an edge's curvature grows with the sine of the angle by which the edge
+ * is sharper than a right angle. */
+#define ACUTE_EDGE_TERM 0.65
+
+/* Within half the radius of the axis, the side's term is below this. */
+#define NEAR_AXIS_TERM (-0.75)
+
+/* The curvature has three parts. At a rim, the side meets a cap. Round the axis, it is at most one
+ * over the distance from that. And the terms that are small there add theirs, over φ's least slope.
+ */
+INLINE real smooth_cone_rolling_radius(const loaded_shape *shape) {
+    const real beta = shape->sharpness;
+    const real flare =
+        absolute(shape->parameters[CONE_TAPER]) * shape->axes.x * reciprocal(shape->axes.z);
+    const real secant = square_root(REAL(1) + square(flare));
+    const real side = reciprocal(shape->parameters[CONE_LEAST_RADIUS] * shape->axes.x);
+    const real cap =
+        maximum(shape->parameters[CONE_INVERSE_BELOW], shape->parameters[CONE_INVERSE_ABOVE]) *
+        reciprocal(shape->axes.z);
+    const real rim = (beta + REAL(2)) * (REAL(2) * side * secant + cap) *
+                     (REAL(GREATEST_EDGE_TERM) * secant + REAL(ACUTE_EDGE_TERM) * flare);
+
+    const real outer_radius = REAL(2) * length_of(shape->axes);
+    const real slope = (REAL(1) - REAL(LN_3) * reciprocal(beta)) * reciprocal(outer_radius);
+    const real small_terms = REAL(2) * (square(side * secant) + beta * square(cap)) *
+                             exp_base2(REAL(NEAR_AXIS_TERM * LOG2_E) * beta);
+    return reciprocal(rim + REAL(2) * side + small_terms * reciprocal(slope));
 }
 
 /* ∂γ/∂θ = (∂φ/∂θ)/(∇φ·y). The terms' weights are read from the gradient, which the last Newton step

@@ -96,6 +96,74 @@ INLINE phi_sample supercylinder_evaluate(const loaded_shape *shape, vector p, re
     return at;
 }
 
+INLINE real superellipsoid_overshoot(const loaded_shape *shape, const planned_step *step) {
+    (void)shape;
+    return box_overshoot(step);
+}
+
+INLINE real supercylinder_overshoot(const loaded_shape *shape, const planned_step *step) {
+    (void)shape;
+    return maximum(side_overshoot(step, REAL(0)),
+                   slab_overshoot(step, step->start.z, step->move.z));
+}
+
+/* Without ε, the support point is |mᵢ|^(1/(2n - 1)), scaled onto the surface. With it, that is
+ * nearly the root of uᵢ. `m` has no negative part. */
+INLINE vector superquadric_rough_support(const loaded_shape *shape, vector m) {
+    const real power = reciprocal(shape->parameters[SUPERQUADRIC_BEND] + REAL(1));
+    const real epsilon = shape->parameters[SUPERQUADRIC_EPSILON];
+    real parts[3];
+    real sum = REAL(0);
+    set_vector(parts, m);
+    UNROLLED for (int k = 0; k < 3; k++) {
+        const real root = exp_base2(power * log_base2(parts[k] + REAL(TINY)));
+        sum += root * parts[k];
+        parts[k] = root;
+    }
+    const real shrink =
+        exp_base2(REAL(-LOG2_E) * shape->parameters[SUPERQUADRIC_ROOT] * log_base2(sum));
+    UNROLLED for (int k = 0; k < 3; k++) {
+        parts[k] = square_root(maximum(square(shrink * parts[k]) - epsilon, REAL(0)));
+    }
+    return vector_at(parts);
+}
+
+INLINE vector superellipsoid_rough_support(const loaded_shape *shape, vector m) {
+    const vector y = superquadric_rough_support(shape, magnitudes(m));
+    return make_vector(with_sign_of(m.x, y.x), with_sign_of(m.y, y.y), with_sign_of(m.z, y.z));
+}
+
+INLINE vector supercylinder_rough_support(const loaded_shape *shape, vector m) {
+    const real radial = square_root(square(m.x) + square(m.y));
+    const vector y = superquadric_rough_support(shape, make_vector(radial, REAL(0), absolute(m.z)));
+    const real outwards = y.x * reciprocal(radial + REAL(TINY));
+    return make_vector(outwards * m.x, outwards * m.y, with_sign_of(m.z, y.z));
+}
+
+/* This share of the radius is given up to ε, which is left out of the bound. */
+#define SUPERQUADRIC_ROLLING_SHARE 0.95
+
+/* With e = 1/(2n - 1) and h the support function, the curvature along the tangent t is
+ *
+ *   (2n - 1) Σ |nᵢ|^(1 - e) (h/aᵢ)^e tᵢ²/aᵢ.
+ *
+ * That mean of |nᵢ| and h/aᵢ is at most their arithmetic one. */
+INLINE real superquadric_rolling_radius(const loaded_shape *shape, vector axes) {
+    const real curvature = shape->parameters[SUPERQUADRIC_BEND] * edge_curvature(axes) +
+                           length_of(shape->axes) * reciprocal(square(smallest(axes)));
+    return REAL(SUPERQUADRIC_ROLLING_SHARE) * reciprocal(curvature);
+}
+
+INLINE real superellipsoid_rolling_radius(const loaded_shape *shape) {
+    return superquadric_rolling_radius(shape, shape->axes);
+}
+
+/* Its one edge is between the side and an end. */
+INLINE real supercylinder_rolling_radius(const loaded_shape *shape) {
+    const vector axes = shape->axes;
+    return superquadric_rolling_radius(shape, make_vector(axes.x, largest(axes), axes.z));
+}
+
 INLINE void superellipsoid_size_gradient(const loaded_shape *shape, const surface_point *at,
                                          real *result) {
     (void)shape;

@@ -125,6 +125,23 @@ OUTLINED_ON_CPU phi_sample user_evaluate(const loaded_shape *shape, vector p, re
     return at;
 }
 
+INLINE real user_overshoot(const loaded_shape *shape, const planned_step *step) {
+    (void)shape;
+    (void)step;
+    return REAL(0);
+}
+
+INLINE vector user_rough_support(const loaded_shape *shape, vector m) {
+    (void)shape;
+    return m;
+}
+
+/* Nothing bounds its curvature. */
+INLINE real user_rolling_radius(const loaded_shape *shape) {
+    (void)shape;
+    return REAL(0);
+}
+
 INLINE void user_size_gradient(const loaded_shape *shape, const surface_point *at, real *result) {
     (void)shape;
     (void)at;

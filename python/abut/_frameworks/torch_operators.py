@@ -4,6 +4,7 @@ abut::NAME returns its outputs, and abut::NAME_into writes into tensors that it 
 the input tensors, the inputs' names, the outputs' names, and then each of the operation's settings.
 """
 
+import zlib
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,6 +17,11 @@ from .._core.operation import OPERATIONS, REAL, Call, NamedArrays, Operation
 from . import mapping
 
 _NO_STREAM = 0
+
+# PyTorch keeps compiled graphs on disk by their operators' arguments. This follows the outputs'
+# names, so that a graph is not used with a version of abut in which a field has other axes.
+_AXES = [(name, field.axes) for each in OPERATIONS for name, field in each.fields.items()]
+_AXES_MARK = f"#{zlib.crc32(repr(_AXES).encode()):x}"
 
 
 def write(call: Call, inputs: NamedArrays, out: Sequence[Array]) -> None:
@@ -50,13 +56,15 @@ def compute(call: Call, inputs: NamedArrays) -> list[Array]:
 
 def operator_arguments(call: Call, inputs: NamedArrays) -> tuple[Any, ...]:
     """An operator cannot take a list of strings, so the names are joined by spaces."""
-    return list(inputs.values()), " ".join(inputs), " ".join(call.outputs), *call.settings
+    outputs = " ".join(call.outputs) + _AXES_MARK
+    return list(inputs.values()), " ".join(inputs), outputs, *call.settings
 
 
 def read_arguments(operation: Operation, arguments: Sequence[Any]) -> tuple[Call, NamedArrays]:
     """This is the inverse of `operator_arguments`."""
     tensors, input_names, output_names, *settings = arguments
-    call = Call(operation, operation.settings(*settings), tuple(output_names.split()))
+    outputs = tuple(output_names.partition("#")[0].split())
+    call = Call(operation, operation.settings(*settings), outputs)
     return call, dict(zip(input_names.split(), tensors, strict=True))
 
 

@@ -177,6 +177,12 @@ def convert(given: dict[str, Any], shapes: dict[str, Shape]) -> tuple[Adapter, N
     return adapter, inputs
 
 
+_ROTATION_HINTS: dict[Extents, str] = {
+    (4,): ", or [..., 3, 3] for both bodies",
+    (3, 3): ", since another rotation is a matrix, and all must have the same form",
+}
+
+
 def has_matrices(inputs: NamedArrays) -> bool:
     return any(tuple(inputs[name].shape[-2:]) == (3, 3) for name in ROTATIONS if name in inputs)
 
@@ -190,7 +196,7 @@ def check_axes(call: Call, inputs: NamedArrays) -> None:
         shape = tuple(array.shape)
         if own and shape[-len(own) :] != own:
             expected = ", ".join(map(str, own))
-            hint = ", or [..., 3, 3] for both bodies" if own == (4,) else ""
+            hint = _ROTATION_HINTS.get(own, "")
             raise ValueError(f"{LABELS[name]} has shape {shape}; expected [..., {expected}]{hint}")
         merged = broadcast(batch, call.leading_axes(name, array))
         if merged is None:

@@ -14,6 +14,9 @@ from .names import PARTS
 from .query import DISTANCE, GROWTH, PairSettings, Query
 from .results import Contact, Distance, WarmState
 
+# A warm state that was stored by version 0.1 has this many numbers for each pair. It starts cold.
+NARROW_WARM_SIZE = 8
+
 _READ_NATIVELY = frozenset((np.ndarray, type(None)))
 
 
@@ -172,6 +175,8 @@ def _check_and_solve(
     settings: dict[str, Any],
     outputs: tuple[str, ...],
 ) -> NamedArrays:
+    if tuple(getattr(given["warm"], "shape", ()))[-1:] == (NARROW_WARM_SIZE,):
+        given = {**given, "warm": None}
     adapter, inputs = convert(given, {"size_a": a, "size_b": b})
     if has_matrices(inputs):
         settings["rotation_format"] = MATRIX
