@@ -23,11 +23,14 @@ SHELF = [
     *[(abut.Box([0.15, BOARD, 0.45]), ((0.65, y, 0.45), None)) for y in (-0.4, 0.4)],
     (abut.Box([BOARD, 0.4, 0.45]), ((0.8, 0, 0.45), None)),
 ]
+START = 0.0, -0.785, 0.0, -2.356, 0.0, 1.571, 0.785
+GOAL = 0.0, 0.35, 0.0, -1.9, 0.0, 3.7, 0.785  # The hand is on the middle shelf.
 
 
 @functools.cache
-def panda():
-    return abut.Robot.from_urdf(PANDA_URDF, PANDA_SRDF, locked={"panda_finger_joint1": 0.02})
+def panda(smooth=None):
+    locked = {"panda_finger_joint1": 0.02}
+    return abut.Robot.from_urdf(PANDA_URDF, PANDA_SRDF, locked=locked, smooth=smooth)
 
 
 def random_q(robot, random, *batch):

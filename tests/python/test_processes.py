@@ -91,6 +91,7 @@ def test_two_processes_equal_one():
         "docs/python.md",
         "docs/planning.md",
         "docs/scenes.md",
+        "docs/shapes.md",
         "docs/scene-transforms.md",
         "docs/terrain.md",
         "docs/user-shapes.md",

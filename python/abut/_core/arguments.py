@@ -139,3 +139,12 @@ def read_cutoff(owner: str, cutoff: Any) -> float:
     if not value >= -_native.MAX_LENGTH:
         raise ValueError(f"{owner}: cutoff is {value}; it must be a length, or inf for none")
     return value
+
+
+def read_tolerance(owner: str, name: str, tolerance: Any) -> float:
+    if isinstance(tolerance, bool):
+        raise TypeError(f"{owner}: {name} is {tolerance}; expected a length, such as 0.004")
+    length = read_number(owner, name, tolerance)
+    if not 0 < length < float("inf"):
+        raise ValueError(f"{owner}: {name} is {tolerance}; it must be finite and positive")
+    return length

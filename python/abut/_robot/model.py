@@ -11,13 +11,14 @@ from .. import _native
 from .._core.arguments import read_number
 from .._core.arrays import Array
 from .._shapes import native_tables
+from .._shapes.poses import UNTURNED as UNTURNED
 from .._shapes.shape import Shape
+from .._shapes.smoothing import Smoothed, smoothed
 from .._shapes.table import ShapeTable
 
 WORLD = -1  # This takes the place of a link.
 LOCKED = -1  # This takes the place of a joint's coordinate.
 ORIGIN = (0.0, 0.0, 0.0)
-UNTURNED = (1.0, 0.0, 0.0, 0.0)
 
 _CACHED_TABLES = 16  # One is made for each list of obstacles' shapes.
 
@@ -133,7 +134,7 @@ _JOINT_MEMBERS = {
 
 
 class Model:
-    """All of a robot but its obstacles. It never changes.
+    """All of a robot but its obstacles. It never changes once a `Robot` has it.
 
     Args:
         excluded: pairs of links.
@@ -153,6 +154,8 @@ class Model:
     ) -> None:
         self.links = tuple(links)
         self.geoms = tuple(geoms)
+        self.smooth: float | None = None
+        """The tolerance to which its geoms and its obstacles are made smooth."""
         self.q_starts = coordinates.starts
         self.lower, self.upper, self.neutral = np.reshape(coordinates.rows, (-1, 3)).T
         self.n_qs = len(coordinates.rows)
@@ -173,14 +176,17 @@ class NativeRobot(NamedTuple):
     key: int
     table: _native.Table
     pairs: Array
+    shapes: list[Smoothed]
+    """By geom, and then by obstacle: what the queries take it to be."""
 
 
 @functools.lru_cache(maxsize=_CACHED_TABLES)
 def build_native(model: Model, obstacles: tuple[Shape, ...]) -> NativeRobot:
     """The obstacles are at the identity here, since each call gives their poses."""
     geoms = [*model.geoms, *(Geom("", WORLD, shape) for shape in obstacles)]
+    bodies = [smoothed(geom.shape, model.smooth) for geom in geoms]
     rows: dict[Shape, int] = {}
-    index = [rows.setdefault(geom.shape, len(rows)) for geom in geoms]
+    index = [rows.setdefault(body.shape, len(rows)) for body in bodies]
     shapes = ShapeTable(rows) if rows else None
     info = model.info | _columns("geoms", geoms, _GEOM_MEMBERS)
     info |= {"geoms_shape_idx": np.array(index, np.int32).tobytes(), "n_obstacles": len(obstacles)}
@@ -188,4 +194,4 @@ def build_native(model: Model, obstacles: tuple[Shape, ...]) -> NativeRobot:
     key = native_tables.key_of("robot", (shapes_key, *info.values()))
     table = _native.make_robot(key, shapes_key, info)
     pairs = np.frombuffer(_native.robot_pairs(table), np.int32).reshape(-1, 2)
-    return NativeRobot(key, table, pairs)
+    return NativeRobot(key, table, pairs, bodies)

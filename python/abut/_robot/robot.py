@@ -6,7 +6,14 @@ from typing import Any, Literal
 
 import numpy as np
 
-from .._core.arguments import WXYZ, read_integer, read_number, read_quat_order, read_threads
+from .._core.arguments import (
+    WXYZ,
+    read_integer,
+    read_number,
+    read_quat_order,
+    read_threads,
+    read_tolerance,
+)
 from .._core.arrays import Array, framework_of, namespace
 from .._core.operation import Call, NamedArrays, Operation
 from .._frameworks import numpy_adapter
@@ -22,6 +29,10 @@ from .results import NearPairs
 
 _DEFAULT_REACH = 0.05  # It is the default margin and the default cutoff.
 _DEFAULT_MAX_PAIRS = 64
+
+
+def _read_smooth(smooth: Any) -> float | None:
+    return None if smooth is None else read_tolerance("Robot", "smooth", smooth)
 
 
 def _refuse_warp(knots: Array) -> None:
@@ -82,6 +93,7 @@ class Robot:
         exclude: Iterable[tuple[str, str]] = (),
         floating_base: bool = False,
         decompose: float | None = None,
+        smooth: float | None = None,
     ) -> "Robot":
         """Reads a URDF's joints and its <collision> geoms. Each mesh becomes its convex hull.
 
@@ -97,7 +109,10 @@ class Robot:
             floating_base: frees the root link. `q` then starts with its position and quaternion.
             decompose: a tolerance for `Compound.from_mesh`, which then takes each mesh that is far
                 from its hull.
+            smooth: a tolerance. Each geom and obstacle then becomes a smooth body that holds it,
+                and stands out by at most that, or else warns. `smooth_errors` has the figures.
         """
+        smooth = _read_smooth(smooth)
         try:
             from . import urdf
         except ImportError as error:
@@ -105,9 +120,11 @@ class Robot:
                 f"Robot.from_urdf needs: pip install 'abut[urdf]' ({error})"
             ) from None
         try:
-            return cls(
-                urdf.read_urdf(path, srdf, package_dirs, locked, exclude, floating_base, decompose)
+            model = urdf.read_urdf(
+                path, srdf, package_dirs, locked, exclude, floating_base, decompose
             )
+            model.smooth = smooth
+            return cls(model)
         except ValueError as error:
             raise ValueError(f"{os.fspath(path)}: {error}") from None
 
@@ -120,17 +137,20 @@ class Robot:
         exclude: Iterable[tuple[str, str]] = (),
         concave_meshes: bool | Iterable[int | str] = False,
         decompose: float | None = None,
+        smooth: float | None = None,
     ) -> "Robot":
         """The bodies, joints, geoms and collision filters of a `mujoco.MjModel`.
 
         `q` is its `qpos`, less any joints that are locked. Its geoms in the world count too, so a
-        floor does. Its margins and equality constraints do not. The last two arguments are those of
-        `Scene.from_mujoco`.
+        floor does. Its margins and equality constraints do not. The last three arguments are those
+        of `Scene.from_mujoco`.
         """
         from . import mujoco_model  # It imports MuJoCo, which is optional.
 
         meshes = MeshOptions(None, decompose, concave_meshes)
-        return cls(mujoco_model.read_mujoco(model, locked, exclude, meshes))
+        own_model = mujoco_model.read_mujoco(model, locked, exclude, meshes)
+        own_model.smooth = _read_smooth(smooth)
+        return cls(own_model)
 
     def with_obstacles(
         self,
@@ -188,9 +208,17 @@ class Robot:
     def geoms(self) -> list[tuple[Shape, int, tuple[Array, Array]]]:
         """Each of its own geoms' shape, link, and pose on that link."""
         return [
-            (geom.shape, geom.link, (np.array(geom.pos), np.array(geom.quat)))
-            for geom in self._model.geoms
+            (body.shape, geom.link, (np.array(geom.pos), np.array(geom.quat)))
+            for geom, body in zip(self._model.geoms, self._native.shapes, strict=False)
         ]
+
+    @property
+    def smooth_errors(self) -> dict[int, float]:
+        """By place in `geom_names`: how far the option `smooth` has made each stand out. It is
+        empty without that option."""
+        if self._model.smooth is None:
+            return {}
+        return {geom: body.error for geom, body in enumerate(self._native.shapes)}
 
     @property
     def pairs(self) -> Array:

@@ -21,7 +21,8 @@ from .static import Info
 class SceneGeoms:
     """`index` has each geom's own row of the table, as [geom] or [env, geom]."""
 
-    def __init__(self, table: ShapeTable, index: Array, info: Info) -> None:
+    def __init__(self, table: ShapeTable, index: Array, info: Info, is_smooth: bool) -> None:
+        self._is_smooth = is_smooth
         is_static = static.flags(info)
         self.own_sizes = table._own_sizes()
         """By row of the table."""
@@ -67,6 +68,11 @@ class SceneGeoms:
         """These are arguments of `collide`, `measure` and `ray_cast`."""
         if pos is None:
             raise TypeError("pos is None, which only a scene from from_genesis allows")
+        if self._is_smooth and (sizes is not None or mesh_scales is not None):
+            raise ValueError(
+                "a scene that was made with smooth= takes no sizes or mesh_scales, since its "
+                "bodies were fitted to the sizes that it was made with"
+            )
         geoms = GeomInputs(
             pos, rot, self._n_envs, self._n_geoms, quat_order, threads, self._n_static
         )

@@ -9,6 +9,7 @@ from .._core.arguments import ANY_EXTENT, read_array, read_index_pairs
 from .._core.arrays import Array
 from .._shapes.shape import Shape
 from .._shapes.smooth import Sphere
+from .._shapes.smoothing import smoothed
 from .._shapes.table import Selection, ShapeTable
 from .._simulators.description import GENESIS
 from .static import Info
@@ -60,6 +61,17 @@ def read_shapes(shapes: Shape | Iterable[Shape | None]) -> tuple[ShapeTable, Arr
         [0 if shape is None else rows.setdefault(shape, len(rows)) for shape in given], np.int32
     )
     return ShapeTable(rows or [Sphere(1)]), index, np.array([each is None for each in given], bool)
+
+
+def smooth_table(
+    table: ShapeTable, index: Array, shapeless: Array, tolerance: float
+) -> tuple[ShapeTable, dict[int, float]]:
+    """Returns the table with its rows made smooth, and each geom's greatest error."""
+    bodies = [smoothed(shape, tolerance) for shape in table]
+    by_row = np.array([*(body.error for body in bodies), 0.0])  # The last is for an index of -1.
+    by_geom = by_row[np.atleast_2d(index)].max(0)
+    errors = {int(geom): float(by_geom[geom]) for geom in np.flatnonzero(~shapeless)}
+    return ShapeTable(body.shape for body in bodies), errors
 
 
 def read_structure(

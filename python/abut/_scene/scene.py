@@ -10,13 +10,21 @@ from typing import Any, Literal
 
 import numpy as np
 
-from .._core.arguments import read_choice, read_cutoff, read_integer, read_manifold, read_number
+from .._core.arguments import (
+    read_choice,
+    read_cutoff,
+    read_integer,
+    read_manifold,
+    read_number,
+    read_tolerance,
+)
 from .._core.arrays import BAD_INDEX, Array, framework_of
 from .._frameworks.torch_private import constant_when_compiled
 from .._motion.results import Sweep
 from .._motion.sweeps import sweep
 from .._queries.query import DISTANCE, GROWTH
 from .._shapes.shape import Shape
+from .._shapes.smoothing import smoothed
 from .._shapes.table import ShapeTable
 from .._simulators import genesis, genesis_buffers
 from .._simulators.description import GENESIS, MUJOCO, MeshOptions, SceneDescription
@@ -82,6 +90,9 @@ class Scene:
             With "mujoco" both are the other way round.
         dof_counts: by link, how many of the joint coordinates, in order, move it on its parent.
         dof_groups: by coordinate; those that share a number turn as one rotation vector.
+        smooth: a tolerance. Each shape then becomes a smooth body that holds it, and stands out by
+            at most that, or else warns. Such a body touches at one point, and the scene takes no
+            `sizes`.
     """
 
     def __init__(
@@ -109,8 +120,14 @@ class Scene:
         broad_phase: Literal["auto", "list", "tree"] = "auto",
         dof_counts: Any = None,
         dof_groups: Any = None,
+        smooth: float | None = None,
     ) -> None:
         table, index, shapeless = info.read_shapes(shapes)
+        self._smooth = None if smooth is None else read_tolerance("Scene", "smooth", smooth)
+        self.smooth_errors: dict[int, float] = {}
+        """By geom index: how far the option `smooth` has made it stand out."""
+        if self._smooth is not None:
+            table, self.smooth_errors = info.smooth_table(table, index, shapeless, self._smooth)
         self.table = table
         """The distinct shapes, whose rows `shape_index` names."""
         self.n_envs = read_integer("Scene", "n_envs", n_envs)
@@ -174,7 +191,7 @@ class Scene:
         """A compiled function is guarded by the name, and holds the native scenes' keys."""
         self._name = f"scene {next(_serials)}"
         self._natives = natives.NativeScenes()
-        self._geoms = SceneGeoms(self.table, self._index, self._info)
+        self._geoms = SceneGeoms(self.table, self._index, self._info, self._smooth is not None)
         _scenes[self._name] = self
 
     @classmethod
@@ -199,6 +216,7 @@ class Scene:
     def _add_rows(self, shapes: Sequence[Shape | None]) -> Array:
         """Returns each one's row of the table, which gains any that it lacks."""
         rows = {shape: row for row, shape in enumerate(self.table)}
+        shapes = [None if each is None else smoothed(each, self._smooth).shape for each in shapes]
         found = [BAD_INDEX if each is None else rows.setdefault(each, len(rows)) for each in shapes]
         if len(rows) > len(self.table):
             self.table = ShapeTable(rows)
@@ -367,9 +385,8 @@ class Scene:
         from . import stepping  # It imports MuJoCo, which is optional.
 
         collide = functools.partial(self.collide, mesh_scales=mesh_scales, threads=threads)
-        return stepping.step_mujoco(
-            self._info, self._geoms.own_sizes, collide, model, data, sizes, shape_index
-        )
+        own_sizes = self._geoms.own_sizes if self._smooth is None else None
+        return stepping.step_mujoco(self._info, own_sizes, collide, model, data, sizes, shape_index)
 
     def replace_collider(self) -> None:
         """Makes Genesis, MuJoCo Warp or Newton step on these contacts, in its own buffers.
@@ -688,6 +705,8 @@ class Scene:
         vars(self).pop("_host", None)  # Version 0.1.0 stored `_buffers` under this name, as None.
         vars(self).pop("_index_varies", None)
         vars(self).setdefault("_has_default_room", False)  # It keeps the room that it had.
+        vars(self).setdefault("_smooth", None)
+        vars(self).setdefault("smooth_errors", {})
         vars(self).setdefault("mesh_rows", np.zeros(0, np.int32))
         vars(self).setdefault("height_field_rows", np.zeros(0, np.int32))
         self._buffers = None

@@ -14,13 +14,13 @@ from .results import Collisions
 from .static import Info
 
 
-def _check_unchanged(info: Info, model: Any) -> None:
+def _check_unchanged(info: Info, model: Any, takes_sizes: bool) -> None:
     """A scene that an earlier release pickled has no record of its model."""
     recorded = info.get("model", {})
     is_static = static.flags(info)
     for name, now in mujoco_rules.built_in_parts(model).items():
         then = recorded.get(name, now)
-        if name == "geom_size":
+        if name == "geom_size" and takes_sizes:
             name, now, then = "geom_size of a static geom", now[is_static], then[is_static]
         if not np.array_equal(now, then):
             raise ValueError(
@@ -52,13 +52,17 @@ def step_mujoco(
     sizes: Any,
     shape_index: Any,
 ) -> Collisions:
-    """The first three are the scene's. `own_sizes` is by row of its table."""
+    """The first three are the scene's. `own_sizes` is by row of its table, or None if the scene
+    was made smooth and so takes no sizes."""
     if info["host"] != MUJOCO:
         raise ValueError("step_mujoco: only a scene from from_mujoco can step a model")
     datas = mujoco_step.read_worlds(model, data, info["n_envs"], info["n_geoms"])
-    _check_unchanged(info, model)
+    _check_unchanged(info, model, own_sizes is not None)
     shape_index = None if shape_index is None else np.asarray(shape_index)
-    sizes = _sizes_of(model, info, own_sizes, shape_index) if sizes is None else np.asarray(sizes)
+    if sizes is not None:
+        sizes = np.asarray(sizes)
+    elif own_sizes is not None:
+        sizes = _sizes_of(model, info, own_sizes, shape_index)
     sized = functools.partial(collide, sizes=sizes, shape_index=shape_index)
     found: Collisions = mujoco_step.step(model, datas, sized, info["signs"] == MUJOCO)
     return found

@@ -7,58 +7,24 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from .. import _native
-from .._core.arguments import XYZW, read_number, read_quat_order
+from .._core.arguments import read_quat_order, read_tolerance
 from .._core.arrays import Array
 from . import decomposition
 from .exact import Plane
 from .polytope import Polytope
+from .poses import UNTURNED, quat_of, read_constant_pose, rotation_of
 from .shape import Shape
 from .sheets import TriangleMesh, read_constant, read_mesh, read_rows
 from .smooth import Sphere
 from .table import ShapeTable
 
 _OWNER = "Compound"
-_IDENTITY = (1.0, 0.0, 0.0, 0.0)
 
 
 class _Part(NamedTuple):
     shape: Shape
     pos: Array
     quat: Array  # Its order is wxyz.
-
-
-def _rotation(quat: Array) -> Any:
-    from scipy.spatial.transform import Rotation  # It is slow to load.
-
-    return Rotation.from_quat(np.roll(quat, -1, -1))
-
-
-def _quat_of(rotation: Any) -> Array:
-    return np.roll(rotation.as_quat(), 1, -1)
-
-
-def _read_pose(name: str, pose: Any, quat_order: str) -> tuple[Array, Array]:
-    if pose is None:
-        pose = (None, None)
-    if not isinstance(pose, tuple | list) or len(pose) != 2:
-        raise TypeError(f"{_OWNER}: the pose of {name} must be None or a pair (pos, quat)")
-    pos = np.zeros(3) if pose[0] is None else read_constant(_OWNER, f"{name}'s pos", pose[0])
-    if pos.shape != (3,):
-        raise ValueError(f"{_OWNER}: {name}'s pos has shape {pos.shape}; expected (3,)")
-    if pose[1] is None:
-        return pos, np.array(_IDENTITY)
-    rot = read_constant(_OWNER, f"{name}'s quat", pose[1])
-    if rot.shape == (4,):
-        if not 0 < np.abs(rot).sum() < np.inf:
-            raise ValueError(f"{_OWNER}: {name}'s quat is zero or not finite")
-        return pos, np.roll(rot, 1 if read_quat_order(quat_order) == XYZW else 0)
-    if rot.shape != (3, 3):
-        raise ValueError(f"{_OWNER}: {name}'s quat has shape {rot.shape}; expected (4,) or (3, 3)")
-    if not (np.allclose(rot.T @ rot, np.eye(3), atol=1e-3) and np.linalg.det(rot) > 0):
-        raise ValueError(f"{_OWNER}: {name}'s matrix is not a rotation")
-    from scipy.spatial.transform import Rotation  # It is slow to load.
-
-    return pos, _quat_of(Rotation.from_matrix(np.array(rot, float)))
 
 
 def _read_parts(parts: Iterable[Any], quat_order: str) -> list[_Part]:
@@ -69,11 +35,11 @@ def _read_parts(parts: Iterable[Any], quat_order: str) -> list[_Part]:
         if not (isinstance(part, tuple | list) and len(part) == 2 and isinstance(part[0], Shape)):
             raise TypeError(f"{_OWNER}: {name} must be a pair (shape, pose)")
         shape = part[0]
-        pos, quat = _read_pose(name, part[1], quat_order)
+        pos, quat = read_constant_pose(_OWNER, name, part[1], quat_order)
         if isinstance(shape, Compound):
-            turn = _rotation(quat)
+            turn = rotation_of(quat)
             found += [
-                _Part(inner, pos + turn.apply(own_pos), _quat_of(turn * _rotation(own_quat)))
+                _Part(inner, pos + turn.apply(own_pos), quat_of(turn * rotation_of(own_quat)))
                 for inner, (own_pos, own_quat) in shape.parts
             ]
         elif shape._varies():
@@ -160,9 +126,7 @@ class Compound(Shape):
             seed: for CoACD's search.
         """
         mesh = TriangleMesh(*read_mesh(_OWNER, vertices, triangles))
-        tolerance = read_number(_OWNER, "tolerance", tolerance)
-        if not 0 < tolerance < np.inf:
-            raise ValueError(f"{_OWNER}: tolerance is {tolerance}; it must be finite and positive")
+        tolerance = read_tolerance(_OWNER, "tolerance", tolerance)
         best = None
         for hulls in decomposition.attempts(mesh, tolerance, seed):
             compound = cls([(Polytope.from_vertices(hull), None) for hull in hulls])
@@ -201,7 +165,7 @@ class Compound(Shape):
             radii = np.frombuffer(own["_radii"]).tolist()
             spheres = {radius: Sphere(radius) for radius in set(radii)}
             shapes: list[Shape] = [spheres[radius] for radius in radii]
-            quats = np.tile(_IDENTITY, (len(radii), 1))
+            quats = np.tile(UNTURNED, (len(radii), 1))
         else:
             shapes = [own["_shapes"][row] for row in np.frombuffer(own["_index"], np.int32)]
             quats = np.frombuffer(own["_quat"]).reshape(-1, 4).copy()
@@ -216,7 +180,7 @@ class Compound(Shape):
         count = 0
         for shape, (pos, quat) in parts:
             vertices, triangles = meshes[shape]
-            all_vertices.append(pos + _rotation(quat).apply(np.array(vertices)))
+            all_vertices.append(pos + rotation_of(quat).apply(np.array(vertices)))
             all_triangles.append(triangles + count)
             count += len(vertices)
         return np.concatenate(all_vertices), np.concatenate(all_triangles)

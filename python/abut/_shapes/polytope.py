@@ -8,7 +8,7 @@ import numpy as np
 from .. import _native
 from .._core.arguments import read_integer, read_numbers, read_point
 from .._core.arrays import Array, framework_of
-from . import native_tables
+from . import native_tables, probes
 from .parameters import SCALAR, Size, read_faces, read_size, with_face_count
 from .polytope_mesh import PolytopeMesh, read_mesh
 from .shape import Shape, show
@@ -16,14 +16,14 @@ from .shape import Shape, show
 _ROUNDED_SIZES = {"scale": SCALAR, "radius": SCALAR}
 
 
-def _read_vertices(vertices: Any) -> Array:
-    if isinstance(vertices, str | os.PathLike) or hasattr(vertices, "vertices"):
+def read_vertices(owner: str, vertices: Any) -> Array:
+    if isinstance(vertices, str | os.PathLike | Shape) or hasattr(vertices, "vertices"):
         raise TypeError(
-            f"Polytope: vertices is a {type(vertices).__name__}; expected points [V, 3], such as "
+            f"{owner}: vertices is a {type(vertices).__name__}; expected points [V, 3], such as "
             "a loaded mesh's .vertices"
         )
     try:
-        points = np.asarray(read_numbers("Polytope", "vertices", vertices), float)
+        points = np.asarray(read_numbers(owner, "vertices", vertices), float)
     except ValueError as error:
         if framework_of(vertices) is None:
             raise
@@ -32,14 +32,14 @@ def _read_vertices(vertices: Any) -> Array:
             "can be traced or differentiated"
         ) from None
     if points.ndim != 2 or points.shape[1] != 3:
-        raise ValueError(f"Polytope: vertices has shape {points.shape}; expected [V, 3]")
+        raise ValueError(f"{owner}: vertices has shape {points.shape}; expected [V, 3]")
     if not 1 <= len(points) <= _native.MAX_MESH_SIZE:
         raise ValueError(
-            f"Polytope: there are {len(points)} vertices; expected 1 to {_native.MAX_MESH_SIZE}"
+            f"{owner}: there are {len(points)} vertices; expected 1 to {_native.MAX_MESH_SIZE}"
         )
     if not np.abs(points).max() <= _native.MAX_LENGTH:
         raise ValueError(
-            "Polytope: every one of the vertices must be finite, with no coordinate over "
+            f"{owner}: every one of the vertices must be finite, with no coordinate over "
             f"{_native.MAX_LENGTH:g} in size"
         )
     return points
@@ -91,7 +91,7 @@ class Polytope(Shape):
             center: the point that the body grows about, which is by default the hull's centroid.
             scale: the same along every axis. An array is one scale for each pair.
         """
-        points = _read_vertices(vertices)
+        points = read_vertices("Polytope", vertices)
         if center is not None:
             center = read_point("Polytope", "center", center)
         if max_faces is None:
@@ -231,19 +231,9 @@ class Polytope(Shape):
         is_shared = np.array([each.tobytes() in shared for each in self.vertices])
         distances = np.zeros(len(is_shared))
         if not is_shared.all():
-            distances[~is_shared] = hull._distances_to(self.vertices[~is_shared])
+            length = float(np.ptp(np.concatenate([self.vertices, hull.vertices]), axis=0).max())
+            distances[~is_shared] = probes.nearest(hull, self.vertices[~is_shared], length).distance
         return max(0.0, float(distances.max()) + self.radius)
-
-    def _distances_to(self, points: Array) -> Array:
-        """The signed distance of each point. The queries are built on the shapes, so this calls
-        native code for itself, with a ball of about the body's size round each point."""
-        radius = float(np.ptp(np.concatenate([points, self.vertices]), axis=0).max())
-        ball, _ = native_tables.build("sphere", (radius,))
-        tables = {"table_a": self._key, "table_b": ball}
-        distances = _native.run_on_numpy("distance", tables, {"pos_b": points}, ("distance",))
-        if not np.isfinite(distances["distance"]).all():
-            raise RuntimeError("Polytope: the distance from a vertex to the hull did not converge")
-        return distances["distance"] + radius
 
     def __repr__(self) -> str:
         if not self._is_hull():

@@ -2,8 +2,14 @@
 
 from typing import Any
 
-from .._core.arguments import read_integer, read_number, read_numbers, read_point
+import numpy as np
+
+from .._core.arguments import read_integer, read_number, read_numbers, read_point, read_tolerance
+from .._core.arrays import Array
+from . import polytope_fit, probes
 from .parameters import SCALAR, Size, Sizes, read_faces, with_face_count
+from .polytope import Polytope, read_vertices
+from .poses import read_constant_pose, rotation_of
 from .shape import Shape
 
 __all__ = [
@@ -16,6 +22,36 @@ __all__ = [
     "Superellipsoid",
     "UserShape",
 ]
+
+# By default a fit's tolerance is this share of the hull's longest extent.
+_DEFAULT_TOLERANCE_SHARE = 0.02
+
+
+def _hull_of_solid(owner: str, vertices: Any) -> Polytope:
+    hull = Polytope.from_vertices(read_vertices(owner, vertices))
+    if len(hull.vertices) == 1:
+        raise ValueError(f"{owner}: the vertices are all one point, which has no size to fit")
+    return hull
+
+
+def _enclose(owner: str, vertices: Any, n: int | None, is_cylinder: bool) -> Any:
+    from . import superquadric_fit  # It imports SciPy, which is slow to load.
+
+    if n is not None:
+        n = read_integer(owner, "n", n)
+        if not 1 <= n <= superquadric_fit.MAX_EXPONENT:
+            raise ValueError(f"{owner}: n is {n}; a fit takes 1 to {superquadric_fit.MAX_EXPONENT}")
+    hull = _hull_of_solid(owner, vertices)
+    return superquadric_fit.fit_superquadric(hull.vertices, n, is_cylinder)
+
+
+def _overhang(shape: Shape, vertices: Any, pose: Any) -> float:
+    owner = shape._class_name()
+    if shape._varies():
+        raise ValueError(f"{owner}: only a shape that is the same for every pair has an overhang")
+    pos, quat = read_constant_pose(owner, "the body", pose, "wxyz")
+    local = rotation_of(quat).inv().apply(read_vertices(owner, vertices) - pos)
+    return probes.overhang(shape, Polytope.from_vertices(local))
 
 
 class Sphere(Shape):
@@ -54,6 +90,25 @@ class Superellipsoid(Shape):
     def __init__(self, semi_axes: Sizes, n: int) -> None:
         self._define(semi_axes=semi_axes, n=read_integer("Superellipsoid", "n", n))
 
+    @classmethod
+    def enclosing(
+        cls, vertices: Any, n: int | None = None
+    ) -> tuple["Superellipsoid", tuple[Array, Array]]:
+        """One that holds all the points [V, 3], and its pose `(pos, quat)` in their frame.
+
+        A local search makes it stand out from their hull as little as it can, and `overhang` tells
+        how far that is. The search chooses `n` too, unless it is given.
+        """
+        fit = _enclose("Superellipsoid", vertices, n, is_cylinder=False)
+        return cls(tuple(fit.semi_axes.tolist()), fit.n), (fit.pos, fit.quat)
+
+    def overhang(self, vertices: Any, pose: Any = None) -> float:
+        """The greatest distance from this body, at `pose`, to the hull of points [V, 3].
+
+        It is an upper bound, within about 2%.
+        """
+        return _overhang(self, vertices, pose)
+
 
 class SuperCylinder(Shape):
     """((ρ/radius)² + ε)ⁿ + ((z/half_length)² + ε)ⁿ ≤ 1: nearly a cylinder for large n."""
@@ -69,6 +124,22 @@ class SuperCylinder(Shape):
         self._define(
             radius=radius, half_length=half_length, n=read_integer("SuperCylinder", "n", n)
         )
+
+    @classmethod
+    def enclosing(
+        cls, vertices: Any, n: int | None = None
+    ) -> tuple["SuperCylinder", tuple[Array, Array]]:
+        """One that holds all the points [V, 3], and its pose, as for `Superellipsoid.enclosing`."""
+        fit = _enclose("SuperCylinder", vertices, n, is_cylinder=True)
+        radius, _, half_length = fit.semi_axes.tolist()
+        return cls(radius, half_length, fit.n), (fit.pos, fit.quat)
+
+    def overhang(self, vertices: Any, pose: Any = None) -> float:
+        """The greatest distance from this body, at `pose`, to the hull of points [V, 3].
+
+        It is an upper bound, within about 2%.
+        """
+        return _overhang(self, vertices, pose)
 
 
 class SmoothBox(Shape):
@@ -114,6 +185,10 @@ class SmoothPolytope(Shape):
     L is the distance from the centre to the farthest face or, if `relative`, to each face's own.
     The body grows about `center`, which must be inside it. Its one size is `scale`, about the
     origin.
+
+    Smoothing shrinks the body: where k faces meet, each is drawn in by L log(k)/beta. So given a
+    mesh's own faces, it does not hold that mesh. At beta = 20 a link of the Panda stands out of
+    it by 50 mm. `from_vertices` makes one that does hold it.
     """
 
     _FAMILY = "smooth_polytope"
@@ -144,6 +219,44 @@ class SmoothPolytope(Shape):
             center=read_point("SmoothPolytope", "center", center),
             scale=scale,
         )
+
+    @classmethod
+    def from_vertices(cls, vertices: Any, tolerance: float | None = None) -> "SmoothPolytope":
+        """One that holds all the points [V, 3], and stands out from their hull by at most
+        `tolerance` in every direction. Both are proved.
+
+        It takes as few faces and as low a beta as it can find, so a looser tolerance gives a
+        rounder and faster body. It grows about the hull's centroid.
+
+        Args:
+            tolerance: in the points' own unit. By default it is 2% of their longest extent.
+
+        Raises:
+            ValueError: if that would need over 1,000 faces or a beta of over 1,000, as a tolerance
+                under about 0.2% of that extent does. The message gives one that can be had.
+        """
+        owner = "SmoothPolytope"
+        if tolerance is None:
+            hull = _hull_of_solid(owner, vertices)
+            tolerance = _DEFAULT_TOLERANCE_SHARE * float(np.ptp(hull.vertices, axis=0).max())
+        else:
+            tolerance = read_tolerance(owner, "tolerance", tolerance)
+            hull = Polytope.from_vertices(read_vertices(owner, vertices))
+        body, _, attained = polytope_fit.fit_closest(cls, hull, tolerance)
+        if attained > tolerance:
+            raise ValueError(
+                f"{owner}: a tolerance of {tolerance:g} would need a beta of over "
+                f"{polytope_fit.MAX_BETA} or over {polytope_fit.MAX_FACES} faces for these "
+                f"vertices; {attained:g} can be had"
+            )
+        return body
+
+    def overhang(self, vertices: Any, pose: Any = None) -> float:
+        """The greatest distance from this body, at `pose`, to the hull of points [V, 3].
+
+        It is an upper bound, within about 2%.
+        """
+        return _overhang(self, vertices, pose)
 
 
 class UserShape(Shape):

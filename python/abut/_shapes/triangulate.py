@@ -39,6 +39,11 @@ def _touch(key: int, family: str, size: Any, positions: Array) -> Array:
     ]
 
 
+def extents(key: int, center: Array, directions: Array) -> Array:
+    """Those of the shape's points that face these directions, along its three axes."""
+    return np.ptp(_touch(key, "sphere", 1.0, center + directions), axis=0)
+
+
 def triangulate(key: int, center: Array, resolution: int) -> tuple[Array, Array]:
     """Returns the vertices and triangles of the shape whose table has this key.
 
@@ -46,6 +51,6 @@ def triangulate(key: int, center: Array, resolution: int) -> tuple[Array, Array]
     flats and crowds them on the edges.
     """
     directions, triangles = _globe(resolution)
-    extents = np.ptp(_touch(key, "sphere", 1.0, center + directions), axis=0)
-    semi_axes = tuple((extents / 2).tolist())
-    return _touch(key, "ellipsoid", semi_axes, center + directions * extents), triangles
+    lengths = extents(key, center, directions)
+    semi_axes = tuple((lengths / 2).tolist())
+    return _touch(key, "ellipsoid", semi_axes, center + directions * lengths), triangles
