@@ -1,4 +1,4 @@
-"""Time against the size of the work: `batches` draws the manual's plot, and `faces` is a table."""
+"""Time against the size of a batch, for the manual's plot."""
 
 import itertools
 from functools import partial
@@ -15,7 +15,6 @@ import abut
 
 ROUNDS = 5
 BATCH_SIZES = 4 ** np.arange(10)
-GOLDEN_ANGLE = np.pi * (3 - 5**0.5)
 
 
 def batches() -> bool:
@@ -52,40 +51,5 @@ def batches() -> bool:
     return True
 
 
-def even_directions(count: int) -> np.ndarray:
-    """A Fibonacci lattice on the unit sphere."""
-    height = (2 * np.arange(count) + 1) / count - 1
-    angle = GOLDEN_ANGLE * np.arange(count)
-    radius = np.sqrt(1 - height**2)
-    return np.column_stack([radius * np.cos(angle), radius * np.sin(angle), height])
-
-
-def faces(count: int = 2048) -> bool:
-    """Nanoseconds for a polytope against an ellipsoid, cold, in float32."""
-    rng = np.random.default_rng(0)
-    pos = 1.5 * rng.normal(size=(count, 3)).astype(np.float32)
-    quat = rng.normal(size=(count, 4)).astype(np.float32)
-    ellipsoid = PLAIN[5]
-    rows = []
-    right = True
-    for n_faces in (8, 32, 128, 512, 1024):
-        normals = even_directions(n_faces)
-        smooth = abut.SmoothPolytope(normals, np.ones(n_faces), 20)
-        exact = abut.Polytope(normals, np.ones(n_faces))
-        calls = {
-            name: partial(query, shape, None, ellipsoid, (pos, quat), threads=1)
-            for name, query, shape in (
-                ("contact, smooth", abut.contact, smooth),
-                ("contact, exact", abut.contact, exact),
-                ("distance, exact", abut.distance, exact),
-            )
-        }
-        right &= all(call().ok.all() for call in calls.values())
-        seconds = harness.least_seconds(calls, ROUNDS)
-        rows.append([n_faces, *(f"{1e9 * each / count:.0f}" for each in seconds.values())])
-    harness.table(["Faces", *calls], rows)
-    return right
-
-
 if __name__ == "__main__":
-    harness.run(batches, faces)
+    harness.run(batches)

@@ -13,7 +13,7 @@ import coal
 import harness
 import numpy as np
 import pinocchio
-from shelf import DATA, PANDA_URDF, SHELF, along_segments, compose, panda, random_q
+from shelf import DATA, GOAL, PANDA_URDF, SHELF, START, along_segments, compose, panda, random_q
 
 import abut
 
@@ -23,8 +23,6 @@ PATHS = 1024
 KNOTS = 32
 PEER_CONFIGURATIONS = 1000
 ROUNDS = 7
-START = 0.0, -0.785, 0.0, -2.356, 0.0, 1.571, 0.785
-GOAL = 0.0, 0.35, 0.0, -1.9, 0.0, 3.7, 0.785  # The hand is on the middle shelf.
 
 OPTIMISER_STEPS = 150
 PLANNING_MARGIN = 0.02

@@ -98,3 +98,9 @@ need_package() {
     install_package "$python_bin/python" -Cbuild-dir=build-python/cmake \
         -Ccmake.define.ABUT_PREBUILT_LIBRARY="$PWD/build/libabut.a"
 }
+
+need_ipopt() {
+    need pkg-config:pkg-config
+    pkg-config --exists ipopt || install_packages coinor-libipopt-dev
+    "$python_bin/python" -m pip install -q --root-user-action=ignore cyipopt
+}
