@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._core.arrays import Array
 from . import probes
 from .compound import Compound
 from .exact import Box, Capsule, Cone, Cylinder, Polygon, TruncatedCone
@@ -33,18 +34,18 @@ class Smoothed(NamedTuple):
     """How far it stands out from the shape that it holds."""
 
 
+def _fit_hull(vertices: Array, tolerance: float) -> Smoothed:
+    body, error, _ = fit_closest(SmoothPolytope, Polytope.from_vertices(vertices), tolerance)
+    return Smoothed(body, error)
+
+
 def _fit_exact(shape: Shape, tolerance: float) -> Smoothed:
     if isinstance(shape, Box):
-        corners = np.multiply(_BOX_CORNERS, shape.half_extents)
-        return Smoothed(
-            *fit_closest(SmoothPolytope, Polytope.from_vertices(corners), tolerance)[:2]
-        )
+        return _fit_hull(np.multiply(_BOX_CORNERS, shape.half_extents), tolerance)
     if isinstance(shape, Polytope) and shape.radius == 0:
-        hull = Polytope.from_vertices(shape.scale * shape.vertices)
-        return Smoothed(*fit_closest(SmoothPolytope, hull, tolerance)[:2])
+        return _fit_hull(shape.scale * shape.vertices, tolerance)
     slack = max(_HULL_SHARE * tolerance, _LEAST_HULL_SLACK * probes.length_of(shape))
-    hull = Polytope.from_vertices(probes.vertices_round(shape, slack))
-    body, error, _ = fit_closest(SmoothPolytope, hull, (1 - _HULL_SHARE) * tolerance)
+    body, error = _fit_hull(probes.vertices_round(shape, slack), (1 - _HULL_SHARE) * tolerance)
     return Smoothed(body, min(probes.overhang(body, shape), error + slack))
 
 

@@ -14,6 +14,7 @@ from scipy.spatial.transform import Rotation
 
 from .._core.arrays import Array
 from . import probes
+from .poses import quat_of
 from .probes import dots
 
 MAX_EXPONENT = 32  # That is the end of the supported range.
@@ -137,4 +138,4 @@ def fit_superquadric(vertices: Array, n: int | None, is_cylinder: bool) -> Super
     local = rotation.inv().apply(problem.vertices - x[_CENTER]) / problem.axes(x)
     scale = _least_scale(problem.parts(local), n) * (1 + _CLEARANCE) * problem.radius
     pos = problem.middle + problem.radius * x[_CENTER]
-    return Superquadric(scale * problem.axes(x), n, pos, np.roll(rotation.as_quat(), 1))
+    return Superquadric(scale * problem.axes(x), n, pos, quat_of(rotation))
